@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { ConfigError, messageOf } from "../core/errors.js";
+import { Exit } from "./exit.js";
+import { rewardsCommand } from "./rewards.js";
+import { scoreCommand } from "./score.js";
+
+const program = new Command("rollscore")
+  .description("Scores rollouts as they stream in, and turns each group's rewards into advantages.")
+  .exitOverride();
+for (const command of [scoreCommand(), rewardsCommand()]) program.addCommand(command.exitOverride());
+
+// Losing the log must not lose the run.
+process.stderr.on("error", () => {});
+// A run that ends without saying how, as when the event loop empties under it, has not finished.
+process.exitCode = Exit.unfinished;
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? Exit.finished : Exit.usage;
+  else {
+    process.stderr.write(`error: ${messageOf(error)}\n`);
+    process.exitCode = error instanceof ConfigError ? Exit.usage : Exit.unfinished;
+  }
+}
+// Exiting outright, once the log is out, because the input may still be open.
+process.stderr.write("", () => process.exit());

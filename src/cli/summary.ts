@@ -1,0 +1,91 @@
+// A run's tally, in words for people.
+import { printable } from "../telemetry/log.js";
+import type { Tally } from "../telemetry/tally.js";
+import type { TaskTally } from "../telemetry/task-tally.js";
+import { Counts } from "../telemetry/totals.js";
+
+const HEADINGS = ["task", "rollouts", "mean reward", "accuracy", "groups", "flat", "unscored"];
+
+export function progressLine(tally: Tally, seconds: number): string {
+  const { received, unscored, rejected, openGroups } = tally;
+  const counts = `${count(openGroups)} groups open, ${count(unscored)} unscored, ${count(rejected)} rejected`;
+  return `${count(received)} rollouts, ${count(received / seconds)}/s, ${counts}`;
+}
+
+export function summary(tally: Tally, seconds: number): string {
+  const tasks = [...tally.tasks].sort(([a], [b]) => (a < b ? -1 : 1));
+  const rows = tasks.map(([name, task]) => cells(name, [task]));
+  if (tasks.length > 1) rows.push(cells("all", [...tally.tasks.values()]));
+  const { received, rejected } = tally;
+  const totals = `${plural(received, "rollout")} in ${seconds.toFixed(1)} s (${count(received / seconds)}/s), ${count(rejected)} rejected`;
+  const lines = [...(rows.length > 0 ? [...table([HEADINGS, ...rows]), ""] : []), totals, ...notes(tally)];
+  return `${printable(lines.join("\n"))}\n`;
+}
+
+function cells(name: string, tasks: TaskTally[]): string[] {
+  const total = (read: (task: TaskTally) => number): number => tasks.reduce((sum, task) => sum + read(task), 0);
+  const spreads = tasks.flatMap(({ groups }) => [...groups.values()]);
+  const groups = spreads.reduce((sum, counts) => sum + counts.total, 0);
+  const varied = spreads.reduce((sum, counts) => sum + (counts.get("varied") ?? 0), 0);
+  const [rollouts, unscored] = [total(({ received }) => received.total), total((task) => task.unscored)];
+  const mean = total(({ rewardTotal }) => rewardTotal.total) / (rollouts - unscored);
+  return [
+    name.replace(/\s/g, " "),
+    count(rollouts),
+    Number.isNaN(mean) ? "-" : mean.toFixed(3),
+    percent(
+      total((task) => task.correct),
+      total((task) => task.correct + task.incorrect),
+    ),
+    count(groups),
+    percent(groups - varied, groups),
+    count(unscored),
+  ];
+}
+
+function notes(tally: Tally): string[] {
+  const lines: string[] = [];
+  if (tally.aliases.size > 0) {
+    lines.push(`Read ${[...tally.aliases].map((alias) => alias.replace("=", " from ")).join(", ")}.`);
+  }
+  const closings = new Counts<string>();
+  for (const { groups } of tally.tasks.values()) for (const [how, spreads] of groups) closings.add(how, spreads.total);
+  if ([...closings.keys()].some((how) => how !== "size")) {
+    lines.push(`Groups closed by ${[...closings].map(([how, groups]) => `${how}: ${count(groups)}`).join(", ")}.`);
+  }
+  if (tally.ungrouped > 0 && closings.size > 0) {
+    lines.push(`${plural(tally.ungrouped, "rollout")} had neither group nor prompt; each is a group of its own.`);
+  }
+  if (tally.late > 0) lines.push(`${plural(tally.late, "rollout")} came late, after the group had timed out.`);
+  if (tally.droppedFlat > 0) lines.push(`${plural(tally.droppedFlat, "rollout")} dropped from flat groups.`);
+  for (const [task, { terms }] of tally.tasks) {
+    for (const [term, { failures, outcomes }] of terms) {
+      for (const [code, message] of failures) {
+        const where = tally.tasks.size > 1 ? ` of ${task}` : "";
+        lines.push(
+          `${term} failed on ${plural(outcomes.get(code) ?? 0, "rollout")}${where} (${code}), first with: ${message}`,
+        );
+      }
+    }
+  }
+  return lines;
+}
+
+function table(rows: string[][]): string[] {
+  const widths = HEADINGS.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const pad = (cell: string, column: number): string => cell[column === 0 ? "padEnd" : "padStart"](widths[column] ?? 0);
+  return rows.map((row) => row.map(pad).join("  "));
+}
+
+function count(value: number): string {
+  // toLocaleString would load the locale data, which takes longer than a small run.
+  return value.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+function plural(value: number, noun: string): string {
+  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+function percent(part: number, whole: number): string {
+  return whole === 0 ? "-" : `${((100 * part) / whole).toFixed(1)}%`;
+}

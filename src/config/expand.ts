@@ -1,0 +1,40 @@
+// Rewrites a configuration's short forms, so that flags can then set any key within it.
+import { basename, extname, resolve } from "node:path";
+import { isObject, type Json, type JsonObject } from "../core/json.js";
+import { moduleOf } from "../core/plan.js";
+
+/** Also makes paths absolute, from the folder `base`. What it does not recognise is left for the schema to refuse. */
+export function expand(config: JsonObject, base: string): JsonObject {
+  const { plugins, rubrics, advantage } = config;
+  const expanded = Object.fromEntries(Object.entries(config).filter(([, value]) => value !== null));
+  if (typeof advantage === "string") expanded.advantage = { estimator: advantage };
+  if (typeof plugins === "string" || Array.isArray(plugins)) {
+    expanded.plugins = [plugins].flat().map((path) => (typeof path === "string" ? resolve(base, path) : path));
+  }
+  if (isObject(rubrics)) expanded.rubrics = mapValues(rubrics, (rubric) => expandRubric(rubric, base));
+  return expanded;
+}
+
+/** A lone term is named after its reward, or after the file's export. */
+export function termName(use: string): string {
+  const module = moduleOf(use);
+  if (module === undefined) return use;
+  const { file, exported = "default" } = module;
+  return exported === "default" ? basename(file, extname(file)) : exported;
+}
+
+function expandRubric(rubric: Json | undefined, base: string): Json | undefined {
+  const use = isObject(rubric) ? rubric.use : rubric;
+  if (typeof use === "string") return { [termName(use)]: expandTerm(rubric, base) };
+  return isObject(rubric) ? mapValues(rubric, (term) => expandTerm(term, base)) : rubric;
+}
+
+function expandTerm(term: Json | undefined, base: string): Json | undefined {
+  const long = typeof term === "string" ? { use: term } : term;
+  if (!isObject(long) || typeof long.use !== "string" || moduleOf(long.use) === undefined) return long;
+  return { ...long, use: resolve(base, long.use) };
+}
+
+function mapValues(object: JsonObject, change: (value: Json | undefined) => Json | undefined): JsonObject {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+}

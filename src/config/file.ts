@@ -1,0 +1,28 @@
+import { readFile } from "node:fs/promises";
+import { dirname, extname, resolve } from "node:path";
+import { ConfigError, codeOf, messageOf } from "../core/errors.js";
+import { isObject, type JsonObject, kindOf } from "../core/json.js";
+import { expand } from "./expand.js";
+
+/** Reads a YAML, TOML or JSON file. Paths in it are relative to the file. */
+export async function readConfigFile(path: string): Promise<JsonObject> {
+  let config: unknown;
+  try {
+    config = (await parse(decode(await readFile(path)), extname(path).toLowerCase())) ?? {};
+  } catch (error) {
+    throw new ConfigError(`${path}: ${codeOf(error) === "ENOENT" ? "no such file" : messageOf(error).trim()}`);
+  }
+  if (!isObject(config)) throw new ConfigError(`${path}: expected keys and values, found ${kindOf(config)}`);
+  return expand(config, dirname(resolve(path)));
+}
+
+function decode(bytes: Buffer): string {
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
+  return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+}
+
+async function parse(text: string, extension: string): Promise<unknown> {
+  if (extension === ".toml") return (await import("smol-toml")).parse(text);
+  // YAML is a superset of JSON, and its errors name the line.
+  return (await import("yaml")).parse(text, { merge: true });
+}

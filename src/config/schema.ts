@@ -1,0 +1,89 @@
+// The configuration file, key by key.
+import { availableParallelism } from "node:os";
+import { z } from "zod";
+import { FIELD_NAMES, type FieldName } from "../core/fields.js";
+import { oneOf, section } from "../core/validation.js";
+
+/** A number with a unit, such as `10s`. */
+function quantity(what: string, units: Record<string, number>, bareUnit: number) {
+  const expected = `expected ${what}`;
+  return z.union([z.number(), z.string()], { error: expected }).transform((value, context) => {
+    const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([a-z]*)$/i.exec(String(value)) ?? [];
+    const total = Number(amount) * (unit === "" ? bareUnit : (units[unit.toLowerCase()] ?? Number.NaN));
+    if (total > 0) return Math.ceil(total);
+    context.addIssue({ code: "custom", message: `${expected}, not ${JSON.stringify(value)}`, input: value });
+    return z.NEVER;
+  });
+}
+
+const duration = quantity("a time such as 500ms, 10s, 5m or 1h", { ms: 1, s: 1e3, m: 6e4, h: 3.6e6, d: 8.64e7 }, 1e3);
+const bytes = quantity(
+  "a size such as 4096, 64KiB or 16MiB",
+  { b: 1, kb: 1e3, mb: 1e6, gb: 1e9, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 },
+  1,
+);
+
+const term = section({
+  use: z.string().min(1),
+  weight: z.number().min(-1e12).max(1e12).default(1),
+  options: z.record(z.string(), z.unknown()).default({}),
+  requires: z.string().optional(),
+  unless: z.string().optional(),
+  fallback: z.number().min(-1e100).max(1e100).optional(),
+  timeout: duration.optional(),
+});
+
+const rubric = z
+  .record(z.string(), term)
+  .refine((terms) => Object.keys(terms).length > 0, "a rubric needs at least one term")
+  // JavaScript moves such keys to the front, and the first term decides `correct`.
+  .refine((terms) => !Object.keys(terms).some((name) => /^\d+$/.test(name)), "a term's name cannot be a number");
+
+const paths = Object.fromEntries(FIELD_NAMES.map((name) => [name, z.string().min(1).optional()]));
+const REWARD_BUCKETS = [-2, -1, -0.5, -0.1, 0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.25, 1.5, 2, 5];
+
+/** The configuration in its long form; see `expand` for the short ones. */
+export const configSchema = section({
+  plugins: z.array(z.string().min(1)).default([]),
+  rubrics: z.record(z.string(), rubric).refine((all) => Object.keys(all).length > 0, "needs at least one rubric"),
+  advantage: z.looseObject({ estimator: z.string().default("grpo") }).prefault({}),
+  group: section({
+    size: z.int().min(1).optional(),
+    timeout: duration.prefault("10m"),
+    late_window: duration.prefault("1h"),
+    max_open: z.int().min(1).default(500_000),
+    max_bytes: bytes.prefault("1GiB"),
+  }).prefault({}),
+  scoring: section({
+    timeout: duration.prefault("10s"),
+    workers: z.int().min(1).max(1024).default(Math.min(availableParallelism(), 8)),
+  }).prefault({}),
+  input: section({
+    map: section(paths as Record<FieldName, z.ZodOptional<z.ZodString>>, "field").default({}),
+    max_line_bytes: bytes.pipe(z.number().max(2 ** 28, "cannot be more than 256MiB")).prefault("16MiB"),
+  }).prefault({}),
+  output: section({
+    emit: oneOf("output", ["rows", "groups"]).default("rows"),
+    keep: z
+      .union([z.literal("all"), z.array(z.string().min(1))], { error: 'expected "all" or a list of fields' })
+      .default([]),
+    drop_flat: z.boolean().default(false),
+  }).prefault({}),
+  metrics: section({
+    port: z.int().min(0).max(65_535).optional(),
+    host: z.string().min(1).default("127.0.0.1"),
+    reward_buckets: z
+      .array(z.number())
+      .refine((bounds) => bounds.every((bound, at) => at === 0 || bound > (bounds[at - 1] as number)), "must ascend")
+      .default(REWARD_BUCKETS),
+  }).prefault({}),
+});
+
+type LongForm = z.input<typeof configSchema>;
+type Term = z.input<typeof term>;
+
+/** What a configuration file holds. Times are such as `"10s"` or a number of seconds. */
+export interface Config extends Omit<LongForm, "rubrics" | "advantage"> {
+  rubrics?: Record<string, string | Term | Record<string, string | Term>>;
+  advantage?: string | LongForm["advantage"];
+}

@@ -1,0 +1,56 @@
+import type { z } from "zod";
+import type { Estimator } from "../advantages/estimator.js";
+import { estimators } from "../advantages/registry.js";
+import { ConfigError } from "../core/errors.js";
+import { hashValue } from "../core/hash.js";
+import type { JsonObject } from "../core/json.js";
+import type { Plan } from "../core/plan.js";
+import { section, unknownName, validate } from "../core/validation.js";
+import { expand } from "./expand.js";
+import { type Config, configSchema } from "./schema.js";
+
+export const DEFAULT_REWARD = "gsm8k";
+
+/** A checked configuration with its defaults filled in. Times are in milliseconds. */
+export interface Settings extends Pick<z.output<typeof configSchema>, "group" | "scoring" | "output" | "metrics"> {
+  plan: Plan;
+  estimator: Estimator | undefined;
+  estimatorOptions: Record<string, unknown>;
+  /** Covers what decides rewards and advantages: the rubrics, the estimator and the group size. */
+  configHash: string;
+}
+
+export function resolveSettings(config: Config | JsonObject): Settings {
+  const { rubrics = { default: DEFAULT_REWARD }, ...rest } = config as JsonObject;
+  const checked = validate(configSchema, expand({ ...rest, rubrics }, process.cwd()));
+  const { plugins, group, scoring, input, output, metrics } = checked;
+
+  const { estimator: name, ...given } = checked.advantage;
+  const estimator = estimators.get(name);
+  if (estimator === undefined && name !== "none") {
+    throw new ConfigError(`advantage: ${unknownName("estimator", name, [...estimators.keys(), "none"])}`);
+  }
+  if (estimator === undefined && (output.emit === "groups" || output.drop_flat)) {
+    throw new ConfigError("the estimator none forms no groups, so it cannot go with --emit groups or --drop-flat");
+  }
+  const estimatorOptions = validate(section(estimator?.options.shape ?? {}, `${name} option`), given, "advantage");
+
+  const specs = Object.entries(checked.rubrics).map(([task, terms]) => ({
+    task,
+    terms: Object.entries(terms).map(([term, { timeout, ...spec }]) => ({
+      name: term,
+      ...spec,
+      timeoutMs: timeout ?? scoring.timeout,
+    })),
+  }));
+  const plan: Plan = {
+    plugins,
+    rubrics: specs,
+    map: input.map,
+    keep: output.keep,
+    maxLineBytes: input.max_line_bytes,
+    estimatorInput: estimator?.input === undefined ? undefined : { estimator: name, path: estimator.input },
+  };
+  const configHash = hashValue([specs, name, estimatorOptions, group.size]);
+  return { plan, estimator, estimatorOptions, configHash, group, scoring, output, metrics };
+}

@@ -1,0 +1,140 @@
+// What travels between the stages of the pipeline. The main thread sees bytes, keys and numbers, never a rollout.
+import type { Observable } from "rxjs";
+import { type ClosedBy, FAILURE_CODES, type Rejection } from "./records.js";
+
+/** Whole lines of JSON in shared memory. */
+export interface Lines {
+  bytes: Uint8Array;
+  file: string;
+  firstLine: number;
+  /** How many records the whole input held before these. */
+  firstPosition: number;
+}
+
+export interface Batch {
+  type: "batch";
+  lines: Lines;
+  /** Gives the memory back for reuse. */
+  release(): void;
+}
+
+/** Input that its source already knows to be unreadable. */
+export interface Refused {
+  type: "refused";
+  rejection: Rejection;
+}
+
+/** A task as the input names it, and the index of its rubric. */
+export interface Route {
+  task: string | undefined;
+  rubric: number;
+}
+
+/**
+ * Where a batch's rollouts belong, known as soon as it is parsed. It is in columns, which cross threads several times
+ * faster than objects. A span is consecutive rollouts of one group; a span of none is a marker.
+ */
+export interface Placement {
+  count: number;
+  spans: {
+    /** The group's identity. */
+    keys: string[];
+    counts: number[];
+    /** The size that the input states for the group, else `NO_SIZE`. */
+    sizes: number[];
+  };
+  routes: Route[];
+  /** For each rollout, its index in `routes`. */
+  routeOf: Int32Array;
+  /** For each rollout, its line within the batch. */
+  lineOf: Int32Array;
+  rejections: Rejection[];
+  /** The aliases that fields were read from, as `reference=ground_truth`. */
+  aliases: string[];
+  /** Rollouts with neither group nor prompt. */
+  ungrouped: number;
+}
+
+export const NO_SIZE = -1;
+
+export const OUTCOMES = ["correct", "incorrect", "skipped", ...FAILURE_CODES] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export const FINISH_REASONS = ["none", "stop", "length", "tool_calls", "content_filter", "abort", "other"] as const;
+export type FinishReason = (typeof FINISH_REASONS)[number];
+
+export interface TermResult {
+  outcome: Outcome;
+  /** What the term counted for before its weight: its value, its fallback, or null. */
+  value: number | null;
+}
+
+export interface ScoredRollout {
+  reward: number | null;
+  /** In the order of the rubric. */
+  terms: TermResult[];
+  /** The input field that the estimator needs, if it needs one. */
+  estimatorInput: number;
+  finishReason: FinishReason;
+  /** The row as JSON, less what only its group can tell, which belongs at `gap`. */
+  row: string;
+  gap: number;
+}
+
+export interface Placed {
+  type: "placed";
+  placement: Placement;
+}
+
+/** Consecutive rollouts of a batch, starting at index `from`. */
+export interface Scores {
+  type: "scores";
+  placement: Placement;
+  from: number;
+  rollouts: ScoredRollout[];
+}
+
+export interface Executor {
+  /** Emits the placement first, then every rollout's scores once, in any order, and completes. */
+  run(lines: Lines): Observable<Placed | Scores>;
+}
+
+/** The input clock, in milliseconds: it runs only while a live source keeps the pipeline waiting. */
+export interface Tick {
+  type: "tick";
+  time: number;
+}
+
+export interface End {
+  type: "end";
+  closedBy: "input_end" | "shutdown";
+  /** Why the source broke off, to be raised once what it gave has come out. */
+  error?: unknown;
+}
+
+export type Admitted = Batch | Refused | Tick | End;
+export type Scoring = Placed | Scores | Refused | Tick | End;
+
+/** A group that is closed and whose members are all scored. */
+export interface CollectedGroup {
+  key: string;
+  route: Route;
+  closedBy: ClosedBy;
+  /** A straggler of a group that timed out. */
+  late: boolean;
+  members: ScoredRollout[];
+}
+
+export interface FinishedGroup extends CollectedGroup {
+  flat: boolean;
+  mean: number | null;
+  std: number | null;
+  /** One for each member; absent with the estimator `none`. */
+  advantages: number[] | undefined;
+}
+
+/** True or false where the term decided, and null where it did not. */
+export function verdictOf(term: TermResult | undefined): boolean | null {
+  if (term?.outcome === "correct") return true;
+  return term?.outcome === "incorrect" ? false : null;
+}

@@ -1,0 +1,132 @@
+// Finds a rollout's fields under the names that trainers give them.
+import { RecordError } from "./errors.js";
+import { type Json, type JsonObject, valueAt } from "./json.js";
+
+/** Each field's names, in order of preference. */
+const NAMES = {
+  id: ["id"],
+  group: ["group", "group_id", "prompt_id", "example_id", "custom_id"],
+  group_size: ["group_size"],
+  step: ["step"],
+  task: ["task", "data_source"],
+  prompt: ["prompt"],
+  completion: ["completion", "response", "solution_str", "completions", "responses"],
+  reference: ["reference", "ground_truth", "gts", "reward_model.ground_truth"],
+  finish_reason: ["finish_reason"],
+  completion_tokens: ["completion_tokens"],
+  metadata: ["metadata", "extra_info", "info"],
+} as const;
+
+export type FieldName = keyof typeof NAMES;
+export const FIELD_NAMES = Object.keys(NAMES) as FieldName[];
+
+/** Names that mean other things too, so each is taken only when it is the sole candidate. */
+const VAGUE_NAMES: Partial<Record<FieldName, string[]>> = {
+  prompt: ["input", "question"],
+  completion: ["output", "messages"],
+  reference: ["label", "answer"],
+};
+const VAGUE = 100;
+
+interface Alias {
+  field: FieldName;
+  name: string;
+  /** The path below the record's own key. */
+  below: string[];
+  rank: number;
+  used: boolean;
+}
+
+/** One field of the record that was last read. */
+export class Found {
+  value: Json | undefined;
+  alias: Alias | undefined;
+  rival: Alias | undefined;
+
+  /** The name that the record has it under. */
+  get name(): string | undefined {
+    return this.alias?.name;
+  }
+}
+
+export type FoundFields = Record<FieldName, Found>;
+
+export class FieldFinder {
+  readonly #byKey = new Map<string, { alias: Alias; found: Found }[]>();
+  readonly #fields = Object.fromEntries(FIELD_NAMES.map((field) => [field, new Found()])) as FoundFields;
+  readonly #all = Object.values(this.#fields);
+
+  constructor(map: Partial<Record<FieldName, string>>) {
+    const mapped = Object.values(map);
+    for (const field of FIELD_NAMES) {
+      const path = map[field];
+      if (path !== undefined) {
+        this.#add(field, path, 0);
+        continue;
+      }
+      // A name that the user gave to one field is no alias of another.
+      const free = (name: string): boolean => name === field || !mapped.includes(name);
+      for (const [rank, name] of NAMES[field].filter(free).entries()) this.#add(field, name, rank);
+      for (const name of VAGUE_NAMES[field]?.filter(free) ?? []) this.#add(field, name, VAGUE);
+    }
+  }
+
+  /** A null counts as absent. The result is reused by the next call. */
+  find(record: JsonObject): FoundFields {
+    for (const found of this.#all) found.value = found.alias = found.rival = undefined;
+    for (const key in record) {
+      const candidates = this.#byKey.get(key);
+      if (candidates === undefined) continue;
+      for (const { alias, found } of candidates) {
+        const value = alias.below.length === 0 ? record[key] : valueAt(record[key], alias.below);
+        if (value !== undefined && value !== null) offer(found, alias, value);
+      }
+    }
+    for (const { alias, rival } of this.#all) {
+      if (alias === undefined) continue;
+      if (rival !== undefined) {
+        const { field, name } = alias;
+        throw new RecordError(`"${name}" or "${rival.name}" could be the ${field}; choose with --map ${field}=${name}`);
+      }
+      alias.used = true;
+    }
+    return this.#fields;
+  }
+
+  /** The names other than the standard ones that have been read so far, as `field=name`. */
+  aliasesUsed(): string[] {
+    const aliases = [...this.#byKey.values()].flat().map(({ alias }) => alias);
+    return aliases
+      .filter(({ used, field, name }) => used && name !== field)
+      .map(({ field, name }) => `${field}=${name}`);
+  }
+
+  #add(field: FieldName, name: string, rank: number): void {
+    const [head = name, ...below] = name.split(".");
+    const list = (key: string, path: string[]): void => {
+      const candidate = { alias: { field, name, below: path, rank, used: false }, found: this.#fields[field] };
+      this.#byKey.set(key, [...(this.#byKey.get(key) ?? []), candidate]);
+    };
+    list(head, below);
+    // Flattened tables keep the dots in a column's name.
+    if (below.length > 0) list(name, []);
+  }
+}
+
+function offer(found: Found, alias: Alias, value: Json): void {
+  if (alias.rank === VAGUE && alias.name === "label" && typeof value === "boolean") return;
+  if (found.alias === undefined || alias.rank < found.alias.rank) {
+    found.value = value;
+    found.alias = alias;
+    found.rival = undefined;
+  } else if (alias.rank === VAGUE && found.alias.rank === VAGUE) {
+    found.rival = alias;
+  }
+}
+
+/** Lists a record's fields and says how to point rollscore at the right one. */
+export function adviseMap(field: FieldName, record: JsonObject): string {
+  const names = Object.keys(record);
+  const listed = names.slice(0, 20).join(", ").slice(0, 400) + (names.length > 20 ? ", …" : "");
+  return `the record has ${names.length > 0 ? listed : "no fields"}; name the field with --map ${field}=FIELD`;
+}

@@ -1,0 +1,44 @@
+import type { FieldName } from "./fields.js";
+
+/** One weighted reward function of a rubric, as configured. */
+export interface TermSpec {
+  name: string;
+  /** A registered name, or `FILE[:EXPORT]` with an absolute path. */
+  use: string;
+  options: Record<string, unknown>;
+  weight: number;
+  requires?: string | undefined;
+  unless?: string | undefined;
+  fallback?: number | undefined;
+  timeoutMs: number;
+}
+
+export interface RubricSpec {
+  /** A task, a glob over tasks, or `default`. */
+  task: string;
+  terms: TermSpec[];
+}
+
+/** A number that an estimator reads from each rollout. */
+export interface EstimatorInput {
+  estimator: string;
+  path: string;
+}
+
+/** All that a worker needs to turn lines into rows. Plain data, so that it can cross threads. */
+export interface Plan {
+  plugins: string[];
+  rubrics: RubricSpec[];
+  map: Partial<Record<FieldName, string>>;
+  keep: string[] | "all";
+  maxLineBytes: number;
+  estimatorInput: EstimatorInput | undefined;
+}
+
+const MODULE_USE = /^(.+\.(?:[cm]?[jt]s|py))(?::([^:/\\]+))?$/;
+
+/** Splits `FILE[:EXPORT]`. A reward's name gives nothing. */
+export function moduleOf(use: string): { file: string; exported: string | undefined } | undefined {
+  const [, file, exported] = MODULE_USE.exec(use) ?? [];
+  return file === undefined ? undefined : { file, exported };
+}

@@ -1,0 +1,138 @@
+// Turns one input record into rollouts, or says why it cannot.
+import { clip, RecordError } from "./errors.js";
+import { adviseMap, type FieldFinder, type Found, type FoundFields } from "./fields.js";
+import { hashValue } from "./hash.js";
+import { isObject, type Json, type JsonObject, kindOf, stringifyJson, valueAt } from "./json.js";
+import { isAssistant, isMessage } from "./messages.js";
+import type { Message, Rollout } from "./records.js";
+
+export interface GroupName {
+  group: string;
+  task: string | undefined;
+  step: number | undefined;
+}
+
+export interface Reading extends GroupName {
+  /** A `whole` record holds all of its group; an `ungrouped` one has nothing to be grouped by. */
+  kind: "member" | "whole" | "ungrouped" | "marker";
+  /** The group's size, where the record states it. */
+  size: number | undefined;
+  rollouts: Rollout[];
+}
+
+export function readRecord(record: Json, position: number, finder: FieldFinder): Reading {
+  if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
+  const found = finder.find(record);
+  const task = name(found.task);
+  const step = count(found.step.value, "step", 0);
+  let group = name(found.group);
+
+  if (record.type === "group_end") {
+    if (group === undefined) throw new RecordError(`a group_end marker needs "group"`);
+    return { kind: "marker", group, task, step, size: count(record.size, "size", 0), rollouts: [] };
+  }
+
+  const id = name(found.id) ?? String(position);
+  const reference = found.reference.value;
+  const { prompt, completions, whole } = readTurns(found, record);
+  const ungrouped = group === undefined && prompt === undefined;
+  group ??= ungrouped ? id : hashValue([prompt, reference ?? null]);
+  const metadata = readMetadata(found.metadata);
+
+  const rollouts: Rollout[] = [];
+  for (const completion of completions) {
+    const index = rollouts.length;
+    const reason = whole ? share(found.finish_reason, index, completions.length) : found.finish_reason.value;
+    const tokens = whole ? share(found.completion_tokens, index, completions.length) : found.completion_tokens.value;
+    rollouts.push({
+      id: whole ? `${id}-${index}` : id,
+      group,
+      task,
+      step,
+      prompt,
+      completion,
+      reference,
+      finish_reason: typeof reason === "string" ? reason : undefined,
+      completion_tokens: count(tokens, "completion_tokens", 0),
+      metadata,
+      fields: record,
+    });
+  }
+  if (whole || ungrouped)
+    return { kind: whole ? "whole" : "ungrouped", group, task, step, size: rollouts.length, rollouts };
+  return { kind: "member", group, task, step, size: count(found.group_size.value, "group_size", 1), rollouts };
+}
+
+/** The value at a path in the record as it came, else under the standard names. */
+export function fieldAt(rollout: Rollout, path: readonly string[]): Json | undefined {
+  const own = valueAt(rollout.fields, path);
+  if (own !== undefined) return own;
+  return path.length > 1 && Object.hasOwn(rollout.fields, path.join("."))
+    ? rollout.fields[path.join(".")]
+    : valueAt(rollout, path);
+}
+
+interface Turns {
+  prompt: Rollout["prompt"];
+  completions: Rollout["completion"][];
+  whole: boolean;
+}
+
+function readTurns(found: FoundFields, record: JsonObject): Turns {
+  const prompt = found.prompt.value === undefined ? undefined : textOrMessages(found.prompt.value, found.prompt);
+  const { value, name: source } = found.completion;
+  if (value === undefined) {
+    if (found.finish_reason.value === "abort") return { prompt, completions: [""], whole: false };
+    throw new RecordError(`no completion: ${adviseMap("completion", record)}`);
+  }
+  if (Array.isArray(value) && (source === "completions" || source === "responses" || typeof value[0] === "string")) {
+    if (source === "completion" || source === "response") throw mistyped(source, "text or chat messages", value);
+    if (value.length === 0) throw new RecordError(`"${source}" is an empty list`);
+    return { prompt, completions: value.map((item) => textOrMessages(item, found.completion)), whole: true };
+  }
+  const completion = textOrMessages(value, found.completion);
+  if (source !== "messages" || typeof completion === "string")
+    return { prompt, completions: [completion], whole: false };
+
+  const firstTurn = completion.findIndex(isAssistant);
+  if (firstTurn < 0) throw new RecordError(`"messages" has no assistant turn`);
+  const before = firstTurn > 0 ? completion.slice(0, firstTurn) : undefined;
+  return { prompt: prompt ?? before, completions: [completion.slice(firstTurn)], whole: false };
+}
+
+function textOrMessages(value: Json, found: Found): string | Message[] {
+  if (typeof value === "string") return value;
+  if (isMessage(value)) return [value];
+  if (Array.isArray(value) && value.every(isMessage)) return value;
+  throw mistyped(found.name, "text or chat messages with role and content", value);
+}
+
+function name({ value, name: source }: Found): string | undefined {
+  if (value === undefined || typeof value === "string") return value;
+  if (typeof value === "bigint" || (typeof value === "number" && Number.isFinite(value))) return String(value);
+  throw mistyped(source, "text or an integer", value);
+}
+
+function count(value: Json | undefined, field: string, least: number): number | undefined {
+  if (value === undefined || value === null) return undefined;
+  const number = typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value;
+  if (typeof number === "number" && Number.isSafeInteger(number) && number >= least) return number;
+  throw mistyped(field, `a whole number, at least ${least}`, value);
+}
+
+function readMetadata({ value }: Found): JsonObject | undefined {
+  // Anything else stays within reach as an unknown field: `info`, for one, is often just a note.
+  return isObject(value) ? value : undefined;
+}
+
+/** One rollout's part of a field that a whole group may give as a list. */
+function share({ value, name: source }: Found, index: number, size: number): Json | undefined {
+  if (!Array.isArray(value)) return value;
+  if (value.length !== size) throw new RecordError(`"${source}" has ${value.length} items for ${size} completions`);
+  return value[index];
+}
+
+function mistyped(field: string | undefined, expected: string, value: Json): RecordError {
+  const shown = typeof value === "number" ? String(value) : clip(stringifyJson(value), 60);
+  return new RecordError(`"${field}" must be ${expected}, not ${shown}`);
+}

@@ -1,0 +1,103 @@
+// The nouns: what comes in, and what goes out.
+import type { Json, JsonObject } from "./json.js";
+
+export interface Message extends JsonObject {
+  role?: string;
+  content?: Json;
+}
+
+/** One sampled attempt, with its fields under their standard names. */
+export interface Rollout {
+  readonly id: string;
+  readonly group: string;
+  readonly task: string | undefined;
+  readonly step: number | undefined;
+  readonly prompt: string | Message[] | undefined;
+  readonly completion: string | Message[];
+  readonly reference: Json | undefined;
+  readonly finish_reason: string | undefined;
+  readonly completion_tokens: number | undefined;
+  readonly metadata: JsonObject | undefined;
+  /** The input record as it came, unknown fields included. */
+  readonly fields: JsonObject;
+}
+
+export const FAILURE_CODES = [
+  "timeout",
+  "crashed",
+  "threw",
+  "bad_result",
+  "bad_reference",
+  "invalid",
+  "unavailable",
+] as const;
+export type FailureCode = (typeof FAILURE_CODES)[number];
+
+/** One reward function's result for one rollout. */
+export type Score = Scored | Skipped | Failed;
+
+export interface Scored {
+  status: "scored";
+  value: number;
+  correct?: boolean;
+  answer?: string;
+  explanation?: string;
+  metrics?: Record<string, number>;
+}
+
+export interface Skipped {
+  status: "skipped";
+  explanation?: string;
+}
+
+export interface Failed {
+  status: "failed";
+  code: FailureCode;
+  message: string;
+  /** What the reward counts in this score's place. */
+  fallback?: number;
+}
+
+export type ClosedBy = "size" | "marker" | "timeout" | "input_end" | "shutdown";
+
+/** What comes out for one rollout. With the estimator `none`, `advantage` and the group's fields are absent. */
+export interface Row {
+  id: string;
+  group: string;
+  task?: string;
+  step?: number;
+  reward: number | null;
+  advantage?: number;
+  correct: boolean | null;
+  group_size?: number;
+  closed_by?: ClosedBy;
+  flat?: boolean;
+  late?: true;
+  scores: Record<string, Score>;
+  [keptField: string]: unknown;
+}
+
+/** What comes out for one finished group. */
+export interface Group {
+  id: string;
+  group: string;
+  task?: string;
+  step?: number;
+  closed_by: ClosedBy;
+  flat: boolean;
+  late?: true;
+  mean: number | null;
+  std: number | null;
+  config_hash: string;
+  rollouts: Row[];
+}
+
+/** A line of input that gave no row. */
+export interface Rejection {
+  file: string;
+  line: number;
+  reason: string;
+  text: string;
+  /** Set on every piece but the last of a line too long to hold at once. */
+  continues?: true;
+}

@@ -1,0 +1,7 @@
+export { z } from "zod";
+export { openPipeline, type ScoreOptions, type Stages, scoreRollouts } from "./config/library.js";
+export type { Config } from "./config/schema.js";
+export { ConfigError } from "./core/errors.js";
+export type { Group, Message, Rollout, Row, Score } from "./core/records.js";
+export type { RolloutSource } from "./io/objects.js";
+export { defineReward, type Reward, RewardError, type RewardFunction, type RewardResult } from "./rewards/define.js";

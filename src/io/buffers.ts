@@ -1,0 +1,20 @@
+const BUFFER_BYTES = 2 ** 19;
+
+/** Shared buffers, reused because the garbage collector is slow to free memory that several threads have seen. */
+export class SharedBuffers {
+  readonly #free: Buffer[] = [];
+
+  take(atLeast = 0): Buffer {
+    const index = this.#free.findLastIndex((buffer) => buffer.length >= atLeast);
+    if (index >= 0) return this.#free.splice(index, 1)[0] as Buffer;
+    // A larger one takes the place of one that is too small, so their number stays that of the batches in flight.
+    this.#free.pop();
+    let size = BUFFER_BYTES;
+    while (size < atLeast) size *= 2;
+    return Buffer.from(new SharedArrayBuffer(size));
+  }
+
+  give(buffer: Buffer): void {
+    this.#free.push(buffer);
+  }
+}

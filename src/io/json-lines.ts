@@ -1,0 +1,130 @@
+// Cuts inputs into batches of whole lines, without parsing them.
+import { StringDecoder } from "node:string_decoder";
+import type { Batch, Refused } from "../core/batch.js";
+import { isBlank, lineTooLong, NEWLINE } from "../core/lines.js";
+import { SharedBuffers } from "./buffers.js";
+import type { ByteReader, Input } from "./readers.js";
+
+export interface CutOptions {
+  /** How much to read for the next batch. A longer line is still read whole. */
+  batchBytes(): number;
+  maxLineBytes: number;
+  stop: AbortSignal;
+}
+
+const BYTE_ORDER_MARK = Buffer.from([0xef, 0xbb, 0xbf]);
+/** How other formats begin. One error serves better than a rejection for every stray newline in them. */
+const OTHER_FORMATS: [RegExp, string][] = [
+  [/^1f8b/, "gzip"],
+  [/^28b52ffd/, "zstd"],
+  [/^50415231/, "Parquet"],
+  [/^(4152524f5731|ffffffff)/, "Arrow"],
+  [/^(fffe|feff|7b00|007b)/, "UTF-16"],
+];
+
+export async function* jsonLines(inputs: readonly Input[], options: CutOptions): AsyncGenerator<Batch | Refused> {
+  const buffers = new SharedBuffers();
+  let position = 0;
+  for (const input of inputs) {
+    if (options.stop.aborted) return;
+    const reader = await input.open(options.stop);
+    try {
+      const cutter = new Cutter(input, reader, buffers, position, options);
+      yield* cutter.batches();
+      position = cutter.position;
+    } finally {
+      await reader.close();
+    }
+  }
+}
+
+class Cutter {
+  position: number;
+  readonly #input: Input;
+  readonly #reader: ByteReader;
+  readonly #buffers: SharedBuffers;
+  readonly #options: CutOptions;
+  #buffer: Buffer;
+  #filled = 0;
+  #line = 1;
+
+  constructor(input: Input, reader: ByteReader, buffers: SharedBuffers, position: number, options: CutOptions) {
+    this.#input = input;
+    this.#reader = reader;
+    this.#buffers = buffers;
+    this.position = position;
+    this.#options = options;
+    this.#buffer = buffers.take();
+  }
+
+  async *batches(): AsyncGenerator<Batch | Refused> {
+    let searched = 0;
+    while (searched < this.#filled || (await this.#read())) {
+      const newline = this.#buffer.subarray(searched, this.#filled).lastIndexOf(NEWLINE);
+      if (newline >= 0) {
+        yield this.#cut(searched + newline + 1);
+        searched = this.#filled;
+      } else if (this.#filled > this.#options.maxLineBytes) {
+        yield* this.#refuseLine();
+        searched = 0;
+      } else {
+        searched = this.#filled;
+      }
+    }
+    // Half a line of a file that was not read to its end is still in the file.
+    if (this.#filled > 0 && (this.#input.live || !this.#options.stop.aborted)) yield this.#cut(this.#filled);
+    this.#buffers.give(this.#buffer);
+  }
+
+  async #read(): Promise<boolean> {
+    if (this.#filled === this.#buffer.length) this.#buffers.give(this.#carryOver(0));
+    const wanted = Math.max(this.#options.batchBytes(), Math.min(this.#filled, this.#options.maxLineBytes));
+    const length = await this.#reader.read(this.#buffer.subarray(this.#filled, this.#filled + wanted));
+    this.#filled += length;
+    if (this.#line === 1) this.#checkFormat();
+    return length > 0;
+  }
+
+  #checkFormat(): void {
+    const start = this.#buffer.toString("hex", 0, Math.min(this.#filled, 8));
+    const format = OTHER_FORMATS.find(([signature]) => signature.test(start))?.[1];
+    if (format !== undefined)
+      throw new Error(`${this.#input.name} is ${format}, but the input must be JSON Lines in UTF-8`);
+  }
+
+  #cut(length: number): Batch {
+    const buffer = this.#carryOver(length);
+    const marked = this.#line === 1 && buffer.subarray(0, Math.min(3, length)).equals(BYTE_ORDER_MARK);
+    const bytes = buffer.subarray(marked ? 3 : 0, length);
+    const lines = { bytes, file: this.#input.name, firstLine: this.#line, firstPosition: this.position };
+    for (let start = 0, end = 0; start < bytes.length; start = end + 1, this.#line++) {
+      end = bytes.indexOf(NEWLINE, start);
+      if (end < 0) end = bytes.length;
+      if (!isBlank(bytes, start, end)) this.position++;
+    }
+    return { type: "batch", lines, release: () => this.#buffers.give(buffer) };
+  }
+
+  /** Goes on in another buffer with the bytes after `from`, and returns the old one. */
+  #carryOver(from: number): Buffer {
+    const old = this.#buffer;
+    this.#buffer = this.#buffers.take(this.#filled - from + 1);
+    this.#filled = old.copy(this.#buffer, 0, from, this.#filled);
+    return old;
+  }
+
+  /** Passes an oversized line on in pieces, so that it can be saved without ever being held whole. */
+  async *#refuseLine(): AsyncGenerator<Refused> {
+    const where = { file: this.#input.name, line: this.#line++, reason: lineTooLong(this.#options.maxLineBytes) };
+    const decoder = new StringDecoder();
+    this.position++;
+    let newline = -1;
+    do {
+      newline = this.#buffer.subarray(0, this.#filled).indexOf(NEWLINE);
+      const text = decoder.write(this.#buffer.subarray(0, newline < 0 ? this.#filled : newline));
+      this.#filled = newline < 0 ? 0 : this.#buffer.copy(this.#buffer, 0, newline + 1, this.#filled);
+      yield { type: "refused", rejection: { ...where, text, continues: true } };
+    } while (newline < 0 && (await this.#read()));
+    yield { type: "refused", rejection: { ...where, text: decoder.end() } };
+  }
+}

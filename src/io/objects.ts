@@ -1,0 +1,59 @@
+// Rollouts that a program already holds. They travel as JSON Lines too, so that there is one path through the workers.
+import { Readable } from "node:stream";
+import { isObservable, map, type Observable } from "rxjs";
+import { stringifyJson } from "../core/json.js";
+import { type Input, streamInput } from "./readers.js";
+
+/** Records as the lines of a file would hold them, aliases and markers included. */
+export type RolloutSource = Observable<object> | AsyncIterable<object> | Iterable<object>;
+
+export function objectInput(source: RolloutSource): Input {
+  // A stream that fails discards what waits in it. This one ends instead, and the failure follows its last record.
+  const failures: unknown[] = [];
+  const fail = (error: unknown): void => void failures.push(error);
+  const live = isObservable(source) || Symbol.asyncIterator in source;
+  const input = streamInput("rollouts", live, () =>
+    isObservable(source) ? pushed(source, fail) : pulled(source, fail),
+  );
+  return {
+    ...input,
+    async open(stop) {
+      const reader = await input.open(stop);
+      const read = async (into: Uint8Array): Promise<number> => {
+        const length = await reader.read(into);
+        if (length === 0 && failures.length > 0) throw failures[0];
+        return length;
+      };
+      return { read, close: () => reader.close() };
+    },
+  };
+}
+
+function toLine(record: object): Buffer {
+  return Buffer.from(`${stringifyJson(record)}\n`);
+}
+
+function pulled(source: AsyncIterable<object> | Iterable<object>, fail: (error: unknown) => void): Readable {
+  async function* lines(): AsyncGenerator<Buffer> {
+    try {
+      for await (const record of source) yield toLine(record);
+    } catch (error) {
+      fail(error);
+    }
+  }
+  return Readable.from(lines(), { objectMode: false });
+}
+
+/** An Observable cannot be slowed down, so what it emits early waits in the stream. */
+function pushed(source: Observable<object>, fail: (error: unknown) => void): Readable {
+  const stream = new Readable({ read() {} });
+  const subscription = source.pipe(map(toLine)).subscribe({
+    next: (line) => stream.push(line),
+    error: (error) => {
+      fail(error);
+      stream.push(null);
+    },
+    complete: () => stream.push(null),
+  });
+  return stream.once("close", () => subscription.unsubscribe());
+}

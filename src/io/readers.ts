@@ -1,0 +1,99 @@
+// Bytes from a file or a stream, read straight into the memory that workers will see.
+import { open } from "node:fs/promises";
+import type { Readable } from "node:stream";
+
+export interface ByteReader {
+  /** Waits for at least one byte, and takes as many as are there and fit. 0 is the end. */
+  read(into: Uint8Array): Promise<number>;
+  close(): Promise<void>;
+}
+
+export interface Input {
+  name: string;
+  /** A pipe or the like, which may stay open for days and cannot be read again. */
+  live: boolean;
+  /** Once `stop` aborts, the reader hands over what it has already taken and ends. */
+  open(stop: AbortSignal): Promise<ByteReader>;
+}
+
+export function fileInput(path: string): Input {
+  return {
+    name: path,
+    live: false,
+    async open(stop) {
+      const file = await open(path);
+      return {
+        read: async (into) => (stop.aborted ? 0 : (await file.read(into, 0, into.length, null)).bytesRead),
+        close: () => file.close(),
+      };
+    },
+  };
+}
+
+export function streamInput(name: string, live: boolean, stream: () => Readable): Input {
+  return { name, live, open: async (stop) => new StreamReader(stream(), stop) };
+}
+
+/** Reads ahead by as much as was last asked for, so a trickle is passed on at once and a flood gathers into batches. */
+class StreamReader implements ByteReader {
+  readonly #stream: Readable;
+  readonly #chunks: Buffer[] = [];
+  #queued = 0;
+  #ahead = 1;
+  #ended = false;
+  #error: unknown;
+  #wake = (): void => {};
+
+  constructor(stream: Readable, stop: AbortSignal) {
+    this.#stream = stream;
+    stream.on("data", (chunk: Buffer) => {
+      this.#chunks.push(chunk);
+      this.#queued += chunk.length;
+      if (this.#queued >= this.#ahead) stream.pause();
+      this.#wake();
+    });
+    stream.on("end", () => this.#end());
+    stream.on("error", (error) => this.#end(error));
+    stop.addEventListener("abort", () => this.#end());
+  }
+
+  async read(into: Uint8Array): Promise<number> {
+    this.#ahead = into.length;
+    while (this.#queued === 0 && !this.#ended) {
+      this.#stream.resume();
+      await new Promise<void>((wake) => {
+        this.#wake = wake;
+      });
+    }
+    let length = 0;
+    let used = 0;
+    for (const chunk of this.#chunks) {
+      const copied = chunk.copy(into, length);
+      length += copied;
+      if (copied < chunk.length) {
+        this.#chunks[used] = chunk.subarray(copied);
+        break;
+      }
+      used++;
+    }
+    this.#chunks.splice(0, used);
+    this.#queued -= length;
+    if (length === 0 && this.#error !== undefined) throw this.#error;
+    if (this.#queued < this.#ahead && !this.#ended) this.#stream.resume();
+    return length;
+  }
+
+  async close(): Promise<void> {
+    this.#stream.destroy();
+  }
+
+  #end(error?: unknown): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    this.#error = error;
+    // The stream's own buffer has left the producer too. Reading it emits it as data.
+    while (this.#stream.readableLength > 0 && this.#stream.read() !== null);
+    this.#stream.destroy();
+    this.#wake();
+  }
+}

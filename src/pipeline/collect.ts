@@ -1,0 +1,135 @@
+import { concatWith, defer, EMPTY, filter, map, type OperatorFunction, throwError } from "rxjs";
+import type { CollectedGroup, Placement, Route, Scores, Scoring } from "../core/batch.js";
+import type { Credits } from "./credits.js";
+import { type Gathering, Membership, type MembershipOptions } from "./membership.js";
+
+export interface CollectOptions extends MembershipOptions {
+  credits: Credits;
+  /** The most memory that rows in open groups may hold. */
+  maxBytes: number;
+  /** Emit groups in the order they closed, rather than as each is scored, so that a file always gives the same bytes. */
+  ordered: boolean;
+  onOpenGroups?: (count: number) => void;
+}
+
+/** What a waiting rollout costs beside its row's text. */
+const MEMBER_BYTES = 250;
+/** How much may wait behind one slow group in ordered output before the input pauses. */
+const MAX_QUEUED_BYTES = 64 * 2 ** 20;
+
+/**
+ * Gathers scored rollouts into groups, and emits those that are closed and wholly scored. When open groups pass their
+ * bounds it stops the input, lets everything already admitted come out, and then fails.
+ */
+export function collect(options: CollectOptions): OperatorFunction<Scoring, CollectedGroup[]> {
+  return (events) =>
+    defer(() => {
+      const collector = new Collector(options);
+      return events.pipe(
+        map((event) => collector.absorb(event)),
+        filter((groups) => groups.length > 0),
+        concatWith(defer(() => (collector.failure === undefined ? EMPTY : throwError(() => collector.failure)))),
+      );
+    });
+}
+
+interface Seating {
+  groups: Gathering[];
+  seats: number[];
+}
+
+class Collector {
+  failure: unknown;
+  readonly #options: CollectOptions;
+  readonly #membership: Membership;
+  readonly #seatings = new Map<Placement, Seating & { unscored: number }>();
+  /** Groups due to be emitted. In ordered output they join on closing, and wait here for their scores. */
+  readonly #due: Gathering[] = [];
+  #openBytes = 0;
+  #dueBytes = 0;
+  #resume: (() => void) | undefined;
+
+  constructor(options: CollectOptions) {
+    this.#options = options;
+    this.#membership = new Membership(options, (group) => {
+      this.#openBytes -= group.bytes;
+      this.#dueBytes += group.bytes;
+      if (options.ordered || group.unscored === 0) this.#due.push(group);
+    });
+  }
+
+  absorb(event: Scoring): CollectedGroup[] {
+    if (event.type === "placed") this.#seat(event.placement);
+    else if (event.type === "scores") this.#fill(event);
+    else if (event.type === "tick") this.#membership.advanceTo(event.time);
+    else if (event.type === "end") {
+      this.#membership.closeAll(event.closedBy);
+      this.failure ??= event.error;
+    }
+    this.#options.onOpenGroups?.(this.#membership.open);
+    return this.#takeReady();
+  }
+
+  #seat(placement: Placement): void {
+    const { keys, counts, sizes } = placement.spans;
+    const groups: Gathering[] = [];
+    const seats: number[] = [];
+    for (let span = 0; span < keys.length; span++) {
+      const key = keys[span] as string;
+      const count = counts[span] as number;
+      const size = sizes[span] as number;
+      if (count === 0) this.#membership.mark(key, size);
+      for (let member = 0; member < count; member++) {
+        const route = placement.routes[placement.routeOf[groups.length] as number] as Route;
+        const group = this.#membership.join(key, size, route);
+        groups.push(group);
+        seats.push(group.joined - 1);
+      }
+      if (this.#membership.open > this.#options.maxOpen) {
+        this.#overflow(`more than ${this.#options.maxOpen} groups are open at once`, "group.max_open");
+      }
+    }
+    if (groups.length > 0) this.#seatings.set(placement, { groups, seats, unscored: groups.length });
+  }
+
+  #fill({ placement, from, rollouts }: Scores): void {
+    const seating = this.#seatings.get(placement);
+    if (seating === undefined) throw new Error("scores arrived for a batch that has no seats");
+    let index = from;
+    for (const rollout of rollouts) {
+      const group = seating.groups[index] as Gathering;
+      group.members[seating.seats[index++] as number] = rollout;
+      const bytes = rollout.row.length + MEMBER_BYTES;
+      group.bytes += bytes;
+      if (group.closed) this.#dueBytes += bytes;
+      else this.#openBytes += bytes;
+      if (--group.unscored === 0 && group.closed && !this.#options.ordered) this.#due.push(group);
+    }
+    seating.unscored -= rollouts.length;
+    if (seating.unscored === 0) this.#seatings.delete(placement);
+    if (this.#openBytes > this.#options.maxBytes) {
+      this.#overflow(`open groups hold more than ${this.#options.maxBytes} bytes`, "group.max_bytes");
+    }
+  }
+
+  #takeReady(): CollectedGroup[] {
+    const waiting = this.#due.findIndex((group) => group.unscored > 0);
+    const ready = this.#due.splice(0, waiting < 0 ? this.#due.length : waiting);
+    for (const group of ready) this.#dueBytes -= group.bytes;
+    if (this.#dueBytes > MAX_QUEUED_BYTES) {
+      this.#resume ??= this.#options.credits.hold();
+    } else {
+      this.#resume?.();
+      this.#resume = undefined;
+    }
+    return ready;
+  }
+
+  #overflow(what: string, setting: string): void {
+    this.failure ??= new Error(
+      `${what}, so the input was not read to its end. Let groups close sooner (--group-size, markers, ` +
+        `group.timeout), or raise the limit with --set ${setting}=N`,
+    );
+    this.#options.credits.close();
+  }
+}

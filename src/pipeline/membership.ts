@@ -1,0 +1,139 @@
+// Decides which group each rollout joins and when groups close, from input order and the input clock alone.
+import { type CollectedGroup, NO_SIZE, type Route } from "../core/batch.js";
+import type { ClosedBy } from "../core/records.js";
+
+export interface MembershipOptions {
+  size: number | undefined;
+  timeoutMs: number;
+  /** How long a group that timed out still expects its stragglers. */
+  lateWindowMs: number;
+  maxOpen: number;
+  /** Makes each rollout a group by itself, for the estimator `none`. */
+  alone?: boolean;
+}
+
+export interface Gathering extends CollectedGroup {
+  /** How many have joined. `members` fills in as their scores arrive. */
+  joined: number;
+  unscored: number;
+  closed: boolean;
+  /** The count that closes it, for the reason in `closedBy`. */
+  closesAt: number;
+  openedAt: number;
+  /** The memory that it holds while open. */
+  bytes: number;
+}
+
+interface Absent {
+  /** How many rollouts had come, and how many were expected, when the group timed out. */
+  joined: number;
+  closesAt: number;
+  since: number;
+}
+
+export class Membership {
+  readonly #options: MembershipOptions;
+  readonly #onClose: (group: Gathering) => void;
+  // Maps keep insertion order, so in each of these the oldest entry comes first.
+  readonly #open = new Map<string, Gathering>();
+  readonly #timedOut = new Map<string, Absent>();
+  /** Sizes from markers that came ahead of their rollouts. */
+  readonly #announced = new Map<string, number>();
+  #time = 0;
+
+  constructor(options: MembershipOptions, onClose: (group: Gathering) => void) {
+    this.#options = options;
+    this.#onClose = onClose;
+  }
+
+  get open(): number {
+    return this.#open.size;
+  }
+
+  /** Seats one rollout, as the last of the returned group so far. */
+  join(key: string, statedSize: number, route: Route): Gathering {
+    const group = this.#open.get(key) ?? this.#start(key, statedSize, route);
+    if (statedSize !== NO_SIZE && group.closedBy === "size") group.closesAt = statedSize;
+    group.joined++;
+    group.unscored++;
+    if (group.joined >= group.closesAt || this.#options.alone) this.#close(group, group.closedBy);
+    else if (group.joined === 1) this.#open.set(key, group);
+    return group;
+  }
+
+  /** A marker closes its group, once as many rollouts as it states have come. */
+  mark(key: string, size: number): void {
+    const group = this.#open.get(key);
+    const absent = this.#timedOut.get(key);
+    if (group !== undefined) {
+      group.closedBy = "marker";
+      group.closesAt = size;
+      if (group.joined >= size) this.#close(group, "marker");
+    } else if (absent !== undefined) {
+      absent.closesAt = size;
+      if (absent.joined >= size) this.#timedOut.delete(key);
+    } else if (size > 0 && size !== this.#options.size) {
+      this.#remember(this.#announced, key, size);
+    }
+  }
+
+  advanceTo(time: number): void {
+    this.#time = time;
+    for (const [key, { since }] of this.#timedOut) {
+      if (time - since < this.#options.lateWindowMs) break;
+      this.#timedOut.delete(key);
+    }
+    for (const group of this.#open.values()) {
+      if (time - group.openedAt < this.#options.timeoutMs) break;
+      this.#remember(this.#timedOut, group.key, { joined: group.joined, closesAt: group.closesAt, since: time });
+      this.#close(group, "timeout");
+    }
+  }
+
+  closeAll(closedBy: ClosedBy): void {
+    for (const group of this.#open.values()) this.#close(group, closedBy);
+  }
+
+  #start(key: string, statedSize: number, route: Route): Gathering {
+    const group: Gathering = {
+      key,
+      route,
+      closedBy: "size",
+      late: false,
+      members: [],
+      joined: 0,
+      unscored: 0,
+      closed: false,
+      closesAt: this.#options.size ?? Number.POSITIVE_INFINITY,
+      openedAt: this.#time,
+      bytes: 0,
+    };
+    const absent = this.#timedOut.get(key);
+    if (absent !== undefined) {
+      if (++absent.joined >= absent.closesAt) this.#timedOut.delete(key);
+      return Object.assign(group, { closedBy: "timeout", late: true, closesAt: 1 });
+    }
+    const announced = this.#announced.get(key);
+    if (announced === undefined) return group;
+    this.#announced.delete(key);
+    // Where rollouts state their size, the marker trailed an earlier group that had closed by it.
+    return statedSize === NO_SIZE ? Object.assign(group, { closedBy: "marker", closesAt: announced }) : group;
+  }
+
+  #close(group: Gathering, closedBy: ClosedBy): void {
+    this.#open.delete(group.key);
+    group.closed = true;
+    group.closedBy = closedBy;
+    this.#onClose(group);
+  }
+
+  #remember<Value>(memory: Map<string, Value>, key: string, value: Value): void {
+    memory.set(key, value);
+    if (memory.size <= this.#options.maxOpen) return;
+    // In bulk, because finding a Map's first entry walks over all that were deleted before it.
+    for (const oldest of memory.keys()) {
+      if (memory.size <= this.#options.maxOpen * 0.9) break;
+      memory.delete(oldest);
+    }
+  }
+}

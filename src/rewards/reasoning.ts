@@ -1,0 +1,14 @@
+import { z } from "zod";
+import { REASONING_TAGS } from "../math/reasoning.js";
+import type { RewardDetails } from "./define.js";
+
+export const reasoningTags = z
+  .array(z.tuple([z.string().min(1), z.string().min(1)]))
+  .default(REASONING_TAGS)
+  .describe("Pairs of opening and closing tags. What they enclose is not searched for an answer.");
+
+export function noAnswer(explanation: string): RewardDetails {
+  return { value: 0, explanation };
+}
+
+export const CUT_OFF = noAnswer("the reasoning is not closed");

@@ -1,0 +1,21 @@
+import { adviseMap } from "../core/fields.js";
+import { isObject, type Json, kindOf } from "../core/json.js";
+import type { Rollout } from "../core/records.js";
+import { RewardError } from "./define.js";
+
+/** A reference as trimmed text. It may be text, a number, or an object that holds one under `answer` or `value`. */
+export function referenceText(reference: Json | undefined, rollout: Rollout): string {
+  const value = isObject(reference) ? (reference.answer ?? reference.value ?? reference) : reference;
+  if (value === undefined || value === null) {
+    throw new RewardError("bad_reference", `no reference: ${adviseMap("reference", rollout.fields)}`);
+  }
+  if (typeof value === "object") {
+    throw new RewardError("bad_reference", `the reference is ${kindOf(value)}; expected text, a number or {answer}`);
+  }
+  if (typeof value === "number" && !Number.isFinite(value)) {
+    throw new RewardError("bad_reference", `the reference is ${value}`);
+  }
+  const text = String(value).trim();
+  if (text === "") throw new RewardError("bad_reference", "the reference is empty");
+  return text;
+}

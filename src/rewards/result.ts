@@ -1,0 +1,65 @@
+// Turns whatever a reward function returned or threw into a score.
+import { clip, messageOf } from "../core/errors.js";
+import { isObject, kindOf } from "../core/json.js";
+import { FAILURE_CODES, type Failed, type FailureCode, type Score, type Scored } from "../core/records.js";
+import { isRewardError } from "./define.js";
+
+/** Sums of squares of larger values could overflow. */
+export const MAX_VALUE = 1e100;
+const MAX_TEXT = 2000;
+
+export function failed(code: FailureCode, message: string): Failed {
+  return { status: "failed", code, message: clip(message, MAX_TEXT) };
+}
+
+export function scoreOfResult(result: unknown): Score {
+  if (!isObject(result)) return scoreOfValue(result);
+  if (!("value" in result)) {
+    return failed(
+      "bad_result",
+      `returned an object without "value"; it has ${Object.keys(result).join(", ") || "no keys"}`,
+    );
+  }
+  const score = scoreOfValue(result.value);
+  if (score.status === "failed") return score;
+  const { correct, answer, explanation, metrics } = result;
+  if (explanation !== undefined && explanation !== null) score.explanation = clip(String(explanation), MAX_TEXT);
+  if (score.status === "skipped") return score;
+  if (answer !== undefined && answer !== null) score.answer = clip(String(answer), MAX_TEXT);
+  if (typeof correct === "boolean") score.correct = correct;
+  else if (correct !== undefined && correct !== null) {
+    return failed("bad_result", `"correct" must be a boolean, not ${kindOf(correct)}`);
+  }
+  return metrics === undefined || metrics === null ? score : withMetrics(score, metrics);
+}
+
+export function scoreOfError(error: unknown, circumstance = ""): Failed {
+  if (isRewardError(error) && FAILURE_CODES.includes(error.code)) return failed(error.code, error.message);
+  return failed("threw", circumstance + describeError(error));
+}
+
+/** The error's name and message, and the place in the user's code where it arose. */
+export function describeError(error: unknown): string {
+  if (!(error instanceof Error)) return messageOf(error);
+  const frames = String(error.stack).matchAll(/^ +at (?:.*?\()?(?:file:\/\/)?((?:\/|[A-Z]:\\).*?:\d+):\d+\)?$/gm);
+  const place = [...frames].map(([, at = ""]) => at).find((at) => !/node_modules|dist[/\\](rewards|workers)/.test(at));
+  return `${error.name}: ${messageOf(error)}${place === undefined ? "" : ` (${place})`}`;
+}
+
+function scoreOfValue(value: unknown): Score {
+  if (value === null) return { status: "skipped" };
+  if (typeof value === "boolean") return { status: "scored", value: Number(value) };
+  if (typeof value !== "number")
+    return failed("bad_result", `returned ${kindOf(value)}, not a number, a boolean or null`);
+  if (Math.abs(value) <= MAX_VALUE) return { status: "scored", value };
+  return failed("bad_result", `returned ${value}; a value must be finite and within ±${MAX_VALUE}`);
+}
+
+function withMetrics(score: Scored, metrics: unknown): Score {
+  if (!isObject(metrics)) return failed("bad_result", `"metrics" must be an object, not ${kindOf(metrics)}`);
+  const entries = Object.entries(metrics).filter(([, value]) => value !== undefined);
+  const bad = entries.find(([, value]) => typeof value !== "boolean" && !Number.isFinite(value));
+  if (bad !== undefined) return failed("bad_result", `metric "${bad[0]}" is not a finite number`);
+  score.metrics = Object.fromEntries(entries.map(([name, value]) => [name, Number(value)]));
+  return score;
+}

@@ -1,0 +1,106 @@
+import { ConfigError } from "../core/errors.js";
+import type { TermSpec } from "../core/plan.js";
+import type { Score } from "../core/records.js";
+import { unknownName } from "../core/validation.js";
+
+/** Runs the term at an index of the rubric on the rollout at hand. */
+export type RunTerm = (index: number) => Score | Promise<Score>;
+
+interface Step {
+  index: number;
+  term: TermSpec;
+  requires: number | undefined;
+  unless: number | undefined;
+}
+
+/** Named, weighted reward functions, and the conditions between them. */
+export class Rubric {
+  readonly terms: readonly TermSpec[];
+  /** Each term after those that its conditions name. */
+  readonly #steps: Step[] = [];
+
+  constructor(terms: readonly TermSpec[]) {
+    this.terms = terms;
+    for (const term of terms) this.#schedule(term, []);
+  }
+
+  /** One score for each term. It makes no promise unless a term does: a promise costs more than a cheap reward. */
+  score(run: RunTerm, scores: Score[] = new Array(this.terms.length), from = 0): Score[] | Promise<Score[]> {
+    for (let at = from; at < this.#steps.length; at++) {
+      const step = this.#steps[at] as Step;
+      const score = unmetCondition(step, scores) ?? run(step.index);
+      if (score instanceof Promise) {
+        return score.then((settled) => this.score(run, record(step, settled, scores), at + 1));
+      }
+      record(step, score, scores);
+    }
+    return scores;
+  }
+
+  /** The weighted sum, or null if a term that counts has failed or none has decided. */
+  reward(scores: readonly Score[]): number | null {
+    let total = 0;
+    let decided = false;
+    for (const step of this.#steps) {
+      const { weight } = step.term;
+      if (weight === 0) continue;
+      const score = scores[step.index] as Score;
+      const value = countedValue(score);
+      if (value === null && score.status === "failed") return null;
+      total += weight * (value ?? 0);
+      // A term that a verdict turned off is worth 0. Were it null, a wrong answer would escape the baseline.
+      decided ||= value !== null || this.#turnedOff(step, scores);
+    }
+    const onlyObserves = !decided && this.terms.every(({ weight }) => weight === 0);
+    return decided || (onlyObserves && scores.some(({ status }) => status === "scored")) ? total : null;
+  }
+
+  #turnedOff(step: Step, scores: readonly Score[]): boolean {
+    if (step.unless !== undefined && isCorrect(scores[step.unless])) return true;
+    const required = this.#steps.find(({ index }) => index === step.requires);
+    if (required === undefined || isCorrect(scores[required.index])) return false;
+    return scores[required.index]?.status === "scored" || this.#turnedOff(required, scores);
+  }
+
+  #schedule(term: TermSpec, waiting: string[]): number {
+    const index = this.terms.indexOf(term);
+    if (this.#steps.some((step) => step.index === index)) return index;
+    const chain = [...waiting, term.name];
+    if (waiting.includes(term.name)) throw new ConfigError(`terms wait for each other: ${chain.join(" → ")}`);
+    const condition = (name: string | undefined): number | undefined => {
+      if (name === undefined) return undefined;
+      const other = this.terms.find((candidate) => candidate.name === name);
+      if (other !== undefined) return this.#schedule(other, chain);
+      const names = this.terms.map((known) => known.name);
+      throw new ConfigError(`${term.name}: ${unknownName("term", name, names)}`);
+    };
+    this.#steps.push({ index, term, requires: condition(term.requires), unless: condition(term.unless) });
+    return index;
+  }
+}
+
+export function isCorrect(score: Score | undefined): boolean {
+  return score?.status === "scored" && (score.correct ?? score.value > 0);
+}
+
+/** What a score counts for before its weight. */
+export function countedValue(score: Score): number | null {
+  if (score.status === "scored") return score.value;
+  return score.status === "failed" ? (score.fallback ?? null) : null;
+}
+
+function unmetCondition({ term, requires, unless }: Step, scores: Score[]): Score | undefined {
+  if (requires !== undefined && !isCorrect(scores[requires])) {
+    return { status: "skipped", explanation: `${term.requires} is not correct` };
+  }
+  if (unless !== undefined && isCorrect(scores[unless])) {
+    return { status: "skipped", explanation: `${term.unless} is correct` };
+  }
+  return undefined;
+}
+
+function record({ index, term }: Step, score: Score, scores: Score[]): Score[] {
+  scores[index] =
+    score.status === "failed" && term.fallback !== undefined ? { ...score, fallback: term.fallback } : score;
+  return scores;
+}

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { oneOf } from "../core/validation.js";
+import { outsideReasoning } from "../math/reasoning.js";
+import { lastTagged } from "../math/tags.js";
+import { defineReward } from "./define.js";
+import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
+import { referenceText } from "./reference.js";
+
+export const wordle = defineReward({
+  name: "wordle",
+  description: "A guess against the secret word. The guess is in <guess>, or is the whole completion.",
+  options: z.object({
+    mode: oneOf("mode", ["partial", "binary"])
+      .default("partial")
+      .describe("partial gives 0.2 for a letter in place and 0.1 for one elsewhere; binary gives 1 or 0."),
+    use_up_letters: z
+      .boolean()
+      .default(false)
+      .describe("Credit each letter of the secret once, as the real game does."),
+    reasoning_tags: reasoningTags,
+  }),
+  score(completion, reference, rollout, options) {
+    const secret = referenceText(reference, rollout).toUpperCase().normalize();
+    const text = outsideReasoning(completion, options.reasoning_tags);
+    if (text === undefined) return CUT_OFF;
+    const tagged = lastTagged(text, "guess");
+    const answer = (tagged === undefined ? text : tagged.content)?.trim().toUpperCase().normalize();
+    if (answer === undefined) return noAnswer("the guess tag is not closed");
+    const correct = answer === secret;
+    if (options.mode === "binary") return { value: correct, answer };
+    // Whole tenths, so that guesses of equal worth get the very same number.
+    return { value: tenths([...answer], [...secret], options.use_up_letters) / 10, correct, answer };
+  },
+});
+
+function tenths(guess: string[], secret: string[], useUp: boolean): number {
+  if (guess.length !== secret.length) return 0;
+  const misplaced = guess.filter((letter, index) => letter !== secret[index]);
+  const available = new Map<string, number>();
+  for (const [index, letter] of secret.entries()) {
+    if (!useUp || letter !== guess[index]) available.set(letter, (available.get(letter) ?? 0) + 1);
+  }
+  let total = 2 * (guess.length - misplaced.length);
+  for (const letter of misplaced) {
+    const left = available.get(letter) ?? 0;
+    if (left === 0) continue;
+    total++;
+    if (useUp) available.set(letter, left - 1);
+  }
+  return total;
+}

@@ -1,0 +1,76 @@
+import type { FinishedGroup, Route, Scores, Scoring } from "../core/batch.js";
+import { clip } from "../core/errors.js";
+import type { RubricSpec } from "../core/plan.js";
+import { TaskTally } from "./task-tally.js";
+import { Counts } from "./totals.js";
+
+/** Tasks past this many are counted together as `other`, unless a rubric names them, so input cannot grow the labels. */
+const MAX_TASKS = 32;
+
+/** Everything that a run has counted. The summary and the metrics both read it. */
+export class Tally {
+  readonly tasks = new Map<string, TaskTally>();
+  readonly restarts = new Counts<"timeout" | "crashed">();
+  /** As `reference=ground_truth`. */
+  readonly aliases = new Set<string>();
+  rejected = 0;
+  droppedFlat = 0;
+  late = 0;
+  ungrouped = 0;
+  openGroups = 0;
+  /** Whether the input was stopped before its end. */
+  interrupted = false;
+  readonly #termNames: string[][];
+  readonly #configured: Set<string>;
+  readonly #rewardBuckets: readonly number[];
+
+  constructor(rubrics: readonly RubricSpec[], rewardBuckets: readonly number[]) {
+    this.#termNames = rubrics.map(({ terms }) => terms.map(({ name }) => name));
+    this.#configured = new Set(["default", ...rubrics.map(({ task }) => task)]);
+    this.#rewardBuckets = rewardBuckets;
+  }
+
+  get received(): number {
+    return [...this.tasks.values()].reduce((sum, task) => sum + task.received.total, 0);
+  }
+
+  get unscored(): number {
+    return [...this.tasks.values()].reduce((sum, task) => sum + task.unscored, 0);
+  }
+
+  addScoring(event: Scoring): void {
+    if (event.type === "scores") this.#addScores(event);
+    else if (event.type === "end") this.interrupted = event.closedBy === "shutdown";
+    else if (event.type === "refused" && !event.rejection.continues) this.rejected++;
+    else if (event.type === "placed") {
+      this.rejected += event.placement.rejections.length;
+      this.ungrouped += event.placement.ungrouped;
+      for (const alias of event.placement.aliases) this.aliases.add(alias);
+    }
+  }
+
+  addGroup(group: FinishedGroup, emitted: boolean): void {
+    this.#task(group.route.task).addGroup(group, emitted);
+    if (group.late) this.late++;
+    if (!emitted) this.droppedFlat += group.members.length;
+  }
+
+  #addScores({ placement: { routes, routeOf }, from, rollouts }: Scores): void {
+    for (let start = 0, end = 1; start < rollouts.length; start = end++) {
+      const route = routeOf[from + start] as number;
+      while (end < rollouts.length && routeOf[from + end] === route) end++;
+      const { task, rubric } = routes[route] as Route;
+      this.#task(task).addScored(rollouts.slice(start, end), this.#termNames[rubric] as string[]);
+    }
+  }
+
+  #task(task = "default"): TaskTally {
+    const known = this.tasks.get(task);
+    if (known !== undefined) return known;
+    const name = clip(task, 100);
+    const label = this.tasks.size < MAX_TASKS || this.tasks.has(name) || this.#configured.has(task) ? name : "other";
+    const tally = this.tasks.get(label) ?? new TaskTally(this.#rewardBuckets);
+    this.tasks.set(label, tally);
+    return tally;
+  }
+}

@@ -1,0 +1,27 @@
+// A thread inside `execSync` cannot be stopped until its child ends, and would keep rollscore from exiting.
+import { readdirSync, readFileSync } from "node:fs";
+import { threadId } from "node:worker_threads";
+
+const VARIABLE = "ROLLSCORE_WORKER";
+
+/** Marks the processes that this thread starts, and theirs. Each thread has an environment of its own. */
+export function markChildren(): void {
+  process.env[VARIABLE] = `${process.pid}.${threadId}`;
+}
+
+/** Kills the processes that a worker marked. It finds them only on Linux. */
+export function killChildren(thread: number): void {
+  const mark = `${VARIABLE}=${process.pid}.${thread}\0`;
+  for (const pid of unlessGone(() => readdirSync("/proc")) ?? []) {
+    if (!/^\d+$/.test(pid)) continue;
+    unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(mark) && process.kill(Number(pid), "SIGKILL"));
+  }
+}
+
+function unlessGone<Value>(action: () => Value): Value | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

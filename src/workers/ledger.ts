@@ -1,0 +1,139 @@
+import {
+  FINISH_REASONS,
+  type FinishReason,
+  OUTCOMES,
+  type Outcome,
+  type ScoredRollout,
+  type TermResult,
+} from "../core/batch.js";
+
+export const Stage = { sent: 0, loading: 1, parsing: 2, scoring: 3 } as const;
+export type Stage = (typeof Stage)[keyof typeof Stage];
+
+/** In `term`, while no reward function is being called. */
+export const NO_TERM = -1;
+
+const Cell = { stage: 0, unclaimed: 1, written: 2, term: 3, thread: 4 } as const;
+const CELL_BYTES = 64;
+const NUMBER_BYTES = 2 ** 19;
+const TEXT_BYTES = 2 ** 20 + 2 ** 19;
+/** An entry's numbers, before two for each of its terms. */
+const ENTRY_HEAD = 6;
+
+/**
+ * The shared memory in which a worker says what it is doing and writes each result as it gets it. The main thread can
+ * read it while the worker is stuck, and after it has died: that is how a fault costs one rollout and not its batch.
+ */
+export class Ledger {
+  readonly memory: SharedArrayBuffer;
+  readonly #cells: Int32Array;
+  readonly #numbers: Float64Array;
+  readonly #text: Buffer;
+  // Each side keeps its own place.
+  #entries = 0;
+  #numberAt = 0;
+  #textAt = 0;
+
+  constructor(memory = new SharedArrayBuffer(CELL_BYTES + NUMBER_BYTES + TEXT_BYTES)) {
+    this.memory = memory;
+    this.#cells = new Int32Array(memory, 0, CELL_BYTES / 4);
+    this.#numbers = new Float64Array(memory, CELL_BYTES, NUMBER_BYTES / 8);
+    this.#text = Buffer.from(memory, CELL_BYTES + NUMBER_BYTES, TEXT_BYTES);
+  }
+
+  reset(): void {
+    this.#cells.fill(0);
+    this.term = NO_TERM;
+    this.#entries = this.#numberAt = this.#textAt = 0;
+  }
+
+  get stage(): Stage {
+    return Atomics.load(this.#cells, Cell.stage) as Stage;
+  }
+
+  set stage(stage: Stage) {
+    Atomics.store(this.#cells, Cell.stage, stage);
+  }
+
+  /** The index, in its rubric, of the term being called. */
+  get term(): number {
+    return Atomics.load(this.#cells, Cell.term);
+  }
+
+  set term(index: number) {
+    this.#cells[Cell.term] = index;
+  }
+
+  /** The worker's `threadId`, once it has begun. */
+  get thread(): number {
+    return Atomics.load(this.#cells, Cell.thread);
+  }
+
+  set thread(id: number) {
+    Atomics.store(this.#cells, Cell.thread, id);
+  }
+
+  /** Worker: puts its rollouts up to be claimed. */
+  offer(count: number): void {
+    Atomics.store(this.#cells, Cell.unclaimed, count);
+  }
+
+  /** Worker: takes the next rollout, unless the rest were taken back. */
+  claim(): boolean {
+    return Atomics.sub(this.#cells, Cell.unclaimed, 1) > 0;
+  }
+
+  /** Main thread: takes back the rollouts that the worker has not started, and tells how many. */
+  takeBack(): number {
+    return Math.max(0, Atomics.exchange(this.#cells, Cell.unclaimed, 0));
+  }
+
+  /** Worker: adds a result, unless there is no room for it. */
+  write({ reward, terms, estimatorInput, finishReason, row, gap }: ScoredRollout): boolean {
+    const numbers = this.#numbers;
+    let at = this.#numberAt;
+    if (at + ENTRY_HEAD + 2 * terms.length > numbers.length || this.#textAt + 3 * row.length > TEXT_BYTES) return false;
+    this.#textAt += this.#text.write(row, this.#textAt);
+    numbers[at++] = this.#textAt;
+    numbers[at++] = gap;
+    numbers[at++] = reward ?? Number.NaN;
+    numbers[at++] = estimatorInput;
+    numbers[at++] = FINISH_REASONS.indexOf(finishReason);
+    numbers[at++] = terms.length;
+    for (const { outcome, value } of terms) {
+      numbers[at++] = OUTCOMES.indexOf(outcome);
+      numbers[at++] = value ?? Number.NaN;
+    }
+    this.#numberAt = at;
+    Atomics.store(this.#cells, Cell.written, ++this.#entries);
+    return true;
+  }
+
+  /** Main thread: the results written since it last read. */
+  read(): ScoredRollout[] {
+    const rollouts: ScoredRollout[] = [];
+    for (const written = Atomics.load(this.#cells, Cell.written); this.#entries < written; this.#entries++) {
+      const textEnd = this.#next();
+      const row = this.#text.toString(undefined, this.#textAt, textEnd);
+      this.#textAt = textEnd;
+      const gap = this.#next();
+      const reward = orNull(this.#next());
+      const estimatorInput = this.#next();
+      const finishReason = FINISH_REASONS[this.#next()] as FinishReason;
+      const terms = new Array<TermResult>(this.#next());
+      for (let index = 0; index < terms.length; index++) {
+        terms[index] = { outcome: OUTCOMES[this.#next()] as Outcome, value: orNull(this.#next()) };
+      }
+      rollouts.push({ reward, terms, estimatorInput, finishReason, row, gap });
+    }
+    return rollouts;
+  }
+
+  #next(): number {
+    return this.#numbers[this.#numberAt++] as number;
+  }
+}
+
+function orNull(value: number): number | null {
+  return Number.isNaN(value) ? null : value;
+}

@@ -1,0 +1,19 @@
+import { z } from "zod";
+import type { Reward } from "../rewards/define.js";
+import type { RewardListing } from "./protocol.js";
+
+/** Describes a reward from its own option schema. */
+export function listReward({ name, description = "", options }: Reward): RewardListing {
+  const { properties = {}, required = [] } = z.toJSONSchema(options, { io: "input", unrepresentable: "any" });
+  const listed = Object.entries(properties).map(([option, property]) => {
+    const schema = typeof property === "object" ? property : {};
+    return {
+      name: option,
+      type: schema.enum?.join(" | ") ?? String(schema.type ?? "any"),
+      default: schema.default,
+      required: required.includes(option),
+      description: schema.description ?? "",
+    };
+  });
+  return { name, description, options: listed };
+}

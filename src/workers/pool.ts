@@ -1,0 +1,184 @@
+import { fileURLToPath } from "node:url";
+import { type Endpoint, expose } from "comlink";
+import { Piscina } from "piscina";
+import { Observable } from "rxjs";
+import type { Executor, Lines, Placed, Scores } from "../core/batch.js";
+import { ConfigError, messageOf } from "../core/errors.js";
+import type { Log } from "../core/log.js";
+import type { Plan } from "../core/plan.js";
+import { Attempt, LOAD_LIMIT_MS, type Loss } from "./attempt.js";
+import { BatchSize } from "./batch-size.js";
+import { killChildren } from "./children.js";
+import { type Job, job, partOf, Run } from "./job.js";
+import { Ledger, Stage } from "./ledger.js";
+import type { HostServices, Loaded, RewardListing, Task, TaskResult, WorkerMessage } from "./protocol.js";
+
+export interface PoolOptions {
+  workers: number;
+  log: Log;
+  onRestart?: (reason: Loss["code"]) => void;
+}
+
+// Threads run the compiled file, whether this module was loaded from src or from dist.
+const WORKER_FILE = fileURLToPath(new URL("../../dist/workers/worker.js", import.meta.url));
+const WATCH_MS = 20;
+
+/** Scores batches on Piscina's threads. It hands out a job only when a worker is free, so nothing queues behind a hang. */
+export class Pool implements Executor {
+  readonly batchSize = new BatchSize();
+  readonly #plan: Plan;
+  readonly #options: PoolOptions;
+  readonly #piscina: Piscina;
+  readonly #runs = new Map<number, Run>();
+  readonly #waiting: Job[] = [];
+  readonly #attempts = new Set<Attempt>();
+  readonly #ledgers: Ledger[] = [];
+  #busy = 0;
+  #nextRun = 0;
+  #watchdog: NodeJS.Timeout | undefined;
+  #watchedAt = 0;
+
+  /** Starts the threads, and rejects with a `ConfigError` if the plan's rewards cannot be loaded. */
+  static async start(plan: Plan, options: PoolOptions): Promise<Pool> {
+    const pool = new Pool(plan, options);
+    try {
+      await pool.#ask("check");
+      return pool;
+    } catch (error) {
+      await pool.close();
+      throw error;
+    }
+  }
+
+  private constructor(plan: Plan, options: PoolOptions) {
+    this.#plan = plan;
+    this.#options = options;
+    this.#piscina = new Piscina({
+      filename: WORKER_FILE,
+      name: "score",
+      workerData: plan,
+      minThreads: options.workers,
+      maxThreads: options.workers,
+      // Blocking on atomics would freeze an idle worker's timers and its Comlink calls.
+      atomics: "disabled",
+      stricterFIFO: true,
+      recordTiming: false,
+    });
+    this.#piscina.on("error", (error) => options.log.warn(`an idle worker was lost: ${messageOf(error)}`));
+    this.#piscina.on("message", (message) => this.#receive(message));
+  }
+
+  listRewards(): Promise<RewardListing[]> {
+    return this.#ask("list");
+  }
+
+  run(lines: Lines): Observable<Placed | Scores> {
+    return new Observable((subscriber) => {
+      const run = new Run(this.#nextRun++, lines, subscriber);
+      this.#runs.set(run.id, run);
+      this.#waiting.push(job(run));
+      this.#dispatch();
+      return () => this.#runs.delete(run.id);
+    });
+  }
+
+  async close(): Promise<void> {
+    for (const run of [...this.#runs.values()]) run.subscriber.error(new Error("the pool was closed"));
+    for (const { ledger } of this.#attempts) killChildren(ledger.thread);
+    clearInterval(this.#watchdog);
+    await this.#piscina.destroy();
+  }
+
+  async #ask<Value>(name: "check" | "list"): Promise<Value> {
+    const signal = AbortSignal.timeout(LOAD_LIMIT_MS);
+    const reply: Loaded<Value> = await this.#piscina.run(undefined, { name, signal }).catch((error) => ({
+      configError: `the rewards failed to load: ${signal.aborted ? `not done in ${LOAD_LIMIT_MS / 1000} s` : messageOf(error)}`,
+    }));
+    if ("configError" in reply) throw new ConfigError(reply.configError);
+    return reply.value;
+  }
+
+  #receive(message: WorkerMessage | undefined): void {
+    if (message?.rollscore === "placed") this.#runs.get(message.batch)?.place(message.placement);
+    else if (message?.rollscore === "host") {
+      const services: HostServices = { log: (level, text) => this.#options.log[level](text) };
+      expose(services, message.port as unknown as Endpoint);
+    }
+  }
+
+  #dispatch(): void {
+    while (this.#busy < this.#options.workers) {
+      const next = this.#waiting.shift();
+      if (next === undefined) return;
+      if (next.run.subscriber.closed) continue;
+      this.#busy++;
+      void this.#work(next)
+        .then((rest) => this.#waiting.unshift(...rest))
+        .catch((error) => next.run.subscriber.error(error))
+        .finally(() => {
+          this.#busy--;
+          this.#dispatch();
+        });
+    }
+  }
+
+  /** Runs a job, and returns what is left of it. */
+  async #work(job: Job): Promise<Job[]> {
+    const { run, faults } = job;
+    const ledger = this.#ledgers.pop() ?? new Ledger();
+    const attempt = new Attempt(job, ledger, this.#plan);
+    const { signal } = attempt.abort;
+    const task: Task = { batch: run.id, lines: run.lines, ledger: ledger.memory, part: partOf(job), faults };
+    let overflow: TaskResult;
+    let loss: Loss | undefined;
+    this.#watch(attempt);
+    try {
+      overflow = await this.#piscina.run(task, { signal });
+    } catch (error) {
+      loss = signal.aborted ? signal.reason : { code: "crashed", message: messageOf(error) };
+    }
+    this.#attempts.delete(attempt);
+
+    // The placement comes by another port, which may be a little behind.
+    if (ledger.stage === Stage.scoring) await run.placed;
+    if (!signal.aborted) attempt.harvest(overflow);
+    if (loss === undefined) {
+      this.batchSize.record(run, attempt.scored, performance.now() - attempt.startedAt);
+      this.#ledgers.push(ledger);
+      return attempt.rest();
+    }
+    // Its ledger is not reused, since a thread that is being stopped may still write to it.
+    if (run.subscriber.closed) return [];
+    this.#options.onRestart?.(loss.code);
+    return attempt.restAfter(loss);
+  }
+
+  #watch(attempt: Attempt): void {
+    this.#attempts.add(attempt);
+    if (this.#watchdog !== undefined) return;
+    this.#watchedAt = performance.now();
+    this.#watchdog = setInterval(() => this.#inspect(), WATCH_MS);
+  }
+
+  #inspect(): void {
+    const now = performance.now();
+    // Time for which this whole process was suspended counts against nobody.
+    const elapsed = Math.min(now - this.#watchedAt, 10 * WATCH_MS);
+    this.#watchedAt = now;
+    for (const attempt of this.#attempts) {
+      if (now - attempt.startedAt < WATCH_MS) continue;
+      attempt.harvest();
+      const loss = attempt.overdue(elapsed);
+      if (loss !== undefined) {
+        attempt.abort.abort(loss);
+        killChildren(attempt.ledger.thread);
+      } else if (this.#busy < this.#options.workers) {
+        this.#waiting.unshift(...attempt.share(this.#options.workers));
+        this.#dispatch();
+      }
+    }
+    if (this.#attempts.size > 0) return;
+    clearInterval(this.#watchdog);
+    this.#watchdog = undefined;
+  }
+}

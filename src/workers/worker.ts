@@ -1,0 +1,106 @@
+// The entry point of each thread in the pool.
+import { parentPort, threadId } from "node:worker_threads";
+import { Piscina } from "piscina";
+import { FINISH_REASONS, type FinishReason, type ScoredRollout, type TermResult } from "../core/batch.js";
+import { ConfigError } from "../core/errors.js";
+import { completionText } from "../core/messages.js";
+import type { Plan } from "../core/plan.js";
+import type { Failed, Score } from "../core/records.js";
+import { rowHead, rowTail } from "../core/row.js";
+import { countedValue, isCorrect } from "../rewards/rubric.js";
+import { Ledger, NO_TERM, Stage } from "./ledger.js";
+import { listReward } from "./listing.js";
+import { LineParser, type Parsed } from "./parse-lines.js";
+import type { Loaded, RewardListing, Task, TaskResult, WorkerMessage } from "./protocol.js";
+import { type Bound, type BoundRubric, type BoundTerm, bind } from "./terms.js";
+
+const plan: Plan = Piscina.workerData;
+const parser = new LineParser(plan);
+const quotedNames = plan.rubrics.map(({ terms }) => terms.map(({ name }) => JSON.stringify(name)));
+const ABORTED: Score = { status: "skipped", explanation: "the rollout was aborted" };
+
+// Loading starts at once but is not awaited here: Piscina hides the errors of a module that fails to load.
+const binding = bind(plan);
+binding.catch(() => {});
+
+export async function check(): Promise<Loaded<undefined>> {
+  return whenBound(() => undefined);
+}
+
+export async function list(): Promise<Loaded<RewardListing[]>> {
+  return whenBound(({ registry }) => registry.list().map(listReward));
+}
+
+export async function score(task: Task): Promise<TaskResult> {
+  const ledger = new Ledger(task.ledger);
+  ledger.thread = threadId;
+  ledger.stage = Stage.loading;
+  const bound = await binding;
+
+  ledger.stage = Stage.parsing;
+  const { parsed, placement } = parser.parse(task.lines, task.part);
+  ledger.offer(parsed.length);
+  if (task.part === undefined) {
+    parentPort?.postMessage({ rollscore: "placed", batch: task.batch, placement } satisfies WorkerMessage);
+  }
+
+  ledger.stage = Stage.scoring;
+  let overflow: TaskResult;
+  for (let index = 0; overflow === undefined && ledger.claim(); index++) {
+    const next = parsed[index] as Parsed;
+    const rubric = bound.rubrics[next.rubric] as BoundRubric;
+    const pending = callTerms(next, rubric, ledger, index === 0 ? task.faults : undefined);
+    const result = toResult(next, rubric, pending instanceof Promise ? await pending : pending);
+    if (!ledger.write(result)) overflow = result;
+  }
+  await bound.logged();
+  return overflow;
+}
+
+function callTerms(
+  { rollout }: Parsed,
+  { rubric, terms }: BoundRubric,
+  ledger: Ledger,
+  faults: ReadonlyMap<number, Failed> | undefined,
+): Score[] | Promise<Score[]> {
+  if (rollout.finish_reason === "abort") return terms.map(() => ABORTED);
+  const completion = completionText(rollout.completion);
+  return rubric.score((index) => {
+    const fault = faults?.get(index);
+    if (fault !== undefined) return fault;
+    ledger.term = index;
+    const score = (terms[index] as BoundTerm)(completion, rollout, ledger);
+    if (!(score instanceof Promise)) ledger.term = NO_TERM;
+    return score;
+  });
+}
+
+function toResult(parsed: Parsed, { rubric }: BoundRubric, scores: Score[]): ScoredRollout {
+  const { rollout, key, kept, estimatorInput } = parsed;
+  const reward = rubric.reward(scores);
+  const head = rowHead(rollout.id, key, reward);
+  const row = head + rowTail(quotedNames[parsed.rubric] as string[], scores, kept);
+  const finishReason = knownReason(rollout.finish_reason);
+  return { reward, terms: scores.map(termResult), estimatorInput, finishReason, row, gap: head.length };
+}
+
+function termResult(score: Score): TermResult {
+  const value = countedValue(score);
+  if (score.status === "scored") return { outcome: isCorrect(score) ? "correct" : "incorrect", value };
+  return { outcome: score.status === "failed" ? score.code : "skipped", value };
+}
+
+function knownReason(reason: string | undefined): FinishReason {
+  return reason === undefined ? "none" : (FINISH_REASONS.find((known) => known === reason) ?? "other");
+}
+
+async function whenBound<Value>(read: (bound: Bound) => Value): Promise<Loaded<Value>> {
+  try {
+    const bound = await binding;
+    await bound.logged();
+    return { value: read(bound) };
+  } catch (error) {
+    if (error instanceof ConfigError) return { configError: error.message };
+    throw error;
+  }
+}
