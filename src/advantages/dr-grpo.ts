@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defineEstimator } from "./estimator.js";
 
 /** Centres rewards without scaling them, so that nearly flat groups are not amplified. */

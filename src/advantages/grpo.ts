@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { oneOf } from "../core/validation.js";
 import { defineEstimator } from "./estimator.js";
 import { epsilon } from "./options.js";

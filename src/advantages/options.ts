@@ -1,3 +1,3 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const epsilon = z.number().min(0).default(1e-6);

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defineEstimator } from "./estimator.js";
 import { epsilon } from "./options.js";
 import { ascending } from "./statistics.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defineEstimator } from "./estimator.js";
 
 /** Each reward less that of a greedy rollout, which the trainer supplies. */

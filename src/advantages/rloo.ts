@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defineEstimator } from "./estimator.js";
 
 /** Each reward less the mean of the others. */

@@ -1,6 +1,6 @@
 // The configuration file, key by key.
 import { availableParallelism } from "node:os";
-import { z } from "zod";
+import * as z from "zod";
 import { FIELD_NAMES, type FieldName } from "../core/fields.js";
 import { oneOf, section } from "../core/validation.js";
 

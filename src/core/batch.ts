@@ -1,5 +1,6 @@
 // What travels between the stages of the pipeline. The main thread sees bytes, keys and numbers, never a rollout.
 import type { Observable } from "rxjs";
+import { copyOf } from "./json-writer.js";
 import { type ClosedBy, FAILURE_CODES, type Rejection } from "./records.js";
 
 /** Whole lines of JSON in shared memory. */
@@ -76,9 +77,11 @@ export interface ScoredRollout {
   /** The input field that the estimator needs, if it needs one. */
   estimatorInput: number;
   finishReason: FinishReason;
-  /** The row as JSON, less what only its group can tell, which belongs at `gap`. */
-  row: string;
+  /** From `start` to `end`, the row as JSON, less what only its group can tell, which belongs at `gap`. */
+  bytes: DataView;
+  start: number;
   gap: number;
+  end: number;
 }
 
 export interface Placed {
@@ -137,4 +140,11 @@ export interface FinishedGroup extends CollectedGroup {
 export function verdictOf(term: TermResult | undefined): boolean | null {
   if (term?.outcome === "correct") return true;
   return term?.outcome === "incorrect" ? false : null;
+}
+
+/** Copies a row out of the buffer that it shares with its batch, so that keeping it keeps nothing else. */
+export function withOwnBytes(rollout: ScoredRollout): ScoredRollout {
+  const { reward, terms, estimatorInput, finishReason, bytes, start, gap, end } = rollout;
+  const own = copyOf(bytes, start, end);
+  return { reward, terms, estimatorInput, finishReason, bytes: own, start: 0, gap: gap - start, end: end - start };
 }

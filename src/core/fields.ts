@@ -49,12 +49,21 @@ export class Found {
   }
 }
 
+interface Candidate {
+  key: string;
+  alias: Alias;
+  found: Found;
+}
+
 export type FoundFields = Record<FieldName, Found>;
 
 export class FieldFinder {
-  readonly #byKey = new Map<string, { alias: Alias; found: Found }[]>();
+  readonly #byKey = new Map<string, Candidate[]>();
+  readonly #aliases: Alias[] = [];
   readonly #fields = Object.fromEntries(FIELD_NAMES.map((field) => [field, new Found()])) as FoundFields;
-  readonly #all = Object.values(this.#fields);
+  /** What the last record's keys can stand for, since the next one is likely to have the same. */
+  #keys: string[] = [];
+  #candidates: Candidate[] = [];
 
   constructor(map: Partial<Record<FieldName, string>>) {
     const mapped = Object.values(map);
@@ -73,16 +82,17 @@ export class FieldFinder {
 
   /** A null counts as absent. The result is reused by the next call. */
   find(record: JsonObject): FoundFields {
-    for (const found of this.#all) found.value = found.alias = found.rival = undefined;
-    for (const key in record) {
-      const candidates = this.#byKey.get(key);
-      if (candidates === undefined) continue;
-      for (const { alias, found } of candidates) {
-        const value = alias.below.length === 0 ? record[key] : valueAt(record[key], alias.below);
-        if (value !== undefined && value !== null) offer(found, alias, value);
-      }
+    for (const { found } of this.#candidates) found.value = found.alias = found.rival = undefined;
+    if (!hasKeys(record, this.#keys)) {
+      this.#keys = Object.keys(record);
+      this.#candidates = this.#keys.flatMap((key) => this.#byKey.get(key) ?? []);
     }
-    for (const { alias, rival } of this.#all) {
+    for (const { key, alias, found } of this.#candidates) {
+      const value = alias.below.length === 0 ? record[key] : valueAt(record[key], alias.below);
+      if (value !== undefined && value !== null) offer(found, alias, value);
+    }
+    for (const { found } of this.#candidates) {
+      const { alias, rival } = found;
       if (alias === undefined) continue;
       if (rival !== undefined) {
         const { field, name } = alias;
@@ -95,8 +105,7 @@ export class FieldFinder {
 
   /** The names other than the standard ones that have been read so far, as `field=name`. */
   aliasesUsed(): string[] {
-    const aliases = [...this.#byKey.values()].flat().map(({ alias }) => alias);
-    return aliases
+    return this.#aliases
       .filter(({ used, field, name }) => used && name !== field)
       .map(({ field, name }) => `${field}=${name}`);
   }
@@ -104,13 +113,20 @@ export class FieldFinder {
   #add(field: FieldName, name: string, rank: number): void {
     const [head = name, ...below] = name.split(".");
     const list = (key: string, path: string[]): void => {
-      const candidate = { alias: { field, name, below: path, rank, used: false }, found: this.#fields[field] };
+      const candidate = { key, alias: { field, name, below: path, rank, used: false }, found: this.#fields[field] };
+      this.#aliases.push(candidate.alias);
       this.#byKey.set(key, [...(this.#byKey.get(key) ?? []), candidate]);
     };
     list(head, below);
     // Flattened tables keep the dots in a column's name.
     if (below.length > 0) list(name, []);
   }
+}
+
+function hasKeys(record: JsonObject, keys: readonly string[]): boolean {
+  let index = 0;
+  for (const key in record) if (key !== keys[index++]) return false;
+  return index === keys.length;
 }
 
 function offer(found: Found, alias: Alias, value: Json): void {

@@ -58,7 +58,8 @@ export interface Failed {
   fallback?: number;
 }
 
-export type ClosedBy = "size" | "marker" | "timeout" | "input_end" | "shutdown";
+export const CLOSINGS = ["size", "marker", "timeout", "input_end", "shutdown"] as const;
+export type ClosedBy = (typeof CLOSINGS)[number];
 
 /** What comes out for one rollout. With the estimator `none`, `advantage` and the group's fields are absent. */
 export interface Row {

@@ -1,100 +1,121 @@
-// Rows as JSON text. Workers write all that they can know; the main thread only fills in the gap.
+// Rows as JSON. Workers write all that they can know; the main thread only fills in the gap.
 import { type FinishedGroup, type ScoredRollout, verdictOf } from "./batch.js";
 import { hashText } from "./hash.js";
-import { stringifyJson } from "./json.js";
-import { fieldAt, type GroupName } from "./read-record.js";
-import type { Rollout, Score } from "./records.js";
+import { bytesOf, JsonWriter, literal } from "./json-writer.js";
+import type { GroupName } from "./read-record.js";
+import { CLOSINGS, type Score } from "./records.js";
+
+const ID = literal(`{"id":`);
+const REWARD = literal(`,"reward":`);
+const ADVANTAGE = literal(`,"advantage":`);
+const VALUE = literal(`{"status":"scored","value":`);
+const CORRECT = literal(`,"correct":true`);
+const INCORRECT = literal(`,"correct":false`);
+const ANSWER = literal(`,"answer":`);
+const EXPLANATION = literal(`,"explanation":`);
 
 /** A group's identity, which is also how its rows name it. */
 export function groupKey({ group, task, step }: GroupName): string {
-  const key = `"group":${quote(group)}`;
-  return `${key}${task === undefined ? "" : `,"task":${quote(task)}`}${step === undefined ? "" : `,"step":${step}`}`;
+  const key = `"group":${JSON.stringify(group)}`;
+  return task === undefined && step === undefined ? key : `${key},${JSON.stringify({ task, step }).slice(1, -1)}`;
 }
 
-export function rowHead(id: string, key: string, reward: number | null): string {
-  return `{"id":${quote(id)},${key},"reward":${reward}`;
+/** What precedes each term's score in a row. */
+export function scoreLabels(names: readonly string[]): DataView[] {
+  return names.map((name, index) => literal(`${index === 0 ? `,"scores":{` : ","}${JSON.stringify(name)}:`));
 }
 
-/** `names` are the terms' names, quoted. */
-export function rowTail(names: readonly string[], scores: readonly Score[], kept: string): string {
-  let text = `,"scores":{`;
-  for (let index = 0; index < names.length; index++) {
-    text += `${index > 0 ? "," : ""}${names[index]}:${scoreText(scores[index] as Score)}`;
+/** A row up to its gap. */
+export function writeHead(out: JsonWriter, id: string, key: string, reward: number | null): void {
+  out.raw(ID);
+  out.string(id);
+  out.char(",");
+  out.repeated(key);
+  out.raw(REWARD);
+  out.number(reward);
+}
+
+/** A row from its gap. */
+export function writeTail(out: JsonWriter, labels: readonly DataView[], scores: readonly Score[], kept: string): void {
+  for (let index = 0; index < labels.length; index++) {
+    out.raw(labels[index] as DataView);
+    writeScore(out, scores[index] as Score);
   }
-  return `${text}}${kept}}`;
+  out.char("}");
+  if (kept !== "") out.json(kept);
+  out.char("}");
 }
 
-function scoreText(score: Score): string {
-  if (score.status !== "scored") return JSON.stringify(score);
-  let text = `{"status":"scored","value":${score.value}`;
-  if (score.correct !== undefined) text += `,"correct":${score.correct}`;
-  if (score.answer !== undefined) text += `,"answer":${quote(score.answer)}`;
-  if (score.explanation !== undefined) text += `,"explanation":${quote(score.explanation)}`;
-  if (score.metrics !== undefined) text += `,"metrics":${JSON.stringify(score.metrics)}`;
-  return `${text}}`;
-}
-
-const NEEDS_ESCAPING = /[^ !#-[\]-~]/;
-
-function quote(text: string): string {
-  return NEEDS_ESCAPING.test(text) ? JSON.stringify(text) : `"${text}"`;
-}
-
-const NAMING_FIELDS = ["id", "group", "task", "step"] as const;
-const RESULT_FIELDS = new Set(["reward", "advantage", "correct", "group_size", "closed_by", "flat", "late", "scores"]);
-
-/** Writes the input fields that `--keep` names. One that would clash with the row's own gains the prefix `input_`. */
-export function keptFields(keep: readonly string[] | "all"): (rollout: Rollout) => string {
-  if (keep.length === 0) return () => "";
-  const paths = keep === "all" ? undefined : [...new Set(keep)].map((name) => [name, name.split(".")] as const);
-  return (rollout) => {
-    const entries =
-      paths?.map(([name, path]) => [name, fieldAt(rollout, path)] as const) ?? Object.entries(rollout.fields);
-    let text = "";
-    for (const [name, value] of entries) {
-      if (value === undefined) continue;
-      const own = NAMING_FIELDS.find((field) => field === name);
-      if (own !== undefined && (value === null || String(rollout[own]) === String(value))) continue;
-      let label = name;
-      if (own !== undefined || RESULT_FIELDS.has(name)) {
-        do label = `input_${label}`;
-        while (Object.hasOwn(rollout.fields, label));
-      }
-      text += `,${quote(label)}:${stringifyJson(value)}`;
-    }
-    return text;
-  };
+function writeScore(out: JsonWriter, score: Score): void {
+  if (score.status !== "scored" || score.metrics !== undefined) {
+    out.json(JSON.stringify(score));
+    return;
+  }
+  out.raw(VALUE);
+  out.number(score.value);
+  if (score.correct !== undefined) out.raw(score.correct ? CORRECT : INCORRECT);
+  if (score.answer !== undefined) {
+    out.raw(ANSWER);
+    out.string(score.answer);
+  }
+  if (score.explanation !== undefined) {
+    out.raw(EXPLANATION);
+    out.string(score.explanation);
+  }
+  out.char("}");
 }
 
 /** A group's rows in input order, each followed by `separator`. */
-export function rowsText({ members, advantages, closedBy, flat, late }: FinishedGroup, separator: string): string {
-  const shared =
-    advantages && `,"group_size":${members.length},"closed_by":"${closedBy}","flat":${flat}${lateText(late)}`;
-  let text = "";
+export function writeRows(out: JsonWriter, group: FinishedGroup, separator: string): void {
+  const { members, advantages } = group;
   for (let index = 0; index < members.length; index++) {
-    const { row, gap, terms } = members[index] as ScoredRollout;
-    const correct = `,"correct":${verdictOf(terms[0])}`;
-    const filling = advantages === undefined ? correct : `,"advantage":${advantages[index]}${correct}${shared}`;
-    text += row.slice(0, gap) + filling + row.slice(gap) + separator;
+    const { bytes, start, gap, end, terms } = members[index] as ScoredRollout;
+    out.raw(bytes, start, gap);
+    if (advantages !== undefined) {
+      out.raw(ADVANTAGE);
+      out.repeated(`${advantages[index]}`);
+    }
+    out.raw(standing(group, verdictOf(terms[0])));
+    out.raw(bytes, gap, end);
+    out.char(separator);
   }
-  return text;
+}
+
+const standings = new Map<number, DataView>();
+
+/** The fields between a row's advantage and its scores. A run has only a few combinations of them. */
+function standing({ members, advantages, closedBy, flat, late }: FinishedGroup, correct: boolean | null): DataView {
+  const kind = CLOSINGS.indexOf(closedBy) * 4 + (flat ? 2 : 0) + (late ? 1 : 0);
+  const key = (advantages === undefined ? 0 : members.length * 32 + kind) * 3 + (correct === null ? 2 : Number(correct));
+  let bytes = standings.get(key);
+  if (bytes === undefined) {
+    const ofGroup = advantages && { group_size: members.length, closed_by: closedBy, flat, late: late || undefined };
+    bytes = literal(`,${JSON.stringify({ correct, ...ofGroup }).slice(1, -1)}`);
+    if (standings.size > 1000) standings.clear();
+    standings.set(key, bytes);
+  }
+  return bytes;
 }
 
 /** One record for a group. Its id comes from its identity and its members' ids, so it is the same on every delivery. */
-export function groupText(group: FinishedGroup, configHash: string): string {
+export function writeGroup(out: JsonWriter, group: FinishedGroup, configHash: string): void {
   const { closedBy, flat, late, mean, std, members } = group;
   const [key] = group.key.split("\n");
-  const ids = members.map(({ row }) => row.slice(0, row.indexOf(`,"group":`)));
-  const id = hashText(`${key}${ids.sort().join()}`);
-  const summary = `"closed_by":"${closedBy}","flat":${flat}${lateText(late)},"mean":${mean},"std":${std}`;
-  return `{"id":"${id}",${key},${summary},"config_hash":"${configHash}","rollouts":[${rowsText(group, ",").slice(0, -1)}]}`;
+  const ids = members.map(({ bytes, start, gap }) => bytesOf(bytes, start, gap).toString().split(`,"group":`)[0]);
+  const summary = { closed_by: closedBy, flat, late: late || undefined, mean, std, config_hash: configHash };
+  out.json(`{"id":"${hashText(key + ids.sort().join())}",${key},${JSON.stringify(summary).slice(1, -1)},"rollouts":[`);
+  writeRows(out, group, ",");
+  out.length--;
+  out.json("]}");
 }
 
-function lateText(late: boolean): string {
-  return late ? `,"late":true` : "";
+export function groupText(group: FinishedGroup, configHash: string): string {
+  const out = new JsonWriter();
+  writeGroup(out, group, configHash);
+  return out.take().toString();
 }
 
 /** The scores that a worker wrote into a row. */
-export function scoresOf({ row }: ScoredRollout): Record<string, Score> {
-  return JSON.parse(row).scores;
+export function scoresOf({ bytes, start, end }: ScoredRollout): Record<string, Score> {
+  return JSON.parse(bytesOf(bytes, start, end).toString()).scores;
 }

@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { z } from "zod";
+import * as z from "zod";
 import { ConfigError } from "./errors.js";
 
 /** Says that a name is unknown, with the nearest known one. */

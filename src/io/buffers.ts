@@ -1,4 +1,4 @@
-const BUFFER_BYTES = 2 ** 19;
+const BUFFER_BYTES = 2 ** 20;
 
 /** Shared buffers, reused because the garbage collector is slow to free memory that several threads have seen. */
 export class SharedBuffers {

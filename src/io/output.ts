@@ -1,26 +1,31 @@
 // What is written to sinks, as JSON Lines.
 import type { FinishedGroup } from "../core/batch.js";
 import type { Rejection } from "../core/records.js";
-import { groupText, rowsText } from "../core/row.js";
+import { JsonWriter } from "../core/json-writer.js";
+import { writeGroup, writeRows } from "../core/row.js";
 import type { Sink } from "./sink.js";
 
-/** The end of a file can finish more groups at once than one string can hold. */
-const CHUNK_LENGTH = 2 ** 18;
+const CHUNK_BYTES = 2 ** 20;
 
 export function groupWriter(
   sink: Sink,
   emit: "rows" | "groups",
   configHash: string,
 ): (groups: FinishedGroup[]) => void {
+  const out = new JsonWriter();
+  const flush = (): void => {
+    if (out.length > 0) sink.write(out.take());
+  };
   return (groups) => {
-    let text = "";
     for (const group of groups) {
-      text += emit === "rows" ? rowsText(group, "\n") : `${groupText(group, configHash)}\n`;
-      if (text.length < CHUNK_LENGTH) continue;
-      sink.write(text);
-      text = "";
+      if (emit === "rows") writeRows(out, group, "\n");
+      else {
+        writeGroup(out, group, configHash);
+        out.char("\n");
+      }
+      if (out.length > CHUNK_BYTES) flush();
     }
-    if (text !== "") sink.write(text);
+    flush();
   };
 }
 

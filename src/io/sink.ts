@@ -31,9 +31,9 @@ export class Sink {
     this.failed.catch(() => {});
   }
 
-  write(text: string): void {
+  write(data: string | Uint8Array): void {
     this.#lastWrite = new Promise((written) => {
-      this.#stream.write(Buffer.from(text), (error) => {
+      this.#stream.write(data, (error) => {
         if (error) return;
         written();
         if (this.#stream.writableLength > MAX_UNWRITTEN_BYTES) return;

@@ -9,6 +9,7 @@ export type FinalNumber = { number: string } | { number?: undefined; why: string
 const STATEMENT_LENGTH = 600;
 const HEDGED: FinalNumber = { why: "several different numbers are offered" };
 
+const USUAL_ENDING = /\n(?<!\bor ?\n)(?:####|A:) (-?\d+(?:\.\d+)?)$/g;
 const STATEMENT = /#{4}|^A:|\b[Aa](?:nswer|NSWER)(?:\*\*)?(?: is\b| ?[:=])/gm;
 /** What may stand between a marker and its number. */
 const LEAD_IN =
@@ -26,6 +27,10 @@ export function committedNumber(text: string, prompt: () => string, cutOff: bool
 }
 
 export function markedNumber(text: string): FinalNumber | undefined {
+  // Most solutions end in a line such as "#### 18", which makes searching the rest needless.
+  USUAL_ENDING.lastIndex = Math.max(0, text.length - 20);
+  const usual = USUAL_ENDING.exec(text)?.[1];
+  if (usual !== undefined) return { number: usual };
   const boxes = text.includes("\\") ? findBoxes(text) : [];
   const box = boxes.at(-1);
   const tag = lastTagged(text, "answer");
@@ -72,7 +77,6 @@ function lastStated(text: string, from: number, marker: RegExp): FinalNumber | u
 }
 
 function statedNumber(statement: string, afterHashes: boolean): FinalNumber | undefined {
-  if (/^ \d{1,15}$/.test(statement)) return { number: statement.slice(1) };
   const text = plainText(statement);
   // Markdown numbers its headings: "#### 2. Add the rest", with the working below.
   if (afterHashes && /^[ *]*\d+[.)] +\**[A-Z].*\n\s*\S/.test(text)) return undefined;

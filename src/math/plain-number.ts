@@ -40,12 +40,12 @@ export function findNumbers(text: string): PlainNumber[] {
 /** Exact equality of two `PlainNumber` texts. */
 export function sameNumber(a: string, b: string): boolean {
   if (a === b) return true;
-  if (SMALL_INTEGER.test(a) && SMALL_INTEGER.test(b)) return Number(a) === Number(b);
+  // Rounding to doubles can make different numbers equal, but never equal numbers different.
+  if (Math.abs(Number(a) - Number(b)) > 0) return false;
   const [left, right] = [toRatio(a), toRatio(b)];
   return left !== undefined && right !== undefined && left[0] * right[1] === right[0] * left[1];
 }
 
-const SMALL_INTEGER = /^-?\d{1,15}$/;
 const PARTS = /^(-?)(?:(\d+) )?([\d.]+)(?:\/([\d.]+)|[eE]([-+]?\d{1,3}))?$/;
 const MAX_DIGITS = 1000;
 

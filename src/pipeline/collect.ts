@@ -1,5 +1,5 @@
 import { concatWith, defer, EMPTY, filter, map, type OperatorFunction, throwError } from "rxjs";
-import type { CollectedGroup, Placement, Route, Scores, Scoring } from "../core/batch.js";
+import { type CollectedGroup, type Placement, type Route, type Scores, type Scoring, withOwnBytes } from "../core/batch.js";
 import type { Credits } from "./credits.js";
 import { type Gathering, Membership, type MembershipOptions } from "./membership.js";
 
@@ -13,7 +13,7 @@ export interface CollectOptions extends MembershipOptions {
 }
 
 /** What a waiting rollout costs beside its row's text. */
-const MEMBER_BYTES = 250;
+const MEMBER_BYTES = 450;
 /** How much may wait behind one slow group in ordered output before the input pauses. */
 const MAX_QUEUED_BYTES = 64 * 2 ** 20;
 
@@ -98,8 +98,8 @@ class Collector {
     let index = from;
     for (const rollout of rollouts) {
       const group = seating.groups[index] as Gathering;
-      group.members[seating.seats[index++] as number] = rollout;
-      const bytes = rollout.row.length + MEMBER_BYTES;
+      group.members[seating.seats[index++] as number] = group.closed ? rollout : withOwnBytes(rollout);
+      const bytes = rollout.end - rollout.start + MEMBER_BYTES;
       group.bytes += bytes;
       if (group.closed) this.#dueBytes += bytes;
       else this.#openBytes += bytes;

@@ -1,6 +1,6 @@
 import { map, type OperatorFunction } from "rxjs";
 import type { Estimator } from "../advantages/estimator.js";
-import { moments } from "../advantages/statistics.js";
+import { type Moments, moments } from "../advantages/statistics.js";
 import type { CollectedGroup, FinishedGroup } from "../core/batch.js";
 import type { RubricSpec } from "../core/plan.js";
 
@@ -16,27 +16,34 @@ export function finish(options: FinishOptions): OperatorFunction<CollectedGroup[
   return map((groups) => groups.map((group) => finishGroup(group, options)));
 }
 
-function finishGroup(group: CollectedGroup, { estimator, estimatorOptions, rubrics }: FinishOptions): FinishedGroup {
+function finishGroup(group: CollectedGroup, options: FinishOptions): FinishedGroup {
   const { key, route, closedBy, late, members } = group;
-  const scored = members.filter((member) => member.reward !== null);
-  const rewards = scored.map((member) => member.reward as number);
-  const { mean, std, flat } = moments(rewards);
-
-  let advantages: number[] | undefined;
-  if (estimator !== undefined) {
-    const inputs = () => scored.map((member) => member.estimatorInput);
-    const terms = () =>
-      (rubrics[route.rubric] as RubricSpec).terms.map(({ weight }, index) => ({
-        weight,
-        values: scored.map((member) => member.terms[index]?.value ?? null),
-      }));
-    const hasSignal = !late && (!flat || estimator.outsideBaseline);
-    const estimates = hasSignal
-      ? estimator.estimate({ rewards, mean, std, flat, inputs, terms }, estimatorOptions)
-      : [];
-    let next = 0;
-    advantages = members.map((member) => (hasSignal && member.reward !== null ? (estimates[next++] as number) : 0));
-  }
-  const any = scored.length > 0;
+  const rewards: number[] = [];
+  for (const { reward } of members) if (reward !== null) rewards.push(reward);
+  const spread = moments(rewards);
+  const advantages = options.estimator && advantagesOf(group, rewards, spread, options.estimator, options);
+  const { flat, mean, std } = spread;
+  const any = rewards.length > 0;
   return { key, route, closedBy, late, members, flat, mean: any ? mean : null, std: any ? std : null, advantages };
+}
+
+function advantagesOf(
+  { members, route, late }: CollectedGroup,
+  rewards: number[],
+  { mean, std, flat }: Moments,
+  estimator: Estimator,
+  { estimatorOptions, rubrics }: FinishOptions,
+): number[] {
+  if (late || (flat && !estimator.outsideBaseline)) return members.map(() => 0);
+  const scored = rewards.length === members.length ? members : members.filter(({ reward }) => reward !== null);
+  const inputs = () => scored.map((member) => member.estimatorInput);
+  const terms = () =>
+    (rubrics[route.rubric] as RubricSpec).terms.map(({ weight }, index) => ({
+      weight,
+      values: scored.map((member) => member.terms[index]?.value ?? null),
+    }));
+  const estimates = estimator.estimate({ rewards, mean, std, flat, inputs, terms }, estimatorOptions);
+  if (scored === members) return estimates;
+  let next = 0;
+  return members.map(({ reward }) => (reward === null ? 0 : (estimates[next++] as number)));
 }

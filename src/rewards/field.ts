@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { kindOf } from "../core/json.js";
 import { fieldAt } from "../core/read-record.js";
 import { defineReward, RewardError } from "./define.js";

@@ -1,5 +1,6 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clip } from "../core/errors.js";
+import type { Json } from "../core/json.js";
 import { promptText } from "../core/messages.js";
 import type { Rollout } from "../core/records.js";
 import { oneOf } from "../core/validation.js";
@@ -36,7 +37,7 @@ export const gsm8k = defineReward({
     reasoning_tags: reasoningTags,
   }),
   score(completion, reference, rollout, options) {
-    const expected = referenceNumber(referenceText(reference, rollout));
+    const expected = referenceNumber(reference, rollout);
     const text = outsideReasoning(completion, options.reasoning_tags);
     if (text === undefined) return CUT_OFF;
     const found = methods[options.method](text, rollout);
@@ -46,9 +47,14 @@ export const gsm8k = defineReward({
   },
 });
 
-function referenceNumber(reference: string): string {
-  if (/^-?\d+$/.test(reference)) return reference;
-  const { number } = markedNumber(reference) ?? soleNumber(reference);
-  if (number !== undefined) return number;
-  throw new RewardError("bad_reference", `no single number in the reference: ${clip(reference, 80)}`);
+/** A group's rollouts usually come together, with the same reference. */
+let last: { reference: Json | undefined; number: string } | undefined;
+
+function referenceNumber(reference: Json | undefined, rollout: Rollout): string {
+  if (last !== undefined && last.reference === reference) return last.number;
+  const text = referenceText(reference, rollout);
+  const { number } = /^-?\d+$/.test(text) ? { number: text } : (markedNumber(text) ?? soleNumber(text));
+  if (number === undefined) throw new RewardError("bad_reference", `no single number in the reference: ${clip(text, 80)}`);
+  last = { reference, number };
+  return number;
 }

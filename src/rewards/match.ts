@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findBoxes } from "../math/boxes.js";
 import { outsideReasoning } from "../math/reasoning.js";
 import { defineReward } from "./define.js";

@@ -1,9 +1,9 @@
-import { z } from "zod";
+import * as z from "zod";
 import { REASONING_TAGS } from "../math/reasoning.js";
 import type { RewardDetails } from "./define.js";
 
 export const reasoningTags = z
-  .array(z.tuple([z.string().min(1), z.string().min(1)]))
+  .array(z.tuple([z.string().min(2), z.string().min(2)]))
   .default(REASONING_TAGS)
   .describe("Pairs of opening and closing tags. What they enclose is not searched for an answer.");
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { oneOf } from "../core/validation.js";
 import { outsideReasoning } from "../math/reasoning.js";
 import { lastTagged } from "../math/tags.js";

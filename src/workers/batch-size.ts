@@ -1,7 +1,7 @@
 import type { Run } from "./job.js";
 
 const LEAST_BYTES = 512;
-const MOST_BYTES = 2 ** 19;
+const MOST_BYTES = 2 ** 20;
 /** Long enough to hide the cost of crossing threads, short enough that stopping never waits for much. */
 const TARGET_MS = 50;
 

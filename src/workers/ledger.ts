@@ -6,6 +6,7 @@ import {
   type ScoredRollout,
   type TermResult,
 } from "../core/batch.js";
+import { copyOf, JsonWriter } from "../core/json-writer.js";
 
 export const Stage = { sent: 0, loading: 1, parsing: 2, scoring: 3 } as const;
 export type Stage = (typeof Stage)[keyof typeof Stage];
@@ -16,7 +17,7 @@ export const NO_TERM = -1;
 const Cell = { stage: 0, unclaimed: 1, written: 2, term: 3, thread: 4 } as const;
 const CELL_BYTES = 64;
 const NUMBER_BYTES = 2 ** 19;
-const TEXT_BYTES = 2 ** 20 + 2 ** 19;
+const TEXT_BYTES = 2 ** 21;
 /** An entry's numbers, before two for each of its terms. */
 const ENTRY_HEAD = 6;
 
@@ -26,9 +27,11 @@ const ENTRY_HEAD = 6;
  */
 export class Ledger {
   readonly memory: SharedArrayBuffer;
+  /** Worker: where to write each row, before adding its result. */
+  readonly rows: JsonWriter;
   readonly #cells: Int32Array;
   readonly #numbers: Float64Array;
-  readonly #text: Buffer;
+  readonly #text: DataView;
   // Each side keeps its own place.
   #entries = 0;
   #numberAt = 0;
@@ -38,7 +41,8 @@ export class Ledger {
     this.memory = memory;
     this.#cells = new Int32Array(memory, 0, CELL_BYTES / 4);
     this.#numbers = new Float64Array(memory, CELL_BYTES, NUMBER_BYTES / 8);
-    this.#text = Buffer.from(memory, CELL_BYTES + NUMBER_BYTES, TEXT_BYTES);
+    this.#text = new DataView(memory, CELL_BYTES + NUMBER_BYTES, TEXT_BYTES);
+    this.rows = new JsonWriter(this.#text);
   }
 
   reset(): void {
@@ -89,12 +93,11 @@ export class Ledger {
   }
 
   /** Worker: adds a result, unless there is no room for it. */
-  write({ reward, terms, estimatorInput, finishReason, row, gap }: ScoredRollout): boolean {
+  write({ reward, terms, estimatorInput, finishReason, bytes, gap, end }: ScoredRollout): boolean {
     const numbers = this.#numbers;
     let at = this.#numberAt;
-    if (at + ENTRY_HEAD + 2 * terms.length > numbers.length || this.#textAt + 3 * row.length > TEXT_BYTES) return false;
-    this.#textAt += this.#text.write(row, this.#textAt);
-    numbers[at++] = this.#textAt;
+    if (bytes !== this.#text || at + ENTRY_HEAD + 2 * terms.length > numbers.length) return false;
+    numbers[at++] = end;
     numbers[at++] = gap;
     numbers[at++] = reward ?? Number.NaN;
     numbers[at++] = estimatorInput;
@@ -112,11 +115,12 @@ export class Ledger {
   /** Main thread: the results written since it last read. */
   read(): ScoredRollout[] {
     const rollouts: ScoredRollout[] = [];
-    for (const written = Atomics.load(this.#cells, Cell.written); this.#entries < written; this.#entries++) {
-      const textEnd = this.#next();
-      const row = this.#text.toString(undefined, this.#textAt, textEnd);
-      this.#textAt = textEnd;
-      const gap = this.#next();
+    const written = Atomics.load(this.#cells, Cell.written);
+    const base = this.#textAt;
+    for (; this.#entries < written; this.#entries++) {
+      const start = this.#textAt - base;
+      this.#textAt = this.#next();
+      const gap = this.#next() - base;
       const reward = orNull(this.#next());
       const estimatorInput = this.#next();
       const finishReason = FINISH_REASONS[this.#next()] as FinishReason;
@@ -124,8 +128,10 @@ export class Ledger {
       for (let index = 0; index < terms.length; index++) {
         terms[index] = { outcome: OUTCOMES[this.#next()] as Outcome, value: orNull(this.#next()) };
       }
-      rollouts.push({ reward, terms, estimatorInput, finishReason, row, gap });
+      rollouts.push({ reward, terms, estimatorInput, finishReason, bytes: this.#text, start, gap, end: this.#textAt - base });
     }
+    const bytes = copyOf(this.#text, base, this.#textAt);
+    for (const rollout of rollouts) rollout.bytes = bytes;
     return rollouts;
   }
 

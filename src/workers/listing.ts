@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Reward } from "../rewards/define.js";
 import type { RewardListing } from "./protocol.js";
 

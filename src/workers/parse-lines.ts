@@ -8,7 +8,8 @@ import { isBlank, lineTooLong, NEWLINE } from "../core/lines.js";
 import type { Plan } from "../core/plan.js";
 import { fieldAt, type Reading, readRecord } from "../core/read-record.js";
 import type { Rejection, Rollout } from "../core/records.js";
-import { groupKey, keptFields } from "../core/row.js";
+import { keptFields } from "../core/keep.js";
+import { groupKey } from "../core/row.js";
 import { router } from "../rewards/router.js";
 import type { Part } from "./protocol.js";
 

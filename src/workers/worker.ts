@@ -1,12 +1,12 @@
 // The entry point of each thread in the pool.
-import { parentPort, threadId } from "node:worker_threads";
-import { Piscina } from "piscina";
-import { FINISH_REASONS, type FinishReason, type ScoredRollout, type TermResult } from "../core/batch.js";
+import { parentPort, threadId, workerData } from "node:worker_threads";
+import { FINISH_REASONS, type FinishReason, type ScoredRollout, type TermResult, withOwnBytes } from "../core/batch.js";
 import { ConfigError } from "../core/errors.js";
 import { completionText } from "../core/messages.js";
 import type { Plan } from "../core/plan.js";
 import type { Failed, Score } from "../core/records.js";
-import { rowHead, rowTail } from "../core/row.js";
+import type { JsonWriter } from "../core/json-writer.js";
+import { scoreLabels, writeHead, writeTail } from "../core/row.js";
 import { countedValue, isCorrect } from "../rewards/rubric.js";
 import { Ledger, NO_TERM, Stage } from "./ledger.js";
 import { listReward } from "./listing.js";
@@ -14,9 +14,9 @@ import { LineParser, type Parsed } from "./parse-lines.js";
 import type { Loaded, RewardListing, Task, TaskResult, WorkerMessage } from "./protocol.js";
 import { type Bound, type BoundRubric, type BoundTerm, bind } from "./terms.js";
 
-const plan: Plan = Piscina.workerData;
+const plan: Plan = workerData;
 const parser = new LineParser(plan);
-const quotedNames = plan.rubrics.map(({ terms }) => terms.map(({ name }) => JSON.stringify(name)));
+const labels = plan.rubrics.map(({ terms }) => scoreLabels(terms.map(({ name }) => name)));
 const ABORTED: Score = { status: "skipped", explanation: "the rollout was aborted" };
 
 // Loading starts at once but is not awaited here: Piscina hides the errors of a module that fails to load.
@@ -50,8 +50,8 @@ export async function score(task: Task): Promise<TaskResult> {
     const next = parsed[index] as Parsed;
     const rubric = bound.rubrics[next.rubric] as BoundRubric;
     const pending = callTerms(next, rubric, ledger, index === 0 ? task.faults : undefined);
-    const result = toResult(next, rubric, pending instanceof Promise ? await pending : pending);
-    if (!ledger.write(result)) overflow = result;
+    const result = toResult(next, rubric, pending instanceof Promise ? await pending : pending, ledger.rows);
+    if (!ledger.write(result)) overflow = withOwnBytes(result);
   }
   await bound.logged();
   return overflow;
@@ -75,13 +75,16 @@ function callTerms(
   });
 }
 
-function toResult(parsed: Parsed, { rubric }: BoundRubric, scores: Score[]): ScoredRollout {
+function toResult(parsed: Parsed, { rubric }: BoundRubric, scores: Score[], out: JsonWriter): ScoredRollout {
   const { rollout, key, kept, estimatorInput } = parsed;
   const reward = rubric.reward(scores);
-  const head = rowHead(rollout.id, key, reward);
-  const row = head + rowTail(quotedNames[parsed.rubric] as string[], scores, kept);
+  const start = out.length;
+  writeHead(out, rollout.id, key, reward);
+  const gap = out.length;
+  writeTail(out, labels[parsed.rubric] as DataView[], scores, kept);
   const finishReason = knownReason(rollout.finish_reason);
-  return { reward, terms: scores.map(termResult), estimatorInput, finishReason, row, gap: head.length };
+  const terms = scores.map(termResult);
+  return { reward, terms, estimatorInput, finishReason, bytes: out.view, start, gap, end: out.length };
 }
 
 function termResult(score: Score): TermResult {
