@@ -3,6 +3,7 @@ import {
   concatWith,
   defer,
   EMPTY,
+  finalize,
   map,
   mergeAll,
   type Observable,
@@ -15,7 +16,7 @@ import { parseJson } from "../core/json.js";
 import type { Log } from "../core/log.js";
 import type { Group, Rejection } from "../core/records.js";
 import { groupText } from "../core/row.js";
-import { objectInput, type RolloutSource } from "../io/objects.js";
+import { keepEarly, objectInput, type RolloutSource } from "../io/objects.js";
 import { pull } from "../io/pull.js";
 import { createLog } from "../telemetry/log.js";
 import { Pipeline } from "./pipeline.js";
@@ -66,7 +67,11 @@ export async function openPipeline(config: Config = {}, options: ScoreOptions = 
     } else if (!continues) onRejected({ line, reason });
   };
   return {
-    admit: (source) => pipeline.admit([objectInput(source)]),
+    admit: (source) =>
+      defer(() => {
+        const early = keepEarly(source);
+        return pipeline.admit([objectInput(early.records)]).pipe(finalize(early.release));
+      }),
     score: () => pipeline.score(rejected),
     collect: () => pipeline.collect(),
     finish: () =>
@@ -95,10 +100,14 @@ export async function* scoreRollouts(
   config: Config = {},
   options: ScoreOptions = {},
 ): AsyncGenerator<Group, void> {
-  const { admit, score, collect, finish, hold, close } = await openPipeline(config, options);
+  const early = keepEarly(source);
+  let stages: Stages | undefined;
   try {
-    yield* pull(admit(source).pipe(score(), collect(), finish()), hold);
+    stages = await openPipeline(config, options);
+    const { admit, score, collect, finish, hold } = stages;
+    yield* pull(admit(early.records).pipe(score(), collect(), finish()), hold);
   } finally {
-    await close();
+    early.release();
+    await stages?.close();
   }
 }

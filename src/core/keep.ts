@@ -27,4 +27,3 @@ export function keptFields(keep: readonly string[] | "all"): (rollout: Rollout) 
     return text;
   };
 }
-

@@ -86,7 +86,8 @@ const standings = new Map<number, DataView>();
 /** The fields between a row's advantage and its scores. A run has only a few combinations of them. */
 function standing({ members, advantages, closedBy, flat, late }: FinishedGroup, correct: boolean | null): DataView {
   const kind = CLOSINGS.indexOf(closedBy) * 4 + (flat ? 2 : 0) + (late ? 1 : 0);
-  const key = (advantages === undefined ? 0 : members.length * 32 + kind) * 3 + (correct === null ? 2 : Number(correct));
+  const key =
+    (advantages === undefined ? 0 : members.length * 32 + kind) * 3 + (correct === null ? 2 : Number(correct));
   let bytes = standings.get(key);
   if (bytes === undefined) {
     const ofGroup = advantages && { group_size: members.length, closed_by: closedBy, flat, late: late || undefined };

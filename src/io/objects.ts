@@ -1,6 +1,6 @@
 // Rollouts that a program already holds. They travel as JSON Lines too, so that there is one path through the workers.
 import { Readable } from "node:stream";
-import { isObservable, map, type Observable } from "rxjs";
+import { dematerialize, isObservable, map, materialize, Observable, type ObservableNotification } from "rxjs";
 import { stringifyJson } from "../core/json.js";
 import { type Input, streamInput } from "./readers.js";
 
@@ -27,6 +27,20 @@ export function objectInput(source: RolloutSource): Input {
       return { read, close: () => reader.close() };
     },
   };
+}
+
+/** Subscribes to an Observable now and replays it once, so that a hot one loses nothing before it is read. */
+export function keepEarly(source: RolloutSource): { records: RolloutSource; release: () => void } {
+  if (!isObservable(source)) return { records: source, release: () => {} };
+  const early: ObservableNotification<object>[] = [];
+  let forward = (notification: ObservableNotification<object>): unknown => early.push(notification);
+  const subscription = source.pipe(materialize()).subscribe((notification) => forward(notification));
+  const notifications = new Observable<ObservableNotification<object>>((subscriber) => {
+    forward = (notification) => subscriber.next(notification);
+    for (const notification of early.splice(0)) forward(notification);
+    return subscription;
+  });
+  return { records: notifications.pipe(dematerialize()), release: () => subscription.unsubscribe() };
 }
 
 function toLine(record: object): Buffer {

@@ -1,7 +1,7 @@
 // What is written to sinks, as JSON Lines.
 import type { FinishedGroup } from "../core/batch.js";
-import type { Rejection } from "../core/records.js";
 import { JsonWriter } from "../core/json-writer.js";
+import type { Rejection } from "../core/records.js";
 import { writeGroup, writeRows } from "../core/row.js";
 import type { Sink } from "./sink.js";
 

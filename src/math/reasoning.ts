@@ -48,7 +48,10 @@ function findAnchors(tags: ReasoningTags): Anchor[] {
   const rarity = (char: string): number => (BY_FREQUENCY + char).indexOf(char);
   const byChar = new Map<string, Set<number>>();
   for (const tag of tags.flat()) {
-    const char = tag.slice(1).split("").reduce((best, next) => (rarity(next) > rarity(best) ? next : best));
+    const char = tag
+      .slice(1)
+      .split("")
+      .reduce((best, next) => (rarity(next) > rarity(best) ? next : best));
     byChar.set(char, (byChar.get(char) ?? new Set<number>()).add(tag.charCodeAt(tag.indexOf(char, 1) - 1)));
   }
   const found = [...byChar].map(([char, before]) => ({ char, before }));

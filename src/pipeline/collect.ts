@@ -1,5 +1,12 @@
 import { concatWith, defer, EMPTY, filter, map, type OperatorFunction, throwError } from "rxjs";
-import { type CollectedGroup, type Placement, type Route, type Scores, type Scoring, withOwnBytes } from "../core/batch.js";
+import {
+  type CollectedGroup,
+  type Placement,
+  type Route,
+  type Scores,
+  type Scoring,
+  withOwnBytes,
+} from "../core/batch.js";
 import type { Credits } from "./credits.js";
 import { type Gathering, Membership, type MembershipOptions } from "./membership.js";
 

@@ -54,7 +54,8 @@ function referenceNumber(reference: Json | undefined, rollout: Rollout): string 
   if (last !== undefined && last.reference === reference) return last.number;
   const text = referenceText(reference, rollout);
   const { number } = /^-?\d+$/.test(text) ? { number: text } : (markedNumber(text) ?? soleNumber(text));
-  if (number === undefined) throw new RewardError("bad_reference", `no single number in the reference: ${clip(text, 80)}`);
+  if (number === undefined)
+    throw new RewardError("bad_reference", `no single number in the reference: ${clip(text, 80)}`);
   last = { reference, number };
   return number;
 }

@@ -42,7 +42,9 @@ export function scoreOfError(error: unknown, circumstance = ""): Failed {
 export function describeError(error: unknown): string {
   if (!(error instanceof Error)) return messageOf(error);
   const frames = String(error.stack).matchAll(/^ +at (?:.*?\()?(?:file:\/\/)?((?:\/|[A-Z]:\\).*?:\d+):\d+\)?$/gm);
-  const place = [...frames].map(([, at = ""]) => at).find((at) => !/node_modules|dist[/\\](chunks|rewards|workers)/.test(at));
+  const place = [...frames]
+    .map(([, at = ""]) => at)
+    .find((at) => !/node_modules|dist[/\\](chunks|rewards|workers)/.test(at));
   return `${error.name}: ${messageOf(error)}${place === undefined ? "" : ` (${place})`}`;
 }
 

@@ -128,7 +128,16 @@ export class Ledger {
       for (let index = 0; index < terms.length; index++) {
         terms[index] = { outcome: OUTCOMES[this.#next()] as Outcome, value: orNull(this.#next()) };
       }
-      rollouts.push({ reward, terms, estimatorInput, finishReason, bytes: this.#text, start, gap, end: this.#textAt - base });
+      rollouts.push({
+        reward,
+        terms,
+        estimatorInput,
+        finishReason,
+        bytes: this.#text,
+        start,
+        gap,
+        end: this.#textAt - base,
+      });
     }
     const bytes = copyOf(this.#text, base, this.#textAt);
     for (const rollout of rollouts) rollout.bytes = bytes;

@@ -4,11 +4,11 @@ import { type Lines, NO_SIZE, type Placement, type Route } from "../core/batch.j
 import { messageOf, RecordError } from "../core/errors.js";
 import { FieldFinder } from "../core/fields.js";
 import { kindOf, parseJson } from "../core/json.js";
+import { keptFields } from "../core/keep.js";
 import { isBlank, lineTooLong, NEWLINE } from "../core/lines.js";
 import type { Plan } from "../core/plan.js";
 import { fieldAt, type Reading, readRecord } from "../core/read-record.js";
 import type { Rejection, Rollout } from "../core/records.js";
-import { keptFields } from "../core/keep.js";
 import { groupKey } from "../core/row.js";
 import { router } from "../rewards/router.js";
 import type { Part } from "./protocol.js";

@@ -2,10 +2,10 @@
 import { parentPort, threadId, workerData } from "node:worker_threads";
 import { FINISH_REASONS, type FinishReason, type ScoredRollout, type TermResult, withOwnBytes } from "../core/batch.js";
 import { ConfigError } from "../core/errors.js";
+import type { JsonWriter } from "../core/json-writer.js";
 import { completionText } from "../core/messages.js";
 import type { Plan } from "../core/plan.js";
 import type { Failed, Score } from "../core/records.js";
-import type { JsonWriter } from "../core/json-writer.js";
 import { scoreLabels, writeHead, writeTail } from "../core/row.js";
 import { countedValue, isCorrect } from "../rewards/rubric.js";
 import { Ledger, NO_TERM, Stage } from "./ledger.js";

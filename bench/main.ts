@@ -1,0 +1,17 @@
+// npm run bench [NAME…]. Each figure is measured beside its floor or peer, in the same run.
+import { availableParallelism, cpus } from "node:os";
+import { cpu } from "./cpu.js";
+import { lag } from "./lag.js";
+import { memory } from "./memory.js";
+
+const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag };
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+
+console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
+for (const name of names) {
+  const benchmark = benchmarks[name];
+  if (benchmark === undefined)
+    throw new Error(`no benchmark "${name}"; there are ${Object.keys(benchmarks).join(", ")}`);
+  console.log(`\n${name}`);
+  await benchmark();
+}

@@ -1,0 +1,94 @@
+import { expect, test } from "vitest";
+import { FieldFinder } from "../../src/core/fields.js";
+import { completionText } from "../../src/core/messages.js";
+import { readRecord } from "../../src/core/read-record.js";
+
+const read = (record, map = {}) => readRecord(record, 7, new FieldFinder(map));
+const one = (record, map = {}) => read(record, map).rollouts[0];
+
+test("aliases are read in order of preference, and reported", () => {
+  const finder = new FieldFinder({});
+  const record = {
+    answer: "no",
+    solution_str: "no",
+    response: "x",
+    reward_model: { ground_truth: 3 },
+    example_id: 2n ** 64n,
+    data_source: "t",
+    extra_info: { a: 1 },
+  };
+  expect(readRecord(record, 7, finder).rollouts).toMatchObject([
+    { id: "7", group: "18446744073709551616", task: "t", completion: "x", reference: 3, metadata: { a: 1 } },
+  ]);
+  expect(finder.aliasesUsed()).toContain("reference=reward_model.ground_truth");
+  expect(finder.aliasesUsed()).not.toContain("reference=answer");
+  expect(readRecord({ completion: "y" }, 8, finder).rollouts).toMatchObject([
+    { reference: undefined, task: undefined },
+  ]);
+});
+
+test("a vague name is taken only as the sole candidate", () => {
+  expect(one({ output: "x", answer: "1" }).reference).toBe("1");
+  expect(one({ output: "x", answer: "1", label: true }).reference).toBe("1");
+  expect(one({ output: "x", label: false }).reference).toBeUndefined();
+  expect(() => one({ output: "x", answer: "1", label: "2" })).toThrow("--map reference=");
+  expect(one({ output: "x", answer: "1", label: "2" }, { reference: "label" }).reference).toBe("2");
+  expect(one({ answer: "x", label: "2" }, { completion: "answer" })).toMatchObject({ completion: "x", reference: "2" });
+});
+
+test("a missing completion lists the fields that were there", () => {
+  expect(() => one({ text: "x", gold: 1 })).toThrow(/text, gold.*--map completion=/);
+});
+
+test.each([
+  [[1], "a list"],
+  [{ completion: 5 }, '"completion" must be text'],
+  [{ completion: ["a", "b"] }, '"completion" must be text'],
+  [{ completions: [] }, "empty list"],
+  [{ completion: "x", group: {} }, '"group" must be'],
+  [{ completion: "x", group: "g", group_size: 0 }, '"group_size" must be'],
+  [{ completion: "x", step: 1.5 }, '"step" must be'],
+  [{ completions: ["a", "b"], completion_tokens: [1] }, "1 items for 2"],
+  [{ messages: [{ role: "user", content: "hi" }] }, "no assistant turn"],
+  [{ type: "group_end" }, 'needs "group"'],
+])("%j is refused", (record, message) => {
+  expect(() => read(record)).toThrow(message);
+});
+
+test("messages split at the first assistant turn, and the last text is the completion", () => {
+  const user = { role: "user", content: "Q" };
+  const turns = [
+    { role: "assistant", content: "first" },
+    {
+      role: "assistant",
+      content: [
+        { type: "text", text: "la" },
+        { type: "image", text: "no" },
+        { type: "text", text: "st" },
+      ],
+    },
+    { role: "assistant", content: null, tool_calls: [{}] },
+    { role: "tool", content: "result" },
+  ];
+  const rollout = one({ messages: [user, ...turns] });
+  expect(rollout).toMatchObject({ prompt: [user], completion: turns });
+  expect(completionText(rollout.completion)).toBe("last");
+});
+
+test("the default group follows the prompt and the reference alone", () => {
+  const group = (fields) => one({ completion: "x", prompt: "p", reference: { a: 1, b: 2 }, ...fields }).group;
+  expect(group({ completion: "y", reference: { b: 2, a: 1 } })).toBe(group({}));
+  expect(new Set([group({}), group({ prompt: "q" }), group({ reference: 1 })]).size).toBe(3);
+  expect(read({ completion: "x" })).toMatchObject({ kind: "ungrouped", size: 1 });
+});
+
+test("a list of completions is a whole group", () => {
+  expect(read({ id: "q", responses: ["a", "b"], finish_reason: ["stop", "abort"] })).toMatchObject({
+    kind: "whole",
+    size: 2,
+    rollouts: [
+      { id: "q-0", completion: "a" },
+      { id: "q-1", finish_reason: "abort" },
+    ],
+  });
+});

@@ -1,0 +1,40 @@
+// Builders for what flows between the operators.
+import { NO_SIZE } from "../../src/core/batch.js";
+import { literal } from "../../src/core/json-writer.js";
+
+export const ROUTE = { task: undefined, rubric: 0 };
+
+/** Each span is a group's key for one rollout, or `[key, count, size]`. */
+export function placed(...spans) {
+  const long = spans.map((span) => (typeof span === "string" ? [span, 1] : span));
+  const count = long.reduce((sum, [, members]) => sum + members, 0);
+  const columns = {
+    keys: long.map((s) => s[0]),
+    counts: long.map((s) => s[1]),
+    sizes: long.map((s) => s[2] ?? NO_SIZE),
+  };
+  const zeros = new Int32Array(count);
+  const placement = {
+    count,
+    spans: columns,
+    routes: [ROUTE],
+    routeOf: zeros,
+    lineOf: zeros,
+    rejections: [],
+    aliases: [],
+    ungrouped: 0,
+  };
+  return { type: "placed", placement };
+}
+
+export function member(reward, { input = 0, values = [reward] } = {}) {
+  const terms = values.map((value) => ({ outcome: value === null ? "skipped" : "correct", value }));
+  return { reward, terms, estimatorInput: input, finishReason: "none", bytes: literal("{}"), start: 0, gap: 1, end: 2 };
+}
+
+export function scores({ placement }, from, ...rewards) {
+  return { type: "scores", placement, from, rollouts: rewards.map((reward) => member(reward)) };
+}
+
+export const tick = (time) => ({ type: "tick", time });
+export const end = (closedBy = "input_end") => ({ type: "end", closedBy });
