@@ -36,13 +36,13 @@ export class JsonWriter {
     const view = this.#room(end - start);
     let at = this.length;
     this.length += end - start;
-    if (end - start > SHORT) {
-      bytesOf(view, at, this.length).set(bytesOf(source, start, end));
-      return;
+    if (end - start > SHORT) bytesOf(view, at, this.length).set(bytesOf(source, start, end));
+    else if (end - start < 8) for (let from = start; from < end; from++) view.setUint8(at++, source.getUint8(from));
+    else {
+      // Eight bytes at a time, the last eight overlapping. No eight bytes of UTF-8 are a NaN, which a copy could alter.
+      for (let from = start; from < end - 8; from += 8, at += 8) view.setFloat64(at, source.getFloat64(from, true), true);
+      view.setFloat64(this.length - 8, source.getFloat64(end - 8, true), true);
     }
-    let from = start;
-    for (; from + 4 <= end; from += 4, at += 4) view.setInt32(at, source.getInt32(from, true), true);
-    for (; from < end; from++, at++) view.setUint8(at, source.getUint8(from));
   }
 
   /** Returns what has been written, and starts again. */

@@ -21,29 +21,33 @@ function finishGroup(group: CollectedGroup, options: FinishOptions): FinishedGro
   const rewards: number[] = [];
   for (const { reward } of members) if (reward !== null) rewards.push(reward);
   const spread = moments(rewards);
-  const advantages = options.estimator && advantagesOf(group, rewards, spread, options.estimator, options);
   const { flat, mean, std } = spread;
+
+  let advantages: number[] | undefined;
+  if (options.estimator !== undefined) {
+    const hasSignal = !late && (!flat || options.estimator.outsideBaseline);
+    const estimates = hasSignal ? estimate(group, rewards, spread, options.estimator, options) : undefined;
+    advantages = [];
+    let next = 0;
+    for (const { reward } of members) advantages.push(reward === null ? 0 : (estimates?.[next++] ?? 0));
+  }
   const any = rewards.length > 0;
   return { key, route, closedBy, late, members, flat, mean: any ? mean : null, std: any ? std : null, advantages };
 }
 
-function advantagesOf(
-  { members, route, late }: CollectedGroup,
+function estimate(
+  { members, route }: CollectedGroup,
   rewards: number[],
   { mean, std, flat }: Moments,
   estimator: Estimator,
   { estimatorOptions, rubrics }: FinishOptions,
 ): number[] {
-  if (late || (flat && !estimator.outsideBaseline)) return members.map(() => 0);
-  const scored = rewards.length === members.length ? members : members.filter(({ reward }) => reward !== null);
-  const inputs = () => scored.map((member) => member.estimatorInput);
+  const scored = () => members.filter(({ reward }) => reward !== null);
+  const inputs = () => scored().map((member) => member.estimatorInput);
   const terms = () =>
     (rubrics[route.rubric] as RubricSpec).terms.map(({ weight }, index) => ({
       weight,
-      values: scored.map((member) => member.terms[index]?.value ?? null),
+      values: scored().map((member) => member.terms[index]?.value ?? null),
     }));
-  const estimates = estimator.estimate({ rewards, mean, std, flat, inputs, terms }, estimatorOptions);
-  if (scored === members) return estimates;
-  let next = 0;
-  return members.map(({ reward }) => (reward === null ? 0 : (estimates[next++] as number)));
+  return estimator.estimate({ rewards, mean, std, flat, inputs, terms }, estimatorOptions);
 }
