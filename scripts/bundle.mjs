@@ -4,7 +4,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
-const BUNDLED = ["rxjs", "zod", "comlink", "fastest-levenshtein"];
+const BUNDLED = ["rxjs", "zod", "comlink", "lru-cache", "fastest-levenshtein"];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 rmSync("dist/chunks", { recursive: true, force: true });

@@ -4,7 +4,7 @@ import { expand, termName } from "../config/expand.js";
 import { readConfigFile } from "../config/file.js";
 import { DEFAULT_REWARD, resolveSettings, type Settings } from "../config/settings.js";
 import { ConfigError } from "../core/errors.js";
-import { isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
+import { isObject, type Json, type JsonObject, jsonOrText } from "../core/json.js";
 
 export interface RewardFlags {
   reward?: string;
@@ -53,18 +53,14 @@ export async function settingsFrom(flags: RewardFlags, overrides: Override[] = [
   return resolveSettings(config);
 }
 
-export function assignment(flag: string, text: string): [key: string, value: string] {
+export function mapOverrides(map: string[] = []): Override[] {
+  return map.map((text) => assignment("--map", text)).map(([field, path]) => [`input.map.${field}`, path]);
+}
+
+function assignment(flag: string, text: string): [key: string, value: string] {
   const at = text.indexOf("=");
   if (at < 1) throw new ConfigError(`${flag} takes KEY=VALUE, not "${text}"`);
   return [text.slice(0, at), text.slice(at + 1)];
-}
-
-export function jsonOrText(text: string): Json {
-  try {
-    return parseJson(text);
-  } catch {
-    return text;
-  }
 }
 
 function setPath(root: JsonObject, path: string, value: Json): void {

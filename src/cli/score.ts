@@ -4,6 +4,7 @@ import { Command, Option } from "commander";
 import { Pipeline } from "../config/pipeline.js";
 import type { Settings } from "../config/settings.js";
 import { ConfigError } from "../core/errors.js";
+import { jsonOrText } from "../core/json.js";
 import type { Log } from "../core/log.js";
 import type { Rejection } from "../core/records.js";
 import { type OpenedInput, resolveInputs } from "../io/inputs.js";
@@ -11,15 +12,7 @@ import { groupWriter, rejectionWriter } from "../io/output.js";
 import { ClosedPipe, outputFile, Sink, standardOutput } from "../io/sink.js";
 import { createLog, type LogFormat } from "../telemetry/log.js";
 import { Exit } from "./exit.js";
-import {
-  assignment,
-  jsonOrText,
-  type Override,
-  type RewardFlags,
-  repeatable,
-  settingsFrom,
-  withRewardFlags,
-} from "./flags.js";
+import { mapOverrides, type Override, type RewardFlags, repeatable, settingsFrom, withRewardFlags } from "./flags.js";
 import { progressLine, summary } from "./summary.js";
 import { Terminal } from "./terminal.js";
 
@@ -115,7 +108,6 @@ async function scoreFiles(files: string[], flags: ScoreFlags): Promise<number> {
 
 function overridesOf(flags: ScoreFlags): Override[] {
   const kept = flags.keep?.flatMap((list) => list.split(",")).map((name) => name.trim());
-  const mapped = (flags.map ?? []).map((text) => assignment("--map", text));
   return [
     ["group.size", flags.groupSize],
     ["advantage.estimator", flags.advantage],
@@ -125,7 +117,7 @@ function overridesOf(flags: ScoreFlags): Override[] {
     ["output.emit", flags.emit],
     ["output.drop_flat", flags.dropFlat],
     ["output.keep", kept?.includes("all") ? "all" : kept],
-    ...mapped.map(([field, path]): Override => [`input.map.${field}`, path]),
+    ...mapOverrides(flags.map),
   ];
 }
 

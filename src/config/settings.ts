@@ -9,7 +9,7 @@ import { section, unknownName, validate } from "../core/validation.js";
 import { expand } from "./expand.js";
 import { type Config, configSchema } from "./schema.js";
 
-export const DEFAULT_REWARD = "gsm8k";
+export const DEFAULT_REWARD = "math";
 
 /** A checked configuration with its defaults filled in. Times are in milliseconds. */
 export interface Settings extends Pick<z.output<typeof configSchema>, "group" | "scoring" | "output" | "metrics"> {

@@ -40,7 +40,8 @@ export class JsonWriter {
     else if (end - start < 8) for (let from = start; from < end; from++) view.setUint8(at++, source.getUint8(from));
     else {
       // Eight bytes at a time, the last eight overlapping. No eight bytes of UTF-8 are a NaN, which a copy could alter.
-      for (let from = start; from < end - 8; from += 8, at += 8) view.setFloat64(at, source.getFloat64(from, true), true);
+      for (let from = start; from < end - 8; from += 8, at += 8)
+        view.setFloat64(at, source.getFloat64(from, true), true);
       view.setFloat64(this.length - 8, source.getFloat64(end - 8, true), true);
     }
   }

@@ -24,6 +24,14 @@ export function parseJson(text: string): Json {
   return JSON.parse(tagged, reviveNumber);
 }
 
+export function jsonOrText(text: string): Json {
+  try {
+    return parseJson(text);
+  } catch {
+    return text;
+  }
+}
+
 export function stringifyJson(value: unknown): string {
   try {
     return JSON.stringify(value);

@@ -43,6 +43,8 @@ export interface Scored {
   answer?: string;
   explanation?: string;
   metrics?: Record<string, number>;
+  /** Only from `rollscore explain`. */
+  trace?: Record<string, string>;
 }
 
 export interface Skipped {

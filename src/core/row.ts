@@ -47,7 +47,7 @@ export function writeTail(out: JsonWriter, labels: readonly DataView[], scores: 
 }
 
 function writeScore(out: JsonWriter, score: Score): void {
-  if (score.status !== "scored" || score.metrics !== undefined) {
+  if (score.status !== "scored" || score.metrics !== undefined || score.trace !== undefined) {
     out.json(JSON.stringify(score));
     return;
   }

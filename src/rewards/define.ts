@@ -10,6 +10,8 @@ export interface RewardDetails {
   answer?: string | undefined;
   explanation?: string | undefined;
   metrics?: Record<string, number> | undefined;
+  /** The steps behind the verdict, by name. It is called only by `rollscore explain`, so it may be slow. */
+  trace?: (() => Record<string, string>) | undefined;
 }
 
 /** `null` means that the function does not apply to this rollout. */

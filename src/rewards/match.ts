@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { findBoxes } from "../math/boxes.js";
-import { outsideReasoning } from "../math/reasoning.js";
+import { findBoxes } from "../math/extract/boxes.js";
+import { outsideReasoning } from "../math/extract/reasoning.js";
+import { asText } from "./answers.js";
 import { defineReward } from "./define.js";
 import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
 import { referenceText } from "./reference.js";
@@ -16,6 +17,6 @@ export const match = defineReward({
     const box = findBoxes(text).at(-1);
     if (box?.content === undefined) return noAnswer(box === undefined ? "no box" : "the last box is not closed");
     const answer = box.content.trim();
-    return { value: answer === expected, answer };
+    return { value: answer === expected, answer, trace: asText(answer, expected, "identical text") };
   },
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { REASONING_TAGS } from "../math/reasoning.js";
+import { REASONING_TAGS } from "../math/extract/reasoning.js";
 import type { RewardDetails } from "./define.js";
 
 export const reasoningTags = z

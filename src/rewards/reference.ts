@@ -1,5 +1,5 @@
 import { adviseMap } from "../core/fields.js";
-import { isObject, type Json, kindOf } from "../core/json.js";
+import { isObject, type Json, jsonOrText, kindOf } from "../core/json.js";
 import type { Rollout } from "../core/records.js";
 import { RewardError } from "./define.js";
 
@@ -18,4 +18,13 @@ export function referenceText(reference: Json | undefined, rollout: Rollout): st
   const text = String(value).trim();
   if (text === "") throw new RewardError("bad_reference", "the reference is empty");
   return text;
+}
+
+/** The answers that a reference accepts: one, or a list of them, which may come as JSON text. */
+export function referenceTexts(reference: Json | undefined, rollout: Rollout): string[] {
+  const value = isObject(reference) ? (reference.answer ?? reference.value ?? reference) : reference;
+  const list = typeof value === "string" && value.startsWith('["') ? jsonOrText(value) : value;
+  if (!Array.isArray(list)) return [referenceText(value, rollout)];
+  if (list.length === 0) throw new RewardError("bad_reference", "the reference is an empty list");
+  return list.map((item) => referenceText(item, rollout));
 }

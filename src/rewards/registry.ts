@@ -5,9 +5,10 @@ import { exactMatch } from "./exact-match.js";
 import { field } from "./field.js";
 import { gsm8k } from "./gsm8k.js";
 import { match } from "./match.js";
+import { math } from "./math.js";
 import { wordle } from "./wordle.js";
 
-export const builtIns: readonly Reward[] = [gsm8k, match, exactMatch, field, wordle];
+export const builtIns: readonly Reward[] = [math, gsm8k, match, exactMatch, field, wordle];
 
 export class Registry {
   readonly #rewards = new Map(builtIns.map((reward) => [reward.name, reward]));

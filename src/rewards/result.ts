@@ -1,8 +1,8 @@
 // Turns whatever a reward function returned or threw into a score.
 import { clip, messageOf } from "../core/errors.js";
-import { isObject, kindOf } from "../core/json.js";
+import { isObject, type Json, kindOf, stringifyJson } from "../core/json.js";
 import { FAILURE_CODES, type Failed, type FailureCode, type Score, type Scored } from "../core/records.js";
-import { isRewardError } from "./define.js";
+import { isRewardError, type RewardDetails } from "./define.js";
 
 /** Sums of squares of larger values could overflow. */
 export const MAX_VALUE = 1e100;
@@ -23,14 +23,22 @@ export function scoreOfResult(result: unknown): Score {
   const score = scoreOfValue(result.value);
   if (score.status === "failed") return score;
   const { correct, answer, explanation, metrics } = result;
-  if (explanation !== undefined && explanation !== null) score.explanation = clip(String(explanation), MAX_TEXT);
+  if (explanation !== undefined && explanation !== null) score.explanation = asText(explanation);
   if (score.status === "skipped") return score;
-  if (answer !== undefined && answer !== null) score.answer = clip(String(answer), MAX_TEXT);
+  if (answer !== undefined && answer !== null) score.answer = asText(answer);
   if (typeof correct === "boolean") score.correct = correct;
   else if (correct !== undefined && correct !== null) {
     return failed("bad_result", `"correct" must be a boolean, not ${kindOf(correct)}`);
   }
   return metrics === undefined || metrics === null ? score : withMetrics(score, metrics);
+}
+
+export function tracedScore(result: unknown): Score {
+  const score = scoreOfResult(result);
+  const { trace } = (result ?? {}) as RewardDetails;
+  if (score.status !== "scored" || typeof trace !== "function") return score;
+  const steps = Object.entries(trace()).map(([name, text]) => [name, clip(String(text), MAX_TEXT)]);
+  return { ...score, trace: Object.fromEntries(steps) };
 }
 
 export function scoreOfError(error: unknown, circumstance = ""): Failed {
@@ -46,6 +54,10 @@ export function describeError(error: unknown): string {
     .map(([, at = ""]) => at)
     .find((at) => !/node_modules|dist[/\\](chunks|rewards|workers)/.test(at));
   return `${error.name}: ${messageOf(error)}${place === undefined ? "" : ` (${place})`}`;
+}
+
+function asText(value: Json): string {
+  return clip(typeof value === "object" ? stringifyJson(value) : String(value), MAX_TEXT);
 }
 
 function scoreOfValue(value: unknown): Score {

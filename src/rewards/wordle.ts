@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { oneOf } from "../core/validation.js";
-import { outsideReasoning } from "../math/reasoning.js";
-import { lastTagged } from "../math/tags.js";
+import { outsideReasoning } from "../math/extract/reasoning.js";
+import { lastTagged } from "../math/extract/tags.js";
+import { asText } from "./answers.js";
 import { defineReward } from "./define.js";
 import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
 import { referenceText } from "./reference.js";
@@ -27,9 +28,15 @@ export const wordle = defineReward({
     const answer = (tagged === undefined ? text : tagged.content)?.trim().toUpperCase().normalize();
     if (answer === undefined) return noAnswer("the guess tag is not closed");
     const correct = answer === secret;
-    if (options.mode === "binary") return { value: correct, answer };
+    if (options.mode === "binary") return { value: correct, answer, trace: asText(answer, secret, "identical text") };
     // Whole tenths, so that guesses of equal worth get the very same number.
-    return { value: tenths([...answer], [...secret], options.use_up_letters) / 10, correct, answer };
+    const value = tenths([...answer], [...secret], options.use_up_letters) / 10;
+    return {
+      value,
+      correct,
+      answer,
+      trace: asText(answer, secret, "letters in place and elsewhere, if the length is right"),
+    };
   },
 });
 

@@ -71,6 +71,13 @@ export class LineParser {
   }
 
   #add(reading: Reading, line: number, position: number, placing: Placing, parsed: Parsed[]): void {
+    const { explain } = this.#plan;
+    if (explain !== undefined) {
+      reading.rollouts = reading.rollouts
+        .filter(({ id }) => id === (explain.id ?? id))
+        .slice(0, parsed.length > 0 ? 0 : 1);
+      if (reading.rollouts.length === 0) return;
+    }
     const key = placing.keyOf(reading);
     if (reading.kind === "marker") {
       placing.span(key, 0, reading.size);

@@ -5,7 +5,7 @@ import type { Rollout, Score } from "../core/records.js";
 import { section, validate } from "../core/validation.js";
 import { isReward, type Reward, type RewardFunction } from "../rewards/define.js";
 import { builtIns, Registry } from "../rewards/registry.js";
-import { scoreOfError, scoreOfResult } from "../rewards/result.js";
+import { scoreOfError, scoreOfResult, tracedScore } from "../rewards/result.js";
 import { Rubric } from "../rewards/rubric.js";
 import type { Ledger } from "./ledger.js";
 
@@ -35,7 +35,7 @@ export async function bind(plan: Plan): Promise<Bound> {
     const reward = module
       ? await (await loader()).exportedReward(module.file, module.exported)
       : registry.get(term.use);
-    const call = caller(reward, term);
+    const call = caller(reward, term, plan.explain ? tracedScore : scoreOfResult);
     if (isReward(reward) && builtIns.includes(reward)) return call;
     const { contain } = await loader();
     // Users' functions find unknown fields on the rollout itself, and get a copy that they may change.
@@ -56,15 +56,13 @@ export async function bind(plan: Plan): Promise<Bound> {
   return { registry, rubrics, logged: async () => plugins?.logged() };
 }
 
-function caller(reward: Reward | RewardFunction, term: TermSpec) {
+function caller(reward: Reward | RewardFunction, term: TermSpec, toScore: (result: unknown) => Score) {
   const score = isReward(reward) ? reward.score.bind(reward) : reward;
   const options = isReward(reward) ? checkedOptions(reward, term) : term.options;
   return (completion: string, rollout: Rollout): Score | Promise<Score> => {
     try {
       const result = score(completion, rollout.reference, rollout, options);
-      return isThenable(result)
-        ? Promise.resolve(result).then(scoreOfResult).catch(scoreOfError)
-        : scoreOfResult(result);
+      return isThenable(result) ? Promise.resolve(result).then(toScore).catch(scoreOfError) : toScore(result);
     } catch (error) {
       return scoreOfError(error);
     }

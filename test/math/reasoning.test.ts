@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { findBoxes } from "../../src/math/boxes.js";
-import { outsideReasoning } from "../../src/math/reasoning.js";
+import { findBoxes } from "../../src/math/extract/boxes.js";
+import { outsideReasoning } from "../../src/math/extract/reasoning.js";
 
 test.each([
   ["<think>a</think>b", "b"],

@@ -52,7 +52,7 @@ test.each([
   ["\\boxed{5, 6}", "5"],
   ["\\boxed{5\\sqrt{x}}", "5"],
   ["\\boxed{5", "5"],
-  ["\\boxed{5} so \\boxed{5", "5"],
+  ["\\boxed{5} so \\boxed{6", "5"],
   ["<think>#### 5", "5"],
   ["<think>\\boxed{5}</think>I do not know.", "5"],
   ["How many of the 15 are left?", "15"],

@@ -10,10 +10,10 @@ const BOX = /\\(?:boxed|fbox|framebox)(?![a-zA-Z])/g;
 const BARE_ARGUMENT = /[^\s$\\][^\s$]*|\\[a-zA-Z][^\s$]*/y;
 
 /** The outermost boxes of a text, in order. An unclosed box is listed, and boxes after it still count. */
-export function findBoxes(text: string): Box[] {
+export function findBoxes(text: string, from = 0): Box[] {
   const boxes: Box[] = [];
   let closers: Map<number, number> | undefined;
-  BOX.lastIndex = 0;
+  BOX.lastIndex = from;
   for (let match = BOX.exec(text); match !== null; match = BOX.exec(text)) {
     let open = BOX.lastIndex;
     while (text[open] === " ") open++;

@@ -1,0 +1,122 @@
+import { text as readAll } from "node:stream/consumers";
+import { isatty } from "node:tty";
+import { Command } from "commander";
+import { firstValueFrom, mergeAll } from "rxjs";
+import { Pipeline } from "../config/pipeline.js";
+import { ConfigError } from "../core/errors.js";
+import { jsonOrText } from "../core/json.js";
+import type { Group, Rejection, Row, Score } from "../core/records.js";
+import { groupText } from "../core/row.js";
+import { resolveInputs } from "../io/inputs.js";
+import { objectInput } from "../io/objects.js";
+import type { Input } from "../io/readers.js";
+import { createLog, printable } from "../telemetry/log.js";
+import { Exit } from "./exit.js";
+import { mapOverrides, type RewardFlags, repeatable, settingsFrom, withRewardFlags } from "./flags.js";
+import { print } from "./terminal.js";
+
+interface ExplainFlags extends RewardFlags {
+  completion?: string;
+  reference?: string;
+  prompt?: string;
+  task?: string;
+  id?: string;
+  map?: string[];
+  json?: boolean;
+}
+
+const EXAMPLES = String.raw`
+Examples:
+  rollscore explain 'So it is \boxed{0.5}.' --reference '\frac12'
+  rollscore explain rollouts.jsonl --id q7-2 --reward gsm8k`;
+
+export function explainCommand(): Command {
+  return withRewardFlags(new Command("explain"))
+    .description("show what was extracted from one completion, and why it got its score")
+    .argument("[input]", "with --reference, the completion; without, a file of rollouts (default: standard input)")
+    .option("--completion <text>", "the completion")
+    .option("--reference <text>", 'what it is checked against; JSON if it begins with {" or ["')
+    .option("--prompt <text>", "what the model was given")
+    .option("--task <name>", "selects the rubric")
+    .option("--id <id>", "which rollout of the file (default: the first)")
+    .option("--map <field=path>", "where the file has a field", repeatable)
+    .option("--json", "print the row, with each score's trace")
+    .addHelpText("after", EXAMPLES)
+    .action(async (input: string | undefined, flags: ExplainFlags) => {
+      const row = await explainedRow(input, flags);
+      await print(flags.json ? JSON.stringify(row) : printable(describe(row)));
+      process.exitCode = Exit.finished;
+    });
+}
+
+async function explainedRow(input: string | undefined, flags: ExplainFlags): Promise<Row> {
+  const settings = await settingsFrom(flags, [["scoring.workers", 1], ...mapOverrides(flags.map)]);
+  const plan = { ...settings.plan, estimatorInput: undefined, explain: { id: flags.id } };
+  const inputs = await inputsFor(input, flags);
+  const log = createLog("text", (line) => process.stderr.write(line));
+  const pipeline = await Pipeline.start(
+    { ...settings, plan, estimator: undefined, output: { ...settings.output, drop_flat: false } },
+    log,
+  );
+  let rejected: Rejection | undefined;
+  const noteFirst = (rejection: Rejection): void => {
+    rejected ??= rejection;
+  };
+  try {
+    const groups = pipeline
+      .admit(inputs)
+      .pipe(pipeline.score(noteFirst), pipeline.collect(), pipeline.finish(), mergeAll());
+    const first = await firstValueFrom(groups, { defaultValue: undefined });
+    const row = first && (JSON.parse(groupText(first, settings.configHash)) as Group).rollouts[0];
+    if (row !== undefined) return row;
+  } finally {
+    await pipeline.close();
+  }
+  const missing = flags.id === undefined ? "there is no rollout to explain" : `no rollout has the id "${flags.id}"`;
+  throw new ConfigError(
+    rejected === undefined ? missing : `${missing}; line ${rejected.line} was rejected: ${rejected.reason}`,
+  );
+}
+
+async function inputsFor(
+  input: string | undefined,
+  { completion, reference, prompt, task }: ExplainFlags,
+): Promise<Input[]> {
+  const given = completion ?? (input === "-" ? undefined : input);
+  if (given === undefined && isatty(0))
+    throw new ConfigError("give a completion and --reference, or a file of rollouts");
+  if (completion === undefined && reference === undefined) return resolveInputs([input ?? "-"]);
+  // [1, 2] is an interval, not a list of accepted answers.
+  const value = reference !== undefined && /^[[{]\s*"/.test(reference) ? jsonOrText(reference) : reference;
+  return [objectInput([{ completion: given ?? (await readAll(process.stdin)), reference: value, prompt, task }])];
+}
+
+function describe({ id, reward, scores }: Row): string {
+  const terms = Object.entries(scores).flatMap(([name, score]) => {
+    const details = detailsOf(score).filter((entry): entry is [string, string] => entry[1] !== undefined);
+    const width = Math.max(0, ...details.map(([label]) => label.length));
+    const lines = details.map(([label, text]) => `  ${label.padEnd(width)}  ${text.replaceAll("\n", " ")}`);
+    return ["", `${name}: ${verdict(score)}`, ...lines];
+  });
+  return [`rollout ${id}: ${reward === null ? "unscored" : `reward ${reward}`}`, ...terms].join("\n");
+}
+
+function verdict(score: Score): string {
+  if (score.status === "scored")
+    return `${score.value}, ${(score.correct ?? score.value > 0) ? "correct" : "not correct"}`;
+  return score.status === "failed" ? `failed (${score.code})` : "skipped";
+}
+
+function detailsOf(score: Score): [label: string, text: string | undefined][] {
+  if (score.status === "failed")
+    return [
+      ["message", score.message],
+      ["fallback", score.fallback?.toString()],
+    ];
+  if (score.status === "skipped") return [["because", score.explanation]];
+  const metrics = Object.entries(score.metrics ?? {}).map(([name, value]): [string, string] => [name, String(value)]);
+  const reasons: [string, string | undefined][] = score.trace
+    ? Object.entries(score.trace)
+    : [["because", score.explanation]];
+  return [["extracted", score.answer], ...reasons, ...metrics];
+}

@@ -1,0 +1,103 @@
+// Lists and sets, which have no order, and tuples and matrices, which do.
+import { MAX_ITEMS, OUT_OF_STEPS } from "../limits.js";
+import { childrenOf, contains, type Node, operation, rewrite, withChildren } from "../nodes.js";
+import { show } from "../show.js";
+import { type Context, realValue } from "./context.js";
+import { labelled } from "./labels.js";
+
+function isEitherSign(node: Node): boolean {
+  return node.kind === "operation" && (node.operator === "plusminus" || node.operator === "minusplus");
+}
+
+export function isUnordered(node: Node): boolean {
+  return node.kind === "list" || node.kind === "set" || contains(node, isEitherSign);
+}
+
+/** The solutions that a node offers, with each ± expanded. */
+export function membersOf(node: Node): Node[] {
+  const members = (node.kind === "list" || node.kind === "set" ? node.items : [node]).flatMap(expanded);
+  if (members.length > MAX_ITEMS) throw OUT_OF_STEPS;
+  return members;
+}
+
+/** Signs vary freely, unless a ∓ ties them together. */
+function expanded(node: Node): Node[] {
+  if (node.kind === "set" || !contains(node, isEitherSign)) return [node];
+  if (contains(node, (part) => part.kind === "operation" && part.operator === "minusplus")) {
+    return ["plusminus", "minusplus"].map((positive) => withSigns(node, positive));
+  }
+  let forms: Node[][] = [[]];
+  for (const child of childrenOf(node)) {
+    const choices = expanded(child);
+    if (forms.length * choices.length > MAX_ITEMS / 16) throw OUT_OF_STEPS;
+    forms = forms.flatMap((form) => choices.map((choice) => [...form, choice]));
+  }
+  if (!isEitherSign(node)) return forms.map((items) => withChildren(node, items));
+  return forms.flatMap((items) => [items[0] as Node, operation("neg", ...items)]);
+}
+
+function withSigns(node: Node, positive: string): Node {
+  return rewrite(node, (part) => {
+    if (part.kind !== "operation" || !isEitherSign(part)) return undefined;
+    const value = withSigns(part.items[0] as Node, positive);
+    return part.operator === positive ? value : operation("neg", value);
+  });
+}
+
+export function sameMembers(answer: Node, reference: Node, context: Context): boolean {
+  const [ours, theirs] = [membersOf(answer), membersOf(reference)];
+  const [ourTuple, theirTuple] = [coordinatesOf(answer), coordinatesOf(reference)];
+  if (answer.kind === "list" && theirTuple !== undefined && !ours.some(coordinatesOf)) {
+    const inOrder = !answer.or && context.inOrder(byName(ours, context), theirTuple);
+    return context.decide("item by item, in order", inOrder);
+  }
+  if (reference.kind === "list" && !reference.or && ourTuple !== undefined && !theirs.some(coordinatesOf)) {
+    // A bare pair in ascending order may be an interval, which is not its two end points.
+    const isPoint =
+      answer.kind === "relation" ||
+      theirs.every((item) => item.kind === "relation") ||
+      !mayBeInterval(ourTuple, context);
+    return context.decide("item by item, in order", isPoint && context.inOrder(ourTuple, byName(theirs, context)));
+  }
+  const distinct = (members: Node[]): Node[] =>
+    members.filter(
+      (item, index) => !members.slice(0, index).some((earlier) => context.exactly(() => context.same(item, earlier))),
+    );
+  // "1/2 or 0.5" offers one value. Repeats count only where the reference has them, as a double root does.
+  const repeats = ours.length > theirs.length || (ours.length < theirs.length && reference.kind === "set");
+  const same = repeats
+    ? context.inAnyOrder(distinct(ours), reference.kind === "set" ? distinct(theirs) : theirs)
+    : context.inAnyOrder(ours, theirs);
+  return context.decide(
+    ours.length === theirs.length || same ? "item by item, in any order" : "the number of items",
+    same,
+  );
+}
+
+function mayBeInterval([low, high, ...more]: Node[], context: Context): boolean {
+  if (low === undefined || high === undefined || more.length > 0) return false;
+  return context.attempt((math) => math.reals.subtract(realValue(low, math), realValue(high, math)).n < 0n) ?? true;
+}
+
+/** The entries of a point or a vector, labelled or not. */
+export function coordinatesOf(node: Node): Node[] | undefined {
+  if (node.kind === "relation" && node.comparators.join() === "=") return coordinatesOf(node.items[1] as Node);
+  if (node.kind === "bracketed") return node.open + node.close === "()" ? node.items : undefined;
+  return node.kind === "matrix" && (node.columns === 1 || node.columns === node.items.length) ? node.items : undefined;
+}
+
+/** Puts `y = 2, x = 1` in the order of a point. Other labels keep the order in which they were written. */
+function byName(items: Node[], context: Context): Node[] {
+  const names = items.map((item) => {
+    const label = labelled(item, context)?.label;
+    return label === undefined ? "" : show(label);
+  });
+  // Values of one variable are solutions, not coordinates.
+  if (
+    names.some((name, index) => name !== "" && names.indexOf(name) < index) ||
+    (names[0] !== "" && names.includes(""))
+  )
+    return [];
+  const standard = names.every((name) => /^[xyz]$/.test(name)) || names.every((name) => /^[a-d]$/.test(name));
+  return standard ? names.toSorted().map((name) => items[names.indexOf(name)] as Node) : items;
+}

@@ -1,0 +1,74 @@
+import { type Complex, type Complexes, isReal } from "../evaluate/complexes.js";
+import { compute, evaluate } from "../evaluate/evaluate.js";
+import { Budget, TOO_LARGE, UNDEFINED } from "../limits.js";
+import type { Node } from "../nodes.js";
+
+/** What one comparison shares as it goes down the two trees. */
+export class Context {
+  readonly budget = new Budget();
+  tolerance: number | undefined;
+  /** Compares parts. It is passed in because the rules for wholes and for parts call each other. */
+  readonly same: (answer: Node, reference: Node) => boolean;
+  /** The rule that decided last, which is the one for the whole. */
+  rule = "different kinds of answer";
+
+  constructor(tolerance: number | undefined, compare: (answer: Node, reference: Node, context: Context) => boolean) {
+    this.tolerance = tolerance;
+    this.same = (answer, reference) => {
+      this.budget.spend(4);
+      return compare(answer, reference, this);
+    };
+  }
+
+  decide(rule: string, same: boolean): boolean {
+    this.rule = rule;
+    return same;
+  }
+
+  /** Runs a comparison in which no rounding is forgiven. */
+  exactly(compare: () => boolean): boolean {
+    const { tolerance } = this;
+    this.tolerance = 0;
+    const same = compare();
+    this.tolerance = tolerance;
+    return same;
+  }
+
+  /** Gives `undefined` where a value does not exist or is too large. */
+  attempt<Result>(run: (math: Complexes) => Result): Result | undefined {
+    try {
+      return compute(this.budget, run);
+    } catch (error) {
+      if (error === UNDEFINED || error === TOO_LARGE) return undefined;
+      throw error;
+    }
+  }
+
+  inOrder(answers: readonly Node[], references: readonly Node[]): boolean {
+    return (
+      answers.length === references.length && answers.every((item, index) => this.same(item, references[index] as Node))
+    );
+  }
+
+  /** Pairs each answer with its own reference. */
+  inAnyOrder(answers: readonly Node[], references: readonly Node[]): boolean {
+    if (answers.length !== references.length) return false;
+    const left = [...references];
+    return answers.every((item) => {
+      const index = left.findIndex((reference) => this.same(item, reference));
+      return index >= 0 && left.splice(index, 1).length === 1;
+    });
+  }
+}
+
+const NO_VARIABLES = new Map();
+
+export function constantValue(node: Node, math: Complexes): Complex {
+  return evaluate(node, NO_VARIABLES, math);
+}
+
+export function realValue(node: Node, math: Complexes): Complex["re"] {
+  const value = constantValue(node, math);
+  if (!isReal(value)) throw UNDEFINED;
+  return value.re;
+}

@@ -1,0 +1,105 @@
+// Compares two expressions that each stand for one number.
+import { isZero } from "../evaluate/complexes.js";
+import { evaluate, type Point } from "../evaluate/evaluate.js";
+import { pointsFor } from "../evaluate/points.js";
+import { contains, isConstant, type Node, number, operation, renamed, rewrite, variablesOf } from "../nodes.js";
+import { show } from "../show.js";
+import type { Context } from "./context.js";
+import { closeEnough } from "./rounding.js";
+
+export function sameScalar(answer: Node, reference: Node, context: Context): boolean {
+  // A percent or degree sign on one side only may be meant, or may be a mere unit.
+  const [answerMark, referenceMark] = [markOf(answer), markOf(reference)];
+  if (answerMark === undefined && referenceMark === undefined) return sameWithAnyLog(answer, reference, context);
+  if (answerMark !== undefined && referenceMark !== undefined && answerMark !== referenceMark) {
+    return context.decide("conflicting units", false);
+  }
+  if (answerMark !== referenceMark && sameWithAnyLog(answer, reference, context)) return true;
+  return sameWithAnyLog(withoutMarks(answer), withoutMarks(reference), context);
+}
+
+const ARITHMETIC = /^(?:add|neg|mul|div)$/;
+
+/** The sign on an expression as a whole. The degrees in sin 30° are not one. */
+function markOf(node: Node): "percent" | "degrees" | undefined {
+  if (node.kind !== "operation") return undefined;
+  if (node.operator === "percent" || node.operator === "degrees") return node.operator;
+  return ARITHMETIC.test(node.operator) ? node.items.map(markOf).find((mark) => mark !== undefined) : undefined;
+}
+
+function withoutMarks(node: Node): Node {
+  return rewrite(node, (part) => {
+    if (part.kind !== "operation") return part;
+    if (part.operator === "percent" || part.operator === "degrees") return part.items[0];
+    return ARITHMETIC.test(part.operator) ? undefined : part;
+  });
+}
+
+/** A `log` without a base is natural or decimal, but the same throughout. */
+function sameWithAnyLog(answer: Node, reference: Node, context: Context): boolean {
+  if (sameValue(answer, reference, context)) return true;
+  const isBareLog = (part: Node): boolean =>
+    part.kind === "operation" && part.operator === "log" && part.items.length === 1;
+  if (!contains(answer, isBareLog) && !contains(reference, isBareLog)) return false;
+  const decimal = (node: Node): Node =>
+    rewrite(node, (part) =>
+      "items" in part && isBareLog(part) ? operation("log", ...part.items.map(decimal), number("10")) : undefined,
+    );
+  return sameValue(decimal(answer), decimal(reference), context);
+}
+
+function sameValue(answer: Node, reference: Node, context: Context): boolean {
+  if (!isConstant(answer) || !isConstant(reference)) {
+    const same = probe(withParameterOf(reference, answer), reference, context);
+    return same === undefined ? sameShape(answer, reference, context) : context.decide("probing at fixed points", same);
+  }
+  const outcome = context.attempt((math) => {
+    const point: Point = new Map();
+    const same = isZero(math.subtract(evaluate(answer, point, math), evaluate(reference, point, math)));
+    return { same, rule: math.reals.approximated ? "high-precision arithmetic" : "exact arithmetic" };
+  });
+  if (outcome === undefined) return sameShape(answer, reference, context);
+  if (outcome.same || !closeEnough(answer, reference, context)) return context.decide(outcome.rule, outcome.same);
+  return context.decide(context.tolerance === undefined ? "a correctly rounded decimal" : "the tolerance", true);
+}
+
+/** Gives `undefined` where too few points have values. */
+function probe(answer: Node, reference: Node, context: Context): boolean | undefined {
+  let agreeing = 0;
+  for (const point of pointsFor(answer, reference)) {
+    const outcome = context.attempt((math) => {
+      const same = isZero(math.subtract(evaluate(answer, point, math), evaluate(reference, point, math)));
+      // √a √b and √(ab) may differ where the roots are not real.
+      return same || (math.leftReals ? undefined : false);
+    });
+    if (outcome === false) return false;
+    if (outcome === true) agreeing++;
+  }
+  return agreeing >= 2 ? true : undefined;
+}
+
+/** In a general solution such as π/6 + kπ, the integer may go by any of its usual names. */
+function withParameterOf(reference: Node, answer: Node): Node {
+  const [[ours, ...moreOfOurs], [theirs, ...moreOfTheirs]] = [variablesOf(answer), variablesOf(reference)];
+  if (!/^[kmn]$/.test(ours ?? "") || !/^[kmn]$/.test(theirs ?? "") || moreOfOurs.length + moreOfTheirs.length > 0)
+    return answer;
+  const periodic = contains(reference, (part) => part.kind === "constant" && part.name === "π");
+  return periodic ? renamed(answer, ours as string, theirs as string) : answer;
+}
+
+/** For what cannot be evaluated, such as ∞ or a tower of powers: the same operation on the same operands. */
+function sameShape(answer: Node, reference: Node, context: Context): boolean {
+  let same = show(answer) === show(reference);
+  if (
+    !same &&
+    answer.kind === "operation" &&
+    reference.kind === "operation" &&
+    answer.operator === reference.operator
+  ) {
+    const commutes = answer.operator === "add" || answer.operator === "mul";
+    same = context.exactly(() =>
+      commutes ? context.inAnyOrder(answer.items, reference.items) : context.inOrder(answer.items, reference.items),
+    );
+  }
+  return context.decide("form, since a value is undefined or too large", same);
+}

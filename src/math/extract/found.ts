@@ -1,0 +1,24 @@
+/** The answer that a completion commits to and where it stood, or why there is none. */
+export type Found = { answer: string; source: string } | { answer?: undefined; why: string };
+
+/** What extraction may know. It never sees the reference's value, so it cannot go looking for it. */
+export interface Wanted {
+  /** How many values the reference lists. */
+  parts(): number;
+  kind(): "option" | "words" | "value";
+  prompt(): string;
+  /** Whether the generator stopped at its length limit. */
+  cutOff: boolean;
+}
+
+export const HEDGED: Found = { why: "several different answers are offered" };
+
+/** Withdraws what was said before it. */
+export const RETRACTION =
+  /\b(?:wait|oops|actually|mistake|error|wrong|incorrect|correction|instead|forgot|scratch that|on second thought|contradict\w*|(?:not|n't) (?:right|correct))\b|\bno[,.!]/i;
+
+/** Whether a stretch of the completion, with what leads up to it, only repeats the prompt. */
+export function isEcho(text: string, start: number, end: number, { prompt }: Wanted): boolean {
+  const stretch = text.slice(Math.max(0, start - 30), end);
+  return end - start < 1000 && stretch.length >= 20 && prompt().includes(stretch);
+}

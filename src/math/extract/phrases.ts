@@ -1,0 +1,125 @@
+// Finds the values that a sentence states, each with the words around it.
+import { NOT_UNITS, NUMBER_WORDS, SCALES, unitNamed, words } from "../parse/vocabulary.js";
+import type { Wanted } from "./found.js";
+import type { Piece } from "./sentences.js";
+
+export interface Phrase {
+  /** One value, or several that are listed or offered as alternatives. */
+  text: string;
+  bold: boolean;
+  /** The words since the previous value, and up to the next, in lower case and with their commas. */
+  before: string;
+  after: string;
+}
+
+const PART_OF_VALUE = words("percent degree degrees square cubic squared cubed factorial");
+const COUNTED = /^(?:more|less|fewer|times|to|but|over|above|below|if|when|where|not|no|through|most|least|under)$/;
+
+export function phrasesOf(pieces: Piece[], wanted: Wanted): Phrase[] {
+  const phrases: Phrase[] = [];
+  for (const value of valuesOf(withoutAsides(pieces))) {
+    const previous = phrases.at(-1);
+    const joint = previous && jointBetween(previous, value, wanted);
+    if (previous === undefined || joint === undefined) phrases.push(value);
+    else {
+      previous.text += joint && joint + value.text;
+      previous.after = value.after;
+      previous.bold ||= value.bold;
+    }
+  }
+  return phrases;
+}
+
+/** The first word, without a plural. */
+export function nounAfter(text: string): string {
+  return /^\s*([a-z]+?)s?\b/i.exec(text)?.[1]?.replace(/^(?:or|and)$/, "") ?? "";
+}
+
+/** Drops remarks in brackets, but not "(or 6)". */
+function withoutAsides(pieces: Piece[]): Piece[] {
+  const kept: Piece[] = [];
+  for (let at = 0; at < pieces.length; at++) {
+    const piece = pieces[at] as Piece;
+    const opens = /^\([^)]*$|^\(\p{L}{2,}\)$/u.test(piece.text) && !/^\((?:or|not)$/.test(piece.text);
+    const close = opens ? pieces.findIndex(({ text }, index) => index >= at && text.includes(")")) : -1;
+    if (close >= 0 && pieces.slice(at, close + 1).some(({ math }) => !math)) at = close;
+    else if (piece.math)
+      kept.push(
+        /^[^([]*\)$/.test(piece.text) && kept.at(-1)?.math === false
+          ? { ...piece, text: piece.text.slice(0, -1) }
+          : piece,
+      );
+    else kept.push({ ...piece, text: piece.text.replace(/^[("“'{[]+|[)"”'}\]]+$/g, "") });
+  }
+  return kept;
+}
+
+function valuesOf(pieces: Piece[]): Phrase[] {
+  const values: Phrase[] = [];
+  let before = "";
+  let open: Phrase | undefined;
+  for (const [index, { text, math, bold, stop }] of pieces.entries()) {
+    const word = text.toLowerCase();
+    const half =
+      word === "and" &&
+      /^(?:a|one)$/.test(pieces[index + 1]?.text ?? "") &&
+      NOT_UNITS.has(pieces[index + 2]?.text ?? "");
+    // Bold picks out the result of "25 + 169 = **194**".
+    if (open !== undefined && math && bold && !open.bold && /[=≈≡]$/.test(open.text)) open.text = text;
+    else if (open !== undefined && (math || half || extendsValue(word))) {
+      open.text += ` ${half ? `and a ${pieces[index + 2]?.text}` : text}`;
+      if (!math) before = before || word;
+    } else if (math) {
+      open = {
+        text: /\b(?:negative|minus)$/.test(before) ? `-${text}` : text,
+        bold,
+        before: before.replace(/ ?\b(?:negative|minus)$/, ""),
+        after: "",
+      };
+      values.push(open);
+      before = "";
+    } else {
+      open = undefined;
+      before += before === "" ? word : ` ${word}`;
+    }
+    if (open !== undefined) open.bold ||= bold;
+    if (open !== undefined && stop !== "" && isInsideBrackets(open.text)) open.text += stop;
+    else if (stop !== "") {
+      open = undefined;
+      before += stop.charAt(0) === "." ? "" : stop.charAt(0);
+    }
+    const last = values.at(-1);
+    if (last !== undefined) last.after = before;
+  }
+  return values;
+}
+
+function extendsValue(word: string): boolean {
+  if (word === "in" || COUNTED.test(word)) return false;
+  return (
+    unitNamed(word) !== undefined ||
+    SCALES.has(word) ||
+    PART_OF_VALUE.has(word) ||
+    NOT_UNITS.has(word) ||
+    NUMBER_WORDS.has(word)
+  );
+}
+
+function isInsideBrackets(text: string): boolean {
+  return text.split(/[([{]/).length > text.split(/[)\]}]/).length;
+}
+
+/** What joins two values into one answer: "" if the second only restates the first, and `undefined` if nothing does. */
+function jointBetween(first: Phrase, second: Phrase, wanted: Wanted): string | undefined {
+  const between = second.before;
+  if (/\b(?:or|maybe|perhaps|possibly)\b/.test(between) && between.split(" ").length <= 6) {
+    const [ourNoun, theirNoun] = [nounAfter(between), nounAfter(second.after)];
+    return ourNoun !== "" && theirNoun !== "" && ourNoun !== theirNoun ? "" : " or ";
+  }
+  if (wanted.parts() > 1) return /^[,;]$|\band(?: \w+){0,4}$|,$/.test(between) ? ", " : undefined;
+  // "In 2020, 18 left" and "m = 25, and m + n = 194" are no lists.
+  if (/\b(?:in|after|for|of|by|with|from|at|on|if|when|since)$/.test(first.before)) return undefined;
+  const [ours, theirs] = [first, second].map(({ text }) => (text.includes("=") ? text.split("=")[0] : undefined));
+  if (ours !== theirs) return undefined;
+  return /^(?:[,;]|,? ?(?:and|to))$/.test(between) ? ", " : undefined;
+}

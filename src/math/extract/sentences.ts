@@ -1,0 +1,102 @@
+// Cuts prose into sentences of words and pieces of mathematics.
+import { isNamedMath } from "../parse/words.js";
+
+export interface Piece {
+  text: string;
+  math: boolean;
+  bold: boolean;
+  /** The punctuation after it. */
+  stop: string;
+}
+
+export interface Sentence {
+  pieces: Piece[];
+  /** Where it lies in the text. */
+  start: number;
+  end: number;
+  /** Whether it visibly ends, rather than breaking off. */
+  complete: boolean;
+}
+
+const DELIMITED = String.raw`\$\$[^$]+\$\$|\\\[[\s\S]*?\\\]|\\\([\s\S]*?\\\)|\\begin\{\w+\*?\}[\s\S]*?\\end\{\w+\*?\}`;
+/** In "$5 a day and $6", the signs are money. */
+const INLINE = String.raw`\$(?![\d.,]+ [a-z]{2}|[\d.,]+[.,] [A-Za-z]{2})(?:[^$\n\\]|\\.)+\$(?!\d)`;
+const PLAIN = String.raw`(?:\\(?:text|math)\w*\{[^{}]*\}|(?!\*\*(?![\d(])|\\[([])\S)+`;
+const CHUNK = new RegExp(String.raw`(\n)|(\*\*)|(${DELIMITED}|${INLINE})|${PLAIN}`, "g");
+const LIST_MARK = /(?:[ \t]*(?:[-*•>]|#+|\**\d{1,2}[.)](?=[ *]+[A-Za-z]{2}|[ *]*$))[ \t]+)+/my;
+const WORD = /^[("“'{[]*(?:\p{L}[\p{L}'’-]+|I|\d+-\p{L}{2,})[)"”'}\]]*$/u;
+
+/** Takes quadratic time on unclosed delimiters, so callers pass a short text. */
+export function sentencesOf(text: string): Sentence[] {
+  const sentences: Sentence[] = [];
+  let current: Sentence | undefined;
+  let bold = false;
+  let newLine = false;
+  CHUNK.lastIndex = 0;
+  for (let match = CHUNK.exec(text); match !== null; match = CHUNK.exec(text)) {
+    const [chunk, lineBreak, stars, delimited] = match;
+    const last = current?.pieces.at(-1);
+    if (lineBreak !== undefined) {
+      [bold, newLine] = [false, true];
+      LIST_MARK.lastIndex = CHUNK.lastIndex;
+      if (LIST_MARK.test(text)) CHUNK.lastIndex = LIST_MARK.lastIndex;
+      continue;
+    }
+    if (stars !== undefined) {
+      bold = !bold;
+      if (current !== undefined && !bold) current.complete = true;
+      continue;
+    }
+    const piece = delimited === undefined ? plainPiece(chunk, bold) : delimitedPiece(delimited, bold);
+    if (piece.text === "") {
+      if (last !== undefined && current !== undefined && !newLine) {
+        last.stop += piece.stop;
+        current.complete ||= /[.!?]/.test(piece.stop);
+      }
+      continue;
+    }
+    if (last !== undefined && !piece.math && /^a$/i.test(last.text) && last.stop === "") last.math = false;
+    if (current !== undefined && last !== undefined && newLine) {
+      current.complete = true;
+      if (continuesOnNextLine(current, piece)) last.stop ||= last.math ? "," : "";
+      else current = undefined;
+    }
+    if (current === undefined || /[.!?]/.test(last?.stop ?? "")) {
+      current = { pieces: [], start: match.index, end: 0, complete: false };
+      sentences.push(current);
+    }
+    current.pieces.push(piece);
+    current.end = CHUNK.lastIndex;
+    current.complete = delimited !== undefined || /[.!?]/.test(piece.stop);
+    newLine = false;
+  }
+  return sentences;
+}
+
+/** "The roots are:" goes on over the lines of mathematics below it. */
+function continuesOnNextLine({ pieces }: Sentence, next: Piece): boolean {
+  const last = pieces.at(-1) as Piece;
+  const leadsOn = (piece: Piece): boolean => piece.stop === ":" || /^(?:is|are|or|and)$/.test(piece.text);
+  if (!next.math) return /^(?:or|and)$/.test(next.text);
+  const lastWord = pieces.findLast((piece) => !piece.math);
+  return leadsOn(last) || (last.math && (lastWord === undefined || leadsOn(lastWord)) && !/=/.test(next.text));
+}
+
+function plainPiece(chunk: string, bold: boolean): Piece {
+  let end = chunk.length;
+  while (end > 0 && /[.,;:!?。"”]/.test(chunk.charAt(end - 1))) end--;
+  const abbreviated = /^(?:[ap]\.m|e\.g|i\.e|approx|Mrs?|Ms|Dr)$/.test(chunk.slice(0, end));
+  const trailsOff = chunk.endsWith("...") && /\.\d+$/.test(chunk.slice(0, end));
+  const text = trailsOff ? chunk : chunk.slice(0, end).replace(/<<[^<>]*>>/g, "");
+  const stop = abbreviated || trailsOff ? "" : chunk.slice(end).replace("。", ".").replace(/["”]/g, "");
+  const isWord = (WORD.test(text) && !isNamedMath(text)) || (abbreviated && !text.endsWith(".m"));
+  const isDecoration = !/[\p{L}\p{N}!-~√∞±-÷−-⋿]/u.test(text) || /^<\|.*\|>$|^`+\w*$/.test(text);
+  return { text: isDecoration ? "" : text, math: !isWord, bold, stop };
+}
+
+function delimitedPiece(chunk: string, bold: boolean): Piece {
+  const width = chunk.startsWith("\\begin") ? 0 : /^\$[^$]/.test(chunk) ? 1 : 2;
+  const inner = chunk.slice(width, chunk.length - width).trim();
+  const stop = /(?<!\\|\\right)[.,]$/.exec(inner)?.[0] ?? "";
+  return { text: inner.slice(0, inner.length - stop.length), math: true, bold, stop };
+}

@@ -1,0 +1,189 @@
+// Arithmetic: sums, products, powers and functions, down to the atoms.
+import { UNREADABLE } from "../limits.js";
+import { contains, isInteger, type Node, number, type Operator, operation } from "../nodes.js";
+import { show } from "../show.js";
+import { Atoms } from "./atoms.js";
+import type { Cursor } from "./cursor.js";
+import { FUNCTIONS } from "./vocabulary.js";
+import { isJoint, seesUnit } from "./words.js";
+
+const SIGNS: Record<string, Operator | undefined> = { "-": "neg", "±": "plusminus", "∓": "minusplus" };
+const POSTFIXES: Record<string, Operator | undefined> = { "!": "factorial", "%": "percent", "°": "degrees" };
+const FACTOR_START = /^(?:[([{√⌊⌈∠∞]|\\(?:frac|binom|begin\{.*|[d]?dot|bar|overline|hat|tilde))$/;
+
+export interface Grammar {
+  /** Items between brackets. */
+  items(): Node;
+  /** What follows an opening `\{`. */
+  set(): Node;
+}
+
+export class Expressions {
+  readonly #cursor: Cursor;
+  readonly #atoms: Atoms;
+  readonly #bareUnits: boolean;
+
+  constructor(cursor: Cursor, grammar: Grammar, bareUnits: boolean) {
+    this.#cursor = cursor;
+    this.#atoms = new Atoms(cursor, this, grammar);
+    this.#bareUnits = bareUnits;
+  }
+
+  sum(): Node {
+    const terms = [this.#signed(() => this.#product())];
+    while (/^[-+±∓]$/.test(this.#cursor.peek().text)) terms.push(this.#signed(() => this.#product()));
+    return terms.length === 1 ? (terms[0] as Node) : operation("add", ...terms);
+  }
+
+  /** What a function without brackets applies to: `\sin 2x \cos x` takes `2x`. */
+  operand(): Node {
+    return this.#signed(() => this.#juxtaposed(true));
+  }
+
+  /** What follows a `^`. */
+  exponent(): Node {
+    this.#cursor.descend();
+    const base = this.#signed(() => this.#atoms.argument(false));
+    const node = this.#cursor.eat("^") ? operation("pow", base, this.exponent()) : base;
+    this.#cursor.ascend();
+    return node;
+  }
+
+  #signed(read: () => Node): Node {
+    const { text } = this.#cursor.peek();
+    if (!/^[-+±∓]$/.test(text)) return read();
+    this.#cursor.next();
+    this.#cursor.descend();
+    const value = this.#signed(read);
+    this.#cursor.ascend();
+    const operator = SIGNS[text];
+    return operator === undefined ? value : scaled(value, (entry) => operation(operator, entry));
+  }
+
+  #product(): Node {
+    const cursor = this.#cursor;
+    const above = [this.#juxtaposed(false)];
+    const below: Node[] = [];
+    for (;;) {
+      if (cursor.eat("*") || this.#eatLetterTimes()) above.push(this.#signed(() => this.#juxtaposed(false)));
+      else if (cursor.eat("/")) {
+        // 1/2x is half of x, but a/2x is a over 2x.
+        const plain = cursor.peek().kind === "number" && above.at(-1)?.kind === "number";
+        below.push(plain ? this.#power() : this.#signed(() => this.#juxtaposed(true)));
+        if (this.#seesFactor()) above.push(this.#juxtaposed(false));
+      } else break;
+    }
+    const top = product(above);
+    return below.length === 0 ? top : scaled(top, (entry) => operation("div", entry, product(below)));
+  }
+
+  /** The x of `6 x 10^3`. */
+  #seesLetterTimes(): boolean {
+    const cursor = this.#cursor;
+    const [before, letter, after] = [cursor.peek(-1), cursor.peek(), cursor.peek(1)];
+    if (letter.text !== "x" || before.kind !== "number" || after.kind !== "number") return false;
+    return (letter.spaced && after.spaced) || cursor.sees("x", "10", "^");
+  }
+
+  #eatLetterTimes(): boolean {
+    return this.#seesLetterTimes() && this.#cursor.eat("x");
+  }
+
+  #juxtaposed(untilFunction: boolean): Node {
+    const cursor = this.#cursor;
+    const factors = [this.#mixed(this.#power())];
+    while (this.#seesFactor()) {
+      const { kind, text } = cursor.peek();
+      if (untilFunction && FUNCTIONS.has(text) && text !== "sqrt") break;
+      // "2 3" is two numbers and "x2" a name, but "(x)2" is a product.
+      if (kind !== "letters" && kind !== "sign" && cursor.peek(-1).kind !== "sign" && cursor.peek(-1).text !== "π") {
+        throw UNREADABLE;
+      }
+      factors.push(this.#power());
+    }
+    return product(factors);
+  }
+
+  #seesFactor(): boolean {
+    const cursor = this.#cursor;
+    const token = cursor.peek();
+    if (token.kind === "letters")
+      return !isJoint(token) && !seesUnit(cursor, this.#bareUnits) && !this.#seesLetterTimes();
+    if (token.kind !== "sign") return token.kind !== "end";
+    if (token.text === "|") return this.#atoms.opensBars();
+    // A remark such as (k ∈ Z) is no factor.
+    return FACTOR_START.test(token.text) && !(token.text === "(" && this.#seesRemark());
+  }
+
+  #seesRemark(): boolean {
+    const cursor = this.#cursor;
+    if (cursor.peek(2).text === "∈") return true;
+    cursor.at++;
+    const remark = isJoint(cursor.peek()) || seesUnit(cursor, false);
+    cursor.at--;
+    return remark;
+  }
+
+  /** A whole number and a proper fraction are a mixed number. */
+  #mixed(whole: Node): Node {
+    const cursor = this.#cursor;
+    if (!isInteger(whole)) return whole;
+    let fraction: Node;
+    if (cursor.sees("\\frac")) fraction = this.#atoms.atom();
+    else if (cursor.peek().kind === "number" && cursor.peek(1).text === "/" && cursor.peek(2).kind === "number") {
+      fraction = operation("div", number(cursor.peek().text), number(cursor.peek(2).text));
+      cursor.at += 3;
+    } else return whole;
+    const [top, bottom] = fraction.kind === "operation" ? fraction.items : [];
+    const proper = top && bottom && isInteger(top) && isInteger(bottom) && BigInt(show(top)) < BigInt(show(bottom));
+    if (proper && !cursor.sees("^")) return this.#postfixed(operation("add", whole, fraction));
+    if (cursor.peek(-2).text === "/") throw UNREADABLE;
+    return operation("mul", whole, this.#postfixed(fraction));
+  }
+
+  #power(): Node {
+    return this.#postfixed(this.#atoms.atom());
+  }
+
+  #postfixed(base: Node): Node {
+    const cursor = this.#cursor;
+    let node = base;
+    let levels = 0;
+    for (; ; levels++) {
+      const postfix = POSTFIXES[cursor.peek().text];
+      if (cursor.sees("!", "!")) {
+        cursor.at += 2;
+        node = { kind: "call", name: "double factorial", items: [node] };
+      } else if (postfix !== undefined) {
+        cursor.next();
+        node = operation(postfix, node);
+      } else if (cursor.eat("^", "°") || cursor.eat("^", "{", "°", "}")) node = operation("degrees", node);
+      else if (!cursor.eat("^")) break;
+      else if (!this.#eatOrdinal(node)) node = operation("pow", node, this.exponent());
+      cursor.descend();
+    }
+    cursor.ascend(levels);
+    return node;
+  }
+
+  #eatOrdinal(base: Node): boolean {
+    return isInteger(base) && ["th", "st", "nd", "rd"].some((ending) => this.#cursor.eat("{", ending, "}"));
+  }
+}
+
+function product(factors: Node[]): Node {
+  if (factors.length === 1) return factors[0] as Node;
+  const last = factors.at(-1) as Node;
+  const others = factors.slice(0, -1);
+  if (last.kind !== "matrix" && last.kind !== "bracketed") return operation("mul", ...factors);
+  if (others.some((factor) => contains(factor, ({ kind }) => kind === "matrix" || kind === "bracketed")))
+    throw UNREADABLE;
+  return scaled(last, (entry) => operation("mul", ...others, entry));
+}
+
+/** Applies a scalar operation to a number, or to each entry of a matrix or vector. */
+function scaled(node: Node, scale: (entry: Node) => Node): Node {
+  if (node.kind === "matrix") return { ...node, items: node.items.map(scale) };
+  const isVector = node.kind === "bracketed" && node.open === "(" && node.close === ")";
+  return isVector ? { ...node, items: node.items.map(scale) } : scale(node);
+}

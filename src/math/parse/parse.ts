@@ -1,0 +1,203 @@
+// The structure of an answer: lists, labels, relations and sets. Arithmetic is in expression.ts.
+import { MAX_ANSWER_LENGTH, MAX_ITEMS, UNREADABLE } from "../limits.js";
+import { type Comparator, EMPTY_SET, type Node } from "../nodes.js";
+import { Cursor } from "./cursor.js";
+import { Expressions, type Grammar } from "./expression.js";
+import { type Token, tokenise } from "./tokenise.js";
+import { FILLERS, NOT_UNITS, NUMBER_WORDS } from "./vocabulary.js";
+import { isJoint, readWords, seesUnit, seesWord, withUnit } from "./words.js";
+
+export interface ParseOptions {
+  /** Whether `1,250` is one number. */
+  thousands: boolean;
+  /** Whether the m of `5 m` is a unit. */
+  bareUnits: boolean;
+}
+
+const COMPARATOR = /^[=≈≠<≤>≥∈∉]$/;
+
+/** Gives `undefined` for text that is not mathematics as far as this parser knows. */
+export function parse(text: string, { thousands, bareUnits }: ParseOptions): Node | undefined {
+  if (text.length > MAX_ANSWER_LENGTH) return undefined;
+  return unlessUnreadable(() => parseTokens(tokenise(text, thousands), bareUnits));
+}
+
+function unlessUnreadable(read: () => Node): Node | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error === UNREADABLE) return undefined;
+    throw error;
+  }
+}
+
+function parseTokens(tokens: Token[], bareUnits: boolean): Node {
+  const special = basedNumber(tokens) ?? choice(tokens, bareUnits);
+  if (special !== undefined) return special;
+  const cursor = new Cursor(tokens);
+  const node = new Parser(cursor, bareUnits).items();
+  if (cursor.peek().kind !== "end") throw UNREADABLE;
+  return node;
+}
+
+/** `1F_{16}`, `(432)_5` or `77 base nine`. */
+function basedNumber(tokens: Token[]): Node | undefined {
+  if (tokens.length > 24 || !tokens.some(({ text }) => text === "_" || text === "base")) return undefined;
+  const spelt = tokens.map(({ text }) => (/^[(){}]$/.test(text) ? "" : text)).join("");
+  const [, digits, written] =
+    /^(-?(?=[A-F]*\d|[A-F]{2})[\dA-Za-z.]+?)(?:_(?:base)?|(?:in)?base)(\d+|[a-z]+)$/.exec(spelt) ?? [];
+  const base = NUMBER_WORDS.get(written ?? "") ?? Number(written);
+  if (digits === undefined || !(base >= 2 && base <= 36)) return undefined;
+  // 2a_3 is a product, since base 3 has no digit a.
+  const fits = [...digits.replace(/[-.]/g, "")].every((digit) => Number.parseInt(digit, 36) < Math.max(base, 10));
+  return fits ? { kind: "based", digits: digits.toUpperCase(), base } : undefined;
+}
+
+/** `(C)`, `C)`, `C. 12` or `(C) 12`. */
+function choice(tokens: Token[], bareUnits: boolean): Node | undefined {
+  const cursor = new Cursor(tokens);
+  while (FILLERS.has(cursor.peek().text.toLowerCase())) cursor.next();
+  const letter = optionLetter(cursor);
+  if (letter === undefined) return undefined;
+  const rest = tokens.slice(cursor.at);
+  const continues = /^(?:[,;*/^=+]|and|or)$/.test(cursor.peek().text);
+  if (continues || (letter !== letter.toUpperCase() && rest.length > 1 && !cursor.peek().spaced)) return undefined;
+  // Naming another option, or an alternative, makes it a list of guesses.
+  for (; cursor.peek().kind !== "end"; cursor.at++) {
+    const [{ text, spaced }, after] = [cursor.peek(), cursor.peek(1)];
+    const startsLabel = (spaced || cursor.peek(-1).text === ")") && !cursor.sees(text, ":");
+    if (/^(?:or|and)$/.test(text) && /^[A-H]$/.test(after.text)) throw UNREADABLE;
+    if (startsLabel && /^[A-H]$/.test(optionLetter(new Cursor(tokens.slice(cursor.at, cursor.at + 4))) ?? ""))
+      throw UNREADABLE;
+  }
+  const content = rest.length > 1 ? unlessUnreadable(() => parseTokens(rest, bareUnits)) : undefined;
+  return { kind: "choice", letter: letter.toUpperCase(), items: content === undefined ? [] : [content] };
+}
+
+function optionLetter(cursor: Cursor): string | undefined {
+  const opened = cursor.sees("(");
+  const [letter, closer, after] = [0, 1, 2].map((ahead) => cursor.peek(ahead + Number(opened))) as [
+    Token,
+    Token,
+    Token,
+  ];
+  if (!(opened ? /^[A-Za-e]$/ : /^[A-Z]$/).test(letter.text)) return undefined;
+  if (closer.text !== ")" && (opened || !/^[.:]$/.test(closer.text) || !after.spaced)) return undefined;
+  cursor.at += opened ? 3 : 2;
+  return letter.text;
+}
+
+class Parser implements Grammar {
+  readonly #cursor: Cursor;
+  readonly #expressions: Expressions;
+  readonly #bareUnits: boolean;
+
+  constructor(cursor: Cursor, bareUnits: boolean) {
+    this.#cursor = cursor;
+    this.#expressions = new Expressions(cursor, this, bareUnits);
+    this.#bareUnits = bareUnits;
+  }
+
+  items(): Node {
+    const cursor = this.#cursor;
+    const items = [this.#item()];
+    let or = false;
+    for (;;) {
+      const comma = cursor.eat(",") || cursor.eat(";");
+      if (this.#skipRemark()) continue;
+      const word = cursor.peek().text.toLowerCase();
+      if (word === "and" || word === "or") cursor.next();
+      else if (!comma || cursor.peek().kind === "end") break;
+      or ||= word === "or";
+      if (items.push(this.#item()) > MAX_ITEMS) throw UNREADABLE;
+    }
+    return items.length === 1 ? (items[0] as Node) : { kind: "list", or, items };
+  }
+
+  set(): Node {
+    const cursor = this.#cursor;
+    if (cursor.eat("\\}")) return EMPTY_SET;
+    const variable = cursor.peek().kind === "letters" ? cursor.peek().text : "";
+    const suchThat = ["|", ":"].some(
+      (bar) => cursor.eat(variable, bar) || cursor.eat(variable, "∈", "\\mathbb{R}", bar),
+    );
+    const inner = this.items();
+    cursor.expect("\\}");
+    if (suchThat) return { kind: "such-that", items: [inner] };
+    return { kind: "set", items: inner.kind === "list" ? inner.items : [inner] };
+  }
+
+  /** Passes "for all x", "k ∈ Z" and the like, which say nothing about the value. */
+  #skipRemark(): boolean {
+    const cursor = this.#cursor;
+    const start = cursor.at;
+    const opened = cursor.eat("(");
+    const quantified =
+      cursor.eat("∀") || ["all", "any", "every", "some", "each"].some((word) => cursor.eat("for", word));
+    if (!quantified) cursor.eat("for") || cursor.eat("where");
+    const ranging =
+      cursor.peek().kind === "letters" && cursor.peek(1).text === "∈" && cursor.peek(2).text.startsWith("\\mathbb");
+    // A unit or a noun may stand in brackets too.
+    const noun = opened && seesUnit(cursor, false);
+    if (!quantified && !ranging && !noun) {
+      cursor.at = start;
+      return false;
+    }
+    for (
+      let token = cursor.peek();
+      token.kind !== "end" && !/^(?:[,;)]|\\\})$/.test(token.text);
+      token = cursor.peek()
+    ) {
+      if (isJoint(token)) break;
+      if (NOT_UNITS.has(token.text.toLowerCase()) && token.text !== "to") throw UNREADABLE;
+      cursor.next();
+    }
+    if (opened) cursor.expect(")");
+    return true;
+  }
+
+  #item(): Node {
+    const cursor = this.#cursor;
+    while (FILLERS.has(cursor.peek().text.toLowerCase()) && cursor.peek(1).kind !== "end") cursor.next();
+    if (cursor.at > 0 && cursor.peek(-1).kind === "letters") cursor.eat(":");
+    cursor.eat("≈") || cursor.eat("=") || cursor.eat("\\sim");
+
+    const items = [this.#side()];
+    const comparators: Comparator[] = [];
+    // "Maximum: 3" is labelled just as "maximum = 3" is.
+    if (items[0]?.kind === "words" && cursor.eat(":")) {
+      comparators.push("=");
+      items.push(this.#side());
+    }
+    while (COMPARATOR.test(cursor.peek().text)) {
+      comparators.push(cursor.next().text as Comparator);
+      items.push(this.#side());
+    }
+    return comparators.length === 0 ? (items[0] as Node) : { kind: "relation", comparators, items };
+  }
+
+  #side(): Node {
+    const cursor = this.#cursor;
+    const { kind, text } = cursor.peek();
+    // The order of capitals matters, as it does not in a product.
+    const isName = kind === "letters" && /^[A-Z]{3,}$/.test(text) && cursor.tokens.length === 2;
+    if (isName || seesWord(cursor) || (text === "a" && cursor.peek().prose && cursor.peek(1).text.length > 2))
+      return readWords(cursor);
+    let node = this.#value();
+    let levels = 0;
+    for (; /^[∪∩∖]$/.test(cursor.peek().text); levels++) {
+      cursor.descend();
+      node = { kind: "combination", operator: cursor.next().text as "∪", items: [node, this.#value()] };
+    }
+    cursor.ascend(levels);
+    return node;
+  }
+
+  #value(): Node {
+    const cursor = this.#cursor;
+    const parts = [this.#expressions.sum()];
+    while (cursor.eat(":")) parts.push(this.#expressions.sum());
+    const value: Node = parts.length === 1 ? (parts[0] as Node) : { kind: "ratio", items: parts };
+    return seesUnit(cursor, this.#bareUnits) ? withUnit(cursor, value) : value;
+  }
+}

@@ -1,0 +1,157 @@
+import { UNREADABLE } from "../limits.js";
+import {
+  COMMAND_LETTERS,
+  COMMAND_SIGNS,
+  IGNORED_COMMANDS,
+  plainSigns,
+  STYLE_COMMANDS,
+  TEXT_COMMANDS,
+} from "./symbols.js";
+import { FUNCTIONS } from "./vocabulary.js";
+
+export interface Token {
+  /** A `repeating` decimal is written `0.1(6)`. A sign is an operator, a bracket or any other command. */
+  kind: "number" | "repeating" | "letters" | "sign" | "end";
+  text: string;
+  /** Whether space comes before it. */
+  spaced: boolean;
+  /** Whether it stands in `\text` or the like. */
+  prose: boolean;
+}
+
+const TOKEN = /[\s~$`"]+|(\d|\.\d)|([A-Za-z]+|\p{L})|\\([A-Za-z]+|[\s\S])|<=|>=|!=(?= )|\+\/-|\*\*|\.\.\.|[\s\S]/uy;
+const DIGITS = /(?:\d+(?:\.\d+|\.(?=\\(?:overline|bar|dot)|\(\d+\)))?|\.\d+)/y;
+const EXPONENT = /[eE][-+]?\d+(?![\d.]*_)/y;
+/** Separators that cannot be a list's. */
+const GROUPED = /\d{1,3}(?:(?:\{,\}|, ?\\! ?|\\[,; ] ?| )\d{3})+(?!\d|\/\d)(?:\.\d+)?/y;
+const COMMA_GROUPED = /(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)(?:\.\d+)?/y;
+const DECIMAL_COMMA = /\d+\{,\}\d+/y;
+const REPEATING = /\\(?:overline|bar) ?(?:\{(\d+)\}|(\d))|\((\d+)\)|(\\dot ?\{?\d\}?(?:\d*\\dot ?\{?\d\}?)?)/y;
+const ELLIPSIS = /\.\.\.|\\[lc]?dots/y;
+const ARGUMENT = / ?\{([^{}]*)\}| ([A-Z])/y;
+const ROW_GAP = /\[[\d.]+[a-z]{2}\]/y;
+const PLAIN_SIGNS: Record<string, string> = { "<=": "≤", ">=": "≥", "!=": "≠", "+/-": "±", "**": "^", "...": "…" };
+
+/** With `thousands`, a comma before three digits is part of a number where it can be. */
+export function tokenise(source: string, thousands: boolean): Token[] {
+  return new Tokeniser(plainSigns(source).replace(/\b(?:np|numpy|math|sympy)\.(?=[a-z])/g, ""), thousands).run();
+}
+
+class Tokeniser {
+  readonly #text: string;
+  readonly #thousands: boolean;
+  readonly #tokens: Token[] = [];
+  /** For each open brace: whether it is a token, and whether prose stood outside it. */
+  readonly #braces: { visible: boolean; prose: boolean }[] = [];
+  #at = 0;
+  #spaced = true;
+  #prose = false;
+
+  constructor(text: string, thousands: boolean) {
+    this.#text = text;
+    this.#thousands = thousands;
+  }
+
+  run(): Token[] {
+    while (this.#at < this.#text.length) {
+      const start = this.#at;
+      const [text = "", digit, letters, command] = this.#match(TOKEN) ?? [];
+      if (digit !== undefined) this.#number(start);
+      else if (letters !== undefined) this.#push("letters", letters);
+      else if (command !== undefined) this.#command(command);
+      else if (/^[\s~$`"]/.test(text)) this.#spaced = true;
+      else if (text === "{") this.#openBrace(true, this.#prose);
+      else if (text === "}") this.#closeBrace();
+      else this.#push("sign", PLAIN_SIGNS[text] ?? text);
+    }
+    if (this.#braces.length > 0) throw UNREADABLE;
+    if (this.#tokens.at(-1)?.text === ".") this.#tokens.pop();
+    this.#push("end", "");
+    return this.#tokens;
+  }
+
+  #number(start: number): void {
+    this.#at = start;
+    const grouped = this.#match(GROUPED) ?? this.#commaGrouped();
+    const decimalComma = grouped === null ? this.#match(DECIMAL_COMMA) : null;
+    const digits =
+      grouped?.[0].replace(/[^\d.]/g, "") ?? decimalComma?.[0].replace("{,}", ".") ?? this.#match(DIGITS)?.[0] ?? "";
+    const period = digits.includes(".") ? this.#period(digits) : undefined;
+    if (period !== undefined) this.#push("repeating", `${digits}(${period})`);
+    else this.#push("number", digits + (this.#match(EXPONENT)?.[0].toLowerCase() ?? ""));
+  }
+
+  #commaGrouped(): RegExpExecArray | null {
+    const start = this.#at;
+    const match = this.#thousands ? this.#match(COMMA_GROUPED) : null;
+    if (match === null) return null;
+    // (1,250) is a pair.
+    const opened = /^(?:[([]|\\\{)$/.test(this.#tokens.at(this.#tokens.at(-1)?.text === "-" ? -2 : -1)?.text ?? "");
+    if (!opened || !/^ ?(?:\\right)?(?:[)\]]|\\\})/.test(this.#text.slice(this.#at, this.#at + 10))) return match;
+    this.#at = start;
+    return null;
+  }
+
+  /** The digits that repeat after a decimal, by a bar, dots, brackets or a plain pattern and an ellipsis. */
+  #period(digits: string): string | undefined {
+    const marked = this.#match(REPEATING);
+    if (marked !== null) return marked[0].replace(/\D/g, "");
+    if (this.#match(ELLIPSIS) === null) return undefined;
+    const tail = digits.slice(digits.indexOf(".") + 1).slice(-24);
+    return (/(\d)\1\1$/.exec(tail) ?? /(\d{2,})\1$/.exec(tail))?.[1];
+  }
+
+  #command(name: string): void {
+    const sign = COMMAND_SIGNS.get(name);
+    const letters = COMMAND_LETTERS.get(name) ?? (FUNCTIONS.has(name) ? name : undefined);
+    if (sign !== undefined) this.#push("sign", sign);
+    else if (letters !== undefined) this.#push("letters", letters);
+    else if (TEXT_COMMANDS.has(name) || STYLE_COMMANDS.has(name)) this.#styled(TEXT_COMMANDS.has(name));
+    else if (IGNORED_COMMANDS.has(name) || name.trim() === "") {
+      if ((name === "left" || name === "right") && this.#text[this.#at] === ".") this.#at++;
+      this.#spaced ||= !/^(?:left|right|[bB]ig)/.test(name);
+    } else if (name === "begin" || name === "end" || name === "mathbb") {
+      const [, braced, bare] = this.#match(ARGUMENT) ?? [];
+      this.#push("sign", `\\${name}{${braced ?? bare}}`);
+      if (name === "begin" && braced === "array") this.#match(ARGUMENT);
+    } else if (name === "hspace" || name === "phantom" || name === "color" || name === "textcolor")
+      this.#match(ARGUMENT);
+    else {
+      if (name === "\\") this.#match(ROW_GAP);
+      this.#push("sign", `\\${name}`);
+    }
+  }
+
+  #styled(prose: boolean): void {
+    while (this.#text[this.#at] === " ") this.#at++;
+    if (this.#text[this.#at] !== "{") return;
+    this.#at++;
+    const last = this.#tokens.at(-1)?.text;
+    this.#openBrace(last === "^" || last === "_", prose || this.#prose);
+  }
+
+  #openBrace(visible: boolean, prose: boolean): void {
+    if (visible) this.#push("sign", "{");
+    this.#braces.push({ visible, prose: this.#prose });
+    this.#prose = prose;
+  }
+
+  #closeBrace(): void {
+    const brace = this.#braces.pop();
+    if (brace === undefined) throw UNREADABLE;
+    this.#prose = brace.prose;
+    if (brace.visible) this.#push("sign", "}");
+  }
+
+  #push(kind: Token["kind"], text: string): void {
+    this.#tokens.push({ kind, text, spaced: this.#spaced, prose: this.#prose });
+    this.#spaced = false;
+  }
+
+  #match(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = this.#at;
+    const match = pattern.exec(this.#text);
+    if (match !== null) this.#at = pattern.lastIndex;
+    return match;
+  }
+}

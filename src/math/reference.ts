@@ -1,0 +1,36 @@
+import { isUnordered } from "./compare/collections.js";
+import { letterOf } from "./compare/notations.js";
+import { boxedOnly, hashedOnly } from "./extract/extract.js";
+import type { Wanted } from "./extract/found.js";
+import { cuedAnswer } from "./extract/prose.js";
+import { childrenOf } from "./nodes.js";
+import { Reading } from "./reading.js";
+
+const ANYTHING: Wanted = { parts: () => 1, kind: () => "value", prompt: () => "", cutOff: false };
+
+/** Reads a reference, taking the answer out of it if it is a worked solution or comes in a box. */
+export function readReference(text: string): Reading {
+  if (!/\\boxed|\\fbox|####|answer/i.test(text)) return new Reading(text, "reference");
+  const answer =
+    hashedOnly(text, ANYTHING).answer ??
+    boxedOnly(text, ANYTHING).answer ??
+    cuedAnswer(text, 0, ANYTHING)?.found.answer;
+  return new Reading(answer ?? text, "reference");
+}
+
+/** The shape of answer that a reference calls for. */
+export function shapeOf(reference: Reading): Pick<Wanted, "parts" | "kind"> {
+  return {
+    parts() {
+      const [node] = reference.nodes;
+      if (node === undefined) return 1;
+      if (node.kind === "list" || node.kind === "set") return Math.max(node.items.length, 1);
+      return isUnordered(node) ? 2 : node.kind === "bracketed" ? childrenOf(node).length : 1;
+    },
+    kind() {
+      const [node] = reference.nodes;
+      if (node === undefined || node.kind === "words") return "words";
+      return letterOf(node) !== undefined && /[A-Z]/.test(reference.text) ? "option" : "value";
+    },
+  };
+}
