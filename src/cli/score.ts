@@ -149,14 +149,14 @@ async function serveMetrics({ tally }: Pipeline, { metrics, scoring }: Settings,
 
 function openSinks(flags: ScoreFlags, inputs: OpenedInput[], hold: () => () => void): { rows: Sink; rejects?: Sink } {
   const inUse: Stats[] = [...inputs.map(({ stats }) => stats), ...(flags.config ? [statSync(flags.config)] : [])];
-  const open = (path: string): Sink => {
-    const sink = new Sink(path, outputFile(path, inUse), hold);
+  const open = (path: string, mayClose = true): Sink => {
+    const sink = new Sink(path, outputFile(path, inUse), hold, mayClose);
     inUse.push(statSync(path));
     return sink;
   };
   const toFile = flags.output !== undefined && flags.output !== "-";
   if (!toFile) inUse.push(fstatSync(1));
-  const rejects = flags.rejects === undefined ? undefined : open(flags.rejects);
+  const rejects = flags.rejects === undefined ? undefined : open(flags.rejects, false);
   return { rows: toFile ? open(flags.output as string) : new Sink("standard output", standardOutput(), hold), rejects };
 }
 

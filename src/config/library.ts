@@ -95,12 +95,19 @@ export async function openPipeline(config: Config = {}, options: ScoreOptions = 
  * @example
  * for await (const group of scoreRollouts(rollouts, { group: { size: 8 } })) train(group);
  */
-export async function* scoreRollouts(
+export function scoreRollouts(
   source: RolloutSource,
   config: Config = {},
   options: ScoreOptions = {},
 ): AsyncGenerator<Group, void> {
-  const early = keepEarly(source);
+  return groupsOf(keepEarly(source), config, options);
+}
+
+async function* groupsOf(
+  early: ReturnType<typeof keepEarly>,
+  config: Config,
+  options: ScoreOptions,
+): AsyncGenerator<Group, void> {
   let stages: Stages | undefined;
   try {
     stages = await openPipeline(config, options);

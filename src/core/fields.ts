@@ -57,7 +57,11 @@ interface Candidate {
 
 export type FoundFields = Record<FieldName, Found>;
 
+/** Their defaults would regroup the input, so a mapping that finds nothing must not fall back on them. */
+const IDENTIFYING: FieldName[] = ["id", "group", "task", "step"];
+
 export class FieldFinder {
+  readonly #required: [field: FieldName, path: string][];
   readonly #byKey = new Map<string, Candidate[]>();
   readonly #aliases: Alias[] = [];
   readonly #fields = Object.fromEntries(FIELD_NAMES.map((field) => [field, new Found()])) as FoundFields;
@@ -67,6 +71,7 @@ export class FieldFinder {
 
   constructor(map: Partial<Record<FieldName, string>>) {
     const mapped = Object.values(map);
+    this.#required = IDENTIFYING.flatMap((field) => (map[field] === undefined ? [] : [[field, map[field]]]));
     for (const field of FIELD_NAMES) {
       const path = map[field];
       if (path !== undefined) {
@@ -99,6 +104,10 @@ export class FieldFinder {
         throw new RecordError(`"${name}" or "${rival.name}" could be the ${field}; choose with --map ${field}=${name}`);
       }
       alias.used = true;
+    }
+    for (const [field, path] of this.#required) {
+      if (this.#fields[field].alias !== undefined || record.type === "group_end") continue;
+      throw new RecordError(`no "${path}" for the ${field}: ${adviseMap(field, record)}`);
     }
     return this.#fields;
   }

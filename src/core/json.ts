@@ -36,9 +36,23 @@ export function stringifyJson(value: unknown): string {
   try {
     return JSON.stringify(value);
   } catch {
-    const tagged = JSON.stringify(value, (_, item) => (typeof item === "bigint" ? NUMBER_TAG + item : item));
-    return tagged.replace(TAGGED_NUMBER, "$1");
+    return stringifyTagged(value, () => false);
   }
+}
+
+/** Also keeps NaN and Infinity, as Python does, so that they are not mistaken for null. */
+export function stringifyExactly(value: unknown): string {
+  const text = stringifyJson(value);
+  return text?.includes("null")
+    ? stringifyTagged(value, (item) => typeof item === "number" && !Number.isFinite(item))
+    : text;
+}
+
+function stringifyTagged(value: unknown, isBare: (item: unknown) => boolean): string {
+  const tagged = JSON.stringify(value, (_, item) =>
+    typeof item === "bigint" || isBare(item) ? NUMBER_TAG + item : item,
+  );
+  return tagged.replace(TAGGED_NUMBER, "$1");
 }
 
 /** The value at a path of keys and list indexes. */

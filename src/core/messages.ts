@@ -5,9 +5,9 @@ export function isMessage(value: Json | undefined): value is Message {
   return isObject(value) && (typeof value.role === "string" || (value.role === undefined && "content" in value));
 }
 
-/** A message without a role is taken as the assistant's, as TRL writes them. */
+/** A message without a role is taken as the assistant's, and Gemma calls the assistant `model`. */
 export function isAssistant(message: Message): boolean {
-  return message.role === undefined || message.role.toLowerCase() === "assistant";
+  return message.role === undefined || /^(?:assistant|model)$/i.test(message.role);
 }
 
 /** The text of the last assistant message that has any. */

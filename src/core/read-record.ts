@@ -28,8 +28,12 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
   let group = name(found.group);
 
   if (record.type === "group_end") {
+    // A marker may use the standard names even where rollouts' fields are mapped.
+    const own = (field: string): string | undefined => name({ value: record[field] ?? undefined, name: field });
+    group ??= own("group");
     if (group === undefined) throw new RecordError(`a group_end marker needs "group"`);
-    return { kind: "marker", group, task, step, size: count(record.size, "size", 0), rollouts: [] };
+    const where = { group, task: task ?? own("task"), step: step ?? count(record.step, "step", 0) };
+    return { kind: "marker", ...where, size: count(record.size, "size", 0), rollouts: [] };
   }
 
   const id = name(found.id) ?? String(position);
@@ -52,7 +56,7 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
       prompt,
       completion,
       reference,
-      finish_reason: typeof reason === "string" ? reason : undefined,
+      finish_reason: finishReason(reason),
       completion_tokens: count(tokens, "completion_tokens", 0),
       metadata,
       fields: record,
@@ -82,15 +86,19 @@ function readTurns(found: FoundFields, record: JsonObject): Turns {
   const prompt = found.prompt.value === undefined ? undefined : textOrMessages(found.prompt.value, found.prompt);
   const { value, name: source } = found.completion;
   if (value === undefined) {
-    if (found.finish_reason.value === "abort") return { prompt, completions: [""], whole: false };
+    if (finishReason(found.finish_reason.value) === "abort") return { prompt, completions: [""], whole: false };
     throw new RecordError(`no completion: ${adviseMap("completion", record)}`);
   }
   if (Array.isArray(value) && (source === "completions" || source === "responses" || typeof value[0] === "string")) {
     if (source === "completion" || source === "response") throw mistyped(source, "text or chat messages", value);
     if (value.length === 0) throw new RecordError(`"${source}" is an empty list`);
-    return { prompt, completions: value.map((item) => textOrMessages(item, found.completion)), whole: true };
+    return {
+      prompt,
+      completions: value.map((item) => readable(textOrMessages(item, found.completion), found.completion)),
+      whole: true,
+    };
   }
-  const completion = textOrMessages(value, found.completion);
+  const completion = readable(textOrMessages(value, found.completion), found.completion);
   if (source !== "messages" || typeof completion === "string")
     return { prompt, completions: [completion], whole: false };
 
@@ -107,7 +115,7 @@ function textOrMessages(value: Json, found: Found): string | Message[] {
   throw mistyped(found.name, "text or chat messages with role and content", value);
 }
 
-function name({ value, name: source }: Found): string | undefined {
+function name({ value, name: source }: Pick<Found, "value" | "name">): string | undefined {
   if (value === undefined || typeof value === "string") return value;
   if (typeof value === "bigint" || (typeof value === "number" && Number.isFinite(value))) return String(value);
   throw mistyped(source, "text or an integer", value);
@@ -118,6 +126,21 @@ function count(value: Json | undefined, field: string, least: number): number | 
   const number = typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value;
   if (typeof number === "number" && Number.isSafeInteger(number) && number >= least) return number;
   throw mistyped(field, `a whole number, at least ${least}`, value);
+}
+
+/** SGLang writes it as `{"type": "abort"}`. */
+function finishReason(value: Json | undefined): string | undefined {
+  const reason = isObject(value) ? value.type : value;
+  return typeof reason === "string" ? reason : undefined;
+}
+
+/** Messages in which no text could be found must not be scored as an empty completion. */
+function readable(completion: string | Message[], { name: source }: Found): string | Message[] {
+  if (typeof completion === "string" || completion.length === 0) return completion;
+  const turns = completion.filter(isAssistant);
+  if (turns.length === 0) throw new RecordError(`"${source}" has no assistant turn`);
+  if (turns.some((turn) => "content" in turn || "tool_calls" in turn)) return completion;
+  throw new RecordError(`the assistant's messages in "${source}" have no "content"`);
 }
 
 function readMetadata({ value }: Found): JsonObject | undefined {

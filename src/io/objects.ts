@@ -1,7 +1,7 @@
 // Rollouts that a program already holds. They travel as JSON Lines too, so that there is one path through the workers.
 import { Readable } from "node:stream";
 import { dematerialize, isObservable, map, materialize, Observable, type ObservableNotification } from "rxjs";
-import { stringifyJson } from "../core/json.js";
+import { stringifyExactly } from "../core/json.js";
 import { type Input, streamInput } from "./readers.js";
 
 /** Records as the lines of a file would hold them, aliases and markers included. */
@@ -12,8 +12,8 @@ export function objectInput(source: RolloutSource): Input {
   const failures: unknown[] = [];
   const fail = (error: unknown): void => void failures.push(error);
   const live = isObservable(source) || Symbol.asyncIterator in source;
-  const input = streamInput("rollouts", live, () =>
-    isObservable(source) ? pushed(source, fail) : pulled(source, fail),
+  const input = streamInput("rollouts", live, (stop) =>
+    isObservable(source) ? pushed(source, fail) : pulled(source, fail, stop),
   );
   return {
     ...input,
@@ -44,13 +44,20 @@ export function keepEarly(source: RolloutSource): { records: RolloutSource; rele
 }
 
 function toLine(record: object): Buffer {
-  return Buffer.from(`${stringifyJson(record)}\n`);
+  return Buffer.from(`${stringifyExactly(record)}\n`);
 }
 
-function pulled(source: AsyncIterable<object> | Iterable<object>, fail: (error: unknown) => void): Readable {
+function pulled(
+  source: AsyncIterable<object> | Iterable<object>,
+  fail: (error: unknown) => void,
+  stop: AbortSignal,
+): Readable {
   async function* lines(): AsyncGenerator<Buffer> {
     try {
-      for await (const record of source) yield toLine(record);
+      for await (const record of source) {
+        yield toLine(record);
+        if (stop.aborted) return;
+      }
     } catch (error) {
       fail(error);
     }

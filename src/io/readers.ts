@@ -30,8 +30,8 @@ export function fileInput(path: string): Input {
   };
 }
 
-export function streamInput(name: string, live: boolean, stream: () => Readable): Input {
-  return { name, live, open: async (stop) => new StreamReader(stream(), stop) };
+export function streamInput(name: string, live: boolean, stream: (stop: AbortSignal) => Readable): Input {
+  return { name, live, open: async (stop) => new StreamReader(stream(stop), stop) };
 }
 
 /** Reads ahead by as much as was last asked for, so a trickle is passed on at once and a flood gathers into batches. */
@@ -54,7 +54,8 @@ class StreamReader implements ByteReader {
     });
     stream.on("end", () => this.#end());
     stream.on("error", (error) => this.#end(error));
-    stop.addEventListener("abort", () => this.#end());
+    // A turn later, so that a record already on its way from the source arrives first.
+    stop.addEventListener("abort", () => setImmediate(() => this.#end()));
   }
 
   async read(into: Uint8Array): Promise<number> {

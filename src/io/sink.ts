@@ -19,12 +19,13 @@ export class Sink {
   #resume: (() => void) | undefined;
   #lastWrite = Promise.resolve();
 
-  constructor(name: string, stream: Writable, hold: () => () => void) {
+  /** Unless `mayClose` is false, a reader that goes away has had all that it wants. */
+  constructor(name: string, stream: Writable, hold: () => () => void, mayClose = true) {
     this.#stream = stream;
     this.#hold = hold;
     this.failed = new Promise((_, reject) => {
       stream.on("error", (error) => {
-        const closed = codeOf(error) === "EPIPE" || codeOf(error) === "ECONNRESET";
+        const closed = mayClose && (codeOf(error) === "EPIPE" || codeOf(error) === "ECONNRESET");
         reject(closed ? new ClosedPipe() : new Error(`cannot write to ${name}: ${messageOf(error)}`));
       });
     });

@@ -21,6 +21,7 @@ export function decide(answer: Reading, reference: Reading, tolerance: number | 
   if (answer.text.length > Math.max(MAX_ANSWER_LENGTH, 2 * reference.text.length)) {
     return { correct: false, rule: "the limit on an answer's length" };
   }
+  if (tight(answer.text) === tight(reference.text) && !reference.isEmpty) return SAME_TEXT;
   if (answer.nodes.length === 0 || reference.nodes.length === 0) return asText(answer, reference, "normalised text");
 
   const context = new Context(tolerance, compare);
@@ -39,6 +40,11 @@ export function decide(answer: Reading, reference: Reading, tolerance: number | 
     return asText(answer, reference, "normalised text, since the limit on work was reached");
   }
   return { correct: false, rule: rule ?? context.rule };
+}
+
+/** Without the spacing and sizing in which most right answers differ from their references. */
+function tight(text: string): string {
+  return text.replace(/\\(?:left|right)(?=[()[\]|])|(?<=\\)d(?=frac)| (?=[-+=^_,()])|(?<=[-+=^_,()]) /g, "");
 }
 
 /** Most wrong answers are plain numbers, which need no parsing. */

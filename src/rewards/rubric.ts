@@ -46,7 +46,7 @@ export class Rubric {
       if (weight === 0) continue;
       const score = scores[step.index] as Score;
       const value = countedValue(score);
-      if (value === null && score.status === "failed") return null;
+      if (value === null && this.#undecided(step, scores)) return null;
       total += weight * (value ?? 0);
       // A term that a verdict turned off is worth 0. Were it null, a wrong answer would escape the baseline.
       decided ||= value !== null || this.#turnedOff(step, scores);
@@ -55,11 +55,19 @@ export class Rubric {
     return decided || (onlyObserves && scores.some(({ status }) => status === "scored")) ? total : null;
   }
 
+  /** Whether the term, or one that it requires, failed with no fallback. */
+  #undecided(step: Step, scores: readonly Score[]): boolean {
+    const score = scores[step.index];
+    if (score?.status === "failed") return score.fallback === undefined;
+    const required = this.#steps.find(({ index }) => index === step.requires);
+    return required !== undefined && this.#undecided(required, scores);
+  }
+
   #turnedOff(step: Step, scores: readonly Score[]): boolean {
     if (step.unless !== undefined && isCorrect(scores[step.unless])) return true;
     const required = this.#steps.find(({ index }) => index === step.requires);
     if (required === undefined || isCorrect(scores[required.index])) return false;
-    return scores[required.index]?.status === "scored" || this.#turnedOff(required, scores);
+    return countedValue(scores[required.index] as Score) !== null || this.#turnedOff(required, scores);
   }
 
   #schedule(term: TermSpec, waiting: string[]): number {

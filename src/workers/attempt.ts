@@ -65,7 +65,7 @@ export class Attempt {
     const doing = `${stage} ${this.#next} ${term}`;
     this.#stalledMs = doing === this.#seen ? this.#stalledMs + elapsedMs : 0;
     this.#seen = doing;
-    this.#term = term;
+    this.#term = this.#accused();
     const idleLimit = stage === Stage.loading ? LOAD_LIMIT_MS : STALL_LIMIT_MS * 2 ** this.job.strikes;
     const limit = (term === NO_TERM ? undefined : this.#terms()?.[term]?.timeoutMs) ?? idleLimit;
     return this.#stalledMs < limit ? undefined : { code: "timeout", message: `no result within ${limit / 1000} s` };
@@ -87,7 +87,7 @@ export class Attempt {
 
     const again = this.#next === from;
     // A thread that is being stopped may get a little further, so a time-out goes by what the watchdog saw.
-    const term = loss.code === "timeout" ? this.#term : this.ledger.term;
+    const term = loss.code === "timeout" ? this.#term : this.#accused();
     const blamed = new Map(again ? faults : []);
     if (term !== NO_TERM) blamed.set(term, { status: "failed", ...loss });
     else if (again && strikes > 0) {
@@ -96,6 +96,10 @@ export class Attempt {
     }
     const retry = { ...job(run, this.#next, this.#next + 1), faults: blamed, strikes: again ? strikes + 1 : 1 };
     return [retry, ...split(run, this.#next + 1, this.#end(), 1)];
+  }
+
+  #accused(): number {
+    return this.ledger.inLeftover ? NO_TERM : this.ledger.term;
   }
 
   #end(): number {

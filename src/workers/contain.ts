@@ -1,6 +1,5 @@
 // Pins what a plug-in does in the background on the call that started it, and never on a neighbour.
-import { AsyncLocalStorage } from "node:async_hooks";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { AsyncLocalStorage, createHook } from "node:async_hooks";
 import type { Score } from "../core/records.js";
 import { describeError, scoreOfError } from "../rewards/result.js";
 import { markChildren } from "./children.js";
@@ -9,8 +8,9 @@ import { type Ledger, NO_TERM } from "./ledger.js";
 
 interface Call {
   ledger: Ledger;
-  returned: boolean;
-  fail(score: Score): void;
+  /** Until the function first waits for a timer or for I/O. */
+  inFirstTurn: boolean;
+  failure?: Score;
 }
 
 const origin = new AsyncLocalStorage<Call>();
@@ -21,34 +21,38 @@ export function guardThread(): void {
   captureOutput();
   markChildren();
   // Left to Piscina, a stray error would fail whichever task came next.
-  process.on("unhandledRejection", (error) => stray(error, "unhandled rejection: ", true));
-  process.on("uncaughtException", (error) => stray(error, "uncaught exception: ", current?.returned === false));
-  process.on("exit", () => {
-    if (current !== undefined && origin.getStore() !== current) current.ledger.term = NO_TERM;
-  });
+  process.on("unhandledRejection", (error) => stray(error, "unhandled rejection: "));
+  process.on("uncaughtException", (error) => stray(error, "uncaught exception: "));
+  // If an earlier call's timer hangs or exits while this call waits, the ledger must say so.
+  const mark = (leftOver: boolean): void => {
+    if (current !== undefined) current.ledger.inLeftover = leftOver;
+  };
+  createHook({ before: () => mark((origin.getStore() ?? current) !== current), after: () => mark(false) }).enable();
 }
 
-function stray(error: unknown, kind: string, inTime: boolean): void {
-  if (inTime && current !== undefined && origin.getStore() === current) current.fail(scoreOfError(error, kind));
-  else log("warn", `a reward function left an error behind after it returned: ${kind}${describeError(error)}`);
+/** Whether a later error comes before or after the result is a race, and a race must not decide a reward. */
+function stray(error: unknown, kind: string): void {
+  if (current?.inFirstTurn && origin.getStore() === current) current.failure ??= scoreOfError(error, kind);
+  else log("warn", `a reward function left an error behind: ${kind}${describeError(error)}`);
 }
 
-/** Runs one call of a plug-in. A rejection that it leaves unhandled fails it. */
+/** Runs one call of a plug-in. A rejection that it leaves unhandled at once fails it. */
 export async function contain(ledger: Ledger, run: () => Score | Promise<Score>): Promise<Score> {
-  let failure: Score | undefined;
+  const call: Call = { ledger, inFirstTurn: true };
+  current = call;
   const score = await new Promise<Score>((settle) => {
-    const fail = (score: Score): void => {
-      failure ??= score;
-      settle(score);
-    };
-    current = { ledger, returned: false, fail };
-    void Promise.resolve(origin.run(current, run)).then(settle);
+    let result: Score | Promise<Score>;
+    // Between two immediates that were queued together, Node reports unhandled rejections and does no I/O.
+    setImmediate(() => {
+      result = origin.run(call, run);
+    });
+    setImmediate(() => {
+      call.inFirstTurn = false;
+      settle(call.failure ?? result);
+    });
   });
-  (current as Call).returned = true;
-  ledger.term = NO_TERM;
-  // Node reports unhandled rejections only between turns of the event loop.
-  await nextTurn();
   current = undefined;
+  ledger.term = NO_TERM;
   await logged(200);
-  return failure ?? score;
+  return score;
 }

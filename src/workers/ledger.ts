@@ -14,7 +14,7 @@ export type Stage = (typeof Stage)[keyof typeof Stage];
 /** In `term`, while no reward function is being called. */
 export const NO_TERM = -1;
 
-const Cell = { stage: 0, unclaimed: 1, written: 2, term: 3, thread: 4 } as const;
+const Cell = { stage: 0, unclaimed: 1, written: 2, term: 3, thread: 4, inLeftover: 5 } as const;
 const CELL_BYTES = 64;
 const NUMBER_BYTES = 2 ** 19;
 const TEXT_BYTES = 2 ** 21;
@@ -66,6 +66,15 @@ export class Ledger {
 
   set term(index: number) {
     this.#cells[Cell.term] = index;
+  }
+
+  /** Whether the code now running was left behind by an earlier call than the one in `term`. */
+  get inLeftover(): boolean {
+    return Atomics.load(this.#cells, Cell.inLeftover) === 1;
+  }
+
+  set inLeftover(running: boolean) {
+    this.#cells[Cell.inLeftover] = Number(running);
   }
 
   /** The worker's `threadId`, once it has begun. */

@@ -61,7 +61,13 @@ export class LineParser {
       } catch (error) {
         parsed.length = before;
         const reason = error instanceof SyntaxError ? `not valid JSON: ${error.message}` : messageOf(error);
-        placing.rejections.push({ file: lines.file, line: lines.firstLine + line, reason, text });
+        const isArray = position === 0 && text.startsWith("[");
+        placing.rejections.push({
+          file: lines.file,
+          line: lines.firstLine + line,
+          reason: reason + (isArray ? "; the input must be JSON Lines, not one array" : ""),
+          text,
+        });
       }
     }
     return {

@@ -38,8 +38,7 @@ export async function bind(plan: Plan): Promise<Bound> {
     const call = caller(reward, term, plan.explain ? tracedScore : scoreOfResult);
     if (isReward(reward) && builtIns.includes(reward)) return call;
     const { contain } = await loader();
-    // Users' functions find unknown fields on the rollout itself, and get a copy that they may change.
-    return (completion, rollout, ledger) => contain(ledger, () => call(completion, { ...rollout.fields, ...rollout }));
+    return (completion, rollout, ledger) => contain(ledger, () => call(completion, ownCopy(rollout)));
   };
 
   const rubrics: BoundRubric[] = [];
@@ -54,6 +53,19 @@ export async function bind(plan: Plan): Promise<Bound> {
     }
   }
   return { registry, rubrics, logged: async () => plugins?.logged() };
+}
+
+/** With unknown fields on it too. What other terms and a whole group's members share is copied, in case it is changed. */
+function ownCopy(rollout: Rollout): Rollout {
+  const copy = <Value>(value: Value): Value => (typeof value === "object" ? structuredClone(value) : value);
+  const { prompt, completion, reference, metadata } = rollout;
+  const copies = {
+    prompt: copy(prompt),
+    completion: copy(completion),
+    reference: copy(reference),
+    metadata: copy(metadata),
+  };
+  return { ...rollout.fields, ...rollout, ...copies };
 }
 
 function caller(reward: Reward | RewardFunction, term: TermSpec, toScore: (result: unknown) => Score) {

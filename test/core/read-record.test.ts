@@ -50,6 +50,8 @@ test.each([
   [{ completion: "x", step: 1.5 }, '"step" must be'],
   [{ completions: ["a", "b"], completion_tokens: [1] }, "1 items for 2"],
   [{ messages: [{ role: "user", content: "hi" }] }, "no assistant turn"],
+  [{ completion: [{ role: "user", content: "hi" }] }, "no assistant turn"],
+  [{ completion: [{ role: "assistant", parts: [] }] }, 'no "content"'],
   [{ type: "group_end" }, 'needs "group"'],
 ])("%j is refused", (record, message) => {
   expect(() => read(record)).toThrow(message);
@@ -91,4 +93,14 @@ test("a list of completions is a whole group", () => {
       { id: "q-1", finish_reason: "abort" },
     ],
   });
+});
+
+test("a mapped group that is missing is refused, rather than replaced by the default", () => {
+  expect(() => one({ completion: "x", prompt: "p", uid: 1 }, { group: "uuid" })).toThrow(/no "uuid".*uid/);
+  expect(read({ type: "group_end", group: "g" }, { group: "uid" }).group).toBe("g");
+});
+
+test("SGLang's finish reason and Gemma's role are understood", () => {
+  const rollout = one({ completion: [{ role: "model", content: "x" }], finish_reason: { type: "abort" } });
+  expect([completionText(rollout.completion), rollout.finish_reason]).toEqual(["x", "abort"]);
 });

@@ -21,10 +21,10 @@ test("the operators turn an Observable into groups while it is still open", asyn
 
 test("a hot Observable loses nothing while the pool starts", async () => {
   const rollouts = new Subject();
-  const groups = all(scoreRollouts(rollouts, config));
+  const groups = scoreRollouts(rollouts, config);
   rollouts.next(rollout("g"));
   rollouts.complete();
-  expect(await groups).toHaveLength(1);
+  expect(await all(groups)).toHaveLength(1);
 });
 
 test("a slow loop slows an endless source, and leaving it stops the source", async () => {
@@ -66,6 +66,26 @@ test("a source that fails, or a rejection that nobody hears, ends the run after 
   ).toHaveLength(1);
   expect(rejected).toEqual([1]);
   await expect(all(scoreRollouts([], { rubrics: { default: "nope" } }))).rejects.toThrow(ConfigError);
+});
+
+test("aborting gives a row for every rollout that the source gave", async () => {
+  const stop = new AbortController();
+  let made = 0;
+  async function* endless() {
+    for (;;) yield rollout(made++ >> 1);
+  }
+  let rows = 0;
+  for await (const group of scoreRollouts(endless(), config, { signal: stop.signal })) {
+    rows += group.rollouts.length;
+    stop.abort();
+  }
+  expect(rows).toBe(made);
+});
+
+test("NaN is not taken for null", async () => {
+  const rubrics = { default: { use: "field", options: { path: "r" } } };
+  const [group] = await all(scoreRollouts([{ completion: "x", r: Number.NaN }], { rubrics }));
+  expect(group.rollouts[0].scores.field.code).toBe("bad_result");
 });
 
 test("the example program runs and ends by itself", async () => {

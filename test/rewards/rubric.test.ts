@@ -33,7 +33,11 @@ test.each([
   ["unless, met", { a: { gives: 0 }, b: { gives: 2, unless: "a" } }, 2],
   ["unless, not met", { a: { gives: 1 }, b: { gives: FAIL, unless: "a" } }, 1],
   ["an observer's verdict turns a term to 0", { a: { gives: 0, weight: 0 }, b: { gives: 1, requires: "a" } }, 0],
-  ["an observer's failure does not", { a: { gives: FAIL, weight: 0 }, b: { gives: 1, requires: "a" } }, null],
+  [
+    "an observer's failure does not",
+    { a: { gives: FAIL, weight: 0 }, b: { gives: 1, requires: "a" }, c: { gives: 1 } },
+    null,
+  ],
 ])("%s", async (_, terms, expected) => {
   expect(await reward(terms)).toBe(expected);
 });

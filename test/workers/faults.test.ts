@@ -17,7 +17,6 @@ test.each([1, 3])("with %i workers, each fault costs its own rollout", async (wo
       throw: "threw",
       reject: "threw",
       stray: "threw",
-      "timer-throws": "threw",
       nan: "bad_result",
       nothing: "bad_result",
     },
@@ -47,10 +46,14 @@ test.each([1, 3])("with %i workers, each fault costs its own rollout", async (wo
 });
 
 test("what a call leaves running is not blamed on the calls after it", async () => {
-  const input = ["throws-later", ...Array(6).fill("nap"), "exits-later", ...Array(6).fill("nap")].map((completion) => ({
-    completion,
-  }));
-  const { rows, err } = await run(["score", "--reward", moody("moody"), "--workers", "1"], input);
+  const leftovers = ["throws-later", "exits-later", "loops-later", ...Array(20).fill("io-fails-later")];
+  const input = leftovers
+    .flatMap((act, i) => [act, ...Array(i < 3 ? 6 : 0).fill("nap")])
+    .map((completion) => ({ completion }));
+  const { rows, err } = await run(
+    ["score", "--reward", moody("moody"), "--workers", "1", "--set", "scoring.timeout=1s"],
+    input,
+  );
   expect(rows.map((row) => row.reward)).toEqual(input.map(() => 1));
   expect(err).toContain("left an error behind");
 });
@@ -123,4 +126,12 @@ test("rows too large or too many for the ledger still come out", async () => {
   expect(rows).toHaveLength(30_002);
   expect(byId(rows)[1].completion === big).toBe(true);
   expect(new Set(rows.map((row) => row.id)).size).toBe(30_002);
+});
+
+test("a reward that changes its reference does not change its siblings'", async () => {
+  const { rows } = await run(
+    ["score", "--reward", moody("greedy")],
+    [{ completions: ["a", "a", "a"], reference: ["a"] }],
+  );
+  expect(rows.map((row) => row.reward)).toEqual([1, 1, 1]);
 });

@@ -49,6 +49,7 @@ export function evaluate(node: Node, point: Point, math: Complexes): Complex {
 }
 
 export function decimalValue(digits: string, reals: Reals): Real {
+  if (/^\d{1,15}$/.test(digits)) return ratio(BigInt(Number(digits)));
   const [mantissa = "", exponent = "0"] = digits.split("e");
   const [before = "", after = ""] = mantissa.split(".");
   const value = ratio(BigInt(before + after));

@@ -28,6 +28,8 @@ const UNSURE =
 const CHECK = /^\W*(?:check|checking|verif\w+|note|to (?:verify|check|confirm))\b|[✓✔]/i;
 const SUBORDINATE = words("after if since when because by with as given using from in for");
 
+const NOT_STATED: Found = { why: "no final answer is stated" };
+
 export interface Stated {
   found: Found;
   /** Where its cue begins. */
@@ -55,15 +57,14 @@ export function hashedAnswer(text: string, from: number, wanted: Wanted): Stated
 /** The last "the answer is …" that is neither supposed nor taken back. */
 export function cuedAnswer(text: string, from: number, wanted: Wanted): Stated | undefined {
   const cues: [start: number, end: number][] = [];
+  const near = Math.max(from, text.length - WINDOW);
+  const search = (start: number, end: number): void => {
+    for (const cue of text.slice(start, end).matchAll(CUE)) cues.push([start + cue.index, start + cue.index + cue[0].length]);
+  };
   // Only a final answer holds from further back.
-  const final = Math.max(text.lastIndexOf("inal answer"), text.lastIndexOf("inal Answer"));
-  for (const origin of new Set([Math.min(final, text.length - WINDOW), text.length - WINDOW])) {
-    if (origin === -1 && text.length > WINDOW) continue;
-    const start = Math.max(from, origin);
-    for (const cue of text.slice(start, origin === final ? start + 80 : undefined).matchAll(CUE)) {
-      cues.push([start + cue.index, start + cue.index + cue[0].length]);
-    }
-  }
+  const final = Math.max(...["inal answer", "inal Answer"].map((words) => (text.includes(words, from) ? text.lastIndexOf(words, near - 6) : -1)));
+  if (final >= from && final < near - 5) search(final, final + 80);
+  search(near, text.length);
   for (const [start, end] of cues.slice(-MAX_CUES).reverse()) {
     const lead = /[^.!?\n]*$/.exec(text.slice(Math.max(0, start - 80), start))?.[0] ?? "";
     const found = DOUBT.test(lead) ? undefined : statedIn(text.slice(end, end + WINDOW), "the stated answer", wanted);
@@ -77,7 +78,7 @@ export function cuedAnswer(text: string, from: number, wanted: Wanted): Stated |
 
 /** Reads what follows a cue. Gives `undefined` unless an answer follows at once. */
 function statedIn(statement: string, source: string, wanted: Wanted): Found | undefined {
-  const [sentence, next] = sentencesOf(statement);
+  const [sentence, next] = sentencesOf(statement, 2);
   if (sentence === undefined || sentence.pieces.at(-1)?.stop.includes("?")) return undefined;
   if (wanted.cutOff && !sentence.complete && sentence.end === statement.length) return undefined;
   const [first, second] = phrasesOf(sentence.pieces, wanted);
@@ -107,32 +108,38 @@ function offersAnother(text: string, { start, end, pieces }: Sentence): boolean 
 
 /** The value in the last sentence that has one, if the completion reads as having concluded. */
 export function closingAnswer(completion: string, wanted: Wanted): Found {
-  const none: Found = { why: "no final answer is stated" };
   if (wanted.cutOff) return { why: "cut off before a final answer" };
-  const text = completion.slice(-WINDOW);
-  const sentences = sentencesOf(text);
-  const last = sentences.at(-1);
-  // A line that is only "1." opens a list.
-  const brokeOff = last !== undefined && completion.length > 300 && (!last.complete || /\n *\d\.$/.test(text));
-  if (brokeOff && !/^\W*(?:so|therefore|thus|hence)\b[^=]*\d\W?(?: \w+)?$/i.test(text.slice(last.start))) return none;
+  // A long completion that stops in mid-sentence was cut off. A line that is only "1." opens a list.
+  const ending = completion.slice(-200).trimEnd();
+  const isOpen = completion.length > 300 && (!/[.!?。$*\])}"”\u0100-\uffff]$/.test(ending) || /\n *\d\.$/.test(ending));
+  if (isOpen && !/(?:^|[.!?\n])\W*\b(?:so|therefore|thus|hence)\b(?:[^=.\n]|\.\d)*\d\W?(?: \w+)?$/i.test(ending)) return NOT_STATED;
+  // The last paragraphs nearly always settle it.
+  const paragraph = completion.lastIndexOf("\n\n", completion.length - 120);
+  const near = paragraph > completion.length - WINDOW ? closingIn(completion.slice(paragraph), wanted, false) : undefined;
+  return near ?? closingIn(completion.slice(-WINDOW), wanted, true) ?? NOT_STATED;
+}
 
+/** Unless `whole`, the text may begin inside a formula or a list, so its first sentence counts only if it clearly begins there. */
+function closingIn(text: string, wanted: Wanted, whole: boolean): Found | undefined {
+  const sentences = sentencesOf(text);
   for (const [index, sentence] of [...sentences.entries()].slice(-MAX_PLEASANTRIES).reverse()) {
+    if (index === 0 && !whole && (!/^[A-Z][a-z]+\b/.test(sentence.pieces[0]?.text ?? "") || CHECK.test(text) || SECOND_THOUGHT.test(text))) break;
     const said = text.slice(sentence.start, sentence.end);
     const phrases = phrasesOf(sentence.pieces, wanted);
     const chosen =
       CHECK.test(said) && index > 0 ? undefined : (chosenAmong(phrases, wanted) ?? wordsIn(sentence, wanted));
     if (chosen === undefined) {
-      if (RETRACTION.test(said.replace(/\b(?:no|any) (?:mistake|error)/, "")) || UNSURE.test(said)) return none;
+      if (RETRACTION.test(said.replace(/\b(?:no|any) (?:mistake|error)/, "")) || UNSURE.test(said)) return NOT_STATED;
       continue;
     }
-    if (sentence.pieces.at(-1)?.stop.includes("?") || DOUBT.test(chosen.before)) return none;
-    if (DENIAL.test(chosen.before) || DENIED_AFTER.test(chosen.after) || BOUND.test(chosen.before)) return none;
+    if (sentence.pieces.at(-1)?.stop.includes("?") || DOUBT.test(chosen.before)) return NOT_STATED;
+    if (DENIAL.test(chosen.before) || DENIED_AFTER.test(chosen.after) || BOUND.test(chosen.before)) return NOT_STATED;
     if (sentence.pieces.length > 3 && wanted.prompt().includes(said)) return { why: "the prompt is repeated" };
     if (index > 0 && (SECOND_THOUGHT.test(said) || (isBare(sentence) && isBare(sentences[index - 1] as Sentence))))
       return HEDGED;
     return { answer: chosen.text, source: chosen.bold ? "the bold text" : "the closing sentence" };
   }
-  return none;
+  return undefined;
 }
 
 /** A value with at most its unit. */

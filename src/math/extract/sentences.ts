@@ -22,55 +22,63 @@ const DELIMITED = String.raw`\$\$[^$]+\$\$|\\\[[\s\S]*?\\\]|\\\([\s\S]*?\\\)|\\b
 /** In "$5 a day and $6", the signs are money. */
 const INLINE = String.raw`\$(?![\d.,]+ [a-z]{2}|[\d.,]+[.,] [A-Za-z]{2})(?:[^$\n\\]|\\.)+\$(?!\d)`;
 const PLAIN = String.raw`(?:\\(?:text|math)\w*\{[^{}]*\}|(?!\*\*(?![\d(])|\\[([])\S)+`;
-const CHUNK = new RegExp(String.raw`(\n)|(\*\*)|(${DELIMITED}|${INLINE})|${PLAIN}`, "g");
+const CHUNK = new RegExp(String.raw`([A-Za-z]{2,})(?= )|\n|\*\*|(${DELIMITED}|${INLINE})|${PLAIN}`, "g");
 const LIST_MARK = /(?:[ \t]*(?:[-*•>]|#+|\**\d{1,2}[.)](?=[ *]+[A-Za-z]{2}|[ *]*$))[ \t]+)+/my;
+const STOPS = `.,;:!?。"”`;
 const WORD = /^[("“'{[]*(?:\p{L}[\p{L}'’-]+|I|\d+-\p{L}{2,})[)"”'}\]]*$/u;
 
-/** Takes quadratic time on unclosed delimiters, so callers pass a short text. */
-export function sentencesOf(text: string): Sentence[] {
+/** Takes quadratic time on unclosed delimiters, so callers pass a short text. Stops after `most` sentences. */
+export function sentencesOf(text: string, most = Number.POSITIVE_INFINITY): Sentence[] {
   const sentences: Sentence[] = [];
   let current: Sentence | undefined;
   let bold = false;
   let newLine = false;
   CHUNK.lastIndex = 0;
   for (let match = CHUNK.exec(text); match !== null; match = CHUNK.exec(text)) {
-    const [chunk, lineBreak, stars, delimited] = match;
+    const chunk = match[0];
     const last = current?.pieces.at(-1);
-    if (lineBreak !== undefined) {
+    if (chunk === "\n") {
       [bold, newLine] = [false, true];
       LIST_MARK.lastIndex = CHUNK.lastIndex;
       if (LIST_MARK.test(text)) CHUNK.lastIndex = LIST_MARK.lastIndex;
       continue;
     }
-    if (stars !== undefined) {
+    if (chunk === "**") {
       bold = !bold;
       if (current !== undefined && !bold) current.complete = true;
       continue;
     }
-    const piece = delimited === undefined ? plainPiece(chunk, bold) : delimitedPiece(delimited, bold);
+    const delimited = match[2] !== undefined;
+    const isPlainWord = match[1] !== undefined && !isNamedMath(chunk);
+    const piece = isPlainWord ? { text: chunk, math: false, bold, stop: "" } : (delimited ? delimitedPiece : plainPiece)(chunk, bold);
     if (piece.text === "") {
       if (last !== undefined && current !== undefined && !newLine) {
         last.stop += piece.stop;
-        current.complete ||= /[.!?]/.test(piece.stop);
+        current.complete ||= endsSentence(piece);
       }
       continue;
     }
-    if (last !== undefined && !piece.math && /^a$/i.test(last.text) && last.stop === "") last.math = false;
+    if (last !== undefined && !piece.math && (last.text === "a" || last.text === "A") && last.stop === "") last.math = false;
     if (current !== undefined && last !== undefined && newLine) {
       current.complete = true;
       if (continuesOnNextLine(current, piece)) last.stop ||= last.math ? "," : "";
       else current = undefined;
     }
-    if (current === undefined || /[.!?]/.test(last?.stop ?? "")) {
+    if (current === undefined || endsSentence(last)) {
+      if (sentences.length === most) break;
       current = { pieces: [], start: match.index, end: 0, complete: false };
       sentences.push(current);
     }
     current.pieces.push(piece);
     current.end = CHUNK.lastIndex;
-    current.complete = delimited !== undefined || /[.!?]/.test(piece.stop);
+    current.complete = delimited || endsSentence(piece);
     newLine = false;
   }
   return sentences;
+}
+
+function endsSentence(piece: Piece | undefined): boolean {
+  return piece !== undefined && piece.stop !== "" && /[.!?]/.test(piece.stop);
 }
 
 /** "The roots are:" goes on over the lines of mathematics below it. */
@@ -84,7 +92,8 @@ function continuesOnNextLine({ pieces }: Sentence, next: Piece): boolean {
 
 function plainPiece(chunk: string, bold: boolean): Piece {
   let end = chunk.length;
-  while (end > 0 && /[.,;:!?。"”]/.test(chunk.charAt(end - 1))) end--;
+  while (end > 0 && STOPS.includes(chunk.charAt(end - 1))) end--;
+  if (/^[-+=\d]+$/.test(chunk)) return { text: chunk, math: true, bold, stop: "" };
   const abbreviated = /^(?:[ap]\.m|e\.g|i\.e|approx|Mrs?|Ms|Dr)$/.test(chunk.slice(0, end));
   const trailsOff = chunk.endsWith("...") && /\.\d+$/.test(chunk.slice(0, end));
   const text = trailsOff ? chunk : chunk.slice(0, end).replace(/<<[^<>]*>>/g, "");
