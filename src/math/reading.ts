@@ -1,18 +1,21 @@
 import { contains, type Node } from "./nodes.js";
-import { parse } from "./parse/parse.js";
+import { type ParseOptions, parse } from "./parse/parse.js";
 import { normalisedText } from "./parse/text.js";
 import { show } from "./show.js";
+
+const USUAL: ParseOptions = { thousands: true, bareUnits: false };
+/** Ways of setting out several parts without commas. */
+const LAYOUT = /\\q?quad|\\begin\{(?:cases|align|gather)|\((?:a|1|i)\).*\((?:b|2|ii)\)/;
 
 /** The text of an answer or a reference, parsed when first needed. */
 export class Reading {
   readonly text: string;
-  readonly #bareUnits: boolean;
+  readonly #isAnswer: boolean;
   #nodes: Node[] | undefined;
 
-  /** Only an answer may have a bare letter for its unit. A reference's `2 m` is a product. */
   constructor(text: string, role: "answer" | "reference") {
     this.text = text.trim();
-    this.#bareUnits = role === "answer";
+    this.#isAnswer = role === "answer";
   }
 
   /** The ways to read it, the likeliest first. There is none if it does not parse. */
@@ -35,19 +38,40 @@ export class Reading {
   }
 
   #parse(): Node[] {
-    const text = this.text.replace(/^(\*\*|__)(.*)\1\.?$/s, "$2");
-    const usual = parse(text, { thousands: true, bareUnits: false });
-    const nodes = [usual];
-    if (/\d,[1-9]\d\d/.test(text)) nodes.push(parse(text, { thousands: false, bareUnits: false }));
-    const endsInLetter = this.#bareUnits && /[\d}π] (?:\\[, ])?[A-Za-z]\b/.test(text);
-    if (endsInLetter && (usual === undefined || contains(usual, ({ kind }) => kind === "symbol"))) {
-      nodes.push(parse(text, { thousands: true, bareUnits: true }));
-    }
-    // What cannot be read before "=", such as "9 \& 2" or "\sum a_n", can only be a label.
-    const label = usual === undefined && this.#bareUnits ? /^[^=,;]*=(?=[^=]*$)/.exec(text)?.[0] : undefined;
-    if (label !== undefined && !/\b(?:or|not|and)\b|\\not|[<>!]=/.test(label)) {
-      nodes.push(parse(text.slice(label.length), { thousands: true, bareUnits: false }));
-    }
+    if (/^\d{1,100}$/.test(this.text)) return [{ kind: "number", digits: this.text }];
+    const text = this.text.replace(/^(\*\*?|__)(.*)\1\.?$/s, "$2");
+    const usual = parse(text, USUAL);
+    const nodes = [usual !== undefined && /^\\\$[\d.,]+$/.test(text) ? dollars(usual) : usual];
+    if (/\d,[1-9]\d\d/.test(text)) nodes.push(parse(text, { ...USUAL, thousands: false }));
+    if (LAYOUT.test(text.slice(0, 500))) nodes.push(parse(withCommas(text), USUAL));
+    // Options chosen together, such as ACD.
+    if (/^A?B?C?D?E?F?$/.test(text) && text.length > 1) nodes.push(parse([...text].join(), USUAL));
+    if (this.#isAnswer) nodes.push(withBareUnit(text, usual), usual === undefined ? afterLabel(text) : undefined);
     return nodes.filter((node) => node !== undefined);
   }
+}
+
+function dollars(amount: Node): Node {
+  return { kind: "quantity", unit: "dollar", items: [amount] };
+}
+
+function withCommas(text: string): string {
+  return text
+    .replace(/\\(?:begin|end)\{(?:cases|align|gather)\w*\*?\}|&|(?<![\w)}])\((?:[a-e]|[1-5]|i{1,3})\) /g, "")
+    .replace(/,? ?(?:\\q?quad|\\\\)(?! ?\\text\{ ?(?:and|or))/g, ",");
+}
+
+/** The m of `5 m`. Only an answer is read this way: references write products with spaces too. */
+function withBareUnit(text: string, usual: Node | undefined): Node | undefined {
+  const mayHaveOne = /[\d}π](?: |\\[, ])+(?:[A-Za-zΩ]\b|\\Omega)/.test(text.slice(-60));
+  const isTaken = usual !== undefined && !contains(usual, ({ kind }) => kind === "symbol");
+  return mayHaveOne && !isTaken ? parse(text, { ...USUAL, bareUnits: true }) : undefined;
+}
+
+/** What cannot be read before "=", such as `9 \& 2` or `\sum a_n`, can only be a label. */
+function afterLabel(text: string): Node | undefined {
+  const [label = "", value, ...more] = text.split("=");
+  if (value === undefined || more.length > 0 || /[,;]|\b(?:or|not|and)\b|\\not|quad|\d \d|\?|[<>!]$/.test(label))
+    return undefined;
+  return parse(value, USUAL);
 }

@@ -2,19 +2,23 @@ import { isUnordered } from "./compare/collections.js";
 import { letterOf } from "./compare/notations.js";
 import { boxedOnly, hashedOnly } from "./extract/extract.js";
 import type { Wanted } from "./extract/found.js";
-import { cuedAnswer } from "./extract/prose.js";
+import { cuedAnswer } from "./extract/stated.js";
 import { childrenOf } from "./nodes.js";
 import { Reading } from "./reading.js";
 
-const ANYTHING: Wanted = { parts: () => 1, kind: () => "value", prompt: () => "", cutOff: false };
+/** Nearby boxes of a worked solution are all parts of its answer. */
+const ANYTHING: Wanted = {
+  parts: () => Number.POSITIVE_INFINITY,
+  kind: () => "value",
+  prompt: () => "",
+  cutOff: false,
+};
 
 /** Reads a reference, taking the answer out of it if it is a worked solution or comes in a box. */
 export function readReference(text: string): Reading {
   if (!/\\boxed|\\fbox|####|answer/i.test(text)) return new Reading(text, "reference");
   const answer =
-    hashedOnly(text, ANYTHING).answer ??
-    boxedOnly(text, ANYTHING).answer ??
-    cuedAnswer(text, 0, ANYTHING)?.found.answer;
+    hashedOnly(text, ANYTHING).answer ?? boxedOnly(text, ANYTHING).answer ?? cuedAnswer(text, 0, ANYTHING)?.answer;
   return new Reading(answer ?? text, "reference");
 }
 

@@ -4,6 +4,7 @@ import { childrenOf, contains, type Node, operation, rewrite, withChildren } fro
 import { show } from "../show.js";
 import { type Context, realValue } from "./context.js";
 import { labelled } from "./labels.js";
+import { rounds } from "./rounding.js";
 
 function isEitherSign(node: Node): boolean {
   return node.kind === "operation" && (node.operator === "plusminus" || node.operator === "minusplus");
@@ -59,10 +60,16 @@ export function sameMembers(answer: Node, reference: Node, context: Context): bo
       !mayBeInterval(ourTuple, context);
     return context.decide("item by item, in order", isPoint && context.inOrder(ourTuple, byName(theirs, context)));
   }
-  const distinct = (members: Node[]): Node[] =>
-    members.filter(
-      (item, index) => !members.slice(0, index).some((earlier) => context.exactly(() => context.same(item, earlier))),
-    );
+  const restates = (item: Node, earlier: Node): boolean =>
+    context.exactly(() => context.same(item, earlier)) ||
+    (earlier.kind !== "number" && rounds(item, earlier, 2, context));
+  const distinct = (members: Node[]): Node[] => {
+    const kept: Node[] = [];
+    for (const item of members) {
+      if (!kept.some((earlier) => restates(item, earlier)) && kept.push(item) > theirs.length) break;
+    }
+    return kept;
+  };
   // "1/2 or 0.5" offers one value. Repeats count only where the reference has them, as a double root does.
   const repeats = ours.length > theirs.length || (ours.length < theirs.length && reference.kind === "set");
   const same = repeats

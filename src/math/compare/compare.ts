@@ -1,12 +1,13 @@
 // Picks the rule for two nodes by their kinds.
 import { isScalar, type Node } from "../nodes.js";
+import { DIRECTIONS } from "../parse/vocabulary.js";
 import { coordinatesOf, isUnordered, sameMembers } from "./collections.js";
 import type { Context } from "./context.js";
 import { labelled } from "./labels.js";
 import { sameBased, sameChoice, sameRatio, sameTime, sameWords } from "./notations.js";
 import { asInterval, describesRealSet, sameRealSet } from "./real-sets.js";
 import { sameRelation } from "./relations.js";
-import { sameScalar } from "./scalars.js";
+import { markOf, sameScalar, sameWithAnyLog } from "./scalars.js";
 
 export function compare(answer: Node, reference: Node, context: Context): boolean {
   const either = (kind: Node["kind"]): boolean => answer.kind === kind || reference.kind === kind;
@@ -44,7 +45,7 @@ function sameUnlabelled(answer: Node, reference: Node, context: Context): boolea
   const [ours, theirs] = [answer, reference].map((node) => {
     if (node.kind !== "relation") return [node];
     const interval = asInterval(node);
-    return interval === undefined ? labelled(node, context)?.values : [interval];
+    return interval === undefined ? labelled(node, context, node === answer)?.values : [interval];
   });
   if (ours === undefined || theirs === undefined) return context.decide("different kinds of answer", false);
   return ours.some((value) => theirs.some((expected) => context.same(value, expected)));
@@ -60,14 +61,22 @@ function sameQuantity(answer: Node, reference: Node, context: Context): boolean 
       return context.decide("the time of day", sameTime(one, other));
     }
   }
-  if (answer.kind === "quantity" && reference.kind === "quantity" && answer.unit !== reference.unit) {
-    return context.decide("conflicting units", false);
-  }
-  const [ours, theirs] = [answer, reference].map((node) => (node.kind === "quantity" ? node.items[0] : node)) as [
-    Node,
-    Node,
-  ];
-  return context.same(ours, theirs);
+  const [ours, theirs] = [answer, reference].map((node) => (node.kind === "quantity" ? node : undefined));
+  // A direction is set apart from the unit within it, so that either may be left out.
+  const [ourDirection, theirDirection] = [ours, theirs].map((node) => DIRECTIONS.has(node?.unit ?? ""));
+  if (ours && ourDirection && !theirDirection) return context.same(ours.items[0], reference);
+  if (theirs && theirDirection && !ourDirection) return context.same(answer, theirs.items[0]);
+  if (ours && theirs && ours.unit !== theirs.unit) return context.decide("conflicting units", false);
+
+  const [ourValue, theirValue] = [ours?.items[0] ?? answer, theirs?.items[0] ?? reference];
+  const mark = ours && theirs ? undefined : markOf(ours ? theirValue : ourValue);
+  if (mark === undefined) return context.same(ourValue, theirValue);
+  const unit = (ours ?? theirs)?.unit;
+  // Degrees against radians are converted. Against Celsius they are the same unit.
+  if (mark === "degrees" && unit === "rad") return sameWithAnyLog(ourValue, theirValue, context);
+  return mark === "degrees" && /^[cf]$/.test(unit ?? "")
+    ? context.same(ourValue, theirValue)
+    : context.decide("conflicting units", false);
 }
 
 function sameStructure(answer: Node, reference: Node, context: Context): boolean {

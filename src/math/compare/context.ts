@@ -2,6 +2,7 @@ import { type Complex, type Complexes, isReal } from "../evaluate/complexes.js";
 import { compute, evaluate } from "../evaluate/evaluate.js";
 import { Budget, TOO_LARGE, UNDEFINED } from "../limits.js";
 import type { Node } from "../nodes.js";
+import { show } from "../show.js";
 
 /** What one comparison shares as it goes down the two trees. */
 export class Context {
@@ -15,7 +16,7 @@ export class Context {
   constructor(tolerance: number | undefined, compare: (answer: Node, reference: Node, context: Context) => boolean) {
     this.tolerance = tolerance;
     this.same = (answer, reference) => {
-      this.budget.spend(4);
+      this.budget.spend(10);
       return compare(answer, reference, this);
     };
   }
@@ -53,8 +54,14 @@ export class Context {
   /** Pairs each answer with its own reference. */
   inAnyOrder(answers: readonly Node[], references: readonly Node[]): boolean {
     if (answers.length !== references.length) return false;
+    // Items written alike pair off first, which keeps a long list from costing the square of its length.
     const left = [...references];
-    return answers.every((item) => {
+    const shown = references.map(show);
+    const unpaired = answers.filter((item) => {
+      const index = shown.indexOf(show(item));
+      return index < 0 || shown.splice(index, 1).length !== left.splice(index, 1).length;
+    });
+    return unpaired.every((item) => {
       const index = left.findIndex((reference) => this.same(item, reference));
       return index >= 0 && left.splice(index, 1).length === 1;
     });

@@ -26,12 +26,12 @@ export function isName(node: Node): boolean {
 }
 
 /** Splits an equation into a label and a value. Gives `undefined` for one that says more, such as `x^2 = 4`. */
-export function labelled(node: Node, context: Context): Labelled | undefined {
+export function labelled(node: Node, context: Context, isAnswer = false): Labelled | undefined {
   if (node.kind !== "relation" || !isEquation(node)) return undefined;
   const [first, ...rest] = node.items as [Node, ...Node[]];
   const last = rest.at(-1) as Node;
   const isValue = (side: Node): boolean => !isName(side) && isConstant(side);
-  if (!isValue(first) && !isName(first) && !namesAValue(first, last)) return undefined;
+  if (!isValue(first) && !isName(first) && !(isAnswer && namesAValue(first, last))) return undefined;
 
   // Working such as "m + n = 25 + 169 = 194" states its last side, and the one before an approximation.
   const before = node.items.at(-2) as Node;
@@ -42,15 +42,17 @@ export function labelled(node: Node, context: Context): Labelled | undefined {
   // A conversion such as "0.036 L = 36 mL" offers one value in each unit.
   if (before.kind === "quantity" && last.kind === "quantity" && before.unit !== last.unit)
     return { label, values: [last] };
-  if (node.comparators.at(-1) === "≈") return { label, values: [before] };
-  return label === undefined ? undefined : { label, values: [last] };
+  return node.comparators.at(-1) === "≈" ? { label, values: [before] } : undefined;
 }
 
-/** `m + n = 194` gives the value that was asked for, while `x + y = 0` is more likely a line. */
+/** In an answer, `m + n = 194` gives the value that was asked for, while `x + y = 0` is more likely a line. */
 function namesAValue(left: Node, right: Node): boolean {
   const plain = !contains(
     left,
-    (part) => part.kind === "operation" && part.operator === "mul" && part.items[0]?.kind === "number",
+    (part) =>
+      part.kind === "operation" &&
+      /^(?:mul|div)$/.test(part.operator) &&
+      part.items.some(({ kind }) => kind === "number"),
   );
   return plain && variablesOf(left).length > 1 && isScalar(left) && isConstant(right) && show(right) !== "0";
 }

@@ -55,11 +55,11 @@ function sameLabelled(answer: Relation, reference: Relation, context: Context): 
   let { values } = ours;
   if (ours.label !== undefined && theirs.label !== undefined && show(ours.label) !== show(theirs.label)) {
     const labels = [ours.label, theirs.label];
-    const isPlain = (label: Node): boolean => label.kind === "symbol" && label.name.length === 1;
     const constant = theirs.values.every(isConstant);
     const described = labels.some((label) => label.kind === "words" || (constant && /_\{[a-z]{3}/.test(show(label))));
-    const defines =
-      labels.every((label) => label.kind === "symbol" || argumentOf(label) !== undefined) && !labels.every(isPlain);
+    const [ourHead, theirHead] = labels.map((label) => /^\S'*/.exec(show(label))?.[0]);
+    const isFunction = (label: Node): boolean => argumentOf(label) !== undefined;
+    const defines = ourHead === theirHead || (labels.some(isFunction) && labels.some((label) => show(label) === "y"));
     if (!described && (constant || !defines)) return false;
     const [from, to] = labels.map(argumentOf);
     if (from !== undefined && to !== undefined) values = values.map((value) => renamed(value, from, to));
@@ -99,19 +99,21 @@ function asDifference(relation: Relation): { difference: Node; sign: Comparator 
 }
 
 function isProportional(ours: Node, theirs: Node, positively: boolean, context: Context): boolean {
-  const points = pointsFor(ours, theirs);
   const factorAt = (point: Point, math: Complexes): Complex =>
     math.divide(evaluate(ours, point, math), evaluate(theirs, point, math));
-  const usable = points.filter((point) => context.attempt((math) => factorAt(point, math) && !math.leftReals));
-  const proportional = context.attempt((math) => {
-    const [first, ...others] = usable.map((point) => factorAt(point, math));
-    if (first === undefined || others.length < 2 || isZero(first)) return false;
-    return (
-      (!positively || (isReal(first) && first.re.n > 0n)) &&
-      others.every((factor) => isZero(math.subtract(factor, first)))
-    );
-  });
-  return proportional === true;
+  const usable: Point[] = [];
+  for (const point of pointsFor(ours, theirs)) {
+    const first = usable[0] ?? point;
+    const same = context.attempt((math) => {
+      const factor = factorAt(point, math);
+      if (math.leftReals) return undefined;
+      if (isZero(factor) || (positively && !(isReal(factor) && factor.re.n > 0n))) return false;
+      return first === point || isZero(math.subtract(factor, factorAt(first, math)));
+    });
+    if (same === false) return false;
+    if (same) usable.push(point);
+  }
+  return usable.length >= 3;
 }
 
 /** For an equation cleared of its denominators: both are linear in one variable, and solve to the same value of it. */
@@ -125,7 +127,7 @@ function sameRoot(ours: Node, theirs: Node, name: string, context: Context): boo
     const slope = math.subtract(b, a);
     return isZero(math.subtract(math.subtract(c, b), slope)) ? math.divide(a, slope) : undefined;
   };
-  return pointsFor(ours, theirs).every((point) =>
+  return [...pointsFor(ours, theirs)].every((point) =>
     context.attempt((math) => {
       const [a, b] = [rootAt(ours, point, math), rootAt(theirs, point, math)];
       return a !== undefined && b !== undefined && isZero(math.subtract(a, b));

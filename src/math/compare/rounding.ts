@@ -1,6 +1,7 @@
 import { decimalValue } from "../evaluate/evaluate.js";
 import { magnitude, toDouble } from "../evaluate/reals.js";
 import type { Node } from "../nodes.js";
+import { show } from "../show.js";
 import { type Context, realValue } from "./context.js";
 
 const LEAST_SIGNIFICANT_DIGITS = 6;
@@ -10,17 +11,18 @@ const DIGITS_OF_A_DOUBLE = 15;
 /** The rule for two unequal numbers: a long decimal is the value that it rounds, unless a tolerance is set. */
 export function closeEnough(answer: Node, reference: Node, context: Context): boolean {
   const { tolerance } = context;
+  if (tolerance === 0) return false;
   if (tolerance === undefined) {
-    return (
-      rounds(answer, reference, LEAST_SIGNIFICANT_DIGITS, context) ||
-      rounds(reference, answer, LEAST_SIGNIFICANT_DIGITS, context)
-    );
+    // Two written decimals that differ are different, unless one is a program's rendering of the other.
+    const isWritten = (node: Node): boolean => /^-?[\d.]+$/.test(show(node));
+    const digits = isWritten(answer) && isWritten(reference) ? DIGITS_OF_A_DOUBLE : LEAST_SIGNIFICANT_DIGITS;
+    return rounds(answer, reference, digits, context) || rounds(reference, answer, digits, context);
   }
   const error = context.attempt((math) => {
     const expected = realValue(reference, math);
     return toDouble(magnitude(math.reals.divide(math.reals.subtract(realValue(answer, math), expected), expected)));
   });
-  return tolerance > 0 && error !== undefined && error <= tolerance * (1 + 1e-9);
+  return error !== undefined && error <= tolerance * (1 + 1e-9);
 }
 
 /** Whether `decimal` is a written decimal of enough digits, and is `exact` correctly rounded. */

@@ -21,7 +21,7 @@ export function sameScalar(answer: Node, reference: Node, context: Context): boo
 const ARITHMETIC = /^(?:add|neg|mul|div)$/;
 
 /** The sign on an expression as a whole. The degrees in sin 30° are not one. */
-function markOf(node: Node): "percent" | "degrees" | undefined {
+export function markOf(node: Node): "percent" | "degrees" | undefined {
   if (node.kind !== "operation") return undefined;
   if (node.operator === "percent" || node.operator === "degrees") return node.operator;
   return ARITHMETIC.test(node.operator) ? node.items.map(markOf).find((mark) => mark !== undefined) : undefined;
@@ -36,7 +36,7 @@ function withoutMarks(node: Node): Node {
 }
 
 /** A `log` without a base is natural or decimal, but the same throughout. */
-function sameWithAnyLog(answer: Node, reference: Node, context: Context): boolean {
+export function sameWithAnyLog(answer: Node, reference: Node, context: Context): boolean {
   if (sameValue(answer, reference, context)) return true;
   const isBareLog = (part: Node): boolean =>
     part.kind === "operation" && part.operator === "log" && part.items.length === 1;
@@ -50,6 +50,7 @@ function sameWithAnyLog(answer: Node, reference: Node, context: Context): boolea
 
 function sameValue(answer: Node, reference: Node, context: Context): boolean {
   if (!isConstant(answer) || !isConstant(reference)) {
+    if (show(answer) === show(reference)) return context.decide("identical expressions", true);
     const same = probe(withParameterOf(reference, answer), reference, context);
     return same === undefined ? sameShape(answer, reference, context) : context.decide("probing at fixed points", same);
   }

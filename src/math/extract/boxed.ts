@@ -1,18 +1,23 @@
 // The answer in the last box, together with the boxes that belong with it.
 import { type Box, findBoxes } from "./boxes.js";
-import { type Found, isEcho, RETRACTION, type Wanted } from "./found.js";
-import { nounAfter } from "./phrases.js";
+import { closingAnswer } from "./closing.js";
+import { ALTERNATIVE, CIRCUMSTANCE, DENIED_AFTER, RECONSIDERS } from "./cues.js";
+import { type Found, HEDGED, isEcho, type Wanted } from "./found.js";
+import { phrasesOf } from "./phrases.js";
+import { sentencesOf } from "./sentences.js";
+import { offersAnother } from "./stated.js";
 
 /** Boxes further apart than this have nothing to do with each other. */
 const MAX_GAP = 400;
 const MAX_BOXES = 64;
-const PLACEHOLDER = /^[\s?.]*$|^\s*\\(?:phantom|[lc]?dots|q?quad)\b|^(?:\\text\{)?(?:your |final )*answer\}?$/i;
+const PLACEHOLDER =
+  /^[\s?.]*$|^\s*\\(?:phantom|[lc]?dots|q?quad)\b[^\d\\]*(?:\{\d\})?$|^(?:\\text\{)?(?:your |final )*answer\}?$/i;
 const OPTION = /^[\s(]*(?:\\(?:text|math)\w*\{)?[\s(]*[A-H][\s)}]*$/;
 /** Between boxes, all but the words that could tell them apart. */
-const MARKUP = /\\(?:text\w*|q?quad|[()[\],; ])|(?:\b[A-Za-z]|\\[a-z]+)(?:_\{?\w+\}?)?\s*=|[\s$*{}&-]+/g;
-const ALTERNATIVE = /\b(?:or|maybe|perhaps|possibly|alternatively|could|might)\b/i;
-const OTHER_VALUE =
-  /^[\s$*]*(?:\\[)\]])?([a-z ]{0,20}?)[\s,.(]*\bor(?: maybe| perhaps| possibly)? (?:\$|\\\()?(-?\d[\d./]*\d|-?\d)(?![\d^\\])([^\n]{0,20})/i;
+const MARKUP = /\\(?:text\w*|q?quad|[()[\],; ])|(?:\b[A-Za-z]|\\[a-z]+)(?:_\{?\w+\}?)?\s*=|\n *\d\d?[.)]|[\s$*{}&.-]+/g;
+const DENIED_BEFORE = /(?:(?:\bnot|n't|\bnever|cannot)(?: be| equal)?[\s$*]*(?:\\\()?\s*|[=$(\s]-|frac\{|\}\{)$/;
+const CLOSING_MARKUP = /^(?:[\s$*]|\\[)\]])*/;
+const SENTENCE = /^\\text\{ ?(?:The|So|Therefore|There) /;
 
 export interface Boxed {
   found: Found;
@@ -23,21 +28,41 @@ export interface Boxed {
 export function boxedAnswer(text: string, wanted: Wanted): Boxed | undefined {
   const boxes = lastBoxes(text, wanted);
   const last = boxes.at(-1);
-  if (last === undefined) return undefined;
-  const { start, end } = last;
-  if (last.content === undefined) return { found: { why: "the last box is not closed" }, start, end };
-  if (/\b(?:not|isn't|never)[\s$]*(?:\\\()?\s*$/.test(text.slice(Math.max(0, start - 16), start))) {
-    return { found: { why: "the boxed value is denied" }, start, end };
+  return last && { found: answerOf(text, boxes, last, wanted), start: last.start, end: last.end };
+}
+
+function answerOf(text: string, boxes: Box[], { start, end, content }: Box, wanted: Wanted): Found {
+  if (content === undefined) return { why: "the last box is not closed" };
+  const after = text.length - end > 3 ? text.slice(end, end + 120).replace(CLOSING_MARKUP, "") : "";
+  if (
+    DENIED_BEFORE.test(text.slice(Math.max(0, start - 16), start)) ||
+    DENIED_AFTER.test(after) ||
+    text.startsWith("\\sqrt", end)
+  ) {
+    return { why: "the boxed value is denied or changed by the words around it" };
   }
-  const parts = boxes.length === 1 ? [last.content.trim()] : partsOf(text, boxes, wanted);
-  const [, noun = "", other, after = ""] = OTHER_VALUE.exec(text.slice(end, end + 80)) ?? [];
-  const restated = other === undefined || /^\s*\\?%/.test(after) || isOtherUnit(noun, after);
-  const answer = parts.join(", ") + (restated ? "" : ` or ${other}`);
+  const others = othersIn(after, wanted);
+  if (others === undefined) return HEDGED;
+  const parts = boxes.length === 1 ? [content.trim()] : partsOf(text, boxes, wanted);
+  const source = parts.length > 1 ? `the last ${parts.length} boxes` : "the last box";
+  const answer = parts.join(", ");
+  const sentence =
+    SENTENCE.test(answer) && wanted.kind() === "value" ? answer.replace(/\\text\{([^{}]*)\}/g, " $1 ") : undefined;
   return {
-    found: { answer, source: parts.length > 1 ? `the last ${parts.length} boxes` : "the last box" },
-    start,
-    end,
+    answer: (sentence ? (closingAnswer(sentence, { ...wanted, cutOff: false }).answer ?? answer) : answer) + others,
+    source,
   };
+}
+
+/** Unboxed values that go on from the box, such as " or 6". Gives `undefined` if the next sentence offers one. */
+function othersIn(after: string, wanted: Wanted): string | undefined {
+  if (!/^, ?\$?-?\d[\d.]*\$?(?:,|\.?$| or)/.test(after) && !ALTERNATIVE.test(after.slice(0, 30))) return "";
+  // A stand-in for the box lets the rules for sentences apply.
+  const statement = `0${/^[,.]/.test(after) ? "" : " "}${after}`;
+  const [sentence, next] = sentencesOf(statement, 2);
+  if (offersAnother(statement, next)) return undefined;
+  const listed = phrasesOf(sentence?.pieces ?? [], { ...wanted, parts: () => 1 })[0]?.text ?? "";
+  return /(?:,| or) .*/.exec(listed)?.[0] ?? "";
 }
 
 /** The run of boxes nearest the end. Searching from there keeps the cost apart from the length of the working. */
@@ -48,61 +73,80 @@ function lastBoxes(text: string, wanted: Wanted): Box[] {
     const from = runStart(text, end);
     if (from < 0) break;
     boxes = findBoxes(text.slice(0, end), from).filter(
-      (box) => !PLACEHOLDER.test(box.content?.slice(0, 40) ?? "open") && !isEcho(text, box.start, box.end, wanted),
+      (box) => !isPlaceholder(box) && !isEcho(text, box.start, box.end, wanted),
     );
     end = from;
   }
   // A repetition that was cut off takes nothing back.
-  const [previous, last] = [boxes.at(-2), boxes.at(-1)];
-  if (last !== undefined && last.content === undefined && previous?.content?.startsWith(text.slice(last.end)))
+  const last = boxes.at(-1);
+  if (last !== undefined && last.content === undefined && boxes.at(-2)?.content?.startsWith(text.slice(last.end)))
     boxes.pop();
-  return boxes.slice(-MAX_BOXES);
+  return boxes.length > MAX_BOXES ? boxes.slice(-MAX_BOXES) : boxes;
+}
+
+function isPlaceholder({ content }: Box): boolean {
+  return content !== undefined && content.length < 40 && PLACEHOLDER.test(content);
 }
 
 function runStart(text: string, end: number): number {
-  let start = end === 0 ? -1 : text.lastIndexOf("\\boxed", end - 1);
-  if (start < 0) return text.slice(0, end).search(/\\f(?:rame)?box/);
-  for (let count = 0; count < MAX_BOXES; count++) {
+  // Searching forwards for what is absent is many times faster than searching backwards.
+  if (end === 0 || !(text.includes("xed", end - 200) || text.includes("xed")))
+    return text.slice(0, end).search(/\\f(?:rame)?box/);
+  let start = text.lastIndexOf("\\boxed", end - 1);
+  for (let count = 0; start > 0 && count < MAX_BOXES; count++) {
     const from = Math.max(0, start - MAX_GAP);
-    const before = text.slice(from, start).indexOf("\\boxed");
+    const before = text.slice(from, start).search(/\\boxed/);
     if (before < 0) break;
     start = from + before;
   }
-  return start;
+  return start < 0 ? text.slice(0, end).search(/\\f(?:rame)?box/) : start;
 }
 
 /** Boxes in a row, or offered as alternatives, are one answer. So are nearby ones, if the reference has several parts. */
 function partsOf(text: string, all: Box[], wanted: Wanted): string[] {
-  // "\boxed{12}, which is option \boxed{C}" is one answer in two forms.
-  const fitting = all.filter(({ content }) => OPTION.test(content ?? "") === (wanted.kind() === "option"));
-  const boxes = (
-    fitting.length > 0 && isSameStatement(text, fitting.at(-1) as Box, all.at(-1) as Box) ? fitting : all
-  ).filter(({ content }) => content !== undefined);
+  const boxes = withoutRestatement(
+    text,
+    all.filter(({ content }) => content !== undefined),
+    wanted,
+  );
   const gather = (belongs: (between: string) => boolean): string[] => {
     let first = boxes.length - 1;
-    while (first > 0) {
-      const between = text.slice(boxes[first - 1]?.end, boxes[first]?.start);
-      if (between.length > MAX_GAP || RETRACTION.test(between) || !belongs(between)) break;
-      first--;
-    }
+    while (first > 0 && belongs(text.slice(boxes[first - 1]?.end, boxes[first]?.start))) first--;
     const contents = boxes.slice(first).map(({ content = "" }) => content.trim());
     return contents.length === wanted.parts() ? contents : [...new Set(contents)];
   };
   const inARow = gather((between) => {
+    if (between.length > 120) return false;
     const words = between.replace(MARKUP, " ").trim();
-    return /^[,;/ ]*(?:and)?$/i.test(words) || (words.length < 60 && ALTERNATIVE.test(words));
+    if (/^[,;/ ]*(?:and)?$/i.test(words) || ALTERNATIVE.test(words.length < 60 ? words : words.slice(0, 6)))
+      return true;
+    const adds = wanted.parts() > 1 ? /\b(?:others?|another|also)\b/ : /other (?:solution|root|answer)/;
+    return adds.test(words) && !RECONSIDERS.test(between);
   });
   const isWhole = inARow.length > 1 || /[,;]|\\pm|\b(?:and|or)\b/.test(inARow[0] ?? "");
-  return isWhole || wanted.parts() === 1 ? inARow : gather(() => true);
+  return isWhole || wanted.parts() === 1
+    ? inARow
+    : gather((between) => between.length <= MAX_GAP && !RECONSIDERS.test(between));
 }
 
-function isSameStatement(text: string, earlier: Box, later: Box): boolean {
-  const between = text.slice(earlier.end, later.start);
-  return earlier === later || (between.length < 80 && !RETRACTION.test(between) && !ALTERNATIVE.test(between));
-}
-
-/** "120 minutes, or 2 hours" says one thing twice. */
-function isOtherUnit(noun: string, afterOther: string): boolean {
-  const [first, second] = [nounAfter(noun), nounAfter(afterOther)];
-  return first !== "" && second !== "" && first !== second;
+/** Drops a last box that only adds to the one before: its option's letter, its decimal value, or where it is attained. */
+function withoutRestatement(text: string, boxes: Box[], wanted: Wanted): Box[] {
+  const [earlier, later] = boxes.slice(-2);
+  const between = text.slice(earlier?.end, later?.start);
+  if (earlier === undefined || later === undefined || earlier.content === later.content) return boxes;
+  if (between.length > 80 || RECONSIDERS.test(between) || ALTERNATIVE.test(between)) return boxes;
+  const [first, second] = [earlier, later].map(
+    ({ content = "" }) => OPTION.test(content) === (wanted.kind() === "option"),
+  );
+  if (first !== second) return [...boxes.slice(0, -2), first ? earlier : later];
+  // After "m = 17" and "n = 25", "m + n = 42" is the result and not a third guess.
+  const [firstLabel, secondLabel] = [earlier, later].map(({ content = "" }) => /^[^=]+(?==)/.exec(content)?.[0].trim());
+  const isResult =
+    firstLabel && secondLabel && secondLabel.length > firstLabel.length && secondLabel.includes(firstLabel);
+  if (isResult && wanted.parts() === 1) return [later];
+  const words = between.replace(MARKUP, " ");
+  const adds =
+    !/[.:]\s/.test(between) &&
+    (/\\approx|approximately|≈/.test(between) || (CIRCUMSTANCE.test(words) && /=/.test(between + later.content)));
+  return adds && wanted.parts() === 1 ? boxes.slice(0, -1) : boxes;
 }

@@ -1,8 +1,11 @@
 // Finds the answer that a completion commits to. Every step works from the end, on a bounded stretch of text.
+import { contains } from "../nodes.js";
 import { Reading } from "../reading.js";
 import { boxedAnswer } from "./boxed.js";
-import { type Found, HEDGED, isEcho, RETRACTION, type Wanted } from "./found.js";
-import { closingAnswer, cuedAnswer, hashedAnswer } from "./prose.js";
+import { closingAnswer } from "./closing.js";
+import { ADMITS_ERROR, RECONSIDERS } from "./cues.js";
+import { type Found, HEDGED, isEcho, type Wanted, WINDOW } from "./found.js";
+import { cuedAnswer, hashedAnswer } from "./stated.js";
 import { lastTagged, type Tagged } from "./tags.js";
 
 /** A completion up to this long may be nothing but its answer. */
@@ -14,19 +17,16 @@ const BARE_LENGTH = 300;
  */
 export function extractAnswer(text: string, wanted: Wanted): Found {
   const boxed = boxedAnswer(text, wanted);
-  const tag = lastTagged(text, "answer");
-  const tagIsLast = tag !== undefined && tag.start >= (boxed?.end ?? 0) && !isEcho(text, tag.start, tag.end, wanted);
-  const marked = tagIsLast ? { found: taggedAnswer(text, tag, wanted), end: tag.end } : boxed;
+  const tag = lastTagged(text, "answer", boxed?.end);
+  const isTagged = tag !== undefined && !isEcho(text, tag.start, tag.end, wanted);
+  const marked = isTagged ? { found: taggedAnswer(text, tag, wanted), end: tag.end } : boxed;
   const afterHashes = hashedAnswer(text, marked?.end ?? 0, wanted);
   // A stray heading does not displace a box.
   const hashed = marked === undefined || /^\W{0,2}\d/.test(afterHashes?.found.answer ?? "0") ? afterHashes : undefined;
 
-  const from = hashed?.start ?? marked?.end ?? 0;
   const standing = hashed?.found ?? marked?.found;
   if (standing === undefined) return inWords(text, wanted);
-  const rest = text.length - from > 15 ? text.slice(from, from + 2000) : "";
-  const retracted = rest.search(RETRACTION);
-  return (retracted < 0 ? undefined : cuedAnswer(text, from + retracted, wanted)?.found) ?? standing;
+  return correction(text, standing, hashed?.start ?? marked?.end ?? 0, wanted) ?? standing;
 }
 
 export function boxedOnly(text: string, wanted: Wanted): Found {
@@ -35,6 +35,20 @@ export function boxedOnly(text: string, wanted: Wanted): Found {
 
 export function hashedOnly(text: string, wanted: Wanted): Found {
   return hashedAnswer(text, 0, wanted)?.found ?? { why: "no answer after ####" };
+}
+
+/** A new answer after the completion has gone back on the one that ends at `from`. */
+function correction(text: string, standing: Found, from: number, wanted: Wanted): Found | undefined {
+  const rest = text.length - from > 15 ? text.slice(from, from + WINDOW) : "";
+  // A boxed count along the way gives way to a final one.
+  const final = /^\d+$/.test(standing.answer ?? "") ? /final answer is \**(\d+)\**\.?$/.exec(rest)?.[1] : undefined;
+  if (final !== undefined && final !== standing.answer) return cuedAnswer(text, from, wanted);
+  const doubt = rest.search(RECONSIDERS);
+  if (doubt < 0) return undefined;
+  const cued = cuedAnswer(text, from + doubt, wanted);
+  if (cued !== undefined || !ADMITS_ERROR.test(rest)) return cued;
+  const closing = closingAnswer(text.slice(from + doubt), wanted);
+  return closing.answer === undefined ? undefined : closing;
 }
 
 function taggedAnswer(text: string, { start, content }: Tagged, wanted: Wanted): Found {
@@ -50,24 +64,20 @@ function taggedAnswer(text: string, { start, content }: Tagged, wanted: Wanted):
 }
 
 function inWords(text: string, wanted: Wanted): Found {
-  const cued = cuedAnswer(text, 0, wanted)?.found;
+  const cued = cuedAnswer(text, 0, wanted);
   if (cued !== undefined) return cued;
-  const whole = text.trim();
-  if (
-    whole.length <= BARE_LENGTH &&
-    !wanted.cutOff &&
-    !/\n|[?]/.test(whole) &&
-    !isEcho(whole, 0, whole.length, wanted)
-  ) {
-    const [node] = new Reading(whole, "reference").nodes;
-    const hasWords = /(?<![\\a-z])[a-z]{2,} +\$?\d/i.test(whole) && node?.kind !== "list";
-    if (
-      node !== undefined &&
-      !hasWords &&
-      (node.kind !== "words" || (wanted.kind() === "words" && node.text.split(" ").length < 4))
-    ) {
-      return { answer: whole, source: "the whole completion" };
-    }
-  }
-  return closingAnswer(text, wanted);
+  return isBareAnswer(text.trim(), wanted)
+    ? { answer: text.trim(), source: "the whole completion" }
+    : closingAnswer(text, wanted);
+}
+
+function isBareAnswer(text: string, wanted: Wanted): boolean {
+  if (text.length > BARE_LENGTH || wanted.cutOff || /\n|[?]/.test(text) || isEcho(text, 0, text.length, wanted))
+    return false;
+  const [node] = new Reading(text, "reference").nodes;
+  if (node === undefined || /(?<![\\a-z])(?!or |and )[a-z]{2,} +\$?\d/i.test(text)) return false;
+  return !contains(
+    node,
+    (part) => part.kind === "words" && (wanted.kind() !== "words" || part.text.split(" ").length > 3),
+  );
 }

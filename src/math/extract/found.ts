@@ -13,12 +13,11 @@ export interface Wanted {
 
 export const HEDGED: Found = { why: "several different answers are offered" };
 
-/** Withdraws what was said before it. */
-export const RETRACTION =
-  /\b(?:wait|oops|actually|mistake|error|wrong|incorrect|correction|instead|forgot|scratch that|on second thought|contradict\w*|(?:not|n't) (?:right|correct))\b|\bno[,.!]/i;
+/** How far back a cue or a closing sentence is looked for, and how far on a statement is read. */
+export const WINDOW = 1000;
 
 /** Whether a stretch of the completion, with what leads up to it, only repeats the prompt. */
 export function isEcho(text: string, start: number, end: number, { prompt }: Wanted): boolean {
   const stretch = text.slice(Math.max(0, start - 30), end);
-  return end - start < 1000 && stretch.length >= 20 && prompt().includes(stretch);
+  return end - start < WINDOW && stretch.length >= 20 && prompt().includes(stretch);
 }

@@ -1,5 +1,6 @@
 // Finds the values that a sentence states, each with the words around it.
 import { NOT_UNITS, NUMBER_WORDS, SCALES, unitNamed, words } from "../parse/vocabulary.js";
+import { ALTERNATIVE } from "./cues.js";
 import type { Wanted } from "./found.js";
 import type { Piece } from "./sentences.js";
 
@@ -30,25 +31,24 @@ export function phrasesOf(pieces: Piece[], wanted: Wanted): Phrase[] {
   return phrases;
 }
 
-/** The first word, without a plural. */
-export function nounAfter(text: string): string {
-  return /^\s*([a-z]+?)s?\b/i.exec(text)?.[1]?.replace(/^(?:or|and)$/, "") ?? "";
-}
-
 /** Drops remarks in brackets, but not "(or 6)". */
 function withoutAsides(pieces: Piece[]): Piece[] {
   const kept: Piece[] = [];
   for (let at = 0; at < pieces.length; at++) {
     const piece = pieces[at] as Piece;
-    const opens = /^\([^)]*$|^\(\p{L}{2,}\)$/u.test(piece.text) && !/^\((?:or|not)$/.test(piece.text);
+    const opens =
+      piece.text.startsWith("(") &&
+      /^\([^)]*$|^\(\p{L}{2,}\)$/u.test(piece.text) &&
+      !/^\((?:or|not|maybe|perhaps|possibly)$/.test(piece.text);
     const close = opens ? pieces.findIndex(({ text }, index) => index >= at && text.includes(")")) : -1;
     if (close >= 0 && pieces.slice(at, close + 1).some(({ math }) => !math)) at = close;
     else if (piece.math)
       kept.push(
-        /^[^([]*\)$/.test(piece.text) && kept.at(-1)?.math === false
+        /^(?![A-H]\))[^([{]*[)}]$/.test(piece.text) && kept.at(-1)?.math !== true
           ? { ...piece, text: piece.text.slice(0, -1) }
           : piece,
       );
+    else if (/^\w+$/.test(piece.text)) kept.push(piece);
     else kept.push({ ...piece, text: piece.text.replace(/^[("“'{[]+|[)"”'}\]]+$/g, "") });
   }
   return kept;
@@ -112,9 +112,11 @@ function isInsideBrackets(text: string): boolean {
 /** What joins two values into one answer: "" if the second only restates the first, and `undefined` if nothing does. */
 function jointBetween(first: Phrase, second: Phrase, wanted: Wanted): string | undefined {
   const between = second.before;
-  if (/\b(?:or|maybe|perhaps|possibly)\b/.test(between) && between.split(" ").length <= 6) {
-    const [ourNoun, theirNoun] = [nounAfter(between), nounAfter(second.after)];
-    return ourNoun !== "" && theirNoun !== "" && ourNoun !== theirNoun ? "" : " or ";
+  if (ALTERNATIVE.test(between) && between.split(" ").length <= 6) {
+    // "1/3, or about 0.33" and "120 minutes, or 2 hours" say one thing twice.
+    if (/\bor (?:about|approximately|roughly|equivalently)$/.test(between)) return "";
+    const [ourUnit, theirUnit] = [between, second.after].map((after) => unitNamed(/^\w*/.exec(after)?.[0] ?? ""));
+    return ourUnit !== undefined && theirUnit !== undefined && ourUnit !== theirUnit ? "" : " or ";
   }
   if (wanted.parts() > 1) return /^[,;]$|\band(?: \w+){0,4}$|,$/.test(between) ? ", " : undefined;
   // "In 2020, 18 left" and "m = 25, and m + n = 194" are no lists.

@@ -21,10 +21,11 @@ export interface Sentence {
 const DELIMITED = String.raw`\$\$[^$]+\$\$|\\\[[\s\S]*?\\\]|\\\([\s\S]*?\\\)|\\begin\{\w+\*?\}[\s\S]*?\\end\{\w+\*?\}`;
 /** In "$5 a day and $6", the signs are money. */
 const INLINE = String.raw`\$(?![\d.,]+ [a-z]{2}|[\d.,]+[.,] [A-Za-z]{2})(?:[^$\n\\]|\\.)+\$(?!\d)`;
-const PLAIN = String.raw`(?:\\(?:text|math)\w*\{[^{}]*\}|(?!\*\*(?![\d(])|\\[([])\S)+`;
+const CJK = String.raw`\u4e00-\u9fff`;
+const PLAIN = String.raw`(?:\\(?:text|math)\w*\{[^{}]*\}|(?!\*\*(?![\d(])|\\[([]|<\|)[^\s${CJK}])+|[${CJK}]+[，：。．]?|<\|\w*\|>`;
 const CHUNK = new RegExp(String.raw`([A-Za-z]{2,})(?= )|\n|\*\*|(${DELIMITED}|${INLINE})|${PLAIN}`, "g");
-const LIST_MARK = /(?:[ \t]*(?:[-*•>]|#+|\**\d{1,2}[.)](?=[ *]+[A-Za-z]{2}|[ *]*$))[ \t]+)+/my;
-const STOPS = `.,;:!?。"”`;
+const LIST_MARK = /(?:[ \t]*(?:[-*•>]|#+|\**\d{1,2}[.)](?=[ *]+(?:[A-Za-z]{2}|\$|\\\()|[ *]*$))[ \t]+)+/my;
+const STOPS = `.,;:!?。．，："”`;
 const WORD = /^[("“'{[]*(?:\p{L}[\p{L}'’-]+|I|\d+-\p{L}{2,})[)"”'}\]]*$/u;
 
 /** Takes quadratic time on unclosed delimiters, so callers pass a short text. Stops after `most` sentences. */
@@ -50,7 +51,9 @@ export function sentencesOf(text: string, most = Number.POSITIVE_INFINITY): Sent
     }
     const delimited = match[2] !== undefined;
     const isPlainWord = match[1] !== undefined && !isNamedMath(chunk);
-    const piece = isPlainWord ? { text: chunk, math: false, bold, stop: "" } : (delimited ? delimitedPiece : plainPiece)(chunk, bold);
+    const piece = isPlainWord
+      ? { text: chunk, math: false, bold, stop: "" }
+      : (delimited ? delimitedPiece : plainPiece)(chunk, bold);
     if (piece.text === "") {
       if (last !== undefined && current !== undefined && !newLine) {
         last.stop += piece.stop;
@@ -58,7 +61,7 @@ export function sentencesOf(text: string, most = Number.POSITIVE_INFINITY): Sent
       }
       continue;
     }
-    if (last !== undefined && !piece.math && (last.text === "a" || last.text === "A") && last.stop === "") last.math = false;
+    if (last !== undefined && !piece.math && isArticle(last, current, piece)) last.math = false;
     if (current !== undefined && last !== undefined && newLine) {
       current.complete = true;
       if (continuesOnNextLine(current, piece)) last.stop ||= last.math ? "," : "";
@@ -77,6 +80,13 @@ export function sentencesOf(text: string, most = Number.POSITIVE_INFINITY): Sent
   return sentences;
 }
 
+/** "A" is an option's letter unless it opens a statement, and even then before "is" or "because". */
+function isArticle({ text, stop }: Piece, sentence: Sentence | undefined, next: Piece): boolean {
+  if (stop !== "" || text !== "A") return stop === "" && text === "a";
+  const opens = sentence?.pieces.length === 1 || sentence?.pieces.at(-2)?.stop === ":";
+  return opens && !/^(?:is|because|since|as|and|or)$/.test(next.text);
+}
+
 function endsSentence(piece: Piece | undefined): boolean {
   return piece !== undefined && piece.stop !== "" && /[.!?]/.test(piece.stop);
 }
@@ -86,8 +96,9 @@ function continuesOnNextLine({ pieces }: Sentence, next: Piece): boolean {
   const last = pieces.at(-1) as Piece;
   const leadsOn = (piece: Piece): boolean => piece.stop === ":" || /^(?:is|are|or|and)$/.test(piece.text);
   if (!next.math) return /^(?:or|and)$/.test(next.text);
+  if (next.text === "A" && !leadsOn(last)) return false;
   const lastWord = pieces.findLast((piece) => !piece.math);
-  return leadsOn(last) || (last.math && (lastWord === undefined || leadsOn(lastWord)) && !/=/.test(next.text));
+  return leadsOn(last) || (last.math && (lastWord === undefined || leadsOn(lastWord)));
 }
 
 function plainPiece(chunk: string, bold: boolean): Piece {
@@ -96,9 +107,16 @@ function plainPiece(chunk: string, bold: boolean): Piece {
   if (/^[-+=\d]+$/.test(chunk)) return { text: chunk, math: true, bold, stop: "" };
   const abbreviated = /^(?:[ap]\.m|e\.g|i\.e|approx|Mrs?|Ms|Dr)$/.test(chunk.slice(0, end));
   const trailsOff = chunk.endsWith("...") && /\.\d+$/.test(chunk.slice(0, end));
-  const text = trailsOff ? chunk : chunk.slice(0, end).replace(/<<[^<>]*>>/g, "");
-  const stop = abbreviated || trailsOff ? "" : chunk.slice(end).replace("。", ".").replace(/["”]/g, "");
-  const isWord = (WORD.test(text) && !isNamedMath(text)) || (abbreviated && !text.endsWith(".m"));
+  const text = trailsOff
+    ? chunk
+    : chunk
+        .slice(0, end)
+        .replace(/<<[^<>]*>>|^：/g, "")
+        .replace(/^\*([^*]+)\*$/, "$1");
+  const stop =
+    abbreviated || trailsOff ? "" : chunk.slice(end).replace("。", ".").normalize("NFKC").replace(/["”]/g, "");
+  const isWord =
+    ((WORD.test(text) || /^[\u4e00-\u9fff]/.test(text)) && !isNamedMath(text)) || (abbreviated && !text.endsWith(".m"));
   const isDecoration = !/[\p{L}\p{N}!-~√∞±-÷−-⋿]/u.test(text) || /^<\|.*\|>$|^`+\w*$/.test(text);
   return { text: isDecoration ? "" : text, math: !isWord, bold, stop };
 }
@@ -108,4 +126,16 @@ function delimitedPiece(chunk: string, bold: boolean): Piece {
   const inner = chunk.slice(width, chunk.length - width).trim();
   const stop = /(?<!\\|\\right)[.,]$/.exec(inner)?.[0] ?? "";
   return { text: inner.slice(0, inner.length - stop.length), math: true, bold, stop };
+}
+
+/** The name that a sentence is about, as in "Therefore, Evelyn has the most". */
+export function subjectOf({ pieces }: Sentence): string | undefined {
+  const [name, verb] = pieces.slice(/^(?:so|therefore|thus|hence)$/i.test(pieces[0]?.text ?? "") ? 1 : 0);
+  const isName = name?.stop === "" && /^(?!Th(?:e|ere|is|at|ey)$|It$|We$|No$|All$|Does$)[A-Z][a-z]+$/.test(name.text);
+  return isName &&
+    pieces.length > 3 &&
+    /(?:s|ed)$/.test(verb?.text ?? "") &&
+    !/^(?:not|never)$/.test(pieces[pieces.indexOf(name) + 2]?.text ?? "")
+    ? name.text
+    : undefined;
 }

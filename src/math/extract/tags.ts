@@ -5,11 +5,11 @@ export interface Tagged {
   content: string | undefined;
 }
 
-/** The last `<name>…</name>` of a text. */
-export function lastTagged(text: string, name: string): Tagged | undefined {
+/** The last `<name>…</name>` of a text that begins at or after `from`. */
+export function lastTagged(text: string, name: string, from = 0): Tagged | undefined {
   const open = `<${name}>`;
   // Searching forwards for what is absent is many times faster than searching backwards.
-  if (!text.includes(open)) return undefined;
+  if (!text.includes(open, from)) return undefined;
   const start = text.lastIndexOf(open);
   const close = text.indexOf(`</${name}>`, start);
   if (close < 0) return { start, end: text.length, content: undefined };

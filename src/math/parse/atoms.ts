@@ -1,6 +1,16 @@
 // The smallest parts of an expression: numbers, names, functions, fractions and whatever is in brackets.
 import { UNREADABLE } from "../limits.js";
-import { EMPTY_SET, isInteger, type Node, number, type Operator, operation, REALS, TRIGONOMETRIC } from "../nodes.js";
+import {
+  childrenOf,
+  EMPTY_SET,
+  isInteger,
+  type Node,
+  number,
+  type Operator,
+  operation,
+  REALS,
+  TRIGONOMETRIC,
+} from "../nodes.js";
 import { show } from "../show.js";
 import type { Cursor } from "./cursor.js";
 import type { Expressions, Grammar } from "./expression.js";
@@ -64,6 +74,10 @@ export class Atoms {
 
     const name = this.#decorated(SPELT.get(taken) ?? taken);
     if (name === "π" || name === "e" || name === "i") return { kind: "constant", name };
+    // C_{10}^{3} is 10 choose 3, as Chinese and Russian books write it.
+    const [, total] = (cursor.sees("^") && /^C_\{?(\d+)\}?$/.exec(name)) || [];
+    if (total !== undefined && Number(total) > 2 && cursor.eat("^"))
+      return operation("binom", number(total), this.argument(false));
     // a(b + c) is a product. Only f, or several arguments, make a call.
     if (!cursor.sees("(") || (!/^f(?:$|['_])/.test(name) && !this.#seesArguments())) return { kind: "symbol", name };
     const items = this.#arguments();
@@ -190,6 +204,14 @@ export class Atoms {
       // A parenthesised whole number is a factor, never the start of a mixed number.
       return isInteger(inner) && cursor.sees("\\frac") ? operation("add", inner) : inner;
     }
+    const [row] = inner.items;
+    const isRow = (item: Node) =>
+      item.kind === "bracketed" && row?.kind === "bracketed" && item.items.length === row.items.length;
+    if (pair === "[]" && cursor.peek(-2).text === "]" && inner.items.every(isRow)) {
+      return { kind: "matrix", columns: childrenOf(row as Node).length, items: inner.items.flatMap(childrenOf) };
+    }
+    // A transposed row is still that vector.
+    if (!cursor.eat("^", "T")) cursor.eat("^", "{", "T", "}");
     if (pair === "⟨⟩" || (pair === "[]" && inner.items.length > 2))
       return { kind: "bracketed", open: "(", close: ")", items: inner.items };
     if (!/^[([][)\]]$/.test(pair)) throw UNREADABLE;

@@ -66,7 +66,9 @@ function choice(tokens: Token[], bareUnits: boolean): Node | undefined {
   for (; cursor.peek().kind !== "end"; cursor.at++) {
     const [{ text, spaced }, after] = [cursor.peek(), cursor.peek(1)];
     const startsLabel = (spaced || cursor.peek(-1).text === ")") && !cursor.sees(text, ":");
-    if (/^(?:or|and)$/.test(text) && /^[A-H]$/.test(after.text)) throw UNREADABLE;
+    const listed = /^[A-H]$/.test(text) && text !== letter && (after.kind === "end" || /^[A-H,]$/.test(after.text));
+    const isAlone = cursor.at === tokens.length - rest.length || /^(?:[A-H,]|or|and)$/.test(cursor.peek(-1).text);
+    if ((listed && isAlone) || /^(?:maybe|perhaps|possibly|wrong|incorrect)$/.test(text)) throw UNREADABLE;
     if (startsLabel && /^[A-H]$/.test(optionLetter(new Cursor(tokens.slice(cursor.at, cursor.at + 4))) ?? ""))
       throw UNREADABLE;
   }
@@ -136,7 +138,9 @@ class Parser implements Grammar {
       cursor.eat("∀") || ["all", "any", "every", "some", "each"].some((word) => cursor.eat("for", word));
     if (!quantified) cursor.eat("for") || cursor.eat("where");
     const ranging =
-      cursor.peek().kind === "letters" && cursor.peek(1).text === "∈" && cursor.peek(2).text.startsWith("\\mathbb");
+      cursor.peek().kind === "letters" &&
+      cursor.peek(1).text === "∈" &&
+      /^(?:\\mathbb|[ZNR]$)/.test(cursor.peek(2).text);
     // A unit or a noun may stand in brackets too.
     const noun = opened && seesUnit(cursor, false);
     if (!quantified && !ranging && !noun) {

@@ -20,6 +20,7 @@ export function normalisedText(text: string): string {
     .replace(/(?<![A-Za-z\\])[A-Z][a-z]{2,}/g, (word) => word.toLowerCase())
     .replace(/[\s~$]+/g, " ")
     .replace(/(?<!\d) | (?!\d)/g, "")
+    .replace(/,?&(?:if|for)?/g, "&")
     .replace(/([_^])\{(\w)\}(?!\d)/g, "$1$2")
     .replace(/\.$/, "");
 }

@@ -32,9 +32,26 @@ const ARGUMENT = / ?\{([^{}]*)\}| ([A-Z])/y;
 const ROW_GAP = /\[[\d.]+[a-z]{2}\]/y;
 const PLAIN_SIGNS: Record<string, string> = { "<=": "≤", ">=": "≥", "!=": "≠", "+/-": "±", "**": "^", "...": "…" };
 
+const MAY_NEED_REWRITING = /[a-z]\.[a-z]|frac\{\\(?:text|mathrm)|\\mu|odot|approx|≈|\d ?'/;
+const REWRITES: [RegExp, string][] = [
+  [/\b(?:np|numpy|math|sympy)\.(?=[a-z])/g, ""],
+  // Units that are set as mathematics.
+  [/\\frac\{\\(?:text|mathrm)\{([^{}]{1,20})\}\}\{\\(?:text|mathrm)\{([^{}]{1,20})\}(\^\d)?\}/g, "\\text{ $1/$2}$3"],
+  [/\\mu ?\\(?:text|mathrm)\{ ?([a-z])\}/gi, "\\text{ u$1}"],
+  [/(\d+) ?(?:°|\^\{?\\circ\}?) ?(\d+) ?'(?!')/g, "($1+$2/60)°"],
+  [/M_\{?\\odot\}?$/g, "\\text{ suns}"],
+  [/\( ?(?:\\approx|≈) ?([\d.]+) ?\)$/g, "≈ $1"],
+];
+/** No word or product is longer, and taking a run apart letter by letter costs the square of its length. */
+const MAX_LETTERS = 40;
+const MAX_TOKENS = 1200;
+
 /** With `thousands`, a comma before three digits is part of a number where it can be. */
 export function tokenise(source: string, thousands: boolean): Token[] {
-  return new Tokeniser(plainSigns(source).replace(/\b(?:np|numpy|math|sympy)\.(?=[a-z])/g, ""), thousands).run();
+  let text = plainSigns(source);
+  if (MAY_NEED_REWRITING.test(text))
+    for (const [pattern, replacement] of REWRITES) text = text.replace(pattern, replacement);
+  return new Tokeniser(text, thousands).run();
 }
 
 class Tokeniser {
@@ -144,6 +161,7 @@ class Tokeniser {
   }
 
   #push(kind: Token["kind"], text: string): void {
+    if (this.#tokens.length > MAX_TOKENS || (kind === "letters" && text.length > MAX_LETTERS)) throw UNREADABLE;
     this.#tokens.push({ kind, text, spaced: this.#spaced, prose: this.#prose });
     this.#spaced = false;
   }

@@ -28,7 +28,16 @@ export const NUMBER_WORDS = new Map([
 ]);
 
 export const SCALES = new Map(
-  Object.entries({ dozen: "12", hundred: "100", thousand: "1e3", million: "1e6", billion: "1e9", trillion: "1e12" }),
+  Object.entries({
+    万: "1e4",
+    亿: "1e8",
+    dozen: "12",
+    hundred: "100",
+    thousand: "1e3",
+    million: "1e6",
+    billion: "1e9",
+    trillion: "1e12",
+  }),
 );
 
 /** May come before a value without changing it. */
@@ -41,7 +50,12 @@ export const NOT_UNITS =
   words(`not no never wrong incorrect false maybe perhaps possibly probably if unless except otherwise
   when where than least most above below under over plus minus times divided squared cubed factorial root power negative
   half halves third thirds fourths quarter fifths sixths sevenths eighths ninths tenths hundredths thousandths repeating
-  recurring remainder to through but either nor`);
+  recurring remainder to through but either nor 上 下 不 非`);
+
+/** After a value, these must agree if both sides have one. */
+export const DIRECTIONS = words(
+  "increase decrease profit loss north south east west left right up down clockwise counterclockwise",
+);
 
 export const NO_SOLUTION =
   /^(?:none|(?:the )?empty set|(?:there (?:is|are) )?no (?:real )?(?:solution|root)s?(?: exists?)?)$/;
@@ -53,7 +67,7 @@ const UNITS = `mm millimeter millimetre, cm centimeter centimetre, m meter metre
   ml milliliter millilitre, l liter litre, gal gallon, qt quart, ms millisecond, s sec second, min minute, h hr hour, day,
   week, month, yr year, dollar usd, cent, euro, yuan, rad radian, j joule, kj, ev, kev, mev, erg, n newton, w watt, kw,
   v volt, hz hertz, khz, mhz, pa pascal, kpa, atm, mol mole, k kelvin, å angstrom, c celsius, f fahrenheit, am, pm,
-  mph, kph, acre`;
+  mph, kph, acre, ω ohm, um micrometer micron`;
 export const UNIT_NAMES = new Map(
   UNITS.split(",").flatMap((spellings) => {
     const all = [...words(spellings)];

@@ -5,6 +5,7 @@ import type { Cursor } from "./cursor.js";
 import type { Token } from "./tokenise.js";
 import {
   ALL_REALS,
+  DIRECTIONS,
   FUNCTIONS,
   INFINITIES,
   looksLikeWord,
@@ -45,14 +46,15 @@ export function seesUnit(cursor: Cursor, bareLetters: boolean): boolean {
   const token = cursor.peek();
   const { kind, text, prose, spaced } = token;
   if (kind !== "letters" || isJoint(token)) return false;
-  if (text === "mod" || text === "Å" || cursor.sees("a", ".", "m") || cursor.sees("p", ".", "m")) return true;
+  if (text === "mod" || SCALES.has(text) || text === "Å" || cursor.sees("a", ".", "m") || cursor.sees("p", ".", "m"))
+    return true;
   if (FUNCTIONS.has(text)) return (text === "sec" || text === "min") && /^[,;/]?$/.test(cursor.peek(1).text);
   if (seesWord(cursor)) return true;
   if (text.length === 1) {
     if (cursor.peek(-1).text === "°") return true;
     return prose
       ? !"eiπ".includes(text) && cursor.peek(1).text !== "_"
-      : bareLetters && spaced && unitNamed(text) !== undefined;
+      : bareLetters && spaced && "mgshLNJVWKΩ".includes(text) && cursor.peek(1).kind !== "letters";
   }
   if (/^(?:th|st|nd|rd)$/.test(text)) return cursor.peek(-1).kind === "number";
   return unitNamed(text) !== undefined && (spaced || !UNITS_OR_PRODUCTS.has(text.toLowerCase()));
@@ -65,6 +67,7 @@ export function withUnit(cursor: Cursor, bare: Node): Node {
   let sign = 1;
   let exponent = 1;
   let last: string | undefined;
+  let direction: string | undefined;
   const raise = (unit: string | undefined, by: number): void => {
     if (unit !== undefined) powers.set(unit, (powers.get(unit) ?? 0) + by);
   };
@@ -89,6 +92,7 @@ export function withUnit(cursor: Cursor, bare: Node): Node {
       cursor.next();
       const scale = SCALES.get(word.replace(/s$/, ""));
       if (scale !== undefined) value = operation("mul", value, number(scale));
+      else if (DIRECTIONS.has(word)) direction = word;
       else if (word === "percent") value = operation("percent", value);
       else if (/^deg(?:rees?)?$/.test(word)) value = operation("degrees", value);
       else if (/^(?:square|sq|cubic|cu)$/.test(word)) exponent = word.startsWith("s") ? 2 : 3;
@@ -109,9 +113,10 @@ export function withUnit(cursor: Cursor, bare: Node): Node {
     .map(([name, power]) => (power === 1 ? name : `${name}^${power}`))
     .sort()
     .join(" ");
-  return unit === ""
-    ? value
-    : { kind: "quantity", unit: unit.replace("mph", "h^-1 mi").replace("kph", "h^-1 km"), items: [value] };
+  for (const name of [unit.replace("mph", "h^-1 mi").replace("kph", "h^-1 km"), direction]) {
+    if (name) value = { kind: "quantity", unit: name, items: [value] };
+  }
+  return value;
 }
 
 function isMathAfterValue({ text, prose }: Token, first: boolean): boolean {

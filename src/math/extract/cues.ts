@@ -1,0 +1,48 @@
+// The wording that tells a commitment from a guess, a supposition or a denial.
+
+const FILLER =
+  "indeed|definitely|exactly|approximately|about|roughly|around|just|simply|therefore|thus|then|still|also|actually|clearly|equal to|option|choice";
+
+/** Announces an answer. */
+export const CUE =
+  /^A:|\banswers?(?: to [^.:\n]{1,60}?)?[*"]*(?: (?:is|are|(?:should|must|would|will) be)\b| ?[:=–—]|\n)|答案[是为：:]|故选|<\|begin_of_box\|>/gim;
+
+// These test the words before a value, in lower case.
+
+export const ONLY_FILLERS = new RegExp(`^(?:[ ,:]|${FILLER})*$`);
+export const AFTER_COPULA = new RegExp(
+  String.raw`(?:\b(?:is|are|was|were|be|equals?|get|gives?|yields?|obtain)|[:为是])(?:[ ,:]|${FILLER})*$`,
+);
+export const DOUBT =
+  /\b(?:if|suppose|assum\w+|whether|(?:could|might|may) (?:also )?be|maybe|perhaps|possibly|(?:a|one|another) possible|(?:don't|do not) (?:think|believe)|doubt|false that|wrong answer|(?:students|people) think|need to (?:find|determine|compute|calculate)|(?:cannot|can't) solve|try|let's|let me|let us|unable|sorry)\b[^,]*$/i;
+export const DENIAL =
+  /(?:\b(?:not|never|cannot|neither|except)|n't)(?: (?:be|equal|to|get|have|has|exactly|really|quite|just))*$/;
+/** Makes the value a bound, or a part of something else. */
+export const MODIFIER =
+  /\b(?:(?:more|less|fewer|greater|larger|smaller) than|(?:is|be|^) ?at (?:least|most)|between|over|under|above|below|twice|double|(?:half|root|square|cube|reciprocal|multiple) of|step|case)$/;
+/** Opens a clause that says where or why, once the answer has been given. */
+export const CIRCUMSTANCE = /\b(?:when|at|if|for|with|attained|achieved|occurs)\b/;
+
+/** Tests the words after a value. */
+export const DENIED_AFTER =
+  /^(?:\w+ )?(?:(?:is|are|does|can|would) ?(?:not|n't) (?:the|a|an|our|correct|right|work|valid|possible|be)|is (?:wrong|incorrect|impossible))\b|^(?:\w+ )?or (?:more|less|fewer|so|higher|lower|greater)\b/;
+
+/** Between two values, offers the second as well as the first. */
+export const ALTERNATIVE = /\b(?:or|maybe|perhaps|possibly|alternatively|could|might|otherwise|if not)\b/i;
+
+// These test whole sentences.
+
+export const SECOND_THOUGHT = /^\W*(?:or|maybe|perhaps|alternatively|(?:but )?it (?:could|might) (?:also )?be)\b/i;
+export const UNSURE =
+  /\b(?:but|however|hmm|not sure|unsure|cannot|can't|could not|couldn't|let me (?!know)|let's|alternatively)\b/i;
+export const CHECK =
+  /^\W*(?:check|checking|verif\w+|note|this (?:works|is) because|that is (?:how|why)|to (?:verify|check|confirm))\b|[✓✔]/i;
+
+const ADMISSION = String.raw`\b(?:oops|(?<!\b(?:no|any|without|common) )mistakes?|mis(?:count|calculat|read)\w*|(?:an|my) error|(?:is|was|'s) (?:wrong|incorrect)|correction|forgot|scratch that|(?:double|over)[- ]?count\w*|contradicts|(?:not|n't) (?:right|correct))\b`;
+/** Says that what came before was wrong. */
+export const ADMITS_ERROR = new RegExp(ADMISSION, "i");
+/** Reopens what came before, whether or not it turns out wrong. */
+export const RECONSIDERS = new RegExp(
+  String.raw`${ADMISSION}|\b(?:wait|hmm|on second thought)\b|\bbut let me\b|\b(?:actually|no),|\bno[.!]`,
+  "i",
+);

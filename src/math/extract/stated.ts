@@ -1,0 +1,114 @@
+// Answers that are announced: by `####`, or by a cue such as "the answer is".
+import { CUE, DENIAL, DENIED_AFTER, DOUBT, MODIFIER, ONLY_FILLERS, RECONSIDERS, SECOND_THOUGHT } from "./cues.js";
+import { type Found, HEDGED, isEcho, type Wanted, WINDOW } from "./found.js";
+import { phrasesOf } from "./phrases.js";
+import { type Sentence, sentencesOf, subjectOf } from "./sentences.js";
+
+const MAX_CUES = 8;
+/** Markdown's headings begin with `####` too, and have the working below them. */
+const HEADING = /^[ *]*(?:\d+(?:[.):]|st|nd|rd|th| [a-z]+) +\**[a-z]{2}|[a-z]{2}).*\n\s*\S/i;
+
+export interface Stated {
+  found: Found;
+  /** Where its cue begins. */
+  start: number;
+}
+
+/** The last `#### 18`. */
+export function hashedAnswer(text: string, from: number, wanted: Wanted): Stated | undefined {
+  if (!text.includes("####", from)) return undefined;
+  for (let start = text.lastIndexOf("####"), tries = 0; start >= from && tries < MAX_CUES; tries++) {
+    const statement = text.slice(start + 4, start + WINDOW);
+    const line = /^\s*.*\n?/.exec(statement)?.[0] ?? "";
+    const found = HEADING.test(statement) ? undefined : statedIn(line, "####", wanted)?.found;
+    if (found !== undefined && !isEcho(text, start, start + 4 + line.trimEnd().length, wanted)) {
+      const previous = /#### ?(\S+)[\s,]*(?:or\s+)?$/.exec(text.slice(Math.max(0, start - 40), start))?.[1];
+      return { found: previous !== undefined && previous !== found.answer ? HEDGED : found, start };
+    }
+    start = start === 0 ? -1 : text.lastIndexOf("####", start - 1);
+  }
+  return undefined;
+}
+
+/** The last "the answer is …" that is neither supposed nor reopened. */
+export function cuedAnswer(text: string, from: number, wanted: Wanted): Found | undefined {
+  for (const [start, end] of cuesIn(text, from).slice(-MAX_CUES).reverse()) {
+    const lead =
+      text
+        .slice(Math.max(0, start - 80), start)
+        .split(/[.!?\n]/)
+        .at(-1) ?? "";
+    const stated = DOUBT.test(`${lead}answer`)
+      ? undefined
+      : statedIn(text.slice(end, end + WINDOW), "the stated answer", wanted);
+    if (stated === undefined || isEcho(text, start, end + stated.length, wanted)) continue;
+    if (RECONSIDERS.test(text.slice(end + stated.length, end + WINDOW))) return undefined;
+    const previous = /answer is (\S+?)[.,]\s+(?:the )?$/i.exec(text.slice(Math.max(0, start - 60), start))?.[1];
+    const isSecond =
+      /\bor(?: \w+){0,3} $|^\W*or\b/i.test(lead) || (previous ?? stated.found.answer) !== stated.found.answer;
+    return isSecond ? HEDGED : stated.found;
+  }
+  return undefined;
+}
+
+function cuesIn(text: string, from: number): [start: number, end: number][] {
+  const near = Math.max(from, text.length - WINDOW);
+  const search = (start: number, end: number) =>
+    [...text.slice(start, end).matchAll(CUE)].map((cue): [number, number] => [
+      start + cue.index,
+      start + cue.index + cue[0].length,
+    ]);
+  const cues = search(near, text.length);
+  if (cues.length > 0 || near === from) return cues;
+  // Only a final answer holds from further back.
+  const final = Math.max(
+    ...["l answer", "l Answer"].map((words) => (text.includes(words, from) ? text.lastIndexOf(`ina${words}`) : -1)),
+  );
+  return final >= from ? search(final, final + 80) : [];
+}
+
+/** Reads the sentence after a cue. Gives `undefined` unless an answer follows at once. */
+function statedIn(statement: string, source: string, wanted: Wanted): { found: Found; length: number } | undefined {
+  const [sentence, next] = sentencesOf(statement, 2);
+  if (sentence === undefined || sentence.pieces.at(-1)?.stop.includes("?")) return undefined;
+  if (wanted.cutOff && !sentence.complete && sentence.end === statement.length) return undefined;
+  const answer = answerIn(sentence, statement, wanted);
+  if (answer === undefined) return undefined;
+  const found = typeof answer === "string" ? { answer, source } : answer;
+  return { found: offersAnother(statement, next) ? HEDGED : found, length: sentence.end };
+}
+
+function answerIn(sentence: Sentence, statement: string, wanted: Wanted): string | Found | undefined {
+  const [first, second] = phrasesOf(sentence.pieces, wanted);
+  if (first === undefined || (wanted.kind() === "words" && first.before !== "")) {
+    const whole = statement.slice(sentence.start, sentence.end).replaceAll("*", "");
+    if (/[,(] ?or\b/.test(whole)) return HEDGED;
+    const said = subjectOf(sentence) ?? /^[^,.;(\n]*/.exec(whole)?.[0].trim() ?? "";
+    const isShort = /^(?:[a-z]+(?:-[a-z]+)?|no .*solutions?|all real.*)$/i.test(said);
+    const isRemark = /correct|right|unique|known|below|follows|above|clear/.test(said);
+    return said !== "" && (wanted.kind() === "words" || (isShort && !isRemark)) ? said : undefined;
+  }
+  if (DENIAL.test(first.before) || MODIFIER.test(first.before) || DENIED_AFTER.test(first.after)) {
+    return /step$/.test(first.before) ? undefined : { why: "the stated answer is not one value" };
+  }
+  const goesOn = /^(?:times|(?:more|less) than|divided by)$/.test(second?.before ?? "");
+  if (goesOn || sentence.pieces.some(({ text }) => text === "otherwise")) return HEDGED;
+  // "Answer: 16 eggs are laid" opens a solution.
+  if (
+    !ONLY_FILLERS.test(first.before) ||
+    /^(?:\w+ ){1,2}(?:is|are|was|were)\b/.test(first.after.replace(/^(?:because|since|which|as)\b.*/, ""))
+  ) {
+    return undefined;
+  }
+  // "9 eggs × $2 = $18" states its result.
+  return second !== undefined && /^[-+*/×x÷=].*=|^=/.test(second.text)
+    ? second.text
+    : first.text.replace(/ [-–—]$/, "");
+}
+
+export function offersAnother(text: string, sentence: Sentence | undefined): boolean {
+  if (sentence === undefined) return false;
+  const { start, end, pieces } = sentence;
+  // "Alternatively, one can expand (x + 1)^2 …" is another way, not another answer.
+  return pieces.length <= 8 && SECOND_THOUGHT.test(text.slice(start, end)) && pieces.some(({ math }) => math);
+}
