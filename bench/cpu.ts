@@ -14,6 +14,7 @@ export interface RealRollout {
 /** CPU time of the whole command, start-up included, on real rollouts repeated under new ids. */
 export async function cpu(): Promise<void> {
   await besideFloor("peers/gsm8k-rollouts.jsonl", 200, ["--reward", "gsm8k", "--group-size", "4"]);
+  await besideFloor("math/math-rollouts.jsonl", 20, ["--reward", "math", "--option", "cache_size=0"]);
 }
 
 async function besideFloor(file: string, copies: number, args: string[]): Promise<void> {

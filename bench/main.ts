@@ -2,9 +2,10 @@
 import { availableParallelism, cpus } from "node:os";
 import { cpu } from "./cpu.js";
 import { lag } from "./lag.js";
+import { math } from "./math.js";
 import { memory } from "./memory.js";
 
-const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag };
+const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag, math };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);

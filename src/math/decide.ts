@@ -12,6 +12,7 @@ export interface Verdict {
 
 const SAME_TEXT: Verdict = { correct: true, rule: "identical text" };
 const DIFFERENT_NUMBERS: Verdict = { correct: false, rule: "exact arithmetic" };
+const PLAIN_FRACTION = /^(-?)\\d?frac\{(\d{1,15})\}\{([1-9]\d{0,14})\}$/;
 const PLAIN_NUMBER = /^-?\d+(?:\.\d+)?$/;
 
 /** Whether an answer means the same as a reference. `tolerance` replaces the rule for rounded decimals. */
@@ -47,11 +48,16 @@ function tight(text: string): string {
   return text.replace(/\\(?:left|right)(?=[()[\]|])|(?<=\\)d(?=frac)| (?=[-+=^_,()])|(?<=[-+=^_,()]) /g, "");
 }
 
-/** Most wrong answers are plain numbers, which need no parsing. */
+/** Most wrong answers are plain numbers or fractions, which need no parsing. */
 function areFarApart(answer: string, reference: string): boolean {
-  if (!PLAIN_NUMBER.test(answer) || !PLAIN_NUMBER.test(reference)) return false;
-  const expected = Number(reference);
-  return Math.abs(Number(answer) - expected) > 1e-4 * Math.abs(expected);
+  const expected = plainValue(reference);
+  return expected !== undefined && Math.abs((plainValue(answer) ?? expected) - expected) > 1e-4 * Math.abs(expected);
+}
+
+function plainValue(text: string): number | undefined {
+  if (PLAIN_NUMBER.test(text)) return Number(text);
+  const fraction = PLAIN_FRACTION.exec(text);
+  return fraction === null ? undefined : Number(`${fraction[1]}${fraction[2]}`) / Number(fraction[3]);
 }
 
 function asText(answer: Reading, reference: Reading, rule: string): Verdict {

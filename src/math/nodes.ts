@@ -86,8 +86,12 @@ export function isInteger(node: Node | undefined): boolean {
   return node?.kind === "number" && /^\d+$/.test(node.digits);
 }
 
+const NONE: readonly Node[] = [];
+
 export function childrenOf(node: Node): readonly Node[] {
-  return "items" in node ? node.items : [];
+  const { kind } = node;
+  const isLeaf = kind === "number" || kind === "symbol" || kind === "constant" || kind === "words" || kind === "based";
+  return isLeaf ? NONE : node.items;
 }
 
 export function withChildren(node: Node, items: Node[]): Node {
@@ -95,7 +99,9 @@ export function withChildren(node: Node, items: Node[]): Node {
 }
 
 export function contains(node: Node, holds: (part: Node) => boolean): boolean {
-  return holds(node) || childrenOf(node).some((child) => contains(child, holds));
+  if (holds(node)) return true;
+  for (const child of childrenOf(node)) if (contains(child, holds)) return true;
+  return false;
 }
 
 /** Replaces the parts for which `replace` gives a node. */
@@ -121,7 +127,7 @@ export function variablesOf(...nodes: Node[]): string[] {
 }
 
 export function isConstant(node: Node): boolean {
-  return !contains(node, ({ kind }) => kind === "symbol");
+  return node.kind !== "symbol" && childrenOf(node).every(isConstant);
 }
 
 export function renamed(node: Node, from: string, to: string): Node {
@@ -133,4 +139,15 @@ export function renamed(node: Node, from: string, to: string): Node {
 /** Whether it stands for one number, rather than for a collection or a statement. */
 export function isScalar({ kind }: Node): boolean {
   return kind === "number" || kind === "constant" || kind === "symbol" || kind === "operation" || kind === "call";
+}
+
+/** Whether two numbers or expressions are written alike. */
+export function areAlike(a: Node, b: Node): boolean {
+  if (a.kind === "number") return b.kind === "number" && a.digits === b.digits;
+  if (a.kind === "symbol" || a.kind === "constant") return b.kind === a.kind && a.name === b.name;
+  if (a.kind === "operation" ? b.kind !== "operation" || a.operator !== b.operator : a.kind !== "call" || b.kind !== "call" || a.name !== b.name) {
+    return false;
+  }
+  const [ours, theirs] = [childrenOf(a), childrenOf(b)];
+  return ours.length === theirs.length && ours.every((item, index) => areAlike(item, theirs[index] as Node));
 }

@@ -39,7 +39,7 @@ export class Reading {
 
   #parse(): Node[] {
     if (/^\d{1,100}$/.test(this.text)) return [{ kind: "number", digits: this.text }];
-    const text = this.text.replace(/^(\*\*?|__)(.*)\1\.?$/s, "$2");
+    const text = /^[*_]/.test(this.text) ? this.text.replace(/^(\*\*?|__)(.*)\1\.?$/s, "$2") : this.text;
     const usual = parse(text, USUAL);
     const nodes = [usual !== undefined && /^\\\$[\d.,]+$/.test(text) ? dollars(usual) : usual];
     if (/\d,[1-9]\d\d/.test(text)) nodes.push(parse(text, { ...USUAL, thousands: false }));

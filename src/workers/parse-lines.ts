@@ -1,5 +1,5 @@
 // Reads a batch's lines into rollouts, and works out where each belongs.
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8, transcode } from "node:buffer";
 import { type Lines, NO_SIZE, type Placement, type Route } from "../core/batch.js";
 import { messageOf, RecordError } from "../core/errors.js";
 import { FieldFinder } from "../core/fields.js";
@@ -52,7 +52,7 @@ export class LineParser {
       if (isBlank(bytes, start, end)) continue;
       position++;
       if (part !== undefined && line < part.line) continue;
-      const text = bytes.toString(undefined, start, end);
+      const text = wellEncoded ? decode(bytes, start, end) : bytes.toString(undefined, start, end);
       const before = parsed.length;
       try {
         if (end - start > this.#plan.maxLineBytes) throw new RecordError(lineTooLong(this.#plan.maxLineBytes));
@@ -109,6 +109,13 @@ export class LineParser {
     const found = value === undefined ? "it is missing" : `it is ${typeof value === "number" ? value : kindOf(value)}`;
     throw new RecordError(`the estimator ${estimator} needs a number in ${path}, but ${found}`);
   }
+}
+
+/** V8 decodes long text with any non-ASCII in it a byte at a time. Going through UTF-16 is three times faster. */
+function decode(bytes: Buffer, start: number, end: number): string {
+  if (end - start < 1500) return bytes.toString(undefined, start, end);
+  const line = bytes.subarray(start, end);
+  return isAscii(line) ? line.toString("latin1") : transcode(line, "utf8", "utf16le").toString("utf16le");
 }
 
 /** A placement under construction. */

@@ -1,9 +1,9 @@
 // Compares two expressions that each stand for one number.
 import { isZero } from "../evaluate/complexes.js";
+import { areClearlyDifferent } from "../evaluate/estimate.js";
 import { evaluate, type Point } from "../evaluate/evaluate.js";
 import { pointsFor } from "../evaluate/points.js";
-import { contains, isConstant, type Node, number, operation, renamed, rewrite, variablesOf } from "../nodes.js";
-import { show } from "../show.js";
+import { areAlike, contains, isConstant, type Node, number, operation, renamed, rewrite, variablesOf } from "../nodes.js";
 import type { Context } from "./context.js";
 import { closeEnough } from "./rounding.js";
 
@@ -50,12 +50,13 @@ export function sameWithAnyLog(answer: Node, reference: Node, context: Context):
 
 function sameValue(answer: Node, reference: Node, context: Context): boolean {
   if (!isConstant(answer) || !isConstant(reference)) {
-    if (show(answer) === show(reference)) return context.decide("identical expressions", true);
+    if (areAlike(answer, reference)) return context.decide("identical expressions", true);
     const same = probe(withParameterOf(reference, answer), reference, context);
     return same === undefined ? sameShape(answer, reference, context) : context.decide("probing at fixed points", same);
   }
+  const point: Point = new Map();
+  if (!context.tolerance && areClearlyDifferent(answer, reference, point)) return context.decide("arithmetic", false);
   const outcome = context.attempt((math) => {
-    const point: Point = new Map();
     const same = isZero(math.subtract(evaluate(answer, point, math), evaluate(reference, point, math)));
     return { same, rule: math.reals.approximated ? "high-precision arithmetic" : "exact arithmetic" };
   });
@@ -68,6 +69,7 @@ function sameValue(answer: Node, reference: Node, context: Context): boolean {
 function probe(answer: Node, reference: Node, context: Context): boolean | undefined {
   let agreeing = 0;
   for (const point of pointsFor(answer, reference)) {
+    if (areClearlyDifferent(answer, reference, point)) return false;
     const outcome = context.attempt((math) => {
       const same = isZero(math.subtract(evaluate(answer, point, math), evaluate(reference, point, math)));
       // √a √b and √(ab) may differ where the roots are not real.
@@ -81,16 +83,16 @@ function probe(answer: Node, reference: Node, context: Context): boolean | undef
 
 /** In a general solution such as π/6 + kπ, the integer may go by any of its usual names. */
 function withParameterOf(reference: Node, answer: Node): Node {
+  if (!contains(reference, (part) => part.kind === "constant" && part.name === "π")) return answer;
   const [[ours, ...moreOfOurs], [theirs, ...moreOfTheirs]] = [variablesOf(answer), variablesOf(reference)];
   if (!/^[kmn]$/.test(ours ?? "") || !/^[kmn]$/.test(theirs ?? "") || moreOfOurs.length + moreOfTheirs.length > 0)
     return answer;
-  const periodic = contains(reference, (part) => part.kind === "constant" && part.name === "π");
-  return periodic ? renamed(answer, ours as string, theirs as string) : answer;
+  return renamed(answer, ours as string, theirs as string);
 }
 
 /** For what cannot be evaluated, such as ∞ or a tower of powers: the same operation on the same operands. */
 function sameShape(answer: Node, reference: Node, context: Context): boolean {
-  let same = show(answer) === show(reference);
+  let same = areAlike(answer, reference);
   if (
     !same &&
     answer.kind === "operation" &&

@@ -48,6 +48,7 @@ export class Complexes {
 
   multiply(a: Complex, b: Complex): Complex {
     const { reals } = this;
+    if (isReal(a) && isReal(b)) return real(reals.multiply(a.re, b.re));
     return {
       re: reals.subtract(reals.multiply(a.re, b.re), reals.multiply(a.im, b.im)),
       im: reals.add(reals.multiply(a.re, b.im), reals.multiply(a.im, b.re)),
@@ -55,6 +56,7 @@ export class Complexes {
   }
 
   divide(a: Complex, b: Complex): Complex {
+    if (isReal(a) && isReal(b)) return real(this.reals.divide(a.re, b.re));
     const { re, im } = isReal(b) ? a : this.multiply(a, { re: b.re, im: negated(b.im) });
     const divisor = isReal(b) ? b.re : this.#squaredLength(b);
     return { re: this.reals.divide(re, divisor), im: this.reals.divide(im, divisor) };

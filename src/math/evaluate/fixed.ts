@@ -1,6 +1,6 @@
 // Elementary functions on fixed-point numbers: an integer x stands for x / 2^bits.
 
-const GUARD = 64n;
+const GUARD = 24n;
 
 /** log2 of the magnitude, to a double's precision; -Infinity for 0. */
 export function log2(value: bigint): number {
@@ -22,7 +22,7 @@ export function integerSqrt(value: bigint): bigint {
 
 /** How often to halve an argument so that its series is short. */
 function halvings(x: bigint, bits: bigint): bigint {
-  return BigInt(Math.max(0, Math.ceil(log2(x) - Number(bits) + Math.sqrt(Number(bits)) / 2)));
+  return BigInt(Math.max(0, Math.ceil(log2(x) - Number(bits) + Math.sqrt(Number(bits)))));
 }
 
 export function exp(x: bigint, bits: bigint): bigint {

@@ -29,7 +29,10 @@ export function toDouble({ n, d }: Real): number {
   return n === 0n ? 0 : (n < 0n ? -1 : 1) * 2 ** (fixed.log2(n) - fixed.log2(d));
 }
 
-export const FIRST_PRECISION = 320;
+const SMALL = 1n << 200n;
+const MINUS_SMALL = -SMALL;
+
+export const FIRST_PRECISION = 272;
 /** Thrown when `Reals.needed` has passed the precision in use. */
 export const IMPRECISE = new Error("imprecise");
 
@@ -153,7 +156,7 @@ export class Reals {
   }
 
   #exact(n: bigint, d: bigint): Real {
-    const bits = Math.max(fixed.log2(n), fixed.log2(d));
+    const bits = n < SMALL && n > MINUS_SMALL && d < SMALL ? 0 : Math.max(fixed.log2(n), fixed.log2(d));
     if (bits > MAX_EXACT_BITS) throw TOO_LARGE;
     this.#budget.spend(stepsFor(bits));
     return { n, d, exact: true };

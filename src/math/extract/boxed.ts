@@ -41,7 +41,7 @@ function answerOf(text: string, boxes: Box[], { start, end, content }: Box, want
   ) {
     return { why: "the boxed value is denied or changed by the words around it" };
   }
-  const others = othersIn(after, wanted);
+  const others = after.length < 3 ? "" : othersIn(after, wanted);
   if (others === undefined) return HEDGED;
   const parts = boxes.length === 1 ? [content.trim()] : partsOf(text, boxes, wanted);
   const source = parts.length > 1 ? `the last ${parts.length} boxes` : "the last box";
@@ -65,45 +65,28 @@ function othersIn(after: string, wanted: Wanted): string | undefined {
   return /(?:,| or) .*/.exec(listed)?.[0] ?? "";
 }
 
-/** The run of boxes nearest the end. Searching from there keeps the cost apart from the length of the working. */
+/** The tail nearly always holds all the boxes that matter, which keeps the cost apart from the length of the working. */
 function lastBoxes(text: string, wanted: Wanted): Box[] {
-  let boxes: Box[] = [];
-  // A later run may hold only placeholders, such as an echoed `\boxed{}`.
-  for (let end = text.length, runs = 0; boxes.length === 0 && runs < 4; runs++) {
-    const from = runStart(text, end);
-    if (from < 0) break;
-    boxes = findBoxes(text.slice(0, end), from).filter(
-      (box) => !isPlaceholder(box) && !isEcho(text, box.start, box.end, wanted),
-    );
-    end = from;
-  }
+  // A placeholder, such as an echoed `\boxed{}`, is no answer.
+  const isReal = (box: Box): boolean => !isPlaceholder(box) && !isEcho(text, box.start, box.end, wanted);
+  const from = Math.max(0, text.length - MAX_GAP - 150);
+  let boxes = findBoxes(text, from).slice(-MAX_BOXES).filter(isReal);
+  if (from > 0 && (boxes[0]?.start ?? 0) < from + MAX_GAP) boxes = findBoxes(text).slice(-MAX_BOXES).filter(isReal);
   // A repetition that was cut off takes nothing back.
   const last = boxes.at(-1);
   if (last !== undefined && last.content === undefined && boxes.at(-2)?.content?.startsWith(text.slice(last.end)))
     boxes.pop();
-  return boxes.length > MAX_BOXES ? boxes.slice(-MAX_BOXES) : boxes;
+  return boxes;
 }
 
 function isPlaceholder({ content }: Box): boolean {
   return content !== undefined && content.length < 40 && PLACEHOLDER.test(content);
 }
 
-function runStart(text: string, end: number): number {
-  // Searching forwards for what is absent is many times faster than searching backwards.
-  if (end === 0 || !(text.includes("xed", end - 200) || text.includes("xed")))
-    return text.slice(0, end).search(/\\f(?:rame)?box/);
-  let start = text.lastIndexOf("\\boxed", end - 1);
-  for (let count = 0; start > 0 && count < MAX_BOXES; count++) {
-    const from = Math.max(0, start - MAX_GAP);
-    const before = text.slice(from, start).search(/\\boxed/);
-    if (before < 0) break;
-    start = from + before;
-  }
-  return start < 0 ? text.slice(0, end).search(/\\f(?:rame)?box/) : start;
-}
-
 /** Boxes in a row, or offered as alternatives, are one answer. So are nearby ones, if the reference has several parts. */
 function partsOf(text: string, all: Box[], wanted: Wanted): string[] {
+  const [previous, last] = all.slice(-2) as [Box, Box];
+  if (last.start - previous.end > MAX_GAP) return [last.content?.trim() ?? ""];
   const boxes = withoutRestatement(
     text,
     all.filter(({ content }) => content !== undefined),

@@ -23,11 +23,12 @@ const NOT_STATED: Found = { why: "no final answer is stated" };
 /** The value in the last sentence that has one, if the completion reads as having concluded. */
 export function closingAnswer(completion: string, wanted: Wanted): Found {
   if (wanted.cutOff || breaksOff(completion)) return { why: "cut off before a final answer" };
-  // The last paragraphs nearly always settle it.
-  const paragraph = completion.lastIndexOf("\n\n", completion.length - 120);
-  const isNear = paragraph > Math.max(0, completion.length - WINDOW);
-  const near = isNear ? closingIn(completion.slice(paragraph), wanted, false) : undefined;
-  return near ?? closingIn(completion.slice(-WINDOW), wanted, true) ?? NOT_STATED;
+  // The last line nearly always settles it.
+  const line = completion.lastIndexOf("\n");
+  const isShort = line > Math.max(0, completion.length - WINDOW);
+  const found = isShort ? closingIn(completion.slice(line), wanted, false) : undefined;
+  const paragraph = completion.length > WINDOW / 2 ? completion.lastIndexOf("\n\n", completion.length - 250) : 0;
+  return found ?? closingIn(completion.slice(Math.max(paragraph, completion.length - WINDOW, 0)), wanted, true) ?? NOT_STATED;
 }
 
 /** Whether a long completion stops in mid-sentence. A line that is only "1." opens a list. */

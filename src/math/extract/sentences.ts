@@ -23,8 +23,9 @@ const DELIMITED = String.raw`\$\$[^$]+\$\$|\\\[[\s\S]*?\\\]|\\\([\s\S]*?\\\)|\\b
 const INLINE = String.raw`\$(?![\d.,]+ [a-z]{2}|[\d.,]+[.,] [A-Za-z]{2})(?:[^$\n\\]|\\.)+\$(?!\d)`;
 const CJK = String.raw`\u4e00-\u9fff`;
 const PLAIN = String.raw`(?:\\(?:text|math)\w*\{[^{}]*\}|(?!\*\*(?![\d(])|\\[([]|<\|)[^\s${CJK}])+|[${CJK}]+[，：。．]?|<\|\w*\|>`;
-const CHUNK = new RegExp(String.raw`([A-Za-z]{2,})(?= )|\n|\*\*|(${DELIMITED}|${INLINE})|${PLAIN}`, "g");
+const CHUNK = new RegExp(String.raw`([A-Za-z]{2,})([.,:]?)(?=\s|$)|\n|\*\*|(${DELIMITED}|${INLINE})|${PLAIN}`, "g");
 const LIST_MARK = /(?:[ \t]*(?:[-*•>]|#+|\**\d{1,2}[.)](?=[ *]+(?:[A-Za-z]{2}|\$|\\\()|[ *]*$))[ \t]+)+/my;
+const ABBREVIATED = /^(?:[ap]\.m|e\.g|i\.e|approx|Mrs?|Ms|Dr)$/;
 const STOPS = `.,;:!?。．，："”`;
 const WORD = /^[("“'{[]*(?:\p{L}[\p{L}'’-]+|I|\d+-\p{L}{2,})[)"”'}\]]*$/u;
 
@@ -49,11 +50,10 @@ export function sentencesOf(text: string, most = Number.POSITIVE_INFINITY): Sent
       if (current !== undefined && !bold) current.complete = true;
       continue;
     }
-    const delimited = match[2] !== undefined;
-    const isPlainWord = match[1] !== undefined && !isNamedMath(chunk);
-    const piece = isPlainWord
-      ? { text: chunk, math: false, bold, stop: "" }
-      : (delimited ? delimitedPiece : plainPiece)(chunk, bold);
+    const delimited = match[3] !== undefined;
+    const word = match[1];
+    const isPlainWord = word !== undefined && !isNamedMath(word) && !(match[2] && ABBREVIATED.test(word));
+    const piece = isPlainWord ? { text: word, math: false, bold, stop: match[2] ?? "" } : (delimited ? delimitedPiece : plainPiece)(chunk, bold);
     if (piece.text === "") {
       if (last !== undefined && current !== undefined && !newLine) {
         last.stop += piece.stop;
@@ -102,10 +102,10 @@ function continuesOnNextLine({ pieces }: Sentence, next: Piece): boolean {
 }
 
 function plainPiece(chunk: string, bold: boolean): Piece {
+  if (/^[-+=*/^()\d]*(?:[a-z][-+=*/^()\d]*)?$/.test(chunk)) return { text: chunk, math: true, bold, stop: "" };
   let end = chunk.length;
   while (end > 0 && STOPS.includes(chunk.charAt(end - 1))) end--;
-  if (/^[-+=\d]+$/.test(chunk)) return { text: chunk, math: true, bold, stop: "" };
-  const abbreviated = /^(?:[ap]\.m|e\.g|i\.e|approx|Mrs?|Ms|Dr)$/.test(chunk.slice(0, end));
+  const abbreviated = ABBREVIATED.test(chunk.slice(0, end));
   const trailsOff = chunk.endsWith("...") && /\.\d+$/.test(chunk.slice(0, end));
   const text = trailsOff
     ? chunk

@@ -53,17 +53,20 @@ export function cuedAnswer(text: string, from: number, wanted: Wanted): Found | 
 
 function cuesIn(text: string, from: number): [start: number, end: number][] {
   const near = Math.max(from, text.length - WINDOW);
-  const search = (start: number, end: number) =>
-    [...text.slice(start, end).matchAll(CUE)].map((cue): [number, number] => [
-      start + cue.index,
-      start + cue.index + cue[0].length,
-    ]);
+  const search = (start: number, end: number): [number, number][] => {
+    const found: [number, number][] = [];
+    CUE.lastIndex = start;
+    const stretch = text.slice(0, end);
+    for (let cue = CUE.exec(stretch); cue !== null; cue = CUE.exec(stretch)) found.push([cue.index, CUE.lastIndex]);
+    return found;
+  };
   const cues = search(near, text.length);
   if (cues.length > 0 || near === from) return cues;
   // Only a final answer holds from further back.
-  const final = Math.max(
-    ...["l answer", "l Answer"].map((words) => (text.includes(words, from) ? text.lastIndexOf(`ina${words}`) : -1)),
-  );
+  let final = -1;
+  for (let at = text.indexOf("wer", from); at >= 0 && at < near + 12; at = text.indexOf("wer", at + 3)) {
+    if (text.startsWith("inal ", at - 8)) final = at - 8;
+  }
   return final >= from ? search(final, final + 80) : [];
 }
 

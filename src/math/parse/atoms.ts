@@ -15,6 +15,7 @@ import { show } from "../show.js";
 import type { Cursor } from "./cursor.js";
 import type { Expressions, Grammar } from "./expression.js";
 import { FUNCTIONS, INFINITIES, SPELT } from "./vocabulary.js";
+import { isNamedMath } from "./words.js";
 
 const CLOSERS: Record<string, string | undefined> = { "⌊": "⌋", "⌈": "⌉", "|": "|" };
 const ENCLOSING: Record<string, Operator> = { "⌊": "floor", "⌈": "ceil", "|": "abs" };
@@ -66,7 +67,7 @@ export class Atoms {
   #named(): Node {
     const cursor = this.#cursor;
     const { text, prose } = cursor.peek();
-    const whole = FUNCTIONS.has(text) || SPELT.has(text) || INFINITIES.has(text) || (prose && text.length > 2);
+    const whole = text.length === 1 || isNamedMath(text) || (prose && text.length > 2);
     const taken = cursor.split(whole ? text.length : (LEADING_NAME.exec(text)?.[0].length ?? 1));
     const operator = FUNCTIONS.get(taken);
     if (operator !== undefined) return this.#function(operator);
@@ -194,6 +195,12 @@ export class Atoms {
   #bracketed(open: string): Node {
     const cursor = this.#cursor;
     if (open === "{" && cursor.eat("}")) return EMPTY_SET;
+    // Most braces hold one number or letter, which needs none of the grammar.
+    if (open === "{" && cursor.peek(1).text === "}" && (cursor.peek().kind === "number" || /^[a-z]$/.test(cursor.peek().text))) {
+      const only = this.atom();
+      cursor.next();
+      return only;
+    }
     const inner = this.#withoutBars(() => this.#grammar.items());
     if (open === "{" && cursor.eat("\\choose")) return operation("binom", inner, this.#enclosed("}"));
     const close = cursor.next().text;

@@ -11,8 +11,10 @@ export class Cursor {
     this.tokens = tokens;
   }
 
+  /** Past either end, it gives the end token. */
   peek(ahead = 0): Token {
-    return this.tokens[Math.min(Math.max(this.at + ahead, 0), this.tokens.length - 1)] as Token;
+    const at = this.at + ahead;
+    return (at >= 0 && at < this.tokens.length ? this.tokens[at] : this.tokens[this.tokens.length - 1]) as Token;
   }
 
   next(): Token {
@@ -23,15 +25,15 @@ export class Cursor {
   }
 
   /** Whether the next tokens have these texts. */
-  sees(...texts: string[]): boolean {
-    for (let ahead = 0; ahead < texts.length; ahead++) if (this.peek(ahead).text !== texts[ahead]) return false;
-    return true;
+  sees(first: string, second?: string, third?: string, fourth?: string): boolean {
+    if (this.peek().text !== first) return false;
+    return second === undefined || [second, third, fourth].every((text, at) => text === undefined || this.peek(at + 1).text === text);
   }
 
   /** Passes these tokens if they come next. */
-  eat(...texts: string[]): boolean {
-    if (!this.sees(...texts)) return false;
-    this.at += texts.length;
+  eat(first: string, second?: string, third?: string, fourth?: string): boolean {
+    if (!this.sees(first, second, third, fourth)) return false;
+    this.at += second === undefined ? 1 : third === undefined ? 2 : fourth === undefined ? 3 : 4;
     return true;
   }
 

@@ -7,8 +7,8 @@ import type { Cursor } from "./cursor.js";
 import { FUNCTIONS } from "./vocabulary.js";
 import { isJoint, seesUnit } from "./words.js";
 
-const SIGNS: Record<string, Operator | undefined> = { "-": "neg", "±": "plusminus", "∓": "minusplus" };
-const POSTFIXES: Record<string, Operator | undefined> = { "!": "factorial", "%": "percent", "°": "degrees" };
+const SIGNS = new Map<string, Operator>(Object.entries({ "-": "neg", "±": "plusminus", "∓": "minusplus" } as const));
+const POSTFIXES = new Map<string, Operator>(Object.entries({ "!": "factorial", "%": "percent", "°": "degrees" } as const));
 const FACTOR_START = /^(?:[([{√⌊⌈∠∞]|\\(?:frac|binom|begin\{.*|[d]?dot|bar|overline|hat|tilde))$/;
 
 export interface Grammar {
@@ -31,7 +31,7 @@ export class Expressions {
 
   sum(): Node {
     const terms = [this.#signed(() => this.#product())];
-    while (/^[-+±∓]$/.test(this.#cursor.peek().text)) terms.push(this.#signed(() => this.#product()));
+    while (isSign(this.#cursor.peek().text)) terms.push(this.#signed(() => this.#product()));
     return terms.length === 1 ? (terms[0] as Node) : operation("add", ...terms);
   }
 
@@ -51,12 +51,12 @@ export class Expressions {
 
   #signed(read: () => Node): Node {
     const { text } = this.#cursor.peek();
-    if (!/^[-+±∓]$/.test(text)) return read();
+    if (!isSign(text)) return read();
     this.#cursor.next();
     this.#cursor.descend();
     const value = this.#signed(read);
     this.#cursor.ascend();
-    const operator = SIGNS[text];
+    const operator = SIGNS.get(text);
     return operator === undefined ? value : scaled(value, (entry) => operation(operator, entry));
   }
 
@@ -80,8 +80,9 @@ export class Expressions {
   /** The x of `6 x 10^3`. */
   #seesLetterTimes(): boolean {
     const cursor = this.#cursor;
+    if (!cursor.sees("x")) return false;
     const [before, letter, after] = [cursor.peek(-1), cursor.peek(), cursor.peek(1)];
-    if (letter.text !== "x" || before.kind !== "number" || after.kind !== "number") return false;
+    if (before.kind !== "number" || after.kind !== "number") return false;
     return (letter.spaced && after.spaced) || cursor.sees("x", "10", "^");
   }
 
@@ -110,6 +111,7 @@ export class Expressions {
     if (token.kind === "letters")
       return !isJoint(token) && !seesUnit(cursor, this.#bareUnits) && !this.#seesLetterTimes();
     if (token.kind !== "sign") return token.kind !== "end";
+    if (token.text === "}") return false;
     if (token.text === "|") return this.#atoms.opensBars();
     // A remark such as (k ∈ Z) is no factor.
     return FACTOR_START.test(token.text) && !(token.text === "(" && this.#seesRemark());
@@ -149,8 +151,8 @@ export class Expressions {
     const cursor = this.#cursor;
     let node = base;
     let levels = 0;
-    for (; ; levels++) {
-      const postfix = POSTFIXES[cursor.peek().text];
+    for (; cursor.peek().kind === "sign"; levels++) {
+      const postfix = POSTFIXES.get(cursor.peek().text);
       if (cursor.sees("!", "!")) {
         cursor.at += 2;
         node = { kind: "call", name: "double factorial", items: [node] };
@@ -169,6 +171,10 @@ export class Expressions {
   #eatOrdinal(base: Node): boolean {
     return isInteger(base) && ["th", "st", "nd", "rd"].some((ending) => this.#cursor.eat("{", ending, "}"));
   }
+}
+
+function isSign(text: string): boolean {
+  return text === "+" || SIGNS.has(text);
 }
 
 function product(factors: Node[]): Node {

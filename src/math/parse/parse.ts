@@ -55,6 +55,7 @@ function basedNumber(tokens: Token[]): Node | undefined {
 
 /** `(C)`, `C)`, `C. 12` or `(C) 12`. */
 function choice(tokens: Token[], bareUnits: boolean): Node | undefined {
+  if (tokens[0]?.kind !== "letters" && tokens[1]?.kind !== "letters") return undefined;
   const cursor = new Cursor(tokens);
   while (FILLERS.has(cursor.peek().text.toLowerCase())) cursor.next();
   const letter = optionLetter(cursor);
@@ -133,6 +134,7 @@ class Parser implements Grammar {
   #skipRemark(): boolean {
     const cursor = this.#cursor;
     const start = cursor.at;
+    if (cursor.peek().kind !== "letters" && !cursor.sees("(") && !cursor.sees("∀")) return false;
     const opened = cursor.eat("(");
     const quantified =
       cursor.eat("∀") || ["all", "any", "every", "some", "each"].some((word) => cursor.eat("for", word));

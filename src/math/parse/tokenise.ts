@@ -19,7 +19,11 @@ export interface Token {
   prose: boolean;
 }
 
-const TOKEN = /[\s~$`"]+|(\d|\.\d)|([A-Za-z]+|\p{L})|\\([A-Za-z]+|[\s\S])|<=|>=|!=(?= )|\+\/-|\*\*|\.\.\.|[\s\S]/uy;
+const TOKEN = /([\s~$`"]+)|([A-Za-z]+|\p{L})|\\([A-Za-z]+|[\s\S])|<=|>=|!=(?= )|\+\/-|\*\*|\.\.\.|[\s\S]/uy;
+/** Characters that are never the start of a longer token. */
+const SIMPLE = " {}()[]^_-/,=";
+/** Digits that nothing after them could continue. */
+const PLAIN_INTEGER = /\d+(?![\d.eE]|[ ,]\d|\{,|, ?\\!|\\[,; ])/y;
 const DIGITS = /(?:\d+(?:\.\d+|\.(?=\\(?:overline|bar|dot)|\(\d+\)))?|\.\d+)/y;
 const EXPONENT = /[eE][-+]?\d+(?![\d.]*_)/y;
 /** Separators that cannot be a list's. */
@@ -71,15 +75,16 @@ class Tokeniser {
 
   run(): Token[] {
     while (this.#at < this.#text.length) {
-      const start = this.#at;
-      const [text = "", digit, letters, command] = this.#match(TOKEN) ?? [];
-      if (digit !== undefined) this.#number(start);
-      else if (letters !== undefined) this.#push("letters", letters);
-      else if (command !== undefined) this.#command(command);
-      else if (/^[\s~$`"]/.test(text)) this.#spaced = true;
-      else if (text === "{") this.#openBrace(true, this.#prose);
-      else if (text === "}") this.#closeBrace();
-      else this.#push("sign", PLAIN_SIGNS[text] ?? text);
+      const char = this.#text.charAt(this.#at);
+      if (char >= "0" && char <= "9") this.#number();
+      else if (!SIMPLE.includes(char)) this.#longer();
+      else {
+        this.#at++;
+        if (char === "{") this.#openBrace(true, this.#prose);
+        else if (char === "}") this.#closeBrace();
+        else if (char === " ") this.#spaced = true;
+        else this.#push("sign", char);
+      }
     }
     if (this.#braces.length > 0) throw UNREADABLE;
     if (this.#tokens.at(-1)?.text === ".") this.#tokens.pop();
@@ -87,8 +92,24 @@ class Tokeniser {
     return this.#tokens;
   }
 
-  #number(start: number): void {
-    this.#at = start;
+  #longer(): void {
+    if (this.#text[this.#at] === "." && /\d/.test(this.#text.charAt(this.#at + 1))) {
+      this.#number();
+      return;
+    }
+    const match = this.#match(TOKEN) as RegExpExecArray;
+    if (match[1] !== undefined) this.#spaced = true;
+    else if (match[2] !== undefined) this.#push("letters", match[2]);
+    else if (match[3] !== undefined) this.#command(match[3]);
+    else this.#push("sign", PLAIN_SIGNS[match[0]] ?? match[0]);
+  }
+
+  #number(): void {
+    const plain = this.#match(PLAIN_INTEGER);
+    if (plain !== null) {
+      this.#push("number", plain[0]);
+      return;
+    }
     const grouped = this.#match(GROUPED) ?? this.#commaGrouped();
     const decimalComma = grouped === null ? this.#match(DECIMAL_COMMA) : null;
     const digits =

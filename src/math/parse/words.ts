@@ -18,17 +18,18 @@ import {
   words,
 } from "./vocabulary.js";
 
+const NAMED_MATH = new Set([...FUNCTIONS.keys(), ...SPELT.keys(), ...INFINITIES]);
 const JOINTS = words("and or for");
 const SHORT_WORDS = words("no is so if of to by sq cu th st nd rd mod deg");
 /** Two letters that are a unit only after a space, since `2mg` is more likely a product. */
 const UNITS_OR_PRODUCTS = words("mg mm nm ms in am pm mi ml kw kj pa yr hr lb yd qt ev");
 
 export function isJoint({ kind, text }: Token): boolean {
-  return kind === "letters" && JOINTS.has(text.toLowerCase());
+  return kind === "letters" && text.length > 1 && JOINTS.has(text.toLowerCase());
 }
 
 export function isNamedMath(text: string): boolean {
-  return FUNCTIONS.has(text) || SPELT.has(text) || INFINITIES.has(text);
+  return NAMED_MATH.has(text);
 }
 
 /** Whether a word, rather than variables, comes next. */
