@@ -3,7 +3,10 @@ import { readFileSync } from "node:fs";
 import { math } from "../dist/rewards/math.js";
 
 const [path, passes] = process.argv.slice(2);
-const rollouts = readFileSync(path, "utf8").trim().split("\n").map((line) => JSON.parse(line));
+const rollouts = readFileSync(path, "utf8")
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line));
 const options = math.options.parse({ cache_size: 0 });
 const timings = [];
 for (let pass = 0; pass < Number(passes); pass++) {

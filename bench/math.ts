@@ -40,7 +40,11 @@ export async function math(): Promise<void> {
   print(table);
 
   console.log(`${pairs.length} hard pairs`);
-  const cases = pairs.map((pair) => ({ response: `\\boxed{${pair.answer}}`, ground_truth: pair.gold, label: pair.equivalent }));
+  const cases = pairs.map((pair) => ({
+    response: `\\boxed{${pair.answer}}`,
+    ground_truth: pair.gold,
+    label: pair.equivalent,
+  }));
   print(compared(cases, hasPeer ? ["response"] : []));
 }
 
@@ -48,9 +52,14 @@ type Table = Record<string, Record<string, number>>;
 
 function compared(cases: Case[], peerFields: string[]): Table {
   const path = scratch("cases.jsonl");
-  const withBox = ({ response, ground_truth }: Case) => ({ response, ground_truth, box: `\\boxed{${findBoxes(response).at(-1)?.content ?? ""}}` });
+  const withBox = ({ response, ground_truth }: Case) => ({
+    response,
+    ground_truth,
+    box: `\\boxed{${findBoxes(response).at(-1)?.content ?? ""}}`,
+  });
   writeFileSync(path, toLines(cases.map(withBox)));
-  const output = (command: string, ...args: string[]) => JSON.parse(execFileSync(command, args, { encoding: "utf8", maxBuffer: 2 ** 28 }));
+  const output = (command: string, ...args: string[]) =>
+    JSON.parse(execFileSync(command, args, { encoding: "utf8", maxBuffer: 2 ** 28 }));
 
   const table: Table = {};
   for (const field of peerFields) {
@@ -58,7 +67,11 @@ function compared(cases: Case[], peerFields: string[]): Table {
     table[`Math-Verify ${timing.version}${field === "box" ? ", last box" : ""}`] = figures(cases, timing);
   }
   const [first, last]: [Timing, Timing] = output(process.execPath, "bench/math-reward.mjs", path, `${COPIES}`);
-  return { ...table, "rollscore, first pass": figures(cases, first), [`rollscore, pass ${COPIES}`]: figures(cases, last) };
+  return {
+    ...table,
+    "rollscore, first pass": figures(cases, first),
+    [`rollscore, pass ${COPIES}`]: figures(cases, last),
+  };
 }
 
 /** A fifth of the references, whose cases were not looked at while the verifier was written. */
@@ -67,8 +80,11 @@ function isHeldOut({ ground_truth }: Case): boolean {
 }
 
 function figures(cases: Case[], { verdicts, milliseconds, cpu }: Timing): Record<string, number> {
-  const labelled = cases.map((item, index) => ({ ...item, verdict: verdicts[index] })).filter(({ label }) => label !== null);
-  const accuracy = (some: typeof labelled) => round((100 * some.filter(({ label, verdict }) => label === verdict).length) / some.length, 2);
+  const labelled = cases
+    .map((item, index) => ({ ...item, verdict: verdicts[index] }))
+    .filter(({ label }) => label !== null);
+  const accuracy = (some: typeof labelled) =>
+    round((100 * some.filter(({ label, verdict }) => label === verdict).length) / some.length, 2);
   return {
     "right %": accuracy(labelled),
     "held out %": accuracy(labelled.filter(isHeldOut)),
@@ -82,6 +98,7 @@ function figures(cases: Case[], { verdicts, milliseconds, cpu }: Timing): Record
 function print(table: Table): void {
   const peers = Object.entries(table).filter(([name]) => name.startsWith("Math-Verify"));
   const fastest = Math.max(...peers.map(([, row]) => row["per CPU s"] ?? 0));
-  if (peers.length > 0) for (const row of Object.values(table)) row["x peer"] = round((row["per CPU s"] ?? 0) / fastest, 1);
+  if (peers.length > 0)
+    for (const row of Object.values(table)) row["x peer"] = round((row["per CPU s"] ?? 0) / fastest, 1);
   console.table(table);
 }

@@ -145,7 +145,11 @@ export function isScalar({ kind }: Node): boolean {
 export function areAlike(a: Node, b: Node): boolean {
   if (a.kind === "number") return b.kind === "number" && a.digits === b.digits;
   if (a.kind === "symbol" || a.kind === "constant") return b.kind === a.kind && a.name === b.name;
-  if (a.kind === "operation" ? b.kind !== "operation" || a.operator !== b.operator : a.kind !== "call" || b.kind !== "call" || a.name !== b.name) {
+  if (
+    a.kind === "operation"
+      ? b.kind !== "operation" || a.operator !== b.operator
+      : a.kind !== "call" || b.kind !== "call" || a.name !== b.name
+  ) {
     return false;
   }
   const [ours, theirs] = [childrenOf(a), childrenOf(b)];

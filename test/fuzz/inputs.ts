@@ -2,18 +2,47 @@ import fc from "fast-check";
 
 /** Pieces that the extractor and the parser each treat specially. */
 export const FRAGMENTS = [
-  ...String.raw`\boxed{ \boxed \fbox{ \frac \frac{ }{ { } \{ \} ( ) [ ] \( \) \[ \] $ $$ \sqrt \sqrt[ ^ ^{ _ _{ ! | \left \right`.split(" "),
-  ...String.raw`\text{ \mathrm{ \begin{pmatrix} \end{pmatrix} \begin{cases} & \\ \binom \lfloor \rfloor \log \log_ \sin \arccos \ln`.split(" "),
-  ...String.raw`\pm \mp \cup \cap \setminus \in \infty \pi \mathbb{R} \approx \le \ne \overline{ \dot \circ \% \$ \quad \gcd \max`.split(" "),
-  ..."0 1 2 9 10 999999999 0.5 1,000 1e9 1e999999999 . ... , ; : = < > + - * ** / ' x y n e i f A B (A) cm % ° √ ² ½ − 万 🙂".split(" "),
+  ...String.raw`\boxed{ \boxed \fbox{ \frac \frac{ }{ { } \{ \} ( ) [ ] \( \) \[ \] $ $$ \sqrt \sqrt[ ^ ^{ _ _{ ! | \left \right`.split(
+    " ",
+  ),
+  ...String.raw`\text{ \mathrm{ \begin{pmatrix} \end{pmatrix} \begin{cases} & \\ \binom \lfloor \rfloor \log \log_ \sin \arccos \ln`.split(
+    " ",
+  ),
+  ...String.raw`\pm \mp \cup \cap \setminus \in \infty \pi \mathbb{R} \approx \le \ne \overline{ \dot \circ \% \$ \quad \gcd \max`.split(
+    " ",
+  ),
+  ..."0 1 2 9 10 999999999 0.5 1,000 1e9 1e999999999 . ... , ; : = < > + - * ** / ' x y n e i f A B (A) cm % ° √ ² ½ − 万 🙂".split(
+    " ",
+  ),
   ..."#### <answer> </answer> <think> </think> <|im_end|> << >> constructor __proto__".split(" "),
-  ...[" ", "\n", "\n\n", " or ", " and ", " not ", "The answer is ", "Answer: ", "So ", "Wait, ", " million", " for all ", "\ud800"],
+  ...[
+    " ",
+    "\n",
+    "\n\n",
+    " or ",
+    " and ",
+    " not ",
+    "The answer is ",
+    "Answer: ",
+    "So ",
+    "Wait, ",
+    " million",
+    " for all ",
+    "\ud800",
+  ],
 ];
 
-export const soup = (maxLength) => fc.array(fc.constantFrom(...FRAGMENTS), { maxLength, size: "max" }).map((parts) => parts.join(""));
+export const soup = (maxLength) =>
+  fc.array(fc.constantFrom(...FRAGMENTS), { maxLength, size: "max" }).map((parts) => parts.join(""));
 
-const UNARY = String.raw`-(#) (#)! \sqrt{#} |#| \ln(#) \log(#) \tan(#) \arcsin(#) \sinh(#) e^{#} \lfloor(#)\rfloor \pm(#) (#)\% (#)^\circ f(#) \{#\}`.split(" ");
-const BINARY = String.raw`#+@ #-@ (#)(@) \frac{#}{@} (#)^{@} \sqrt[#]{@} \binom{#}{@} \log_{#}(@) \gcd(#,@) #=@ #<@ #,@ [#,@) (#)\cup(@) #:@`.split(" ");
+const UNARY =
+  String.raw`-(#) (#)! \sqrt{#} |#| \ln(#) \log(#) \tan(#) \arcsin(#) \sinh(#) e^{#} \lfloor(#)\rfloor \pm(#) (#)\% (#)^\circ f(#) \{#\}`.split(
+    " ",
+  );
+const BINARY =
+  String.raw`#+@ #-@ (#)(@) \frac{#}{@} (#)^{@} \sqrt[#]{@} \binom{#}{@} \log_{#}(@) \gcd(#,@) #=@ #<@ #,@ [#,@) (#)\cup(@) #:@`.split(
+    " ",
+  );
 
 /** Well-formed, so that it reaches the evaluator, and often monstrous. */
 export const { expression } = fc.letrec((tie) => ({
@@ -22,7 +51,8 @@ export const { expression } = fc.letrec((tie) => ({
     { maxDepth: 5 },
     tie("leaf"),
     fc.tuple(fc.constantFrom(...UNARY), tie("expression")).map(([form, a]) => form.replace("#", () => a)),
-    fc.tuple(fc.constantFrom(...BINARY), tie("expression"), tie("expression")).map(([form, a, b]) => form.replace("#", () => a).replace("@", () => b)),
+    fc
+      .tuple(fc.constantFrom(...BINARY), tie("expression"), tie("expression"))
+      .map(([form, a, b]) => form.replace("#", () => a).replace("@", () => b)),
   ),
 }));
-

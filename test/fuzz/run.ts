@@ -25,9 +25,18 @@ const slowest = fc
   .sample(fc.tuple(expression, expression), { seed, numRuns: runs / 10 })
   .map(([answer, reference]) => [milliseconds(`\\boxed{${answer}}`, reference, 2), answer, reference])
   .reduce((a, b) => (a[0] > b[0] ? a : b));
-console.log(`${runs / 10} pairs of expressions: the slowest took ${slowest[0].toFixed(1)} ms: ${slowest[1]} against ${slowest[2]}`);
+console.log(
+  `${runs / 10} pairs of expressions: the slowest took ${slowest[0].toFixed(1)} ms: ${slowest[1]} against ${slowest[2]}`,
+);
 
-const FRAMES = [["", ""], ["\\boxed{", "}"], ["<answer>", "</answer>"], ["The answer is ", "."], ["#### ", "\nSo."], ["\\boxed{1}", ""]];
+const FRAMES = [
+  ["", ""],
+  ["\\boxed{", "}"],
+  ["<answer>", "</answer>"],
+  ["The answer is ", "."],
+  ["#### ", "\nSo."],
+  ["\\boxed{1}", ""],
+];
 const units = [...FRAGMENTS, ...fc.sample(soup(4), { seed, numRuns: runs / 200 })].filter(Boolean);
 const faults = [];
 let worst = 0;
@@ -39,10 +48,14 @@ for (const unit of units) {
     worst = Math.max(worst, short, usual);
     // Sixteen times the input may take sixteen times as long, and caches add some; a quadratic step takes 256 times.
     if (long > 10 + 64 * usual || Math.max(short, usual) > 25) {
-      faults.push(`${JSON.stringify([before, unit, after])}: ${short.toFixed(1)}, ${usual.toFixed(1)} and ${long.toFixed(1)} ms`);
+      faults.push(
+        `${JSON.stringify([before, unit, after])}: ${short.toFixed(1)}, ${usual.toFixed(1)} and ${long.toFixed(1)} ms`,
+      );
     }
   }
 }
-console.log(`${units.length * FRAMES.length} repetitions up to 320 kB: ${faults.length} too slow; the worst up to 20 kB took ${worst.toFixed(1)} ms`);
+console.log(
+  `${units.length * FRAMES.length} repetitions up to 320 kB: ${faults.length} too slow; the worst up to 20 kB took ${worst.toFixed(1)} ms`,
+);
 for (const fault of faults) console.log(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;

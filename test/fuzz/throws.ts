@@ -9,7 +9,11 @@ export const score = scoreWith(math, { cache_size: 0 });
 /** Fails on the first input that throws, or whose completion makes it unscorable. */
 export function assertAlwaysScored(numRuns, seed?) {
   const answer = fc.oneof(soup(12), expression);
-  const completion = fc.oneof(soup(40), answer.map((text) => `\\boxed{${text}}`), answer.map((text) => `The answer is $${text}$.`));
+  const completion = fc.oneof(
+    soup(40),
+    answer.map((text) => `\\boxed{${text}}`),
+    answer.map((text) => `The answer is $${text}$.`),
+  );
   fc.assert(
     fc.property(completion, answer, (text, reference) => {
       const result = score(text, reference);

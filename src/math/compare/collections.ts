@@ -10,8 +10,13 @@ function isEitherSign(node: Node): boolean {
   return node.kind === "operation" && (node.operator === "plusminus" || node.operator === "minusplus");
 }
 
+/** A ± within a set is that set's own. */
+function hasEitherSign(node: Node): boolean {
+  return isEitherSign(node) || (node.kind !== "set" && childrenOf(node).some(hasEitherSign));
+}
+
 export function isUnordered(node: Node): boolean {
-  return node.kind === "list" || node.kind === "set" || contains(node, isEitherSign);
+  return node.kind === "list" || node.kind === "set" || hasEitherSign(node);
 }
 
 /** The solutions that a node offers, with each ± expanded. */
@@ -23,7 +28,7 @@ export function membersOf(node: Node): Node[] {
 
 /** Signs vary freely, unless a ∓ ties them together. */
 function expanded(node: Node): Node[] {
-  if (node.kind === "set" || !contains(node, isEitherSign)) return [node];
+  if (!hasEitherSign(node)) return [node];
   if (contains(node, (part) => part.kind === "operation" && part.operator === "minusplus")) {
     return ["plusminus", "minusplus"].map((positive) => withSigns(node, positive));
   }

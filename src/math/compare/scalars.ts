@@ -3,7 +3,17 @@ import { isZero } from "../evaluate/complexes.js";
 import { areClearlyDifferent } from "../evaluate/estimate.js";
 import { evaluate, type Point } from "../evaluate/evaluate.js";
 import { pointsFor } from "../evaluate/points.js";
-import { areAlike, contains, isConstant, type Node, number, operation, renamed, rewrite, variablesOf } from "../nodes.js";
+import {
+  areAlike,
+  contains,
+  isConstant,
+  type Node,
+  number,
+  operation,
+  renamed,
+  rewrite,
+  variablesOf,
+} from "../nodes.js";
 import type { Context } from "./context.js";
 import { closeEnough } from "./rounding.js";
 

@@ -28,7 +28,9 @@ export function closingAnswer(completion: string, wanted: Wanted): Found {
   const isShort = line > Math.max(0, completion.length - WINDOW);
   const found = isShort ? closingIn(completion.slice(line), wanted, false) : undefined;
   const paragraph = completion.length > WINDOW / 2 ? completion.lastIndexOf("\n\n", completion.length - 250) : 0;
-  return found ?? closingIn(completion.slice(Math.max(paragraph, completion.length - WINDOW, 0)), wanted, true) ?? NOT_STATED;
+  return (
+    found ?? closingIn(completion.slice(Math.max(paragraph, completion.length - WINDOW, 0)), wanted, true) ?? NOT_STATED
+  );
 }
 
 /** Whether a long completion stops in mid-sentence. A line that is only "1." opens a list. */

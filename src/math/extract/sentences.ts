@@ -53,7 +53,9 @@ export function sentencesOf(text: string, most = Number.POSITIVE_INFINITY): Sent
     const delimited = match[3] !== undefined;
     const word = match[1];
     const isPlainWord = word !== undefined && !isNamedMath(word) && !(match[2] && ABBREVIATED.test(word));
-    const piece = isPlainWord ? { text: word, math: false, bold, stop: match[2] ?? "" } : (delimited ? delimitedPiece : plainPiece)(chunk, bold);
+    const piece = isPlainWord
+      ? { text: word, math: false, bold, stop: match[2] ?? "" }
+      : (delimited ? delimitedPiece : plainPiece)(chunk, bold);
     if (piece.text === "") {
       if (last !== undefined && current !== undefined && !newLine) {
         last.stop += piece.stop;

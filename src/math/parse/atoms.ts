@@ -196,7 +196,11 @@ export class Atoms {
     const cursor = this.#cursor;
     if (open === "{" && cursor.eat("}")) return EMPTY_SET;
     // Most braces hold one number or letter, which needs none of the grammar.
-    if (open === "{" && cursor.peek(1).text === "}" && (cursor.peek().kind === "number" || /^[a-z]$/.test(cursor.peek().text))) {
+    if (
+      open === "{" &&
+      cursor.peek(1).text === "}" &&
+      (cursor.peek().kind === "number" || /^[a-z]$/.test(cursor.peek().text))
+    ) {
       const only = this.atom();
       cursor.next();
       return only;

@@ -27,7 +27,10 @@ export class Cursor {
   /** Whether the next tokens have these texts. */
   sees(first: string, second?: string, third?: string, fourth?: string): boolean {
     if (this.peek().text !== first) return false;
-    return second === undefined || [second, third, fourth].every((text, at) => text === undefined || this.peek(at + 1).text === text);
+    return (
+      second === undefined ||
+      [second, third, fourth].every((text, at) => text === undefined || this.peek(at + 1).text === text)
+    );
   }
 
   /** Passes these tokens if they come next. */

@@ -8,7 +8,9 @@ import { FUNCTIONS } from "./vocabulary.js";
 import { isJoint, seesUnit } from "./words.js";
 
 const SIGNS = new Map<string, Operator>(Object.entries({ "-": "neg", "±": "plusminus", "∓": "minusplus" } as const));
-const POSTFIXES = new Map<string, Operator>(Object.entries({ "!": "factorial", "%": "percent", "°": "degrees" } as const));
+const POSTFIXES = new Map<string, Operator>(
+  Object.entries({ "!": "factorial", "%": "percent", "°": "degrees" } as const),
+);
 const FACTOR_START = /^(?:[([{√⌊⌈∠∞]|\\(?:frac|binom|begin\{.*|[d]?dot|bar|overline|hat|tilde))$/;
 
 export interface Grammar {
