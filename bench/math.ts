@@ -46,6 +46,15 @@ export async function math(): Promise<void> {
     label: pair.equivalent,
   }));
   print(compared(cases, hasPeer ? ["response"] : []));
+
+  console.log("a power tower, (10^9)!, a huge binomial and 10,000 nested braces");
+  const monsters = ["9^{9^{9^{9^9}}}", "(10^9)!", "\\binom{10^9}{10^8}", `${"{".repeat(10_000)}1${"}".repeat(10_000)}`];
+  print(
+    compared(
+      monsters.map((answer) => ({ response: `\\boxed{${answer}}`, ground_truth: "7", label: false })),
+      [],
+    ),
+  );
 }
 
 type Table = Record<string, Record<string, number>>;

@@ -93,8 +93,9 @@ export class Reals {
   /** The product of the integers from `from` to `to`. */
   product(from: bigint, to: bigint): Real {
     if (to < from) return ONE;
-    if (Number(to - from + 1n) * Math.max(1, fixed.log2(to) - 1.5) > MAX_EXACT_BITS) throw TOO_LARGE;
-    this.#budget.spend(Number(to - from));
+    const bits = Number(to - from + 1n) * Math.max(1, fixed.log2(to) - 1.5);
+    if (bits > MAX_EXACT_BITS) throw TOO_LARGE;
+    this.#budget.spend(2 * Number(to - from) + stepsFor(bits));
     const range = (low: bigint, high: bigint): bigint =>
       low === high ? low : range(low, (low + high) >> 1n) * range(((low + high) >> 1n) + 1n, high);
     return this.#exact(range(from, to), 1n);
@@ -197,7 +198,7 @@ export class Reals {
 }
 
 function stepsFor(bits: number): number {
-  return bits < 256 ? 2 : 3 + (bits / 64) ** 1.6 / 40;
+  return bits < 256 ? 2 : 3 + (bits / 64) ** 1.6 / 20;
 }
 
 function floorDivide(n: bigint, d: bigint): bigint {
