@@ -46,7 +46,8 @@ export class Reading {
     if (LAYOUT.test(text.slice(0, 500))) nodes.push(parse(withCommas(text), USUAL));
     // Options chosen together, such as ACD.
     if (/^A?B?C?D?E?F?$/.test(text) && text.length > 1) nodes.push(parse([...text].join(), USUAL));
-    if (this.#isAnswer) nodes.push(withBareUnit(text, usual), usual === undefined ? afterLabel(text) : undefined);
+    if (this.#isAnswer) nodes.push(withBareUnit(text, usual));
+    if (text.includes("=")) nodes.push(afterLabel(text, this.#isAnswer && usual === undefined));
     return nodes.filter((node) => node !== undefined);
   }
 }
@@ -68,10 +69,17 @@ function withBareUnit(text: string, usual: Node | undefined): Node | undefined {
   return mayHaveOne && !isTaken ? parse(text, { ...USUAL, bareUnits: true }) : undefined;
 }
 
-/** What cannot be read before "=", such as `9 \& 2` or `\sum a_n`, can only be a label. */
-function afterLabel(text: string): Node | undefined {
-  const [label = "", value, ...more] = text.split("=");
-  if (value === undefined || more.length > 0 || /[,;]|\b(?:or|not|and)\b|\\not|quad|\d \d|\?|[<>!]$/.test(label))
-    return undefined;
-  return parse(value, USUAL);
+/** Labels that the parser would take for arithmetic, such as `(f \circ g)(x)` and a second derivative. */
+const FUNCTION_LABEL =
+  /^[$\s]*(?:\(\w ?(?:\\circ|\\cdot|[-+/])? ?\w\) ?\(\w\)|\\frac\{d\^\{?\d\}? ?\w\}\{d ?\w\^\{?\d\}?\})\s*$/;
+
+/** The value after such a label. In an answer that does not parse, as `\sum a_n = 2` does not, any label will do. */
+function afterLabel(text: string, anyLabel: boolean): Node | undefined {
+  const [label = "", value, ...more] = text
+    .replace(/_\{[^{}]*\}|\\,/g, (part) => part.replace(/\\,|[=,]/g, " "))
+    .split("=");
+  if (value === undefined || more.length > 0) return undefined;
+  const isLabel =
+    FUNCTION_LABEL.test(label) || (anyLabel && !/[,;?]|\b(?:or|not|and|when|if)\b|\\not|quad|\d \d|[<>!]$/.test(label));
+  return isLabel ? parse(value, USUAL) : undefined;
 }

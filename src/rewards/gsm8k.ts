@@ -6,72 +6,101 @@ import type { Rollout } from "../core/records.js";
 import { oneOf } from "../core/validation.js";
 import { decide } from "../math/decide.js";
 import { extractAnswer, hashedOnly } from "../math/extract/extract.js";
-import type { Found } from "../math/extract/found.js";
 import { lastNumber } from "../math/extract/last-number.js";
 import { outsideReasoning } from "../math/extract/reasoning.js";
 import { isConstant, isScalar } from "../math/nodes.js";
 import { Reading } from "../math/reading.js";
 import { readReference } from "../math/reference.js";
-import { compared, wantedFor } from "./answers.js";
-import { defineReward, RewardError } from "./define.js";
+import { asText, compared, wantedFor } from "./answers.js";
+import { defineReward, type RewardDetails, RewardError } from "./define.js";
 import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
 import { referenceText } from "./reference.js";
 
 const METHODS = { auto: extractAnswer, strict: hashedOnly, flexible: lastNumber };
 
+const schema = z.object({
+  method: oneOf("method", ["auto", "strict", "flexible"])
+    .default("auto")
+    .describe("auto takes the answer committed to, strict needs ####, and flexible takes the last number."),
+  score: z.number().default(1).describe("The value of a right answer."),
+  format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
+  reasoning_tags: reasoningTags,
+});
+
 export const gsm8k = defineReward({
   name: "gsm8k",
   description: "The final number, compared as a number.",
-  options: z.object({
-    method: oneOf("method", ["auto", "strict", "flexible"])
-      .default("auto")
-      .describe("auto takes the answer committed to, strict needs ####, and flexible takes the last number."),
-    score: z.number().default(1).describe("The value of a right answer."),
-    format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
-    reasoning_tags: reasoningTags,
-  }),
+  options: schema,
   score(completion, reference, rollout, options) {
     const expected = referenceNumber(reference, rollout);
     const text = outsideReasoning(completion, options.reasoning_tags);
     if (text === undefined) return CUT_OFF;
     const usual = options.method === "auto" ? usualEnding(text, rollout) : undefined;
-    const found = usual ?? METHODS[options.method](text, wantedFor(expected, rollout));
-    if (found.answer === undefined) return noAnswer(found.why);
-    if (usual === undefined && !/\p{N}/u.test(found.answer) && !isNumber(new Reading(found.answer, "answer")))
-      return noAnswer("no number is stated");
-
-    const answer = new Reading(found.answer, "answer");
-    const verdict = decide(answer, expected, 0);
-    const details = compared(found.source, answer, expected, verdict);
-    details.value = verdict.correct ? options.score : options.format_score;
-    details.correct = verdict.correct;
-    return details;
+    if (usual !== undefined && expected.plain !== undefined) {
+      const correct = Number(usual) === expected.plain;
+      if (!correct || !promptText(rollout.prompt).includes(text.slice(-USUAL_LENGTH))) {
+        const trace = asText(usual, expected.reading.text, "the last line, as a number");
+        return {
+          value: correct ? options.score : options.format_score,
+          correct,
+          answer: usual,
+          explanation: undefined,
+          trace,
+        };
+      }
+    }
+    return searched(text, expected.reading, rollout, options);
   },
 });
 
-const USUAL_ENDING = /\n(?<!(?:\bor|#### ?\S{1,20})[ ,\n]{1,4})(?:####|A:) (-?\d+(?:\.\d+)?)$/g;
+function searched(text: string, expected: Reading, rollout: Rollout, options: z.output<typeof schema>): RewardDetails {
+  const found = METHODS[options.method](text, wantedFor(expected, rollout));
+  if (found.answer === undefined) return noAnswer(found.why);
+  const answer = new Reading(found.answer, "answer");
+  if (!/\p{N}/u.test(answer.text) && !isNumber(answer)) return noAnswer("no number is stated");
+  const verdict = decide(answer, expected, 0);
+  const value = verdict.correct ? options.score : options.format_score;
+  return { ...compared(found.source, answer, expected, verdict), value, correct: verdict.correct };
+}
+
+/** Different decimals of up to 15 digits are different doubles. */
+const PLAIN = String.raw`-?(?:\d{1,9}|\d{1,3}(?:,\d{3}){1,2})(?:\.\d{1,6})?`;
+const PLAIN_NUMBER = new RegExp(`^${PLAIN}$`);
+const USUAL_ENDING = new RegExp(String.raw`\n(?:####|A:) (${PLAIN})$`, "g");
+const USUAL_LENGTH = 26;
 
 /** Most solutions end in a line such as `#### 18`, which makes searching the rest needless. */
-function usualEnding(text: string, rollout: Rollout): Found | undefined {
-  USUAL_ENDING.lastIndex = Math.max(0, text.length - 20);
+function usualEnding(text: string, rollout: Rollout): string | undefined {
+  USUAL_ENDING.lastIndex = Math.max(0, text.length - USUAL_LENGTH);
   const ending = USUAL_ENDING.exec(text);
-  if (ending === null || rollout.finish_reason === "length" || promptText(rollout.prompt).includes(ending[0]))
-    return undefined;
-  return { answer: ending[1] as string, source: "the last line" };
+  if (ending === null || rollout.finish_reason === "length") return undefined;
+  // After another such line it may be a second guess.
+  const number = ending[1] as string;
+  const earlier = text.indexOf("#", ending.index - 30);
+  if (earlier >= 0 && earlier < ending.index) return undefined;
+  return number.length > 4 ? number.replaceAll(",", "") : number;
+}
+
+interface Expected {
+  reference: Json | undefined;
+  reading: Reading;
+  /** Its value, if a double holds it well enough. */
+  plain: number | undefined;
 }
 
 /** A group's rollouts usually come together, with the same reference. */
-let last: { reference: Json | undefined; reading: Reading } | undefined;
+let last: Expected | undefined;
 
-function referenceNumber(reference: Json | undefined, rollout: Rollout): Reading {
-  if (last !== undefined && last.reference === reference) return last.reading;
+function referenceNumber(reference: Json | undefined, rollout: Rollout): Expected {
+  if (last !== undefined && last.reference === reference) return last;
   const text = referenceText(reference, rollout);
-  const isPlain = /^-?\d+$/.test(text);
-  const reading = isPlain ? new Reading(text, "reference") : readReference(text);
-  if (!isPlain && !isNumber(reading))
+  const reading = PLAIN_NUMBER.test(text) ? new Reading(text, "reference") : readReference(text);
+  const plain = PLAIN_NUMBER.test(reading.text) ? Number(reading.text.replaceAll(",", "")) : undefined;
+  if (plain === undefined && !isNumber(reading)) {
     throw new RewardError("bad_reference", `no single number in the reference: ${clip(text, 80)}`);
-  last = { reference, reading };
-  return reading;
+  }
+  last = { reference, reading, plain };
+  return last;
 }
 
 function isNumber({ nodes: [node] }: Reading): boolean {

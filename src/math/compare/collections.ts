@@ -1,9 +1,9 @@
 // Lists and sets, which have no order, and tuples and matrices, which do.
 import { MAX_ITEMS, OUT_OF_STEPS } from "../limits.js";
-import { childrenOf, contains, type Node, operation, rewrite, withChildren } from "../nodes.js";
+import { childrenOf, contains, type Node, number, operation, rewrite, withChildren } from "../nodes.js";
 import { show } from "../show.js";
 import { type Context, realValue } from "./context.js";
-import { labelled } from "./labels.js";
+import { isEquation, labelled } from "./labels.js";
 import { rounds } from "./rounding.js";
 
 function isEitherSign(node: Node): boolean {
@@ -67,7 +67,7 @@ export function sameMembers(answer: Node, reference: Node, context: Context): bo
   }
   const restates = (item: Node, earlier: Node): boolean =>
     context.exactly(() => context.same(item, earlier)) ||
-    (earlier.kind !== "number" && rounds(item, earlier, 2, context));
+    (earlier.kind !== "number" && roundsWithPercent(item, earlier, context));
   const distinct = (members: Node[]): Node[] => {
     const kept: Node[] = [];
     for (const item of members) {
@@ -84,6 +84,32 @@ export function sameMembers(answer: Node, reference: Node, context: Context): bo
     ours.length === theirs.length || same ? "item by item, in any order" : "the number of items",
     same,
   );
+}
+
+/** Whether it is a rounded form, as 0.33 and 33.3% are of 1/3. */
+function roundsWithPercent(item: Node, exact: Node, context: Context): boolean {
+  if (item.kind !== "operation" || item.operator !== "percent") return rounds(item, exact, 2, context);
+  return rounds(item.items[0] as Node, operation("mul", exact, number("100")), 2, context);
+}
+
+/** `a = b = 3` gives each of its names the value. */
+function unchained(node: Node): Node[] {
+  const names = node.kind === "relation" && isEquation(node) ? node.items.slice(0, -1) : [];
+  if (names.length < 2 || !names.every(({ kind }) => kind === "symbol")) return [node];
+  return names.map((name) => ({
+    kind: "relation",
+    comparators: ["="],
+    items: [name, childrenOf(node).at(-1) as Node],
+  }));
+}
+
+/** Reads such a chain as a list, beside a reference or an answer that has several parts. */
+export function asListBeside(node: Node, other: Node): Node {
+  if (node.kind !== "relation" && node.kind !== "list") return node;
+  const items = (node.kind === "list" ? node.items : [node]).flatMap(unchained);
+  const expected = coordinatesOf(other)?.length ?? (other.kind === "list" ? other.items.length : 0);
+  const grew = items.length > (node.kind === "list" ? node.items.length : 1);
+  return grew && items.length === expected ? { kind: "list", or: false, items } : node;
 }
 
 function mayBeInterval([low, high, ...more]: Node[], context: Context): boolean {

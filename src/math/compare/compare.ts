@@ -1,7 +1,7 @@
 // Picks the rule for two nodes by their kinds.
 import { isScalar, type Node } from "../nodes.js";
 import { DIRECTIONS } from "../parse/vocabulary.js";
-import { coordinatesOf, isUnordered, sameMembers } from "./collections.js";
+import { asListBeside, coordinatesOf, isUnordered, sameMembers } from "./collections.js";
 import type { Context } from "./context.js";
 import { labelled } from "./labels.js";
 import { sameBased, sameChoice, sameRatio, sameTime, sameWords } from "./notations.js";
@@ -9,7 +9,9 @@ import { asInterval, describesRealSet, sameRealSet } from "./real-sets.js";
 import { sameRelation } from "./relations.js";
 import { markOf, sameScalar, sameWithAnyLog } from "./scalars.js";
 
-export function compare(answer: Node, reference: Node, context: Context): boolean {
+export function compare(written: Node, expected: Node, context: Context): boolean {
+  const answer = asListBeside(written, expected);
+  const reference = asListBeside(expected, written);
   const either = (kind: Node["kind"]): boolean => answer.kind === kind || reference.kind === kind;
   if (either("choice")) return sameChoice(answer, reference, context);
 

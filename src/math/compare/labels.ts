@@ -20,9 +20,10 @@ export function isName(node: Node): boolean {
   if (node.kind === "constant") return node.name === "e" || node.name === "i";
   if (node.kind === "bracketed" || node.kind === "ratio") return node.items.every(isName);
   if (node.kind !== "operation" || isConstant(node)) return false;
+  if (node.operator === "pow") return /^[fgh]\^\(-1\)$/.test(show(node));
   if (node.operator === "mul")
     return isName(node.items[0] as Node) && node.items.every((item) => isName(item) || item.kind === "number");
-  return !/^(?:add|neg|pow|root)$/.test(node.operator) && node.items.every(isName);
+  return !/^(?:add|neg|root)$/.test(node.operator) && node.items.every(isName);
 }
 
 /** Splits an equation into a label and a value. Gives `undefined` for one that says more, such as `x^2 = 4`. */

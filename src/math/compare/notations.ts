@@ -20,10 +20,18 @@ export function sameChoice(answer: Node, reference: Node, context: Context): boo
 /** A short word may have been read as a product of its letters. */
 export function sameWords(answer: Node, reference: Node, context: Context): boolean {
   const [ours, theirs] = [answer, reference].map((node) => {
-    const text = node.kind === "words" ? node.text : show(node).replaceAll(" * ", "");
+    const text = node.kind === "words" ? essence(node.text) : show(node).replaceAll(" * ", "");
     return node.kind === "words" || /^\p{L}+$/u.test(text) ? text.toLowerCase().replaceAll(" ", "") : undefined;
   });
   return context.decide("the words", ours !== undefined && ours === theirs);
+}
+
+/** Without the subject that the question gave: "the series diverges" is "divergent". */
+function essence(text: string): string {
+  return text
+    .replace(/^(?:it|limit|series|sequence|integral|function|quadrant) (?:is )?(?=.)| (?:function|quadrant)$/, "")
+    .replace(/verg(?:es|ent)$/, "verges")
+    .replace(/(?<=\d)[ ^{]*(?:st|nd|rd|th)\b.*/, "");
 }
 
 /** The digits must agree. Converting would reward repeating the number that the problem asked to convert. */

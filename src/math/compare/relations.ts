@@ -60,7 +60,12 @@ function sameLabelled(answer: Relation, reference: Relation, context: Context): 
     const [ourHead, theirHead] = labels.map((label) => /^\S'*/.exec(show(label))?.[0]);
     const isFunction = (label: Node): boolean => argumentOf(label) !== undefined;
     const defines = ourHead === theirHead || (labels.some(isFunction) && labels.some((label) => show(label) === "y"));
-    if (!described && (constant || !defines)) return false;
+    // The roots x_1 and x_2 are values of x.
+    const [ourName, theirName] = labels.map(show) as [string, string];
+    const numbered = [ourName, theirName].some(
+      (name, at, names) => name.replace(/_(?:\d|\{\d,\d\})$/, "") === names[1 - at],
+    );
+    if (!described && !numbered && (constant || !defines)) return false;
     const [from, to] = labels.map(argumentOf);
     if (from !== undefined && to !== undefined) values = values.map((value) => renamed(value, from, to));
   }

@@ -2,7 +2,7 @@
 import { type Box, findBoxes } from "./boxes.js";
 import { closingAnswer } from "./closing.js";
 import { ALTERNATIVE, CIRCUMSTANCE, DENIED_AFTER, RECONSIDERS } from "./cues.js";
-import { type Found, HEDGED, isEcho, type Wanted } from "./found.js";
+import { type Found, isEcho, type Wanted } from "./found.js";
 import { phrasesOf } from "./phrases.js";
 import { sentencesOf } from "./sentences.js";
 import { offersAnother } from "./stated.js";
@@ -17,7 +17,7 @@ const OPTION = /^[\s(]*(?:\\(?:text|math)\w*\{)?[\s(]*[A-H][\s)}]*$/;
 const MARKUP = /\\(?:text\w*|q?quad|[()[\],; ])|(?:\b[A-Za-z]|\\[a-z]+)(?:_\{?\w+\}?)?\s*=|\n *\d\d?[.)]|[\s$*{}&.-]+/g;
 const DENIED_BEFORE = /(?:(?:\bnot|n't|\bnever|cannot)(?: be| equal)?[\s$*]*(?:\\\()?\s*|[=$(\s]-|frac\{|\}\{)$/;
 const CLOSING_MARKUP = /^(?:[\s$*]|\\[)\]])*/;
-const SENTENCE = /^\\text\{ ?(?:The|So|Therefore|There) /;
+const SENTENCE = /^\\text\{ ?[A-Z][a-z]+,? [a-z]+ /;
 
 export interface Boxed {
   found: Found;
@@ -42,10 +42,10 @@ function answerOf(text: string, boxes: Box[], { start, end, content }: Box, want
     return { why: "the boxed value is denied or changed by the words around it" };
   }
   const others = after.length < 3 ? "" : othersIn(after, wanted);
-  if (others === undefined) return HEDGED;
   const parts = boxes.length === 1 ? [content.trim()] : partsOf(text, boxes, wanted);
   const source = parts.length > 1 ? `the last ${parts.length} boxes` : "the last box";
-  const answer = parts.join(", ");
+  // "Yes, it is possible" says yes.
+  const answer = parts.join(", ").replace(/^(\\text\{(?:Yes|No)), (?![a-z ]*\b(?:or|yes|no)\b)[a-z ]+\.?\}$/, "$1}");
   const sentence =
     SENTENCE.test(answer) && wanted.kind() === "value" ? answer.replace(/\\text\{([^{}]*)\}/g, " $1 ") : undefined;
   return {
@@ -54,13 +54,14 @@ function answerOf(text: string, boxes: Box[], { start, end, content }: Box, want
   };
 }
 
-/** Unboxed values that go on from the box, such as " or 6". Gives `undefined` if the next sentence offers one. */
-function othersIn(after: string, wanted: Wanted): string | undefined {
+/** Unboxed values that go on from the box, such as " or 6". */
+function othersIn(after: string, wanted: Wanted): string {
   if (!/^, ?\$?-?\d[\d.]*\$?(?:,|\.?$| or)/.test(after) && !ALTERNATIVE.test(after.slice(0, 30))) return "";
   // A stand-in for the box lets the rules for sentences apply.
   const statement = `0${/^[,.]/.test(after) ? "" : " "}${after}`;
   const [sentence, next] = sentencesOf(statement, 2);
-  if (offersAnother(statement, next)) return undefined;
+  // The comparison forgives an alternative that turns out to be the same value.
+  if (next !== undefined && offersAnother(statement, next)) return ` or ${phrasesOf(next.pieces, wanted)[0]?.text}`;
   const listed = phrasesOf(sentence?.pieces ?? [], { ...wanted, parts: () => 1 })[0]?.text ?? "";
   return /(?:,| or) .*/.exec(listed)?.[0] ?? "";
 }

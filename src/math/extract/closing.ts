@@ -108,12 +108,22 @@ function chosenAmong(all: Phrase[], wanted: Wanted): Phrase | undefined {
   const phrases = all.filter(({ text, bold, before }) => bold || AFTER_COPULA.test(before) || isValue(text));
   const main = mainClause(phrases);
   return (
-    phrases.findLast(({ bold, before }) => bold && !/\bstep$/.test(before)) ??
+    boldAmong(phrases, wanted) ??
     main.find(({ after }) => /^(?:\w+ )?is (?:indeed )?(?:the|our|my) (?:correct|final|right|answer)/.test(after)) ??
     main.findLast(({ before, text }) => AFTER_COPULA.test(before) || /[=≈]/.test(text)) ??
     // "She earns $18 in 2 days": the number that the prompt did not give is the one worked out.
     main.find(({ text }) => !isGiven(text, wanted)) ??
     main[0]
+  );
+}
+
+/** Of several, the one after the verb, else the first that the prompt did not give: "pay **$42** for **16 glasses**". */
+function boldAmong(phrases: Phrase[], wanted: Wanted): Phrase | undefined {
+  const bold = mainClause(phrases.filter(({ bold, before }) => bold && !/\bstep$/.test(before)));
+  return (
+    bold.findLast(({ before }) => AFTER_COPULA.test(before)) ??
+    bold.find(({ text }) => !isGiven(text, wanted)) ??
+    bold[0]
   );
 }
 

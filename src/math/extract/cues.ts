@@ -38,11 +38,12 @@ export const UNSURE =
 export const CHECK =
   /^\W*(?:check|checking|verif\w+|note|this (?:works|is) because|that is (?:how|why)|to (?:verify|check|confirm))\b|[✓✔]/i;
 
-const ADMISSION = String.raw`\b(?:oops|(?<!\b(?:no|any|without|common) )mistakes?|mis(?:count|calculat|read)\w*|(?:an|my) error|(?:is|was|'s) (?:wrong|incorrect)|correction|forgot|scratch that|(?:double|over)[- ]?count\w*|contradicts|(?:not|n't) (?:right|correct))\b`;
+// Stated as fact: "check for mistakes" and "I didn't miscount" admit nothing.
+const ADMISSION = String.raw`\b(?:oops|(?<!(?:whether|if|sure) )I (?:have |'ve |had )?(?:made an? (?:\w+ )?(?:mistake|error)|mis(?:count|calculat|read)\w*|forgot)|my (?:mistake|error)|(?:is|was|'s) (?:wrong|incorrect|a mistake|an error)|correction|scratch that|(?:that|this) (?:forgot|(?:double|over)[- ]?count\w*|contradicts)|(?:not|n't) (?:right|correct))\b`;
 /** Says that what came before was wrong. */
 export const ADMITS_ERROR = new RegExp(ADMISSION, "i");
 /** Reopens what came before, whether or not it turns out wrong. */
 export const RECONSIDERS = new RegExp(
-  String.raw`${ADMISSION}|\b(?:wait|hmm|on second thought)\b|\bbut let me\b|\b(?:actually|no),|\bno[.!]`,
+  String.raw`${ADMISSION}|(?<!must |to |will )\b(?:wait|hmm|on second thought)\b|\bbut let me\b|\b(?:actually|no),|\bno[.!]`,
   "i",
 );

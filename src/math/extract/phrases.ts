@@ -36,6 +36,7 @@ function withoutAsides(pieces: Piece[]): Piece[] {
   const kept: Piece[] = [];
   for (let at = 0; at < pieces.length; at++) {
     const piece = pieces[at] as Piece;
+    if (piece.text === ")" && kept.some(({ text }) => text === "or")) continue;
     const opens =
       piece.text.startsWith("(") &&
       /^\([^)]*$|^\(\p{L}{2,}\)$/u.test(piece.text) &&
@@ -114,7 +115,7 @@ function jointBetween(first: Phrase, second: Phrase, wanted: Wanted): string | u
   const between = second.before;
   if (ALTERNATIVE.test(between) && between.split(" ").length <= 6) {
     // "1/3, or about 0.33" and "120 minutes, or 2 hours" say one thing twice.
-    if (/\bor (?:about|approximately|roughly|equivalently)$/.test(between)) return "";
+    if (/\bor (?:about|approximately|roughly)$/.test(between)) return "";
     const [ourUnit, theirUnit] = [between, second.after].map((after) => unitNamed(/^\w*/.exec(after)?.[0] ?? ""));
     return ourUnit !== undefined && theirUnit !== undefined && ourUnit !== theirUnit ? "" : " or ";
   }

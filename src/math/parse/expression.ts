@@ -68,7 +68,8 @@ export class Expressions {
     const below: Node[] = [];
     for (;;) {
       if (cursor.eat("*") || this.#eatLetterTimes()) above.push(this.#signed(() => this.#juxtaposed(false)));
-      else if (cursor.eat("/")) {
+      else if (cursor.sees("/") && !seesUnit(cursor, false)) {
+        cursor.next();
         // 1/2x is half of x, but a/2x is a over 2x.
         const plain = cursor.peek().kind === "number" && above.at(-1)?.kind === "number";
         below.push(plain ? this.#power() : this.#signed(() => this.#juxtaposed(true)));
@@ -121,7 +122,7 @@ export class Expressions {
 
   #seesRemark(): boolean {
     const cursor = this.#cursor;
-    if (cursor.peek(2).text === "∈") return true;
+    if (/^[∈≥>]$/.test(cursor.peek(2).text)) return true;
     cursor.at++;
     const remark = isJoint(cursor.peek()) || seesUnit(cursor, false);
     cursor.at--;

@@ -138,11 +138,16 @@ class Parser implements Grammar {
     const opened = cursor.eat("(");
     const quantified =
       cursor.eat("∀") || ["all", "any", "every", "some", "each"].some((word) => cursor.eat("for", word));
-    if (!quantified) cursor.eat("for") || cursor.eat("where");
+    const conditional = !quantified && (cursor.eat("for") || cursor.eat("where"));
+    const [name, sign, bound] = [cursor.peek(), cursor.peek(1), cursor.peek(2)];
+    // A range that ends the answer, as in "for n ≥ 1". One in the middle may be a case among several.
+    const endsIt =
+      cursor.peek(opened ? 4 : 3).kind === "end" && !cursor.tokens.slice(0, start).some(({ text }) => text === "for");
+    const isRange = (conditional || opened) && /^[≥>]$/.test(sign.text) && /^[01]$/.test(bound.text) && endsIt;
+    const isConstant = conditional && sign.text === "is" && cursor.tokens.at(-2)?.text === "constant";
     const ranging =
-      cursor.peek().kind === "letters" &&
-      cursor.peek(1).text === "∈" &&
-      /^(?:\\mathbb|[ZNR]$)/.test(cursor.peek(2).text);
+      name.kind === "letters" &&
+      (isRange || isConstant || (sign.text === "∈" && /^(?:\\mathbb|[ZNR]$)/.test(bound.text)));
     // A unit or a noun may stand in brackets too.
     const noun = opened && seesUnit(cursor, false);
     if (!quantified && !ranging && !noun) {

@@ -107,6 +107,7 @@ export function plainSigns(text: string): string {
   return text
     .replace(/[⁰¹²³⁴-⁹⁺⁻ⁿⁱˣ]+/g, (raised) => `^{${raised.normalize("NFKC")}}`)
     .replace(/[₀-₉₊₋ₐ-ₜ]+/g, (lowered) => `_{${lowered.normalize("NFKC")}}`)
+    .replace(/[①-⑨](?=[①-⑨])/g, "$&,")
     .replace(/[¼-¾⅐-⅞]/g, (fraction) => `\\frac{${fraction.normalize("NFKC").replace("⁄", "}{")}}`)
     .replace(/(?:\d[\u0304\u0305])+/g, (digits) => `\\overline{${digits.replace(/\D/g, "")}}`)
     .replace(/[^\0-~]/g, (char) => CHARACTERS.get(char) ?? char)

@@ -36,13 +36,20 @@ const ARGUMENT = / ?\{([^{}]*)\}| ([A-Z])/y;
 const ROW_GAP = /\[[\d.]+[a-z]{2}\]/y;
 const PLAIN_SIGNS: Record<string, string> = { "<=": "≤", ">=": "≥", "!=": "≠", "+/-": "±", "**": "^", "...": "…" };
 
-const MAY_NEED_REWRITING = /[a-z]\.[a-z]|frac\{\\(?:text|mathrm)|\\mu|odot|approx|≈|\d ?'/;
+const MAY_NEED_REWRITING =
+  /[a-z]\.[a-z]|frac\{\\(?:text|mathrm)|\\mu|odot|approx|≈|\d ?'|prime|\{:\}|mathring|\d\.\/|Rs|hat/;
 const REWRITES: [RegExp, string][] = [
   [/\b(?:np|numpy|math|sympy)\.(?=[a-z])/g, ""],
   // Units that are set as mathematics.
   [/\\frac\{\\(?:text|mathrm)\{([^{}]{1,20})\}\}\{\\(?:text|mathrm)\{([^{}]{1,20})\}(\^\d)?\}/g, "\\text{ $1/$2}$3"],
   [/\\mu ?\\(?:text|mathrm)\{ ?([a-z])\}/gi, "\\text{ u$1}"],
   [/(\d+) ?(?:°|\^\{?\\circ\}?) ?(\d+) ?'(?!')/g, "($1+$2/60)°"],
+  [/\{:\}/g, ":"],
+  [/(\d)\.\//g, "$1/"],
+  [/(\d)\^\{?\\prime\}?/g, "$1'"],
+  [/\\mathring\{A\}/g, "Å"],
+  [/^(?:\\text\{ ?)?Rs\.? ?\}?/g, ""],
+  [/\\hat ?(?:\{([ijk])\}|\{\\mathbf\{([ijk])\}\})/g, " $1$2 "],
   [/M_\{?\\odot\}?$/g, "\\text{ suns}"],
   [/\( ?(?:\\approx|≈) ?([\d.]+) ?\)$/g, "≈ $1"],
 ];

@@ -9,7 +9,14 @@ const OWN_NAMES = [...TRIGONOMETRIC, "exp", "ln", "log", "abs", "floor", "ceil",
 
 export const FUNCTIONS = new Map<string, Operator | "sqrt" | "cbrt" | "lg">([
   ...[...OWN_NAMES, "sqrt", "cbrt", "lg", "factorial"].map((name) => [name, name as Operator] as const),
-  ...Object.entries({ asin: "arcsin", acos: "arccos", atan: "arctan", cosec: "csc", binomial: "binom" } as const),
+  ...Object.entries({
+    asin: "arcsin",
+    acos: "arccos",
+    atan: "arctan",
+    arctg: "arctan",
+    cosec: "csc",
+    binomial: "binom",
+  } as const),
 ]);
 
 /** Letters that are spelt out in plain text. */

@@ -19,7 +19,7 @@ import {
 } from "./vocabulary.js";
 
 const NAMED_MATH = new Set([...FUNCTIONS.keys(), ...SPELT.keys(), ...INFINITIES]);
-const JOINTS = words("and or for");
+const JOINTS = words("and or for where");
 const SHORT_WORDS = words("no is so if of to by sq cu th st nd rd mod deg");
 /** Two letters that are a unit only after a space, since `2mg` is more likely a product. */
 const UNITS_OR_PRODUCTS = words("mg mm nm ms in am pm mi ml kw kj pa yr hr lb yd qt ev");
@@ -46,6 +46,8 @@ export function seesWord(cursor: Cursor): boolean {
 export function seesUnit(cursor: Cursor, bareLetters: boolean): boolean {
   const token = cursor.peek();
   const { kind, text, prose, spaced } = token;
+  // The "per hour" of $15/hour.
+  if (text === "/") return cursor.peek(1).text.length > 1 && unitNamed(cursor.peek(1).text) !== undefined;
   if (kind !== "letters" || isJoint(token)) return false;
   if (text === "mod" || SCALES.has(text) || text === "Å" || cursor.sees("a", ".", "m") || cursor.sees("p", ".", "m"))
     return true;
