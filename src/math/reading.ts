@@ -7,6 +7,9 @@ const USUAL: ParseOptions = { thousands: true, bareUnits: false };
 /** Ways of setting out several parts without commas. */
 const LAYOUT = /\\q?quad|\\begin\{(?:cases|align|gather)|\((?:a|1|i)\).*\((?:b|2|ii)\)/;
 
+/** What any of the other readings needs. */
+const AMBIGUOUS = /\d,\d|quad|\\begin|=|^[A-F]+$|\) |[, ][A-Za-zΩ]\b|Omega/;
+
 /** The text of an answer or a reference, parsed when first needed. */
 export class Reading {
   readonly text: string;
@@ -42,6 +45,7 @@ export class Reading {
     const text = /^[*_]/.test(this.text) ? this.text.replace(/^(\*\*?|__)(.*)\1\.?$/s, "$2") : this.text;
     const usual = parse(text, USUAL);
     const nodes = [usual !== undefined && /^\\\$[\d.,]+$/.test(text) ? dollars(usual) : usual];
+    if (usual !== undefined && !AMBIGUOUS.test(text)) return nodes as Node[];
     if (/\d,[1-9]\d\d/.test(text)) nodes.push(parse(text, { ...USUAL, thousands: false }));
     if (LAYOUT.test(text.slice(0, 500))) nodes.push(parse(withCommas(text), USUAL));
     // Options chosen together, such as ACD.

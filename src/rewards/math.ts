@@ -50,10 +50,12 @@ export const math = defineReward({
         continue;
       }
       const answer = new Reading(found.answer, "answer");
-      const key = memory && `${answer.text.length} ${answer.text}${expected.text}`;
-      const verdict = remembered(memory?.verdicts, key ?? "", () => decide(answer, expected, options.tolerance));
+      const compare = () => decide(answer, expected, options.tolerance);
+      const verdict = memory
+        ? remembered(memory.verdicts, `${answer.text.length} ${answer.text}${expected.text}`, compare)
+        : compare();
       const details = compared(found.source, answer, expected, verdict);
-      details.explanation = `${found.source}, by ${verdict.rule}`;
+      details.explanation = verdict.rule;
       if (verdict.correct) return details;
       first ??= details;
     }

@@ -55,7 +55,7 @@ export function* pointsFor(...nodes: Node[]): Generator<Point> {
     );
   }
   if (!piecewise) return;
-  for (const [turn, sign] of [1n, -1n, 1n].entries())
+  for (const [turn, sign] of (names.length > 1 ? [1n, -1n, 1n] : [1n, -1n]).entries())
     yield point((variable) => ratio(sized(MEDIUM, turn, variable) * largest * sign, 101n));
   yield point((variable) => ratio(sized(SMALL, 0, variable), 101n));
 }

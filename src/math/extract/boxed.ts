@@ -33,7 +33,7 @@ export function boxedAnswer(text: string, wanted: Wanted): Boxed | undefined {
 
 function answerOf(text: string, boxes: Box[], { start, end, content }: Box, wanted: Wanted): Found {
   if (content === undefined) return { why: "the last box is not closed" };
-  const after = text.length - end > 3 ? text.slice(end, end + 120).replace(CLOSING_MARKUP, "") : "";
+  const after = text.length - end > 5 ? text.slice(end, end + 120).replace(CLOSING_MARKUP, "") : "";
   if (
     DENIED_BEFORE.test(text.slice(Math.max(0, start - 16), start)) ||
     DENIED_AFTER.test(after) ||
@@ -44,14 +44,16 @@ function answerOf(text: string, boxes: Box[], { start, end, content }: Box, want
   const others = after.length < 3 ? "" : othersIn(after, wanted);
   const parts = boxes.length === 1 ? [content.trim()] : partsOf(text, boxes, wanted);
   const source = parts.length > 1 ? `the last ${parts.length} boxes` : "the last box";
-  // "Yes, it is possible" says yes.
-  const answer = parts.join(", ").replace(/^(\\text\{(?:Yes|No)), (?![a-z ]*\b(?:or|yes|no)\b)[a-z ]+\.?\}$/, "$1}");
-  const sentence =
-    SENTENCE.test(answer) && wanted.kind() === "value" ? answer.replace(/\\text\{([^{}]*)\}/g, " $1 ") : undefined;
-  return {
-    answer: (sentence ? (closingAnswer(sentence, { ...wanted, cutOff: false }).answer ?? answer) : answer) + others,
-    source,
-  };
+  return { answer: unwrapped(parts.join(", "), wanted) + others, source };
+}
+
+/** The answer in a box that holds a sentence. */
+function unwrapped(content: string, wanted: Wanted): string {
+  if (!content.startsWith("\\text") || !SENTENCE.test(content)) return content;
+  const sentence = content.replace(/\\text\{([^{}]*)\}/g, " $1 ").trim();
+  const yesOrNo = /^(Yes|No), (?!.*\b(?:or|yes|no)\b)[a-z ]+\.?$/.exec(sentence)?.[1];
+  if (yesOrNo !== undefined || wanted.kind() !== "value") return yesOrNo ?? content;
+  return closingAnswer(sentence, { ...wanted, cutOff: false }).answer ?? content;
 }
 
 /** Unboxed values that go on from the box, such as " or 6". */
@@ -70,9 +72,13 @@ function othersIn(after: string, wanted: Wanted): string {
 function lastBoxes(text: string, wanted: Wanted): Box[] {
   // A placeholder, such as an echoed `\boxed{}`, is no answer.
   const isReal = (box: Box): boolean => !isPlaceholder(box) && !isEcho(text, box.start, box.end, wanted);
-  const from = Math.max(0, text.length - MAX_GAP - 150);
-  let boxes = findBoxes(text, from).slice(-MAX_BOXES).filter(isReal);
-  if (from > 0 && (boxes[0]?.start ?? 0) < from + MAX_GAP) boxes = findBoxes(text).slice(-MAX_BOXES).filter(isReal);
+  let boxes: Box[] = [];
+  for (let reach = MAX_GAP + 150; ; reach *= 4) {
+    const from = Math.max(0, text.length - reach);
+    boxes = findBoxes(text, from).slice(-MAX_BOXES).filter(isReal);
+    if (from === 0 || (boxes[0]?.start ?? 0) >= from + MAX_GAP) break;
+    if (boxes.length === 0) reach *= 16;
+  }
   // A repetition that was cut off takes nothing back.
   const last = boxes.at(-1);
   if (last !== undefined && last.content === undefined && boxes.at(-2)?.content?.startsWith(text.slice(last.end)))

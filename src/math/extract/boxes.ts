@@ -13,10 +13,7 @@ const BARE_ARGUMENT = /[^\s$\\][^\s$]*|\\[a-zA-Z][^\s$]*/y;
 export function findBoxes(text: string, from = 0): Box[] {
   const boxes: Box[] = [];
   let closers: Map<number, number> | undefined;
-  // The search for a rare letter skips ahead several times faster than the pattern can.
-  const first = text.indexOf("box", from);
-  if (first < 0) return boxes;
-  BOX.lastIndex = Math.max(from, first - 6);
+  BOX.lastIndex = from;
   for (let match = BOX.exec(text); match !== null; match = BOX.exec(text)) {
     let open = BOX.lastIndex;
     while (text[open] === " ") open++;

@@ -36,7 +36,8 @@ export function closingAnswer(completion: string, wanted: Wanted): Found {
 /** Whether a long completion stops in mid-sentence. A line that is only "1." opens a list. */
 function breaksOff(completion: string): boolean {
   const ending = completion.slice(-200).trimEnd();
-  const isClosed = /[.!?$*\])}"\u0100-\uffff]/.test(ending.slice(-1)) && !/\n *\d\.$/.test(ending.slice(-8));
+  const tail = ending.slice(-8);
+  const isClosed = /(?:[.!?][)"*]*|\*\*|\$|\\[)\]]|[\u3000-\uffff])$/.test(tail) && !/\n *\d\.$/.test(tail);
   if (isClosed || completion.length <= 300) return false;
   const sentence = ending.split(/[.!?] |\n/).at(-1) ?? "";
   return !/^\W*(?:so|therefore|thus|hence)\b[^=]*\d\W?(?: \w+)?$/i.test(sentence);

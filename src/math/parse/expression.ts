@@ -4,14 +4,14 @@ import { contains, isInteger, type Node, number, type Operator, operation } from
 import { show } from "../show.js";
 import { Atoms } from "./atoms.js";
 import type { Cursor } from "./cursor.js";
-import { FUNCTIONS } from "./vocabulary.js";
+import { FUNCTIONS, words } from "./vocabulary.js";
 import { isJoint, seesUnit } from "./words.js";
 
 const SIGNS = new Map<string, Operator>(Object.entries({ "-": "neg", "±": "plusminus", "∓": "minusplus" } as const));
 const POSTFIXES = new Map<string, Operator>(
   Object.entries({ "!": "factorial", "%": "percent", "°": "degrees" } as const),
 );
-const FACTOR_START = /^(?:[([{√⌊⌈∠∞]|\\(?:frac|binom|begin\{.*|[d]?dot|bar|overline|hat|tilde))$/;
+const FACTOR_STARTS = words(String.raw`( [ { √ ⌊ ⌈ ∠ ∞ \frac \binom \dot \ddot \bar \overline \hat \tilde`);
 
 export interface Grammar {
   /** Items between brackets. */
@@ -117,7 +117,9 @@ export class Expressions {
     if (token.text === "}") return false;
     if (token.text === "|") return this.#atoms.opensBars();
     // A remark such as (k ∈ Z) is no factor.
-    return FACTOR_START.test(token.text) && !(token.text === "(" && this.#seesRemark());
+    return (
+      (FACTOR_STARTS.has(token.text) || token.text.startsWith("\\begin")) && !(token.text === "(" && this.#seesRemark())
+    );
   }
 
   #seesRemark(): boolean {
@@ -132,7 +134,7 @@ export class Expressions {
   /** A whole number and a proper fraction are a mixed number. */
   #mixed(whole: Node): Node {
     const cursor = this.#cursor;
-    if (!isInteger(whole)) return whole;
+    if ((!cursor.sees("\\frac") && cursor.peek().kind !== "number") || !isInteger(whole)) return whole;
     let fraction: Node;
     if (cursor.sees("\\frac")) fraction = this.#atoms.atom();
     else if (cursor.peek().kind === "number" && cursor.peek(1).text === "/" && cursor.peek(2).kind === "number") {

@@ -14,7 +14,9 @@ export interface ParseOptions {
   bareUnits: boolean;
 }
 
-const COMPARATOR = /^[=≈≠<≤>≥∈∉]$/;
+const COMPARATORS = new Set("=≈≠<≤>≥∈∉");
+const COMBINERS = new Set("∪∩∖");
+const LEADING_SIGNS = new Set(["≈", "=", "\\sim"]);
 
 /** Gives `undefined` for text that is not mathematics as far as this parser knows. */
 export function parse(text: string, { thousands, bareUnits }: ParseOptions): Node | undefined {
@@ -57,7 +59,7 @@ function basedNumber(tokens: Token[]): Node | undefined {
 function choice(tokens: Token[], bareUnits: boolean): Node | undefined {
   if (tokens[0]?.kind !== "letters" && tokens[1]?.kind !== "letters") return undefined;
   const cursor = new Cursor(tokens);
-  while (FILLERS.has(cursor.peek().text.toLowerCase())) cursor.next();
+  while (isFiller(cursor.peek())) cursor.next();
   const letter = optionLetter(cursor);
   if (letter === undefined) return undefined;
   const rest = tokens.slice(cursor.at);
@@ -75,6 +77,10 @@ function choice(tokens: Token[], bareUnits: boolean): Node | undefined {
   }
   const content = rest.length > 1 ? unlessUnreadable(() => parseTokens(rest, bareUnits)) : undefined;
   return { kind: "choice", letter: letter.toUpperCase(), items: content === undefined ? [] : [content] };
+}
+
+function isFiller({ kind, text }: Token): boolean {
+  return kind === "letters" && text.length > 1 && FILLERS.has(text.toLowerCase());
 }
 
 function optionLetter(cursor: Cursor): string | undefined {
@@ -108,7 +114,7 @@ class Parser implements Grammar {
     for (;;) {
       const comma = cursor.eat(",") || cursor.eat(";");
       if (this.#skipRemark()) continue;
-      const word = cursor.peek().text.toLowerCase();
+      const word = isJoint(cursor.peek()) ? cursor.peek().text.toLowerCase() : "";
       if (word === "and" || word === "or") cursor.next();
       else if (!comma || cursor.peek().kind === "end") break;
       or ||= word === "or";
@@ -169,9 +175,7 @@ class Parser implements Grammar {
 
   #item(): Node {
     const cursor = this.#cursor;
-    while (FILLERS.has(cursor.peek().text.toLowerCase()) && cursor.peek(1).kind !== "end") cursor.next();
-    if (cursor.at > 0 && cursor.peek(-1).kind === "letters") cursor.eat(":");
-    cursor.eat("≈") || cursor.eat("=") || cursor.eat("\\sim");
+    if (cursor.peek().kind !== "number") this.#skipLeadIn();
 
     const items = [this.#side()];
     const comparators: Comparator[] = [];
@@ -180,23 +184,30 @@ class Parser implements Grammar {
       comparators.push("=");
       items.push(this.#side());
     }
-    while (COMPARATOR.test(cursor.peek().text)) {
+    while (COMPARATORS.has(cursor.peek().text)) {
       comparators.push(cursor.next().text as Comparator);
       items.push(this.#side());
     }
     return comparators.length === 0 ? (items[0] as Node) : { kind: "relation", comparators, items };
   }
 
+  #skipLeadIn(): void {
+    const cursor = this.#cursor;
+    while (isFiller(cursor.peek()) && cursor.peek(1).kind !== "end") cursor.next();
+    if (cursor.at > 0 && cursor.peek(-1).kind === "letters") cursor.eat(":");
+    if (LEADING_SIGNS.has(cursor.peek().text)) cursor.next();
+  }
+
   #side(): Node {
     const cursor = this.#cursor;
     const { kind, text } = cursor.peek();
     // The order of capitals matters, as it does not in a product.
-    const isName = kind === "letters" && /^[A-Z]{3,}$/.test(text) && cursor.tokens.length === 2;
+    const isName = kind === "letters" && cursor.tokens.length === 2 && /^[A-Z]{3,}$/.test(text);
     if (isName || seesWord(cursor) || (text === "a" && cursor.peek().prose && cursor.peek(1).text.length > 2))
       return readWords(cursor);
     let node = this.#value();
     let levels = 0;
-    for (; /^[∪∩∖]$/.test(cursor.peek().text); levels++) {
+    for (; COMBINERS.has(cursor.peek().text); levels++) {
       cursor.descend();
       node = { kind: "combination", operator: cursor.next().text as "∪", items: [node, this.#value()] };
     }

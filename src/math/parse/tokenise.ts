@@ -65,6 +65,10 @@ export function tokenise(source: string, thousands: boolean): Token[] {
   return new Tokeniser(text, thousands).run();
 }
 
+function isLetter(char: string): boolean {
+  return (char >= "a" && char <= "z") || (char >= "A" && char <= "Z");
+}
+
 class Tokeniser {
   readonly #text: string;
   readonly #thousands: boolean;
@@ -84,6 +88,9 @@ class Tokeniser {
     while (this.#at < this.#text.length) {
       const char = this.#text.charAt(this.#at);
       if (char >= "0" && char <= "9") this.#number();
+      else if (isLetter(char) && !isLetter(this.#text.charAt(this.#at + 1)))
+        this.#push("letters", this.#text.charAt(this.#at++));
+      else if (char === "+" && this.#text[this.#at + 1] !== "/") this.#push("sign", this.#text.charAt(this.#at++));
       else if (!SIMPLE.includes(char)) this.#longer();
       else {
         this.#at++;
