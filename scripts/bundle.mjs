@@ -7,6 +7,22 @@ import { build } from "esbuild";
 const BUNDLED = ["rxjs", "zod", "comlink", "lru-cache", "fastest-levenshtein"];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
+/**
+ * Importing a module of Node's loads all that it would otherwise load on first use. Requiring it does not.
+ * @type {import("esbuild").Plugin}
+ */
+const requireBuiltIns = {
+  name: "require-built-ins",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ path, namespace }) =>
+      namespace === "required" ? { path, external: true } : { path, namespace: "required" },
+    );
+    onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({
+      contents: `module.exports = require("${path}");`,
+    }));
+  },
+};
+
 rmSync("dist/chunks", { recursive: true, force: true });
 await build({
   entryPoints: ["src/cli/main.ts", "src/workers/worker.ts"],
@@ -20,6 +36,10 @@ await build({
   mainFields: ["module", "main"],
   conditions: ["es2015"],
   target: "node20",
-  external: ["node:*", ...Object.keys(dependencies).filter((name) => !BUNDLED.includes(name))],
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  plugins: [requireBuiltIns],
+  banner: {
+    js: `import { createRequire as requireFor } from "node:module"; const require = requireFor(import.meta.url);`,
+  },
   logLevel: "warning",
 });

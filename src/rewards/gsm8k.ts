@@ -38,7 +38,10 @@ export const gsm8k = defineReward({
     const usual = options.method === "auto" ? usualEnding(text, rollout) : undefined;
     if (usual !== undefined && expected.plain !== undefined) {
       const correct = Number(usual) === expected.plain;
-      if (!correct || !promptText(rollout.prompt).includes(text.slice(-USUAL_LENGTH))) {
+      if (
+        !correct ||
+        (usual.length <= EXACT_LENGTH && !promptText(rollout.prompt).includes(text.slice(-USUAL_LENGTH)))
+      ) {
         const trace = asText(usual, expected.reading.text, "the last line, as a number");
         return {
           value: correct ? options.score : options.format_score,
@@ -63,11 +66,12 @@ function searched(text: string, expected: Reading, rollout: Rollout, options: z.
   return { ...compared(found.source, answer, expected, verdict), value, correct: verdict.correct };
 }
 
+const PLAIN = String.raw`-?(?:\d{1,18}|\d{1,3}(?:,\d{3}){1,2})(?:\.\d{1,18})?`;
 /** Different decimals of up to 15 digits are different doubles. */
-const PLAIN = String.raw`-?(?:\d{1,9}|\d{1,3}(?:,\d{3}){1,2})(?:\.\d{1,6})?`;
+const EXACT_LENGTH = 15;
 const PLAIN_NUMBER = new RegExp(`^${PLAIN}$`);
 const USUAL_ENDING = new RegExp(String.raw`\n(?:####|A:) (${PLAIN})$`, "g");
-const USUAL_LENGTH = 26;
+const USUAL_LENGTH = 30;
 
 /** Most solutions end in a line such as `#### 18`, which makes searching the rest needless. */
 function usualEnding(text: string, rollout: Rollout): string | undefined {
@@ -76,7 +80,7 @@ function usualEnding(text: string, rollout: Rollout): string | undefined {
   if (ending === null || rollout.finish_reason === "length") return undefined;
   // After another such line it may be a second guess.
   const number = ending[1] as string;
-  const earlier = text.indexOf("#", ending.index - 30);
+  const earlier = text.indexOf("####", ending.index - 30);
   if (earlier >= 0 && earlier < ending.index) return undefined;
   return number.length > 4 ? number.replaceAll(",", "") : number;
 }
@@ -95,7 +99,10 @@ function referenceNumber(reference: Json | undefined, rollout: Rollout): Expecte
   if (last !== undefined && last.reference === reference) return last;
   const text = referenceText(reference, rollout);
   const reading = PLAIN_NUMBER.test(text) ? new Reading(text, "reference") : readReference(text);
-  const plain = PLAIN_NUMBER.test(reading.text) ? Number(reading.text.replaceAll(",", "")) : undefined;
+  const plain =
+    reading.text.length <= EXACT_LENGTH && PLAIN_NUMBER.test(reading.text)
+      ? Number(reading.text.replaceAll(",", ""))
+      : undefined;
   if (plain === undefined && !isNumber(reading)) {
     throw new RewardError("bad_reference", `no single number in the reference: ${clip(text, 80)}`);
   }

@@ -42,7 +42,12 @@ xy = 1 ¦ y = \frac1x ≠≠ y = -\frac1x
 \frac{x^2}{4}+y^2=1 ¦ x^2+4y^2=4 ≠≠ 1 ¦ x^2+4y^2=1
 x+y=3 ≠≠ 3
 x = 5 ¦ 5 ¦ 5 = x ¦ x - 5 = 0 ≠≠ y = 5 ¦ 2x + 3 = 13
-a_n = 2n ¦ a(n) = 2n ≠≠ S_n = 2n
+a_n = 2n ¦ a(n) = 2n ¦ 2n \text{ for } n \ge 1 ≠≠ S_n = 2n
+x = 3 \text{ or } x = 5 ¦ x_1 = 5, x_2 = 3 ≠≠ y = 3, y = 5
+(3, 3, 3) ¦ a = b = c = 3 ≠≠ a = b = 3
+\frac{x-1}{2} ¦ f^{-1}(x) = \frac{x-1}{2} ¦ (f \circ g)(x) = \frac{x-1}{2} ¦ \sum_{k=1}^n a_k = \frac{x-1}{2} ≠≠ x^2 = \frac{x-1}{2}
+15 ¦ \$15/\text{hour} ¦ \text{Rs. } 15 ≠≠ 15/h
+\text{diverges} ¦ \text{The series diverges.} ¦ divergent ≠≠ converges
 x + y > 2 ¦ 2 - y < x ≠≠ x + y < 2 ¦ x + y \ge 2
 [1, 4) ¦ 1 \le x < 4 ¦ 4 > t \geq 1 ¦ \{x \mid 1 \leq x < 4\} ¦ [1,2] \cup (2,4) ¦ x \ge 1, x < 4 ≠≠ (1,4) ¦ [1,4] ¦ 1, 4 ¦ [1,2) \cup (2,4)
 (-\infty,-2) \cup (2,\infty) ¦ |x| > 2 ¦ x > 2 \text{ or } x < -2 ¦ \mathbb{R} \setminus [-2,2] ≠≠ x \neq \pm 2 ¦ (2,\infty)

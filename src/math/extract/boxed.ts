@@ -33,7 +33,7 @@ export function boxedAnswer(text: string, wanted: Wanted): Boxed | undefined {
 
 function answerOf(text: string, boxes: Box[], { start, end, content }: Box, wanted: Wanted): Found {
   if (content === undefined) return { why: "the last box is not closed" };
-  const after = text.length - end > 5 ? text.slice(end, end + 120).replace(CLOSING_MARKUP, "") : "";
+  const after = text.length - end > 3 ? text.slice(end, end + 120).replace(CLOSING_MARKUP, "") : "";
   if (
     DENIED_BEFORE.test(text.slice(Math.max(0, start - 16), start)) ||
     DENIED_AFTER.test(after) ||
