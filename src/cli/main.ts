@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { ConfigError, messageOf } from "../core/errors.js";
 import { Exit } from "./exit.js";
@@ -11,10 +10,6 @@ const program = new Command("rollscore")
   .description("Scores rollouts as they stream in, and turns each group's rewards into advantages.")
   .exitOverride();
 for (const command of [scoreCommand(), explainCommand(), rewardsCommand()]) program.addCommand(command.exitOverride());
-
-// Node 20 has no quick optimising compiler. With the full one inlining freely, every thread spends longer compiling the
-// math verifier than running it on 50,000 rollouts.
-if (Number.parseInt(process.versions.node, 10) < 22) setFlagsFromString("--max-inlined-bytecode-size=60");
 
 // Losing the log must not lose the run.
 process.stderr.on("error", () => {});

@@ -26,7 +26,7 @@ function cells(name: string, tasks: TaskTally[]): string[] {
   const total = (read: (task: TaskTally) => number): number => tasks.reduce((sum, task) => sum + read(task), 0);
   const spreads = tasks.flatMap(({ groups }) => [...groups.values()]);
   const groups = spreads.reduce((sum, counts) => sum + counts.total, 0);
-  const varied = spreads.reduce((sum, counts) => sum + (counts.get("varied") ?? 0), 0);
+  const varied = spreads.reduce((sum, counts) => sum + counts.get("varied"), 0);
   const [rollouts, unscored] = [total(({ received }) => received.total), total((task) => task.unscored)];
   const mean = total(({ rewardTotal }) => rewardTotal.total) / (rollouts - unscored);
   return [
@@ -50,10 +50,10 @@ function notes(tally: Tally): string[] {
   }
   const closings = new Counts<string>();
   for (const { groups } of tally.tasks.values()) for (const [how, spreads] of groups) closings.add(how, spreads.total);
-  if ([...closings.keys()].some((how) => how !== "size")) {
+  if ([...closings].some(([how]) => how !== "size")) {
     lines.push(`Groups closed by ${[...closings].map(([how, groups]) => `${how}: ${count(groups)}`).join(", ")}.`);
   }
-  if (tally.ungrouped > 0 && closings.size > 0) {
+  if (tally.ungrouped > 0 && closings.total > 0) {
     lines.push(`${plural(tally.ungrouped, "rollout")} had neither group nor prompt; each is a group of its own.`);
   }
   if (tally.late > 0) lines.push(`${plural(tally.late, "rollout")} came late, after the group had timed out.`);
@@ -63,7 +63,7 @@ function notes(tally: Tally): string[] {
       for (const [code, message] of failures) {
         const where = tally.tasks.size > 1 ? ` of ${task}` : "";
         lines.push(
-          `${term} failed on ${plural(outcomes.get(code) ?? 0, "rollout")}${where} (${code}), first with: ${message}`,
+          `${term} failed on ${plural(outcomes.get(code), "rollout")}${where} (${code}), first with: ${message}`,
         );
       }
     }

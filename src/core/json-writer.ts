@@ -22,6 +22,8 @@ export class JsonWriter {
   /** Replaced by a larger copy whenever it is full. */
   view: DataView;
   length = 0;
+  /** The same memory as `view`. */
+  #bytes: Uint8Array;
   #capacity: number;
   #last: string | undefined;
   #lastStart = 0;
@@ -30,6 +32,7 @@ export class JsonWriter {
   constructor(view = new DataView<ArrayBufferLike>(new ArrayBuffer(4096))) {
     this.view = view;
     this.#capacity = view.byteLength;
+    this.#bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
   }
 
   raw(source: DataView, start = 0, end = source.byteLength): void {
@@ -56,7 +59,8 @@ export class JsonWriter {
 
   /** One ASCII character. */
   char(char: string): void {
-    this.#room(1).setUint8(this.length++, char.charCodeAt(0));
+    this.#room(1);
+    this.#bytes[this.length++] = char.charCodeAt(0);
   }
 
   number(value: number | null): void {
@@ -90,16 +94,17 @@ export class JsonWriter {
   #ascii(text: string, quoted: boolean): boolean {
     const { length } = text;
     if (length > SHORT) return false;
-    const view = this.#room(length + 2);
+    this.#room(length + 2);
+    const bytes = this.#bytes;
     let at = this.length;
-    if (quoted) view.setUint8(at++, QUOTE);
+    if (quoted) bytes[at++] = QUOTE;
     for (let index = 0; index < length; index++) {
       // V8 has many kinds of string. A method looked up on all of them is not inlined, and is several times slower.
       const code = String.prototype.charCodeAt.call(text, index);
       if (code > 126 || (quoted && (code < 32 || code === QUOTE || code === BACKSLASH))) return false;
-      view.setUint8(at++, code);
+      bytes[at++] = code;
     }
-    if (quoted) view.setUint8(at++, QUOTE);
+    if (quoted) bytes[at++] = QUOTE;
     this.length = at;
     return true;
   }
@@ -118,6 +123,7 @@ export class JsonWriter {
     const larger = new Uint8Array(capacity);
     larger.set(bytesOf(this.view, 0, this.length));
     this.view = new DataView(larger.buffer);
+    this.#bytes = larger;
     this.#capacity = capacity;
   }
 }

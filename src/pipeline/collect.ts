@@ -86,11 +86,13 @@ class Collector {
       const count = counts[span] as number;
       const size = sizes[span] as number;
       if (count === 0) this.#membership.mark(key, size);
-      for (let member = 0; member < count; member++) {
+      for (let left = count; left > 0; ) {
         const route = placement.routes[placement.routeOf[groups.length] as number] as Route;
-        const group = this.#membership.join(key, size, route);
-        groups.push(group);
-        seats.push(group.joined - 1);
+        const [group, taken] = this.#membership.join(key, left, size, route);
+        for (let seat = group.joined - taken; seat < group.joined; seat++, left--) {
+          groups.push(group);
+          seats.push(seat);
+        }
       }
       if (this.#membership.open > this.#options.maxOpen) {
         this.#overflow(`more than ${this.#options.maxOpen} groups are open at once`, "group.max_open");

@@ -50,15 +50,18 @@ export class Membership {
     return this.#open.size;
   }
 
-  /** Seats one rollout, as the last of the returned group so far. */
-  join(key: string, statedSize: number, route: Route): Gathering {
-    const group = this.#open.get(key) ?? this.#start(key, statedSize, route);
+  /** Seats up to `count` consecutive rollouts, as the last of the returned group so far. It takes fewer if it fills. */
+  join(key: string, count: number, statedSize: number, route: Route): [group: Gathering, taken: number] {
+    // Groups usually come whole and leave these maps empty, and then no key is ever hashed.
+    const open = this.#open.size > 0 ? this.#open.get(key) : undefined;
+    const group = open ?? this.#start(key, statedSize, route);
     if (statedSize !== NO_SIZE && group.closedBy === "size") group.closesAt = statedSize;
-    group.joined++;
-    group.unscored++;
+    const taken = this.#options.alone ? 1 : Math.max(1, Math.min(count, group.closesAt - group.joined));
+    group.joined += taken;
+    group.unscored += taken;
     if (group.joined >= group.closesAt || this.#options.alone) this.#close(group, group.closedBy);
-    else if (group.joined === 1) this.#open.set(key, group);
-    return group;
+    else if (open === undefined) this.#open.set(key, group);
+    return [group, taken];
   }
 
   /** A marker closes its group, once as many rollouts as it states have come. */
@@ -108,6 +111,7 @@ export class Membership {
       openedAt: this.#time,
       bytes: 0,
     };
+    if (this.#timedOut.size + this.#announced.size === 0) return group;
     const absent = this.#timedOut.get(key);
     if (absent !== undefined) {
       if (++absent.joined >= absent.closesAt) this.#timedOut.delete(key);
@@ -121,7 +125,7 @@ export class Membership {
   }
 
   #close(group: Gathering, closedBy: ClosedBy): void {
-    this.#open.delete(group.key);
+    if (this.#open.size > 0) this.#open.delete(group.key);
     group.closed = true;
     group.closedBy = closedBy;
     this.#onClose(group);

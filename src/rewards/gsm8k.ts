@@ -66,23 +66,30 @@ function searched(text: string, expected: Reading, rollout: Rollout, options: z.
   return { ...compared(found.source, answer, expected, verdict), value, correct: verdict.correct };
 }
 
-const PLAIN = String.raw`-?(?:\d{1,18}|\d{1,3}(?:,\d{3}){1,2})(?:\.\d{1,18})?`;
 /** Different decimals of up to 15 digits are different doubles. */
 const EXACT_LENGTH = 15;
-const PLAIN_NUMBER = new RegExp(`^${PLAIN}$`);
-const USUAL_ENDING = new RegExp(String.raw`\n(?:####|A:) (${PLAIN})$`, "g");
+const PLAIN_NUMBER = /^-?(?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d+)?$/;
 const USUAL_LENGTH = 30;
 
 /** Most solutions end in a line such as `#### 18`, which makes searching the rest needless. */
 function usualEnding(text: string, rollout: Rollout): string | undefined {
-  USUAL_ENDING.lastIndex = Math.max(0, text.length - USUAL_LENGTH);
-  const ending = USUAL_ENDING.exec(text);
-  if (ending === null || rollout.finish_reason === "length") return undefined;
+  let start = text.length;
+  let onlyDigits = true;
+  for (
+    let code = text.charCodeAt(start - 1);
+    code > 32 && text.length - start < USUAL_LENGTH;
+    code = text.charCodeAt(--start - 1)
+  ) {
+    onlyDigits &&= code >= 48 && code <= 57;
+  }
+  if (start === text.length || start < 6 || rollout.finish_reason === "length") return undefined;
+  const hashed = text.charCodeAt(start - 2) === 35;
+  if (!(hashed ? text.startsWith("\n#### ", start - 6) : text.startsWith("\nA: ", start - 4))) return undefined;
   // After another such line it may be a second guess.
-  const number = ending[1] as string;
-  const earlier = text.indexOf("####", ending.index - 30);
-  if (earlier >= 0 && earlier < ending.index) return undefined;
-  return number.length > 4 ? number.replaceAll(",", "") : number;
+  if (hashed && text.indexOf("####", start - 40) < start - 5) return undefined;
+  const number = text.slice(start);
+  if (onlyDigits) return number;
+  return PLAIN_NUMBER.test(number) ? number.replaceAll(",", "") : undefined;
 }
 
 interface Expected {
@@ -98,11 +105,11 @@ let last: Expected | undefined;
 function referenceNumber(reference: Json | undefined, rollout: Rollout): Expected {
   if (last !== undefined && last.reference === reference) return last;
   const text = referenceText(reference, rollout);
-  const reading = PLAIN_NUMBER.test(text) ? new Reading(text, "reference") : readReference(text);
+  const isPlain = PLAIN_NUMBER.test(text);
+  const reading = isPlain ? new Reading(text, "reference") : readReference(text);
+  const digits = reading.text.length > 4 ? reading.text.replaceAll(",", "") : reading.text;
   const plain =
-    reading.text.length <= EXACT_LENGTH && PLAIN_NUMBER.test(reading.text)
-      ? Number(reading.text.replaceAll(",", ""))
-      : undefined;
+    digits.length <= EXACT_LENGTH && (isPlain || PLAIN_NUMBER.test(reading.text)) ? Number(digits) : undefined;
   if (plain === undefined && !isNumber(reading)) {
     throw new RewardError("bad_reference", `no single number in the reference: ${clip(text, 80)}`);
   }

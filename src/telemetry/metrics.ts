@@ -80,12 +80,12 @@ export function metricsRegistry(tally: Tally, workers: number): Registry {
   counter("groups_finished_total", "Groups finished.", [...task, "closed_by", "spread"], () =>
     byTask(({ groups }) =>
       [...groups].flatMap(([closed_by, counts]) =>
-        SPREADS.map((spread): Sample => [{ closed_by, spread }, counts.get(spread) ?? 0]),
+        SPREADS.map((spread): Sample => [{ closed_by, spread }, counts.get(spread)]),
       ),
     ),
   );
   counter("worker_restarts_total", "Workers replaced.", ["reason"], () =>
-    (["timeout", "crashed"] as const).map((reason) => [{ reason }, tally.restarts.get(reason) ?? 0]),
+    (["timeout", "crashed"] as const).map((reason) => [{ reason }, tally.restarts.get(reason)]),
   );
   histogram("reward", "Rewards of scored rollouts.", ({ rewards }) => rewards);
   histogram("group_reward_stddev", "Sample deviation of each group's rewards.", ({ deviations }) => deviations);

@@ -33,12 +33,25 @@ export class SignedTotal {
   }
 }
 
-export class Counts<Key> extends Map<Key, number> {
+/** Counts by key. Each is in a cell of its own, so that adding to it is one look-up. */
+export class Counts<Key> {
+  readonly #cells = new Map<Key, { count: number }>();
+
   add(key: Key, count = 1): void {
-    this.set(key, (this.get(key) ?? 0) + count);
+    const cell = this.#cells.get(key);
+    if (cell === undefined) this.#cells.set(key, { count });
+    else cell.count += count;
+  }
+
+  get(key: Key): number {
+    return this.#cells.get(key)?.count ?? 0;
   }
 
   get total(): number {
-    return [...this.values()].reduce((sum, count) => sum + count, 0);
+    return [...this].reduce((sum, [, count]) => sum + count, 0);
+  }
+
+  *[Symbol.iterator](): Generator<[Key, number]> {
+    for (const [key, { count }] of this.#cells) yield [key, count];
   }
 }
