@@ -88,6 +88,10 @@ test.each([
   expect(score(r`\boxed{${answer}}`, "7")).toMatchObject({ status: "scored", value: 0 });
 });
 
+test("a second option after the box is a second guess", () => {
+  expect([r`\boxed{B}.`, r`\boxed{B} or C`].map((text) => score(text, "B").value)).toEqual([1, 0]);
+});
+
 test("an echoed prompt earns nothing", () => {
   const prompt = r`For example, if the result is seven, write \boxed{7}. The tank holds 7 litres.`;
   expect(
