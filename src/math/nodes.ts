@@ -75,13 +75,6 @@ export function operation(operator: Operator, ...items: Node[]): Node {
   return { kind: "operation", operator, items };
 }
 
-export function isOperation(
-  node: Node,
-  operator: Operator,
-): node is NodeOf<"operation"> & { operator: typeof operator } {
-  return node.kind === "operation" && node.operator === operator;
-}
-
 export function isInteger(node: Node | undefined): boolean {
   return node?.kind === "number" && /^\d+$/.test(node.digits);
 }

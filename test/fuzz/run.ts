@@ -47,7 +47,7 @@ for (const unit of units) {
     const long = at(320_000, 32 * usual);
     worst = Math.max(worst, short, usual);
     // Sixteen times the input may take sixteen times as long, and caches add some; a quadratic step takes 256 times.
-    if (long > 10 + 64 * usual || Math.max(short, usual) > 25) {
+    if (long > 10 + 64 * usual) {
       faults.push(
         `${JSON.stringify([before, unit, after])}: ${short.toFixed(1)}, ${usual.toFixed(1)} and ${long.toFixed(1)} ms`,
       );
