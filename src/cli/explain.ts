@@ -53,7 +53,7 @@ async function explainedRow(input: string | undefined, flags: ExplainFlags): Pro
   const settings = await settingsFrom(flags, [["scoring.workers", 1], ...mapOverrides(flags.map)]);
   const plan = { ...settings.plan, estimatorInput: undefined, explain: { id: flags.id } };
   const inputs = await inputsFor(input, flags);
-  const log = createLog("text", (line) => process.stderr.write(line));
+  const log = createLog();
   const pipeline = await Pipeline.start(
     { ...settings, plan, estimator: undefined, output: { ...settings.output, drop_flat: false } },
     log,

@@ -13,7 +13,7 @@ export function rewardsCommand(): Command {
     .option("--json", "print the list as JSON")
     .action(async (flags: RewardFlags & { json?: boolean }) => {
       const { plan } = await settingsFrom(flags);
-      const pool = await Pool.start(plan, { workers: 1, log: createLog("text", (line) => process.stderr.write(line)) });
+      const pool = await Pool.start(plan, { workers: 1, log: createLog() });
       const rewards = await pool.listRewards().finally(() => pool.close());
       await print(flags.json ? stringifyJson(rewards) : rewards.map(describe).join("\n\n"));
       process.exitCode = Exit.finished;

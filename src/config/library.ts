@@ -52,7 +52,7 @@ export interface Stages {
  * admit(rollouts).pipe(score(), collect(), finish(), finalize(close)).subscribe(train);
  */
 export async function openPipeline(config: Config = {}, options: ScoreOptions = {}): Promise<Stages> {
-  const { onRejected, signal, log = createLog("text", (line) => process.stderr.write(line)) } = options;
+  const { onRejected, signal, log = createLog() } = options;
   const settings = resolveSettings(config);
   const pipeline = await Pipeline.start(settings, log);
   const stop = (): void => pipeline.credits.close();

@@ -5,7 +5,7 @@ import { RewardError } from "./define.js";
 
 /** A reference as trimmed text. It may be text, a number, or an object that holds one under `answer` or `value`. */
 export function referenceText(reference: Json | undefined, rollout: Rollout): string {
-  const value = isObject(reference) ? (reference.answer ?? reference.value ?? reference) : reference;
+  const value = unwrapped(reference);
   if (value === undefined || value === null) {
     throw new RewardError("bad_reference", `no reference: ${adviseMap("reference", rollout.fields)}`);
   }
@@ -22,9 +22,13 @@ export function referenceText(reference: Json | undefined, rollout: Rollout): st
 
 /** The answers that a reference accepts: one, or a list of them, which may come as JSON text. */
 export function referenceTexts(reference: Json | undefined, rollout: Rollout): string[] {
-  const value = isObject(reference) ? (reference.answer ?? reference.value ?? reference) : reference;
+  const value = unwrapped(reference);
   const list = typeof value === "string" && value.startsWith('["') ? jsonOrText(value) : value;
   if (!Array.isArray(list)) return [referenceText(value, rollout)];
   if (list.length === 0) throw new RewardError("bad_reference", "the reference is an empty list");
   return list.map((item) => referenceText(item, rollout));
+}
+
+function unwrapped(reference: Json | undefined): Json | undefined {
+  return isObject(reference) ? (reference.answer ?? reference.value ?? reference) : reference;
 }

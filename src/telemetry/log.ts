@@ -7,7 +7,10 @@ const WARN = 40;
 const ERROR = 50;
 
 /** Logs through pino, which is loaded by the first message since most runs have none. */
-export function createLog(format: LogFormat, write: (line: string) => void): Log {
+export function createLog(
+  format: LogFormat = "text",
+  write = (line: string): unknown => process.stderr.write(line),
+): Log {
   let logger: Log | undefined;
   const load = (): Log => {
     const { pino }: typeof import("pino") = createRequire(import.meta.url)("pino");

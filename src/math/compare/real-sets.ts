@@ -25,7 +25,7 @@ const MAX_ENDS = 40;
 export function describesRealSet(node: Node): boolean {
   if (node.kind === "relation") return node.comparators.some((sign) => sign !== "=" && sign !== "≈");
   if (node.kind === "list") return node.items.some(describesRealSet);
-  return node.kind === "such-that" || node.kind === "combination" || asDifference(node) !== undefined;
+  return node.kind === "such-that" || node.kind === "combination" || asSetDifference(node) !== undefined;
 }
 
 /** Gives `undefined` unless both can be read as sets with constant end points. */
@@ -69,7 +69,7 @@ function infinitySign(node: Node): number {
 }
 
 /** `A - {1}`, which the parser takes for a sum. */
-function asDifference(node: Node): NodeOf<"combination"> | undefined {
+function asSetDifference(node: Node): NodeOf<"combination"> | undefined {
   const [whole, minus, ...more] = node.kind === "operation" && node.operator === "add" ? node.items : [];
   const part = minus?.kind === "operation" && minus.operator === "neg" ? minus.items[0] : undefined;
   if (whole === undefined || part?.kind !== "set" || more.length > 0) return undefined;
@@ -84,7 +84,7 @@ class Reader {
   }
 
   read(written: Node): RealSet | undefined {
-    const node = asDifference(written) ?? written;
+    const node = asSetDifference(written) ?? written;
     switch (node.kind) {
       case "bracketed": {
         const [low, high, ...more] = node.items;
@@ -129,7 +129,7 @@ class Reader {
   #list({ or, items }: NodeOf<"list">): RealSet | undefined {
     const excludes = items[0]?.kind === "relation" && items[0].comparators[0] === "≠";
     const parts = items.map((item) =>
-      isScalar(item) && !asDifference(item) ? side(excludes ? "≠" : "=", item) : this.read(item),
+      isScalar(item) && !asSetDifference(item) ? side(excludes ? "≠" : "=", item) : this.read(item),
     );
     const both = all(parts);
     if (both === undefined) return undefined;

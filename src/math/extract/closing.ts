@@ -4,6 +4,7 @@ import {
   AFTER_COPULA,
   CHECK,
   CIRCUMSTANCE,
+  CONCLUDES,
   DENIAL,
   DENIED_AFTER,
   DOUBT,
@@ -155,7 +156,7 @@ function wordsIn(sentence: Sentence, wanted: Wanted): Phrase | undefined {
   const { pieces } = sentence;
   const bold = pieces.filter((piece) => piece.bold && piece.stop !== ":");
   const verb = pieces.findLastIndex(({ text }) => /^(?:is|are|was|be)$/.test(text));
-  const concludes = /^(?:so|therefore|thus|hence)$/i.test(pieces[0]?.text ?? "");
+  const concludes = CONCLUDES.test(pieces[0]?.text ?? "");
   const name = concludes && bold.length === 0 && wanted.kind() === "words" ? subjectOf(sentence) : undefined;
   if (name !== undefined) return { text: name, bold: false, before: "", after: "" };
   const said = bold.length > 0 ? bold : concludes && verb >= 0 ? pieces.slice(verb + 1) : [];

@@ -47,3 +47,6 @@ export const RECONSIDERS = new RegExp(
   String.raw`${ADMISSION}|(?<!must |to |will )\b(?:wait|hmm|on second thought)\b|\bbut let me\b|\b(?:actually|no),|\bno[.!]`,
   "i",
 );
+
+/** Tests one word: the kind that opens a conclusion. */
+export const CONCLUDES = /^(?:so|therefore|thus|hence)$/i;

@@ -1,5 +1,6 @@
 // Cuts prose into sentences of words and pieces of mathematics.
 import { isNamedMath } from "../parse/words.js";
+import { CONCLUDES } from "./cues.js";
 
 export interface Piece {
   text: string;
@@ -132,7 +133,7 @@ function delimitedPiece(chunk: string, bold: boolean): Piece {
 
 /** The name that a sentence is about, as in "Therefore, Evelyn has the most". */
 export function subjectOf({ pieces }: Sentence): string | undefined {
-  const [name, verb] = pieces.slice(/^(?:so|therefore|thus|hence)$/i.test(pieces[0]?.text ?? "") ? 1 : 0);
+  const [name, verb] = pieces.slice(CONCLUDES.test(pieces[0]?.text ?? "") ? 1 : 0);
   const isName = name?.stop === "" && /^(?!Th(?:e|ere|is|at|ey)$|It$|We$|No$|All$|Does$)[A-Z][a-z]+$/.test(name.text);
   return isName &&
     pieces.length > 3 &&
