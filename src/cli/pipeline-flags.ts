@@ -1,0 +1,57 @@
+// The flags of every command that runs the pipeline.
+import { type Command, Option } from "commander";
+import type { Settings } from "../config/settings.js";
+import { jsonOrText } from "../core/json.js";
+import type { LogFormat } from "../telemetry/log.js";
+import { mapOverrides, type Override, type RewardFlags, repeatable, settingsFrom, withRewardFlags } from "./flags.js";
+
+export interface PipelineFlags extends RewardFlags {
+  output?: string;
+  rejects?: string;
+  groupSize?: number;
+  advantage?: string;
+  workers?: number;
+  metricsPort?: number;
+  maxLineBytes?: number;
+  map?: string[];
+  keep?: string[];
+  emit?: string;
+  dropFlat?: boolean;
+  logFormat: LogFormat;
+}
+
+/** Each command adds `--output` and `--emit` itself, since their defaults differ. */
+export function withPipelineFlags(command: Command): Command {
+  return withRewardFlags(command)
+    .option("--group-size <n>", "close a group once it has this many rollouts", jsonOrText)
+    .option("--advantage <name>", "the estimator, or none (default: grpo)")
+    .option("--keep <fields>", "input fields to carry into the rows, or all", repeatable)
+    .option("--drop-flat", "leave out groups whose rewards are all equal")
+    .option("--map <field=path>", "where the input has a field, such as reference=gold.answer", repeatable)
+    .option("--rejects <file>", "save rejected lines, with the reasons")
+    .option("--max-line-bytes <size>", "reject longer lines (default: 16MiB)", jsonOrText)
+    .option("--workers <n>", "threads that parse and score (default: one a core, at most 8)", jsonOrText)
+    .option("--metrics-port <n>", "serve Prometheus metrics on this port", jsonOrText)
+    .addOption(
+      new Option("--log-format <format>", "of messages on standard error").choices(["text", "json"]).default("text"),
+    );
+}
+
+export function pipelineSettings(flags: PipelineFlags, more: Override[] = []): Promise<Settings> {
+  return settingsFrom(flags, [...overridesOf(flags), ...more]);
+}
+
+function overridesOf(flags: PipelineFlags): Override[] {
+  const kept = flags.keep?.flatMap((list) => list.split(",")).map((name) => name.trim());
+  return [
+    ["group.size", flags.groupSize],
+    ["advantage.estimator", flags.advantage],
+    ["scoring.workers", flags.workers],
+    ["metrics.port", flags.metricsPort],
+    ["input.max_line_bytes", flags.maxLineBytes],
+    ["output.emit", flags.emit],
+    ["output.drop_flat", flags.dropFlat],
+    ["output.keep", kept?.includes("all") ? "all" : kept],
+    ...mapOverrides(flags.map),
+  ];
+}

@@ -1,0 +1,19 @@
+import type { Log } from "../core/log.js";
+import { Exit } from "./exit.js";
+
+/** The first SIGINT or SIGTERM drains. Another gives up on what is in flight. */
+export function stopOnSignals(log: Log): AbortSignal {
+  const stop = new AbortController();
+  let firstAt = 0;
+  for (const signal of ["SIGINT", "SIGTERM"]) {
+    process.on(signal, () => {
+      if (!stop.signal.aborted) {
+        firstAt = performance.now();
+        log.info(`${signal}: finishing what has been read; send it again to stop at once`);
+        stop.abort();
+        // A launcher such as npm passes on a Ctrl-C that the terminal has already delivered.
+      } else if (performance.now() - firstAt > 100) process.exit(Exit.unfinished);
+    });
+  }
+  return stop.signal;
+}
