@@ -5,11 +5,13 @@ import { Exit } from "./exit.js";
 import { explainCommand } from "./explain.js";
 import { rewardsCommand } from "./rewards.js";
 import { scoreCommand } from "./score.js";
+import { serveCommand } from "./serve.js";
 
 const program = new Command("rollscore")
   .description("Scores rollouts as they stream in, and turns each group's rewards into advantages.")
   .exitOverride();
-for (const command of [scoreCommand(), explainCommand(), rewardsCommand()]) program.addCommand(command.exitOverride());
+for (const command of [scoreCommand(), serveCommand(), explainCommand(), rewardsCommand()])
+  program.addCommand(command.exitOverride());
 
 // Losing the log must not lose the run.
 process.stderr.on("error", () => {});

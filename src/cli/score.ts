@@ -2,14 +2,13 @@ import { fstatSync, type Stats, statSync } from "node:fs";
 import { isatty } from "node:tty";
 import { Command } from "commander";
 import { Pipeline } from "../config/pipeline.js";
-import type { Settings } from "../config/settings.js";
 import { ConfigError } from "../core/errors.js";
-import type { Log } from "../core/log.js";
 import { type OpenedInput, resolveInputs } from "../io/inputs.js";
 import { groupWriter } from "../io/output.js";
 import { ClosedPipe, outputFile, Sink, standardOutput } from "../io/sink.js";
 import { createLog } from "../telemetry/log.js";
 import { Exit } from "./exit.js";
+import { serveMetrics } from "./metrics-port.js";
 import { type PipelineFlags, pipelineSettings, withPipelineFlags } from "./pipeline-flags.js";
 import { rejectionReporter } from "./rejections.js";
 import { stopOnSignals } from "./signals.js";
@@ -41,7 +40,7 @@ async function scoreFiles(files: string[], flags: PipelineFlags): Promise<number
   stop.addEventListener("abort", () => credits.close());
   if (stop.aborted) credits.close();
   try {
-    await serveMetrics(pipeline, settings, log);
+    await serveMetrics(pipeline, log);
     const { rows, rejects } = openSinks(flags, inputs, () => credits.hold());
     const sinks = rejects === undefined ? [rows] : [rows, rejects];
     const started = performance.now();
@@ -75,15 +74,6 @@ async function scoreFiles(files: string[], flags: PipelineFlags): Promise<number
   if (nothingScored)
     log.error(tally.received + tally.rejected === 0 ? "the input has no rollouts" : "nothing could be scored");
   return nothingScored || tally.rejected > 0 ? Exit.incomplete : Exit.finished;
-}
-
-async function serveMetrics({ tally }: Pipeline, { metrics, scoring }: Settings, log: Log): Promise<void> {
-  if (metrics.port === undefined) return;
-  const { metricsRegistry } = await import("../telemetry/metrics.js");
-  const server = await import("../telemetry/metrics-server.js");
-  log.info(
-    `metrics on ${await server.serveMetrics(metricsRegistry(tally, scoring.workers), metrics.host, metrics.port)}`,
-  );
 }
 
 function openSinks(

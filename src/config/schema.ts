@@ -69,6 +69,28 @@ export const configSchema = section({
       .default([]),
     drop_flat: z.boolean().default(false),
   }).prefault({}),
+  server: section({
+    host: z.string().min(1).default("127.0.0.1"),
+    port: z.int().min(0).max(65_535).default(8377),
+    token: z.string({ error: "must be text; put quotes round a number" }).min(1).optional(),
+    allow_unauthenticated: z.boolean().default(false),
+    allowed_hosts: z.array(z.string().min(1).toLowerCase()).default([]),
+    fallback: z.number().default(0),
+    retry_window: duration.prefault("10m"),
+    max_retry_ids: z.int().min(1).max(10_000_000).default(500_000),
+    max_body_bytes: bytes.pipe(z.number().max(2 ** 28, "cannot be more than 256MiB")).prefault("64MiB"),
+    max_records: z.int().min(1).default(200_000),
+    max_buffered_bytes: bytes.prefault("256MiB"),
+    max_runs: z.int().min(1).default(32),
+    max_unacknowledged: z.int().min(1).default(100_000),
+    max_unacknowledged_bytes: bytes.prefault("256MiB"),
+    client_timeout: duration.prefault("1m"),
+  })
+    .refine(
+      (server) => server.max_buffered_bytes >= 2 * server.max_body_bytes,
+      "max_buffered_bytes must be at least twice max_body_bytes",
+    )
+    .prefault({}),
   metrics: section({
     port: z.int().min(0).max(65_535).optional(),
     host: z.string().min(1).default("127.0.0.1"),

@@ -12,7 +12,8 @@ import { type Config, configSchema } from "./schema.js";
 export const DEFAULT_REWARD = "math";
 
 /** A checked configuration with its defaults filled in. Times are in milliseconds. */
-export interface Settings extends Pick<z.output<typeof configSchema>, "group" | "scoring" | "output" | "metrics"> {
+export interface Settings
+  extends Pick<z.output<typeof configSchema>, "group" | "scoring" | "output" | "server" | "metrics"> {
   plan: Plan;
   estimator: Estimator | undefined;
   estimatorOptions: Record<string, unknown>;
@@ -20,10 +21,12 @@ export interface Settings extends Pick<z.output<typeof configSchema>, "group" | 
   configHash: string;
 }
 
+export type ServerSettings = Settings["server"];
+
 export function resolveSettings(config: Config | JsonObject): Settings {
   const { rubrics = { default: DEFAULT_REWARD }, ...rest } = config as JsonObject;
   const checked = validate(configSchema, expand({ ...rest, rubrics }, process.cwd()));
-  const { plugins, group, scoring, input, output, metrics } = checked;
+  const { plugins, group, scoring, input, output, server, metrics } = checked;
 
   const { estimator: name, ...given } = checked.advantage;
   const estimator = estimators.get(name);
@@ -49,8 +52,9 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     map: input.map,
     keep: output.keep,
     maxLineBytes: input.max_line_bytes,
+    timed: metrics.port !== undefined,
     estimatorInput: estimator?.input === undefined ? undefined : { estimator: name, path: estimator.input },
   };
   const configHash = hashValue([specs, name, estimatorOptions, group.size]);
-  return { plan, estimator, estimatorOptions, configHash, group, scoring, output, metrics };
+  return { plan, estimator, estimatorOptions, configHash, group, scoring, output, server, metrics };
 }

@@ -3,13 +3,45 @@ import type { Observable } from "rxjs";
 import { copyOf } from "./json-writer.js";
 import { type ClosedBy, FAILURE_CODES, type Rejection } from "./records.js";
 
-/** Whole lines of JSON in shared memory. */
+/** Whole lines of JSON in shared memory, unless `requests` says otherwise. */
 export interface Lines {
   bytes: Uint8Array;
   file: string;
   firstLine: number;
   /** How many records the whole input held before these. */
   firstPosition: number;
+  requests?: Requests;
+  /** When the oldest of them came, by `now`. The default is when the pool gets them. */
+  arrivedAt?: number;
+}
+
+/** What a batch holds when the server has gathered it. Each record then counts as one line. */
+export interface Requests {
+  /** Absent for the default run. */
+  run: string | undefined;
+  pieces: Piece[];
+  layout: { format: "json"; ends: number[] } | ArrowLayout;
+}
+
+/** `advantages` is `score` with grouping. */
+export type Protocol = "upload" | "score" | "advantages" | "openrlhf" | "slime";
+
+/** Consecutive records of one request. */
+export interface Piece {
+  protocol: Protocol;
+  /** For the protocols that have no field for it. */
+  task: string | undefined;
+  firstPosition: number;
+  count: number;
+}
+
+export interface ArrowLayout {
+  format: "arrow";
+  /** Where the bytes have a schema, the dictionaries in force, and one record batch. */
+  messages: [start: number, end: number][];
+  firstRow: number;
+  /** About how many of the bytes belong to the rows at hand. */
+  bytes: number;
 }
 
 export interface Batch {
@@ -44,6 +76,7 @@ export interface Placement {
     /** The size that the input states for the group, else `NO_SIZE`. */
     sizes: number[];
   };
+  records?: SpanRecords | undefined;
   routes: Route[];
   /** For each rollout, its index in `routes`. */
   routeOf: Int32Array;
@@ -54,6 +87,18 @@ export interface Placement {
   aliases: string[];
   /** Rollouts with neither group nor prompt. */
   ungrouped: number;
+  /** That of its last record. */
+  step: number | undefined;
+  arrivedAt: number;
+}
+
+/** In a batch of requests, no span crosses records. These columns tell of each span's record. */
+export interface SpanRecords {
+  lines: number[];
+  /** Only in uploads: a hash of the group's identity and the id, or "" for a record without an id of its own. */
+  receipts: string[];
+  /** Only in uploads: a hash of the content. */
+  fingerprints: number[];
 }
 
 export const NO_SIZE = -1;
@@ -68,7 +113,18 @@ export interface TermResult {
   outcome: Outcome;
   /** What the term counted for before its weight: its value, its fallback, or null. */
   value: number | null;
+  /** Absent unless the plan is timed and the term was called. */
+  timing?: Timing | undefined;
 }
+
+/** In milliseconds. */
+export interface Timing {
+  /** From the batch's arrival to the start of the call. */
+  waited: number;
+  took: number;
+}
+
+export const NO_TOKENS = -1;
 
 export interface ScoredRollout {
   reward: number | null;
@@ -77,6 +133,8 @@ export interface ScoredRollout {
   /** The input field that the estimator needs, if it needs one. */
   estimatorInput: number;
   finishReason: FinishReason;
+  /** The completion's length, else `NO_TOKENS`. */
+  tokens: number;
   /** From `start` to `end`, the row as JSON, less what only its group can tell, which belongs at `gap`. */
   bytes: DataView;
   start: number;
@@ -100,6 +158,22 @@ export interface Scores {
 export interface Executor {
   /** Emits the placement first, then every rollout's scores once, in any order, and completes. */
   run(lines: Lines): Observable<Placed | Scores>;
+}
+
+/** How hard the pool has worked, and what it holds now. */
+export interface PoolLoad {
+  workers: number;
+  busySeconds: number;
+  rollouts: number;
+  bytes: number;
+  restarts: Record<"timeout" | "crashed", number>;
+}
+
+/** The groups that are open now. */
+export interface OpenGroups {
+  readonly count: number;
+  readonly bytes: number;
+  has(key: string): boolean;
 }
 
 /** The input clock, in milliseconds: it runs only while a live source keeps the pipeline waiting. */
@@ -126,6 +200,11 @@ export interface CollectedGroup {
   /** A straggler of a group that timed out. */
   late: boolean;
   members: ScoredRollout[];
+  /** Those of its records, if they came with any. */
+  receipts: string[] | undefined;
+  /** When its first rollout arrived, and when whatever closed it did. */
+  firstAt: number;
+  closedAt: number;
 }
 
 export interface FinishedGroup extends CollectedGroup {
@@ -136,6 +215,11 @@ export interface FinishedGroup extends CollectedGroup {
   advantages: number[] | undefined;
 }
 
+/** How much input a batch holds. An Arrow batch is only a part of its bytes. */
+export function sizeOf({ bytes, requests }: Lines): number {
+  return requests?.layout.format === "arrow" ? requests.layout.bytes : bytes.length;
+}
+
 /** True or false where the term decided, and null where it did not. */
 export function verdictOf(term: TermResult | undefined): boolean | null {
   if (term?.outcome === "correct") return true;
@@ -144,7 +228,17 @@ export function verdictOf(term: TermResult | undefined): boolean | null {
 
 /** Copies a row out of the buffer that it shares with its batch, so that keeping it keeps nothing else. */
 export function withOwnBytes(rollout: ScoredRollout): ScoredRollout {
-  const { reward, terms, estimatorInput, finishReason, bytes, start, gap, end } = rollout;
+  const { reward, terms, estimatorInput, finishReason, tokens, bytes, start, gap, end } = rollout;
   const own = copyOf(bytes, start, end);
-  return { reward, terms, estimatorInput, finishReason, bytes: own, start: 0, gap: gap - start, end: end - start };
+  return {
+    reward,
+    terms,
+    estimatorInput,
+    finishReason,
+    tokens,
+    bytes: own,
+    start: 0,
+    gap: gap - start,
+    end: end - start,
+  };
 }

@@ -33,6 +33,8 @@ export interface Plan {
   keep: string[] | "all";
   maxLineBytes: number;
   estimatorInput: EstimatorInput | undefined;
+  /** Whether to time each call, which only the metrics need. */
+  timed: boolean;
   /** For `rollscore explain`: scores carry their traces, and only one rollout is scored: this one, else the first. */
   explain?: { id: string | undefined };
 }

@@ -17,6 +17,8 @@ export interface Reading extends GroupName {
   kind: "member" | "whole" | "ungrouped" | "marker";
   /** The group's size, where the record states it. */
   size: number | undefined;
+  /** Whether the ids come from the record, and not from its position. */
+  hasId: boolean;
   rollouts: Rollout[];
 }
 
@@ -33,7 +35,7 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
     group ??= own("group");
     if (group === undefined) throw new RecordError(`a group_end marker needs "group"`);
     const where = { group, task: task ?? own("task"), step: step ?? count(record.step, "step", 0) };
-    return { kind: "marker", ...where, size: count(record.size, "size", 0), rollouts: [] };
+    return { kind: "marker", ...where, size: count(record.size, "size", 0), hasId: false, rollouts: [] };
   }
 
   const id = name(found.id) ?? String(position);
@@ -62,9 +64,9 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
       fields: record,
     });
   }
-  if (whole || ungrouped)
-    return { kind: whole ? "whole" : "ungrouped", group, task, step, size: rollouts.length, rollouts };
-  return { kind: "member", group, task, step, size: count(found.group_size.value, "group_size", 1), rollouts };
+  const kind = whole ? "whole" : ungrouped ? "ungrouped" : "member";
+  const size = kind === "member" ? count(found.group_size.value, "group_size", 1) : rollouts.length;
+  return { kind, group, task, step, size, hasId: found.id.value !== undefined, rollouts };
 }
 
 /** The value at a path in the record as it came, else under the standard names. */

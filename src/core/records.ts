@@ -69,6 +69,8 @@ export interface Row {
   group: string;
   task?: string;
   step?: number;
+  /** Only from a server, for a run with a name. */
+  run?: string;
   reward: number | null;
   advantage?: number;
   correct: boolean | null;
@@ -103,4 +105,6 @@ export interface Rejection {
   text: string;
   /** Set on every piece but the last of a line too long to hold at once. */
   continues?: true;
+  /** Set when it is too large or too deep, rather than malformed. */
+  pastLimit?: true | undefined;
 }

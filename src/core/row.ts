@@ -15,9 +15,10 @@ const ANSWER = literal(`,"answer":`);
 const EXPLANATION = literal(`,"explanation":`);
 
 /** A group's identity, which is also how its rows name it. */
-export function groupKey({ group, task, step }: GroupName): string {
+export function groupKey({ group, task, step }: GroupName, run?: string): string {
   const key = `"group":${JSON.stringify(group)}`;
-  return task === undefined && step === undefined ? key : `${key},${JSON.stringify({ task, step }).slice(1, -1)}`;
+  if (task === undefined && step === undefined && run === undefined) return key;
+  return `${key},${JSON.stringify({ task, step, run }).slice(1, -1)}`;
 }
 
 /** What precedes each term's score in a row. */
@@ -67,24 +68,30 @@ function writeScore(out: JsonWriter, score: Score): void {
 
 /** A group's rows in input order, each followed by `separator`. */
 export function writeRows(out: JsonWriter, group: FinishedGroup, separator: string): void {
-  const { members, advantages } = group;
-  for (let index = 0; index < members.length; index++) {
-    const { bytes, start, gap, end, terms } = members[index] as ScoredRollout;
-    out.raw(bytes, start, gap);
-    if (advantages !== undefined) {
-      out.raw(ADVANTAGE);
-      out.repeated(`${advantages[index]}`);
-    }
-    out.raw(standing(group, verdictOf(terms[0])));
-    out.raw(bytes, gap, end);
+  for (let index = 0; index < group.members.length; index++) {
+    writeRow(out, group.members[index] as ScoredRollout, group, index);
     out.char(separator);
   }
 }
 
+/** The row of the member at `index` of a group, or without a group, a row that has only its reward. */
+export function writeRow(out: JsonWriter, rollout: ScoredRollout, group: Standing = UNGROUPED, index = 0): void {
+  const { bytes, start, gap, end, terms } = rollout;
+  out.raw(bytes, start, gap);
+  if (group.advantages !== undefined) {
+    out.raw(ADVANTAGE);
+    out.repeated(`${group.advantages[index]}`);
+  }
+  out.raw(standing(group, verdictOf(terms[0])));
+  out.raw(bytes, gap, end);
+}
+
+type Standing = Pick<FinishedGroup, "members" | "advantages" | "closedBy" | "flat" | "late">;
+const UNGROUPED: Standing = { members: [], advantages: undefined, closedBy: "size", flat: true, late: false };
 const standings = new Map<number, DataView>();
 
 /** The fields between a row's advantage and its scores. A run has only a few combinations of them. */
-function standing({ members, advantages, closedBy, flat, late }: FinishedGroup, correct: boolean | null): DataView {
+function standing({ members, advantages, closedBy, flat, late }: Standing, correct: boolean | null): DataView {
   const kind = CLOSINGS.indexOf(closedBy) * 4 + (flat ? 2 : 0) + (late ? 1 : 0);
   const key =
     (advantages === undefined ? 0 : members.length * 32 + kind) * 3 + (correct === null ? 2 : Number(correct));
@@ -99,11 +106,11 @@ function standing({ members, advantages, closedBy, flat, late }: FinishedGroup, 
 }
 
 /** One record for a group. Its id comes from its identity and its members' ids, so it is the same on every delivery. */
-export function writeGroup(out: JsonWriter, group: FinishedGroup, configHash: string): void {
+export function writeGroup(out: JsonWriter, group: FinishedGroup, configHash: string, cursor?: string): void {
   const { closedBy, flat, late, mean, std, members } = group;
   const [key] = group.key.split("\n");
   const ids = members.map(({ bytes, start, gap }) => bytesOf(bytes, start, gap).toString().split(`,"group":`)[0]);
-  const summary = { closed_by: closedBy, flat, late: late || undefined, mean, std, config_hash: configHash };
+  const summary = { closed_by: closedBy, flat, late: late || undefined, mean, std, config_hash: configHash, cursor };
   out.json(`{"id":"${hashText(key + ids.sort().join())}",${key},${JSON.stringify(summary).slice(1, -1)},"rollouts":[`);
   writeRows(out, group, ",");
   out.length--;

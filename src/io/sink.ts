@@ -1,6 +1,7 @@
-import { createWriteStream, fstatSync, openSync, type Stats, statSync } from "node:fs";
+import { closeSync, createWriteStream, fstatSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { ConfigError, codeOf, messageOf } from "../core/errors.js";
+import { NEWLINE } from "../core/lines.js";
 
 /** The reader of a pipe has gone, as `head` does once it has enough. */
 export class ClosedPipe extends Error {
@@ -60,14 +61,26 @@ export function standardOutput(): Writable {
 }
 
 /** Opens a file for writing, unless it is one of those in use. */
-export function outputFile(path: string, inUse: readonly Stats[]): Writable {
+export function outputFile(path: string, inUse: readonly Stats[], mode: "replace" | "append" = "replace"): Writable {
   try {
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing?.isFile() && inUse.some(({ dev, ino }) => dev === existing.dev && ino === existing.ino)) {
       throw new Error("this run already uses that file");
     }
-    return createWriteStream("", { fd: openSync(path, "w") });
+    const stream = createWriteStream("", { fd: openSync(path, mode === "append" ? "a" : "w") });
+    // A process that was killed may have left half a line, which must not swallow the next.
+    if (mode === "append" && existing?.isFile() && existing.size > 0 && !endsInNewline(path, existing.size)) {
+      stream.write("\n");
+    }
+    return stream;
   } catch (error) {
     throw new ConfigError(`cannot write to ${path}: ${messageOf(error)}`);
   }
+}
+
+function endsInNewline(path: string, size: number): boolean {
+  const [file, last] = [openSync(path, "r"), Buffer.alloc(1)];
+  readSync(file, last, 0, 1, size - 1);
+  closeSync(file);
+  return last[0] === NEWLINE;
 }

@@ -6,6 +6,10 @@ export interface AdmitOptions {
   credits: Credits;
   /** How often to tell the time while the source is silent. Without it the input clock stands still, as for files. */
   tickMs?: number | undefined;
+  /** Whether the source is turning its producers away, which stops the clock too. */
+  pushingBack?: (() => boolean) | undefined;
+  /** Hears when the source is made to wait, and when it no longer is. */
+  onPause?: (paused: boolean) => void;
   scheduler?: SchedulerLike;
 }
 
@@ -23,7 +27,7 @@ export function admit(source: AsyncIterable<Batch | Refused>, options: AdmitOpti
 async function pump(
   batches: AsyncIterator<Batch | Refused>,
   subscriber: Subscriber<Admitted>,
-  { credits, tickMs, scheduler = asyncScheduler }: AdmitOptions,
+  { credits, tickMs, pushingBack, onPause, scheduler = asyncScheduler }: AdmitOptions,
 ): Promise<void> {
   let waited = 0;
   let waitingSince: number | undefined;
@@ -31,7 +35,7 @@ async function pump(
     if (tickMs === undefined || waitingSince === undefined) return;
     const now = scheduler.now();
     // A late tick means that this process was suspended or busy, which is no fault of the source.
-    waited += Math.min(Math.max(now - waitingSince, 0), 2 * tickMs);
+    if (!pushingBack?.()) waited += Math.min(Math.max(now - waitingSince, 0), 2 * tickMs);
     waitingSince = now;
     subscriber.next({ type: "tick", time: waited });
   };
@@ -40,7 +44,9 @@ async function pump(
 
   try {
     while (!subscriber.closed) {
+      onPause?.(true);
       await credits.take();
+      onPause?.(false);
       waitingSince = scheduler.now();
       const next = await batches.next();
       if (next.done) break;

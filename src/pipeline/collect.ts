@@ -1,12 +1,14 @@
 import { concatWith, defer, EMPTY, filter, map, type OperatorFunction, throwError } from "rxjs";
 import {
   type CollectedGroup,
+  type OpenGroups,
   type Placement,
   type Route,
   type Scores,
   type Scoring,
   withOwnBytes,
 } from "../core/batch.js";
+import { now } from "../core/clock.js";
 import type { Credits } from "./credits.js";
 import { type Gathering, Membership, type MembershipOptions } from "./membership.js";
 
@@ -16,7 +18,10 @@ export interface CollectOptions extends MembershipOptions {
   maxBytes: number;
   /** Emit groups in the order they closed, rather than as each is scored, so that a file always gives the same bytes. */
   ordered: boolean;
-  onOpenGroups?: (count: number) => void;
+  /** Set when an earlier stage turns away what would pass the bounds. */
+  guarded?: boolean;
+  /** Is given a live view of the open groups. */
+  watch?: (open: OpenGroups) => void;
 }
 
 /** What a waiting rollout costs beside its row's text. */
@@ -32,6 +37,7 @@ export function collect(options: CollectOptions): OperatorFunction<Scoring, Coll
   return (events) =>
     defer(() => {
       const collector = new Collector(options);
+      options.watch?.(collector);
       return events.pipe(
         map((event) => collector.absorb(event)),
         filter((groups) => groups.length > 0),
@@ -45,7 +51,7 @@ interface Seating {
   seats: number[];
 }
 
-class Collector {
+class Collector implements OpenGroups {
   failure: unknown;
   readonly #options: CollectOptions;
   readonly #membership: Membership;
@@ -65,7 +71,21 @@ class Collector {
     });
   }
 
+  get count(): number {
+    return this.#membership.open;
+  }
+
+  get bytes(): number {
+    return this.#openBytes;
+  }
+
+  has(key: string): boolean {
+    return this.#membership.isOpen(key);
+  }
+
   absorb(event: Scoring): CollectedGroup[] {
+    if (event.type !== "scores")
+      this.#membership.arrivedAt = event.type === "placed" ? event.placement.arrivedAt : now();
     if (event.type === "placed") this.#seat(event.placement);
     else if (event.type === "scores") this.#fill(event);
     else if (event.type === "tick") this.#membership.advanceTo(event.time);
@@ -73,7 +93,6 @@ class Collector {
       this.#membership.closeAll(event.closedBy);
       this.failure ??= event.error;
     }
-    this.#options.onOpenGroups?.(this.#membership.open);
     return this.#takeReady();
   }
 
@@ -89,6 +108,11 @@ class Collector {
       for (let left = count; left > 0; ) {
         const route = placement.routes[placement.routeOf[groups.length] as number] as Route;
         const [group, taken] = this.#membership.join(key, left, size, route);
+        const receipt = placement.records?.receipts[span];
+        if (receipt) {
+          group.receipts ??= [];
+          group.receipts.push(receipt);
+        }
         for (let seat = group.joined - taken; seat < group.joined; seat++, left--) {
           groups.push(group);
           seats.push(seat);
@@ -135,6 +159,7 @@ class Collector {
   }
 
   #overflow(what: string, setting: string): void {
+    if (this.#options.guarded) return;
     this.failure ??= new Error(
       `${what}, so the input was not read to its end. Let groups close sooner (--group-size, markers, ` +
         `group.timeout), or raise the limit with --set ${setting}=N`,

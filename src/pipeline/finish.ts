@@ -16,8 +16,8 @@ export function finish(options: FinishOptions): OperatorFunction<CollectedGroup[
   return map((groups) => groups.map((group) => finishGroup(group, options)));
 }
 
-function finishGroup(group: CollectedGroup, options: FinishOptions): FinishedGroup {
-  const { key, route, closedBy, late, members } = group;
+export function finishGroup(group: CollectedGroup, options: FinishOptions): FinishedGroup {
+  const { key, route, closedBy, late, members, receipts, firstAt, closedAt } = group;
   const rewards: number[] = [];
   for (const { reward } of members) if (reward !== null) rewards.push(reward);
   const spread = moments(rewards);
@@ -32,7 +32,20 @@ function finishGroup(group: CollectedGroup, options: FinishOptions): FinishedGro
     for (const { reward } of members) advantages.push(reward === null ? 0 : (estimates?.[next++] ?? 0));
   }
   const any = rewards.length > 0;
-  return { key, route, closedBy, late, members, flat, mean: any ? mean : null, std: any ? std : null, advantages };
+  return {
+    key,
+    route,
+    closedBy,
+    late,
+    members,
+    receipts,
+    firstAt,
+    closedAt,
+    flat,
+    mean: any ? mean : null,
+    std: any ? std : null,
+    advantages,
+  };
 }
 
 function estimate(

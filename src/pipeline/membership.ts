@@ -32,6 +32,8 @@ interface Absent {
 }
 
 export class Membership {
+  /** When the input at hand arrived. It is only recorded: the input clock decides time-outs. */
+  arrivedAt = 0;
   readonly #options: MembershipOptions;
   readonly #onClose: (group: Gathering) => void;
   // Maps keep insertion order, so in each of these the oldest entry comes first.
@@ -48,6 +50,10 @@ export class Membership {
 
   get open(): number {
     return this.#open.size;
+  }
+
+  isOpen(key: string): boolean {
+    return this.#open.has(key);
   }
 
   /** Seats up to `count` consecutive rollouts, as the last of the returned group so far. It takes fewer if it fills. */
@@ -104,6 +110,9 @@ export class Membership {
       closedBy: "size",
       late: false,
       members: [],
+      receipts: undefined,
+      firstAt: this.arrivedAt,
+      closedAt: this.arrivedAt,
       joined: 0,
       unscored: 0,
       closed: false,
@@ -128,6 +137,7 @@ export class Membership {
     if (this.#open.size > 0) this.#open.delete(group.key);
     group.closed = true;
     group.closedBy = closedBy;
+    group.closedAt = this.arrivedAt;
     this.#onClose(group);
   }
 

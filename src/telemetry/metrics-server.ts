@@ -1,12 +1,22 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Registry } from "prom-client";
 import { ConfigError, messageOf } from "../core/errors.js";
+import { addressOf, foreignOrigin, isLoopback } from "../core/origin.js";
+import { metricsRegistry } from "./metrics.js";
+import type { Monitor } from "./monitor.js";
 
 /** Serves `/metrics` until the process ends, and returns its address. */
-export async function serveMetrics(registry: Registry, host: string, port: number): Promise<string> {
+export async function serveMetrics(
+  monitor: Monitor,
+  host: string,
+  port: number,
+  allowedHosts: readonly string[],
+): Promise<string> {
+  const registry = metricsRegistry(monitor);
   const server = createServer(async (request, response) => {
+    const refusal = foreignOrigin(request.headers, isLoopback(host) ? allowedHosts : undefined);
+    if (refusal !== undefined) return response.writeHead(403).end(`${refusal}\n`);
     if (request.url?.split("?")[0] !== "/metrics") return response.writeHead(404).end("see /metrics\n");
     return response.writeHead(200, { "content-type": registry.contentType }).end(await registry.metrics());
   });
@@ -15,5 +25,5 @@ export async function serveMetrics(registry: Registry, host: string, port: numbe
   } catch (error) {
     throw new ConfigError(`cannot serve metrics: ${messageOf(error)}`);
   }
-  return `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}/metrics`;
+  return `${addressOf(host, (server.address() as AddressInfo).port)}/metrics`;
 }

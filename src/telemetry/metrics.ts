@@ -1,117 +1,139 @@
-// Shows a tally to Prometheus. Nothing here runs until a scrape, so metrics cost the pipeline nothing.
-import { Counter, Gauge, type Metric, Registry } from "prom-client";
-import type { Tally } from "./tally.js";
+// Shows a monitor to Prometheus. Closed lists of labels start at 0, since `rate` misses a series' first value.
+import type { Registry } from "prom-client";
+import { FINISH_REASONS } from "../core/batch.js";
+import { CLOSINGS, FAILURE_CODES } from "../core/records.js";
+import { Instruments, type Series } from "./instruments.js";
+import { type Calls, DISCARDS, type Monitor, type ServerLoad } from "./monitor.js";
 import { SPREADS, type TaskTally, type TermTally } from "./task-tally.js";
 import type { Histogram, SignedTotal } from "./totals.js";
 
-type Labels = Record<string, string>;
-type Sample = readonly [labels: Labels, value: number];
+const TASK = ["run", "task"];
+const TERM = [...TASK, "function"];
 
-const PREFIX = "rollscore_";
+export function metricsRegistry(monitor: Monitor): Registry {
+  const instruments = new Instruments();
+  learning(instruments, monitor);
+  keepingUp(instruments, monitor);
+  if (monitor.server !== undefined) serving(instruments, monitor.server);
+  return instruments.registry;
+}
 
-export function metricsRegistry(tally: Tally, workers: number): Registry {
-  const registry = new Registry();
-  const byTask = <Value>(read: (task: TaskTally) => (readonly [Labels, Value])[]) =>
-    [...tally.tasks].flatMap(([task, totals]) =>
-      read(totals).map(([labels, value]) => [{ run: "default", task, ...labels }, value] as const),
-    );
-  const byTerm = (read: (term: TermTally) => Sample[]) =>
-    byTask(({ terms }) =>
-      [...terms].flatMap(([name, term]) =>
-        read(term).map(([labels, value]): Sample => [{ function: name, ...labels }, value]),
-      ),
-    );
+function learning(add: Instruments, monitor: Monitor): void {
+  const byTask = <Value>(read: (task: TaskTally) => Series<Value>[]): Series<Value>[] =>
+    within("run", monitor.runs, ({ tasks }) => within("task", tasks, read));
+  const byTerm = (read: (term: TermTally) => Series[]) => byTask(({ terms }) => within("function", terms, read));
+  const histogram = (name: string, help: string, read: (task: TaskTally) => Histogram): void =>
+    add.histogram(name, help, () => byTask((task) => only(read(task))));
 
-  const counter = (name: string, help: string, labelNames: string[], samples: () => readonly Sample[]): void => {
-    const collect = (): void => {
-      metric.reset();
-      for (const [labels, value] of samples()) metric.inc(labels, value);
-    };
-    const metric = new Counter({ name: PREFIX + name, help, labelNames, collect, registers: [registry] });
-  };
-  const gauge = (name: string, help: string, read: () => number): void => {
-    const metric: Gauge = new Gauge({
-      name: PREFIX + name,
-      help,
-      collect: () => metric.set(read()),
-      registers: [registry],
-    });
-  };
-  const histogram = (name: string, help: string, read: (task: TaskTally) => Histogram): void => {
-    const values = () =>
-      byTask((task) => [[{}, read(task)]]).flatMap(([labels, counts]) => buckets(PREFIX + name, labels, counts));
-    // prom-client's own Histogram cannot be given bucket counts, but its registry takes any object that has `get`.
-    const metric = {
-      name: PREFIX + name,
-      get: () => ({ name: PREFIX + name, help, type: "histogram", values: values() }),
-    };
-    registry.registerMetric(metric as unknown as Metric);
-  };
-
-  const task = ["run", "task"];
-  counter("rollouts_received_total", "Rollouts read and scored.", [...task, "finish_reason"], () =>
-    byTask(({ received }) => labelled("finish_reason", received)),
+  add.counter("rollouts_received_total", "Rollouts read and scored.", [...TASK, "finish_reason"], () =>
+    byTask(({ received }) => each("finish_reason", FINISH_REASONS, (reason) => received.get(reason))),
   );
-  counter("rollouts_emitted_total", "Rows written.", [...task, "status"], () =>
-    byTask(({ emitted }) => labelled("status", Object.entries(emitted))),
+  add.counter("rollouts_emitted_total", "Rows written.", [...TASK, "status"], () =>
+    byTask(({ emitted }) => within("status", Object.entries(emitted), only)),
   );
-  counter("rollouts_discarded_total", "Input that gave no row.", ["reason"], () =>
-    labelled("reason", Object.entries({ rejected: tally.rejected, flat: tally.droppedFlat })),
+  add.counter("scores_total", "Scores of each term.", [...TERM, "outcome"], () =>
+    byTerm(({ outcomes }) => [
+      ...each("outcome", ["correct", "incorrect", "skipped"] as const, (outcome) => outcomes.get(outcome)),
+      [{ outcome: "failed" }, sum(FAILURE_CODES, (code) => outcomes.get(code))],
+    ]),
   );
-  counter("scores_total", "Scores of each term.", [...task, "function", "outcome"], () =>
-    byTerm(({ outcomes, failures }) =>
-      [...outcomes].map(([name, n]) => [{ outcome: failures.has(name) ? "failed" : name }, n]),
-    ),
+  add.counter("score_changes_total", "Values of a term that differed from its last.", TERM, () =>
+    byTerm(({ changes }) => only(changes)),
   );
-  counter("score_failures_total", "Failed scores, by cause.", ["function", "code"], () =>
-    byTerm(({ outcomes, failures }) =>
-      labelled(
-        "code",
-        [...outcomes].filter(([name]) => failures.has(name)),
-      ),
-    ).map(([{ run: _run, task: _task, ...labels }, count]) => [labels, count]),
-  );
-  counter("reward_magnitude_total", "Sum of the rewards of each sign.", [...task, "sign"], () =>
+  add.counter("reward_magnitude_total", "Sum of the rewards of each sign.", [...TASK, "sign"], () =>
     byTask(({ rewardTotal }) => bySign(rewardTotal)),
   );
-  counter("score_magnitude_total", "Sum of each term's values of each sign.", [...task, "function", "sign"], () =>
+  add.counter("score_magnitude_total", "Sum of each term's values of each sign.", [...TERM, "sign"], () =>
     byTerm(({ values }) => bySign(values)),
   );
-  counter("groups_finished_total", "Groups finished.", [...task, "closed_by", "spread"], () =>
+  add.counter("groups_finished_total", "Groups finished.", [...TASK, "closed_by", "spread"], () =>
     byTask(({ groups }) =>
-      [...groups].flatMap(([closed_by, counts]) =>
-        SPREADS.map((spread): Sample => [{ closed_by, spread }, counts.get(spread)]),
+      CLOSINGS.flatMap((closed_by) =>
+        SPREADS.map((spread): Series => [{ closed_by, spread }, groups.get(closed_by)?.get(spread) ?? 0]),
       ),
     ),
-  );
-  counter("worker_restarts_total", "Workers replaced.", ["reason"], () =>
-    (["timeout", "crashed"] as const).map((reason) => [{ reason }, tally.restarts.get(reason)]),
   );
   histogram("reward", "Rewards of scored rollouts.", ({ rewards }) => rewards);
   histogram("group_reward_stddev", "Sample deviation of each group's rewards.", ({ deviations }) => deviations);
   histogram("advantage_magnitude", "Absolute advantages of scored rollouts.", ({ advantages }) => advantages);
-  gauge("groups_open", "Groups waiting for more rollouts.", () => tally.openGroups);
-  gauge("workers", "Threads in the pool.", () => workers);
-  return registry;
+  histogram("completion_tokens", "Lengths of the completions that state theirs.", ({ tokens }) => tokens);
+  histogram("group_fill_seconds", "From a group's first rollout to its closing.", ({ fills }) => fills);
+  histogram("group_lag_seconds", "From a group's closing to its emission.", ({ lags }) => lags);
+  add.gauge("step", "The training step last seen.", ["run"], () =>
+    within("run", monitor.runs, ({ step }) => (step === undefined ? [] : only(step))),
+  );
 }
 
-function labelled(label: string, counts: Iterable<[string, number]>): Sample[] {
-  return [...counts].map(([name, count]) => [{ [label]: name }, count]);
-}
+function keepingUp(add: Instruments, monitor: Monitor): void {
+  const { pool, discarded } = monitor;
+  const byFunction = <Value>(read: (calls: Calls) => Series<Value>[]) => within("function", monitor.calls, read);
 
-function bySign({ positive, negative }: SignedTotal): Sample[] {
-  return labelled("sign", Object.entries({ positive, negative }));
-}
-
-function buckets(name: string, labels: Labels, { bounds, counts, sum }: Histogram) {
-  let total = 0;
-  const cumulative = [...counts].map((count, index) => {
-    total += count;
-    return { metricName: `${name}_bucket`, labels: { ...labels, le: String(bounds[index] ?? "+Inf") }, value: total };
+  add.counter("rollouts_discarded_total", "Input that gave no row.", ["reason"], () =>
+    each("reason", DISCARDS, (reason) => discarded.get(reason)),
+  );
+  add.counter("score_failures_total", "Failed scores, by cause.", ["function", "code"], () =>
+    byFunction(({ failures }) => each("code", FAILURE_CODES, (code) => failures.get(code))),
+  );
+  add.histogram("queue_duration_seconds", "From a rollout's arrival to the start of a call.", () =>
+    byFunction(({ waited }) => only(waited)),
+  );
+  add.histogram("score_duration_seconds", "Length of each call.", () => byFunction(({ took }) => only(took)));
+  add.gauge("groups_open", "Groups waiting for more rollouts.", [], () =>
+    only(sum(monitor.runs.values(), ({ openGroups }) => openGroups)),
+  );
+  add.gauge("calls_queued", "Rollouts taken in and not yet scored.", [], () =>
+    only(pool().rollouts + (monitor.server?.().queuedRecords ?? 0)),
+  );
+  add.gauge("buffered_bytes", "Memory held by unscored input, open groups and unacknowledged groups.", [], () => {
+    const open = sum(monitor.runs.values(), ({ open }) => open.bytes);
+    return only(pool().bytes + open + (monitor.server?.().bufferedBytes ?? 0));
   });
-  return [
-    ...cumulative,
-    { metricName: `${name}_sum`, labels, value: sum },
-    { metricName: `${name}_count`, labels, value: total },
-  ];
+  add.gauge("workers", "Threads in the pool.", [], () => only(pool().workers));
+  add.counter("input_paused_seconds_total", "Time for which input was made to wait.", [], () =>
+    only(monitor.pausedSeconds),
+  );
+  add.counter("worker_busy_seconds_total", "Time for which workers had a job.", [], () => only(pool().busySeconds));
+  add.counter("worker_restarts_total", "Workers replaced.", ["reason"], () =>
+    within("reason", Object.entries(pool().restarts), only),
+  );
+  add.gauge("resident_memory_bytes", "Memory of the process.", [], () => only(process.memoryUsage.rss()));
+}
+
+function serving(add: Instruments, load: () => ServerLoad): void {
+  add.counter("http_responses_total", "Requests answered.", ["route", "status"], () =>
+    within("route", load().responses, (statuses) => within("status", statuses, only)),
+  );
+  add.counter("fallbacks_total", "Unscored rollouts answered with the fallback reward.", ["route"], () =>
+    within("route", load().fallbacks, only),
+  );
+  add.gauge("groups_unacknowledged", "Finished groups that wait for their consumer.", ["run"], () =>
+    within("run", load().unacknowledged, only),
+  );
+}
+
+function only<Value>(value: Value): Series<Value>[] {
+  return [[{}, value]];
+}
+
+/** The series of each item, with its name under one more label. */
+function within<Item, Value>(
+  label: string,
+  items: Iterable<readonly [string | number, Item]>,
+  read: (item: Item) => Series<Value>[],
+): Series<Value>[] {
+  return [...items].flatMap(([name, item]) =>
+    read(item).map(([labels, value]): Series<Value> => [{ [label]: String(name), ...labels }, value]),
+  );
+}
+
+function each<Name extends string>(label: string, names: readonly Name[], read: (name: Name) => number): Series[] {
+  return names.map((name) => [{ [label]: name }, read(name)]);
+}
+
+function bySign({ positive, negative }: SignedTotal): Series[] {
+  return within("sign", Object.entries({ positive, negative }), only);
+}
+
+function sum<Item>(items: Iterable<Item>, read: (item: Item) => number): number {
+  return [...items].reduce((total, item) => total + read(item), 0);
 }

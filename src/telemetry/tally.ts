@@ -1,8 +1,7 @@
-import type { FinishedGroup, Route, Scores, Scoring } from "../core/batch.js";
+import type { FinishedGroup, OpenGroups, Route, ScoredRollout, Scores, Scoring } from "../core/batch.js";
 import { clip } from "../core/errors.js";
-import type { RubricSpec } from "../core/plan.js";
+import type { Monitor } from "./monitor.js";
 import { TaskTally } from "./task-tally.js";
-import { Counts } from "./totals.js";
 
 /** Tasks past this many are counted together as `other`, unless a rubric names them, so input cannot grow the labels. */
 const MAX_TASKS = 32;
@@ -10,24 +9,29 @@ const MAX_TASKS = 32;
 /** Everything that a run has counted. The summary and the metrics both read it. */
 export class Tally {
   readonly tasks = new Map<string, TaskTally>();
-  readonly restarts = new Counts<"timeout" | "crashed">();
   /** As `reference=ground_truth`. */
   readonly aliases = new Set<string>();
   rejected = 0;
   droppedFlat = 0;
   late = 0;
   ungrouped = 0;
-  openGroups = 0;
+  step: number | undefined;
+  open: OpenGroups = { count: 0, bytes: 0, has: () => false };
   /** Whether the input was stopped before its end. */
   interrupted = false;
   readonly #termNames: string[][];
   readonly #configured: Set<string>;
-  readonly #rewardBuckets: readonly number[];
+  readonly #monitor: Monitor;
 
-  constructor(rubrics: readonly RubricSpec[], rewardBuckets: readonly number[]) {
+  constructor(monitor: Monitor) {
+    const { rubrics } = monitor;
     this.#termNames = rubrics.map(({ terms }) => terms.map(({ name }) => name));
     this.#configured = new Set(["default", ...rubrics.map(({ task }) => task)]);
-    this.#rewardBuckets = rewardBuckets;
+    this.#monitor = monitor;
+  }
+
+  get openGroups(): number {
+    return this.open.count;
   }
 
   get received(): number {
@@ -41,9 +45,10 @@ export class Tally {
   addScoring(event: Scoring): void {
     if (event.type === "scores") this.#addScores(event);
     else if (event.type === "end") this.interrupted = event.closedBy === "shutdown";
-    else if (event.type === "refused" && !event.rejection.continues) this.rejected++;
+    else if (event.type === "refused" && !event.rejection.continues) this.addRejected(1);
     else if (event.type === "placed") {
-      this.rejected += event.placement.rejections.length;
+      this.addRejected(event.placement.rejections.length);
+      this.step = event.placement.step ?? this.step;
       this.ungrouped += event.placement.ungrouped;
       for (const alias of event.placement.aliases) this.aliases.add(alias);
     }
@@ -52,7 +57,19 @@ export class Tally {
   addGroup(group: FinishedGroup, emitted: boolean): void {
     this.#task(group.route.task).addGroup(group, emitted);
     if (group.late) this.late++;
-    if (!emitted) this.droppedFlat += group.members.length;
+    if (emitted) return;
+    this.droppedFlat += group.members.length;
+    this.#monitor.discarded.add("flat", group.members.length);
+  }
+
+  /** A row that went out without a group. */
+  addRow({ task }: Route, { reward }: ScoredRollout): void {
+    this.#task(task).emitted[reward === null ? "unscored" : "scored"]++;
+  }
+
+  addRejected(count: number): void {
+    this.rejected += count;
+    this.#monitor.discarded.add("rejected", count);
   }
 
   #addScores({ placement: { routes, routeOf }, from, rollouts }: Scores): void {
@@ -69,7 +86,7 @@ export class Tally {
     if (known !== undefined) return known;
     const name = clip(task, 100);
     const label = this.tasks.size < MAX_TASKS || this.tasks.has(name) || this.#configured.has(task) ? name : "other";
-    const tally = this.tasks.get(label) ?? new TaskTally(this.#rewardBuckets);
+    const tally = this.tasks.get(label) ?? new TaskTally(this.#monitor);
     this.tasks.set(label, tally);
     return tally;
   }

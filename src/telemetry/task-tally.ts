@@ -1,6 +1,16 @@
-import { type FinishedGroup, type FinishReason, type Outcome, type ScoredRollout, verdictOf } from "../core/batch.js";
+import {
+  type FinishedGroup,
+  type FinishReason,
+  NO_TOKENS,
+  type Outcome,
+  type ScoredRollout,
+  type TermResult,
+  verdictOf,
+} from "../core/batch.js";
+import { now } from "../core/clock.js";
 import type { ClosedBy } from "../core/records.js";
 import { scoresOf } from "../core/row.js";
+import type { Calls, Monitor } from "./monitor.js";
 import { Counts, Histogram, SignedTotal } from "./totals.js";
 
 export const SPREADS = ["varied", "flat_correct", "flat_wrong", "flat_other", "too_few"] as const;
@@ -8,12 +18,24 @@ export type Spread = (typeof SPREADS)[number];
 
 const DEVIATION_BUCKETS = [0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 2, 5];
 const ADVANTAGE_BUCKETS = [0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10];
+const TOKEN_BUCKETS = [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16_384, 32_768, 65_536, 131_072];
+const FILL_BUCKETS = [0.01, 0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800];
+const LAG_BUCKETS = [5e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
 
 export class TermTally {
   readonly outcomes = new Counts<Outcome>();
   readonly values = new SignedTotal();
   /** The first message for each way in which it has failed. */
   readonly failures = new Map<Outcome, string>();
+  /** How often a value differed from the one before it. A term that is stuck makes none. */
+  changes = 0;
+  #last = Number.NaN;
+
+  addValue(value: number): void {
+    this.values.add(value);
+    if (value !== this.#last && !Number.isNaN(this.#last)) this.changes++;
+    this.#last = value;
+  }
 }
 
 /** The running totals of one task. */
@@ -26,18 +48,24 @@ export class TaskTally {
   readonly rewards: Histogram;
   readonly deviations = new Histogram(DEVIATION_BUCKETS);
   readonly advantages = new Histogram(ADVANTAGE_BUCKETS);
+  readonly tokens = new Histogram(TOKEN_BUCKETS);
+  readonly fills = new Histogram(FILL_BUCKETS);
+  readonly lags = new Histogram(LAG_BUCKETS);
   unscored = 0;
   correct = 0;
   incorrect = 0;
+  readonly #calls: Monitor["calls"];
 
-  constructor(rewardBuckets: readonly number[]) {
+  constructor({ rewardBuckets, calls }: Monitor) {
+    this.#calls = calls;
     this.rewards = new Histogram(rewardBuckets);
   }
 
   /** `names` are the terms of the rubric that scored these rollouts. */
   addScored(rollouts: readonly ScoredRollout[], names: readonly string[]): void {
-    for (const { reward, terms, finishReason } of rollouts) {
+    for (const { reward, terms, finishReason, tokens } of rollouts) {
       this.received.add(finishReason);
+      if (tokens !== NO_TOKENS) this.tokens.observe(tokens);
       const verdict = verdictOf(terms[0]);
       if (verdict === true) this.correct++;
       else if (verdict === false) this.incorrect++;
@@ -65,6 +93,8 @@ export class TaskTally {
       this.groups.set(group.closedBy, spreads);
     }
     spreads.add(spreadOf(group, scored));
+    this.fills.observe(Math.max(group.closedAt - group.firstAt, 0) / 1000);
+    this.lags.observe(Math.max(now() - group.closedAt, 0) / 1000);
     if (scored >= 2) this.deviations.observe(group.std ?? 0);
     for (let index = 0; index < group.members.length; index++) {
       if (group.members[index]?.reward !== null) this.advantages.observe(Math.abs(group.advantages[index] as number));
@@ -74,12 +104,15 @@ export class TaskTally {
   #addTerm(rollouts: readonly ScoredRollout[], index: number, name: string): void {
     const tally = this.terms.get(name) ?? new TermTally();
     this.terms.set(name, tally);
+    const calls = this.#calls.get(name) as Calls;
     for (const rollout of rollouts) {
-      const { outcome = "skipped", value = null } = rollout.terms[index] ?? {};
+      const { outcome, value, timing } = rollout.terms[index] as TermResult;
       tally.outcomes.add(outcome);
-      if (outcome === "correct" || outcome === "incorrect") tally.values.add(value ?? 0);
-      else if (outcome !== "skipped" && !tally.failures.has(outcome)) {
-        const score = scoresOf(rollout)[name];
+      if (timing !== undefined) calls.time(timing);
+      if (outcome === "correct" || outcome === "incorrect") tally.addValue(value ?? 0);
+      else if (outcome !== "skipped") {
+        calls.failures.add(outcome);
+        const score = tally.failures.has(outcome) ? undefined : scoresOf(rollout)[name];
         if (score?.status === "failed") tally.failures.set(outcome, score.message);
       }
     }

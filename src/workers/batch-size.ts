@@ -1,3 +1,4 @@
+import { sizeOf } from "../core/batch.js";
 import type { Run } from "./job.js";
 
 const LEAST_BYTES = 512;
@@ -11,7 +12,7 @@ export class BatchSize {
 
   record({ lines, placement }: Run, scored: number, elapsedMs: number): void {
     const share = placement === undefined || placement.count === 0 ? 1 : scored / placement.count;
-    const ideal = (lines.bytes.length * share * TARGET_MS) / Math.max(elapsedMs, 0.01);
+    const ideal = (sizeOf(lines) * share * TARGET_MS) / Math.max(elapsedMs, 0.01);
     // A quick job says nothing against a larger size: small ones are mostly overhead.
     const next =
       elapsedMs < TARGET_MS ? Math.max(this.bytes, Math.min(ideal, 2 * this.bytes)) : Math.max(ideal, this.bytes / 2);

@@ -1,12 +1,16 @@
 import type { Subscriber } from "rxjs";
 import type { Lines, Placed, Placement, ScoredRollout, Scores } from "../core/batch.js";
+import { now } from "../core/clock.js";
+import { messageOf } from "../core/errors.js";
 import type { Failed } from "../core/records.js";
+import { Placing } from "./placing.js";
 import type { Part } from "./protocol.js";
 
 /** A batch inside the pool. Its rollouts may be shared out over several jobs. */
 export class Run {
   readonly id: number;
   readonly lines: Lines;
+  readonly arrivedAt: number;
   readonly subscriber: Subscriber<Placed | Scores>;
   placement: Placement | undefined;
   readonly placed: Promise<void>;
@@ -16,12 +20,19 @@ export class Run {
   constructor(id: number, lines: Lines, subscriber: Subscriber<Placed | Scores>) {
     this.id = id;
     this.lines = lines;
+    this.arrivedAt = lines.arrivedAt ?? now();
     this.subscriber = subscriber;
     this.placed = new Promise((resolve) => {
       this.#onPlaced = resolve;
     });
     // Nothing may wait for the placement of a batch that was given up.
     subscriber.add(() => this.#onPlaced());
+  }
+
+  /** The rollouts that are still to be scored, as far as is known. */
+  get unscored(): number {
+    if (this.placement !== undefined) return this.#unscored;
+    return this.lines.requests?.pieces.reduce((sum, { count }) => sum + count, 0) ?? 0;
   }
 
   place(placement: Placement): void {
@@ -31,6 +42,19 @@ export class Run {
     this.#onPlaced();
     this.subscriber.next({ type: "placed", placement });
     if (this.#unscored === 0) this.subscriber.complete();
+  }
+
+  /** One request that no worker survives reading must not end a server, so a batch of them is rejected instead. */
+  fail(error: unknown): void {
+    if (this.placement !== undefined || this.lines.requests === undefined) {
+      this.subscriber.error(error);
+      return;
+    }
+    const placing = new Placing(() => 0);
+    placing.records = { lines: [], receipts: [], fingerprints: [] };
+    const rejection = { file: this.lines.file, reason: messageOf(error), text: "" };
+    for (let line = 0; line < this.unscored; line++) placing.rejections.push({ ...rejection, line });
+    this.place(placing.placement([], this.arrivedAt));
   }
 
   deliver(from: number, rollouts: ScoredRollout[]): void {

@@ -5,6 +5,7 @@ import {
   type Outcome,
   type ScoredRollout,
   type TermResult,
+  type Timing,
 } from "../core/batch.js";
 import { copyOf, JsonWriter } from "../core/json-writer.js";
 
@@ -16,10 +17,11 @@ export const NO_TERM = -1;
 
 const Cell = { stage: 0, unclaimed: 1, written: 2, term: 3, thread: 4, inLeftover: 5 } as const;
 const CELL_BYTES = 64;
-const NUMBER_BYTES = 2 ** 19;
+const NUMBER_BYTES = 2 ** 20;
 const TEXT_BYTES = 2 ** 21;
-/** An entry's numbers, before two for each of its terms. */
-const ENTRY_HEAD = 6;
+/** An entry's numbers, before those of each of its terms. */
+const ENTRY_HEAD = 7;
+const TERM_NUMBERS = 4;
 
 /**
  * The shared memory in which a worker says what it is doing and writes each result as it gets it. The main thread can
@@ -102,19 +104,22 @@ export class Ledger {
   }
 
   /** Worker: adds a result, unless there is no room for it. */
-  write({ reward, terms, estimatorInput, finishReason, bytes, gap, end }: ScoredRollout): boolean {
+  write({ reward, terms, estimatorInput, finishReason, tokens, bytes, gap, end }: ScoredRollout): boolean {
     const numbers = this.#numbers;
     let at = this.#numberAt;
-    if (bytes !== this.#text || at + ENTRY_HEAD + 2 * terms.length > numbers.length) return false;
+    if (bytes !== this.#text || at + ENTRY_HEAD + TERM_NUMBERS * terms.length > numbers.length) return false;
     numbers[at++] = end;
     numbers[at++] = gap;
     numbers[at++] = reward ?? Number.NaN;
     numbers[at++] = estimatorInput;
     numbers[at++] = FINISH_REASONS.indexOf(finishReason);
+    numbers[at++] = tokens;
     numbers[at++] = terms.length;
-    for (const { outcome, value } of terms) {
+    for (const { outcome, value, timing } of terms) {
       numbers[at++] = OUTCOMES.indexOf(outcome);
       numbers[at++] = value ?? Number.NaN;
+      numbers[at++] = timing === undefined ? Number.NaN : timing.waited;
+      numbers[at++] = timing === undefined ? Number.NaN : timing.took;
     }
     this.#numberAt = at;
     Atomics.store(this.#cells, Cell.written, ++this.#entries);
@@ -133,15 +138,21 @@ export class Ledger {
       const reward = orNull(this.#next());
       const estimatorInput = this.#next();
       const finishReason = FINISH_REASONS[this.#next()] as FinishReason;
+      const tokens = this.#next();
       const terms = new Array<TermResult>(this.#next());
       for (let index = 0; index < terms.length; index++) {
-        terms[index] = { outcome: OUTCOMES[this.#next()] as Outcome, value: orNull(this.#next()) };
+        terms[index] = {
+          outcome: OUTCOMES[this.#next()] as Outcome,
+          value: orNull(this.#next()),
+          timing: this.#timing(),
+        };
       }
       rollouts.push({
         reward,
         terms,
         estimatorInput,
         finishReason,
+        tokens,
         bytes: this.#text,
         start,
         gap,
@@ -151,6 +162,12 @@ export class Ledger {
     const bytes = copyOf(this.#text, base, this.#textAt);
     for (const rollout of rollouts) rollout.bytes = bytes;
     return rollouts;
+  }
+
+  #timing(): Timing | undefined {
+    const waited = this.#next();
+    const took = this.#next();
+    return Number.isNaN(took) ? undefined : { waited, took };
   }
 
   #next(): number {

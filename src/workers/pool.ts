@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import { type Endpoint, expose } from "comlink";
 import { Piscina } from "piscina";
 import { Observable } from "rxjs";
-import type { Executor, Lines, Placed, Scores } from "../core/batch.js";
+import { type Executor, type Lines, type Placed, type PoolLoad, type Scores, sizeOf } from "../core/batch.js";
 import { ConfigError, messageOf } from "../core/errors.js";
 import type { Log } from "../core/log.js";
 import type { Plan } from "../core/plan.js";
@@ -16,7 +16,6 @@ import type { HostServices, Loaded, RewardListing, Task, TaskResult, WorkerMessa
 export interface PoolOptions {
   workers: number;
   log: Log;
-  onRestart?: (reason: Loss["code"]) => void;
 }
 
 // Threads run the compiled file, whether this module was loaded from src or from dist.
@@ -33,7 +32,10 @@ export class Pool implements Executor {
   readonly #waiting: Job[] = [];
   readonly #attempts = new Set<Attempt>();
   readonly #ledgers: Ledger[] = [];
+  readonly #restarts = { timeout: 0, crashed: 0 };
   #busy = 0;
+  /** The time that ended attempts took. */
+  #busyMs = 0;
   #nextRun = 0;
   #watchdog: NodeJS.Timeout | undefined;
   #watchedAt = 0;
@@ -66,6 +68,19 @@ export class Pool implements Executor {
     });
     this.#piscina.on("error", (error) => options.log.warn(`an idle worker was lost: ${messageOf(error)}`));
     this.#piscina.on("message", (message) => this.#receive(message));
+  }
+
+  load(): PoolLoad {
+    const total = <Item>(items: Iterable<Item>, read: (item: Item) => number): number =>
+      [...items].reduce((sum, item) => sum + read(item), 0);
+    const busyMs = this.#busyMs + total(this.#attempts, ({ startedAt }) => performance.now() - startedAt);
+    return {
+      workers: this.#options.workers,
+      busySeconds: busyMs / 1000,
+      rollouts: total(this.#runs.values(), ({ unscored }) => unscored),
+      bytes: total(this.#runs.values(), ({ lines }) => sizeOf(lines)),
+      restarts: this.#restarts,
+    };
   }
 
   listRewards(): Promise<RewardListing[]> {
@@ -114,7 +129,7 @@ export class Pool implements Executor {
       this.#busy++;
       void this.#work(next)
         .then((rest) => this.#waiting.unshift(...rest))
-        .catch((error) => next.run.subscriber.error(error))
+        .catch((error) => next.run.fail(error))
         .finally(() => {
           this.#busy--;
           this.#dispatch();
@@ -128,7 +143,14 @@ export class Pool implements Executor {
     const ledger = this.#ledgers.pop() ?? new Ledger();
     const attempt = new Attempt(job, ledger, this.#plan);
     const { signal } = attempt.abort;
-    const task: Task = { batch: run.id, lines: run.lines, ledger: ledger.memory, part: partOf(job), faults };
+    const task: Task = {
+      batch: run.id,
+      lines: run.lines,
+      arrivedAt: run.arrivedAt,
+      ledger: ledger.memory,
+      part: partOf(job),
+      faults,
+    };
     let overflow: TaskResult;
     let loss: Loss | undefined;
     this.#watch(attempt);
@@ -138,6 +160,7 @@ export class Pool implements Executor {
       loss = signal.aborted ? signal.reason : { code: "crashed", message: messageOf(error) };
     }
     this.#attempts.delete(attempt);
+    this.#busyMs += performance.now() - attempt.startedAt;
 
     // The placement comes by another port, which may be a little behind.
     if (ledger.stage === Stage.scoring) await run.placed;
@@ -149,7 +172,7 @@ export class Pool implements Executor {
     }
     // Its ledger is not reused, since a thread that is being stopped may still write to it.
     if (run.subscriber.closed) return [];
-    this.#options.onRestart?.(loss.code);
+    this.#restarts[loss.code]++;
     return attempt.restAfter(loss);
   }
 

@@ -13,6 +13,7 @@ export interface Part {
 export interface Task {
   batch: number;
   lines: Lines;
+  arrivedAt: number;
   ledger: SharedArrayBuffer;
   /** Without it the worker takes the whole batch, and reports its placement. */
   part: Part | undefined;

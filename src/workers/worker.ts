@@ -1,6 +1,13 @@
 // The entry point of each thread in the pool.
 import { parentPort, threadId, workerData } from "node:worker_threads";
-import { FINISH_REASONS, type FinishReason, type ScoredRollout, type TermResult, withOwnBytes } from "../core/batch.js";
+import {
+  FINISH_REASONS,
+  type FinishReason,
+  NO_TOKENS,
+  type ScoredRollout,
+  type TermResult,
+  withOwnBytes,
+} from "../core/batch.js";
 import { ConfigError } from "../core/errors.js";
 import type { JsonWriter } from "../core/json-writer.js";
 import { completionText } from "../core/messages.js";
@@ -10,12 +17,14 @@ import { scoreLabels, writeHead, writeTail } from "../core/row.js";
 import { countedValue, isCorrect } from "../rewards/rubric.js";
 import { Ledger, NO_TERM, Stage } from "./ledger.js";
 import { listReward } from "./listing.js";
-import { LineParser, type Parsed } from "./parse-lines.js";
+import { parserFor } from "./parse.js";
+import { type Parsed, Parsing, Rules } from "./parsing.js";
 import type { Loaded, RewardListing, Task, TaskResult, WorkerMessage } from "./protocol.js";
+import { Stopwatch } from "./stopwatch.js";
 import { type Bound, type BoundRubric, type BoundTerm, bind } from "./terms.js";
 
 const plan: Plan = workerData;
-const parser = new LineParser(plan);
+const rules = new Rules(plan);
 const labels = plan.rubrics.map(({ terms }) => scoreLabels(terms.map(({ name }) => name)));
 const ABORTED: Score = { status: "skipped", explanation: "the rollout was aborted" };
 
@@ -36,11 +45,15 @@ export async function score(task: Task): Promise<TaskResult> {
   ledger.thread = threadId;
   ledger.stage = Stage.loading;
   const bound = await binding;
+  const parse = await parserFor(task.lines);
 
   ledger.stage = Stage.parsing;
-  const { parsed, placement } = parser.parse(task.lines, task.part);
+  const parsing = new Parsing(rules, task.lines, task.part);
+  parse(parsing);
+  const parsed = parsing.rollouts();
   ledger.offer(parsed.length);
   if (task.part === undefined) {
+    const placement = parsing.placement(task.arrivedAt);
     parentPort?.postMessage({ rollscore: "placed", batch: task.batch, placement } satisfies WorkerMessage);
   }
 
@@ -49,8 +62,10 @@ export async function score(task: Task): Promise<TaskResult> {
   for (let index = 0; overflow === undefined && ledger.claim(); index++) {
     const next = parsed[index] as Parsed;
     const rubric = bound.rubrics[next.rubric] as BoundRubric;
-    const pending = callTerms(next, rubric, ledger, index === 0 ? task.faults : undefined);
+    const stopwatch = plan.timed ? new Stopwatch(task.arrivedAt) : undefined;
+    const pending = callTerms(next, rubric, ledger, index === 0 ? task.faults : undefined, stopwatch);
     const result = toResult(next, rubric, pending instanceof Promise ? await pending : pending, ledger.rows);
+    stopwatch?.note(result.terms);
     if (!ledger.write(result)) overflow = withOwnBytes(result);
   }
   await bound.logged();
@@ -62,6 +77,7 @@ function callTerms(
   { rubric, terms }: BoundRubric,
   ledger: Ledger,
   faults: ReadonlyMap<number, Failed> | undefined,
+  stopwatch: Stopwatch | undefined,
 ): Score[] | Promise<Score[]> {
   if (rollout.finish_reason === "abort") return terms.map(() => ABORTED);
   const completion = completionText(rollout.completion);
@@ -69,9 +85,10 @@ function callTerms(
     const fault = faults?.get(index);
     if (fault !== undefined) return fault;
     ledger.term = index;
+    stopwatch?.start(index);
     const score = (terms[index] as BoundTerm)(completion, rollout, ledger);
     if (!(score instanceof Promise)) ledger.term = NO_TERM;
-    return score;
+    return stopwatch === undefined ? score : stopwatch.stopAfter(index, score);
   });
 }
 
@@ -84,13 +101,15 @@ function toResult(parsed: Parsed, { rubric }: BoundRubric, scores: Score[], out:
   writeTail(out, labels[parsed.rubric] as DataView[], scores, kept);
   const finishReason = knownReason(rollout.finish_reason);
   const terms = scores.map(termResult);
-  return { reward, terms, estimatorInput, finishReason, bytes: out.view, start, gap, end: out.length };
+  const tokens = rollout.completion_tokens ?? NO_TOKENS;
+  return { reward, terms, estimatorInput, finishReason, tokens, bytes: out.view, start, gap, end: out.length };
 }
 
 function termResult(score: Score): TermResult {
   const value = countedValue(score);
-  if (score.status === "scored") return { outcome: isCorrect(score) ? "correct" : "incorrect", value };
-  return { outcome: score.status === "failed" ? score.code : "skipped", value };
+  if (score.status === "scored")
+    return { outcome: isCorrect(score) ? "correct" : "incorrect", value, timing: undefined };
+  return { outcome: score.status === "failed" ? score.code : "skipped", value, timing: undefined };
 }
 
 function knownReason(reason: string | undefined): FinishReason {

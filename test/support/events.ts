@@ -23,6 +23,7 @@ export function placed(...spans) {
     rejections: [],
     aliases: [],
     ungrouped: 0,
+    arrivedAt: 0,
   };
   return { type: "placed", placement };
 }

@@ -1,0 +1,123 @@
+import { once } from "node:events";
+import { statSync } from "node:fs";
+import { Command } from "commander";
+import { Pipeline } from "../config/pipeline.js";
+import type { Settings } from "../config/settings.js";
+import { jsonOrText } from "../core/json.js";
+import { groupWriter } from "../io/output.js";
+import { outputFile, Sink, standardOutput } from "../io/sink.js";
+import { guard } from "../server/guard.js";
+import type { Output } from "../server/run.js";
+import { createLog, printable } from "../telemetry/log.js";
+import type { Monitor } from "../telemetry/monitor.js";
+import { Exit } from "./exit.js";
+import { serveMetrics } from "./metrics-port.js";
+import { type PipelineFlags, pipelineSettings, withPipelineFlags } from "./pipeline-flags.js";
+import { rejectionReporter } from "./rejections.js";
+import { stopOnSignals } from "./signals.js";
+import { summary } from "./summary.js";
+import { Terminal } from "./terminal.js";
+
+interface ServeFlags extends PipelineFlags {
+  host?: string;
+  port?: number;
+  token?: string;
+  allowUnauthenticated?: boolean;
+  fallback?: number;
+}
+
+export function serveCommand(): Command {
+  return withPipelineFlags(new Command("serve"))
+    .description("score rollouts over HTTP")
+    .option("--host <address>", "where to listen; any but loopback needs a token (default: 127.0.0.1)")
+    .option("--port <n>", "0 picks a free one (default: 8377)", jsonOrText)
+    .option("--token <secret>", "what clients must send; ROLLSCORE_TOKEN keeps it out of the process list")
+    .option("--allow-unauthenticated", "serve other machines without a token")
+    .option(
+      "--fallback <reward>",
+      "what /get_reward and /slime answer for an unscored rollout (default: 0)",
+      jsonOrText,
+    )
+    .option("-o, --output <file>", "append finished groups to a file, in the place of /v1/groups")
+    .option("--emit <what>", "what -o writes: rows, or groups for one record a group (default: rows)")
+    .addHelpText("after", "\nExample:\n  rollscore serve --reward math --group-size 8")
+    .action(async (flags: ServeFlags) => {
+      await serve(flags);
+      process.exitCode = Exit.finished;
+    });
+}
+
+async function serve(flags: ServeFlags): Promise<void> {
+  const terminal = new Terminal();
+  const log = createLog(flags.logFormat, (line) => terminal.write(line));
+  const stop = stopOnSignals(log);
+  const settings = await serverSettings(flags);
+  const mayCall = guard(settings.server);
+  const files = new Files(flags, settings);
+  const [pipeline, { Service }, { listen }] = await Promise.all([
+    Pipeline.start(settings, log),
+    import("../server/service.js"),
+    import("../server/app.js"),
+  ]);
+  const started = performance.now();
+  try {
+    const onRejected = rejectionReporter(log, files.rejects);
+    const service = new Service(pipeline, { output: files.output, onRejected, log });
+    await serveMetrics(pipeline, log);
+    const server = await listen(service, mayCall);
+    log.info(`listening on ${server.address}`);
+
+    const failed = Promise.race([service.failed, ...files.sinks.map((sink) => sink.failed)]);
+    await Promise.race([failed, stop.aborted || once(stop, "abort")]);
+    await Promise.race([failed, service.drain()]);
+    await Promise.all([server.close(), ...files.sinks.map((sink) => sink.close())]);
+  } finally {
+    await pipeline.close();
+  }
+  const report = summaries(pipeline.monitor, (performance.now() - started) / 1000);
+  if (flags.logFormat === "json") log.info(report);
+  else terminal.write(report);
+}
+
+async function serverSettings(flags: ServeFlags): Promise<Settings> {
+  const settings = await pipelineSettings(flags, [
+    ["server.host", flags.host],
+    ["server.port", flags.port],
+    ["server.token", flags.token ?? (process.env.ROLLSCORE_TOKEN || undefined)],
+    ["server.allow_unauthenticated", flags.allowUnauthenticated],
+    ["server.fallback", flags.fallback],
+  ]);
+  return { ...settings, plan: { ...settings.plan, timed: true } };
+}
+
+/** The files that a server writes. They are appended to, so that a restart destroys nothing that was acknowledged. */
+class Files {
+  readonly sinks: Sink[] = [];
+  readonly rejects: Sink | undefined;
+  readonly output: Output | undefined;
+  #holds = 0;
+
+  constructor({ output, rejects, config }: ServeFlags, settings: Settings) {
+    const inUse = config === undefined ? [] : [statSync(config)];
+    const hold = (): (() => void) => {
+      this.#holds++;
+      return () => void this.#holds--;
+    };
+    const open = (path: string): Sink => {
+      const sink = new Sink(path, path === "-" ? standardOutput() : outputFile(path, inUse, "append"), hold, false);
+      if (path !== "-") inUse.push(statSync(path));
+      this.sinks.push(sink);
+      return sink;
+    };
+    this.rejects = rejects === undefined ? undefined : open(rejects);
+    if (output === undefined) return;
+    const write = groupWriter(open(output), settings.output.emit, settings.configHash);
+    this.output = { write, isFull: () => this.#holds > 0 };
+  }
+}
+
+function summaries({ runs }: Monitor, seconds: number): string {
+  const used = [...runs].filter(([, tally]) => tally.received + tally.rejected > 0);
+  const heading = (name: string): string => (runs.size > 1 ? `\nrun ${printable(name)}\n` : "");
+  return used.map(([name, tally]) => heading(name) + summary(tally, seconds)).join("");
+}

@@ -1,0 +1,188 @@
+// Gathers waiting requests into batches. It never waits for more: a batch is whatever came while workers were busy.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Batch, Lines, Placement, Protocol, Requests } from "../core/batch.js";
+import { now } from "../core/clock.js";
+import type { Rejection } from "../core/records.js";
+import type { ArrowRecords, Frame } from "../io/arrow-frames.js";
+import { SharedBuffers } from "../io/buffers.js";
+import type { JsonRecords } from "../io/records.js";
+import { shuttingDown } from "./errors.js";
+
+export type Records = JsonRecords | ArrowRecords;
+
+/** The records of one request, or of one stretch of a long upload. */
+export interface Parcel {
+  records: Records;
+  protocol: Protocol;
+  task: string | undefined;
+  firstPosition: number;
+  /** Asked before each batch. Once it is true, the records that have not left yet are dropped. */
+  withdrawn(): boolean;
+}
+
+/** What one batch holds of a parcel. */
+export interface Share<Item extends Parcel> {
+  parcel: Item;
+  /** Which of the parcel's records. */
+  from: number;
+  count: number;
+  /** Which of the placement's spans. */
+  firstSpan: number;
+  endSpan: number;
+  /** With the lines that their senders know them by. */
+  rejections: Rejection[];
+}
+
+interface Waiting<Item> {
+  parcel: Item;
+  arrivedAt: number;
+  count: number;
+  sent: number;
+  /** Where the next record of an Arrow body is. */
+  frame: number;
+  row: number;
+}
+
+/** Arrow's sizes say little of what its rows hold once decoded. */
+const MAX_ARROW_ROWS = 1024;
+const buffers = new SharedBuffers();
+
+export function countOf(records: Records): number {
+  return records.format === "json" ? records.starts.length : records.frames.reduce((sum, { rows }) => sum + rows, 0);
+}
+
+/** A record's line in NDJSON, else its place counted from 1. */
+export function lineOf(records: Records, index: number): number {
+  return (records.format === "json" ? records.lines?.[index] : undefined) ?? index + 1;
+}
+
+export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
+  readonly #run: string | undefined;
+  readonly #batchBytes: () => number;
+  readonly #waiting: Waiting<Item>[] = [];
+  /** The shares of each batch that has left and is not yet placed. */
+  readonly #unplaced: Share<Item>[][] = [];
+  #ended = false;
+  #wake = (): void => {};
+
+  constructor(run: string | undefined, batchBytes: () => number) {
+    this.#run = run;
+    this.#batchBytes = batchBytes;
+  }
+
+  get queuedRecords(): number {
+    return this.#waiting.reduce((sum, { count, sent }) => sum + count - sent, 0);
+  }
+
+  /** The parcel must have a record. */
+  add(parcel: Item): void {
+    if (this.#ended) throw shuttingDown();
+    this.#waiting.push({ parcel, arrivedAt: now(), count: countOf(parcel.records), sent: 0, frame: 0, row: 0 });
+    this.#wake();
+  }
+
+  /** Takes no more, and ends once what is waiting has left. */
+  end(): void {
+    this.#ended = true;
+    this.#wake();
+  }
+
+  /** Says whose records a placement holds. It must be given every placement, in order. */
+  sharesOf({ records, rejections }: Placement): Share<Item>[] {
+    const shares = this.#unplaced.shift() as Share<Item>[];
+    const spanLines = records?.lines ?? [];
+    let [line, span, rejected] = [0, 0, 0];
+    for (const share of shares) {
+      const end = line + share.count;
+      share.firstSpan = span;
+      while ((spanLines[span] ?? end) < end) span++;
+      share.endSpan = span;
+      for (let next = rejections[rejected]; next !== undefined && next.line < end; next = rejections[++rejected]) {
+        share.rejections.push({ ...next, line: lineOf(share.parcel.records, share.from + next.line - line) });
+      }
+      line = end;
+    }
+    return shares;
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Batch> {
+    while (this.#waiting.length > 0 || !this.#ended) {
+      if (this.#waiting.length === 0) await new Promise<void>((wake) => (this.#wake = wake));
+      // The rest of this turn's sockets are read first.
+      await nextTurn();
+      while (this.#waiting[0]?.parcel.withdrawn()) this.#waiting.shift();
+      const first = this.#waiting[0];
+      if (first === undefined) continue;
+      const { records } = first.parcel;
+      yield records.format === "json" ? this.#jsonBatch(first.arrivedAt) : this.#arrowBatch(first, records);
+    }
+  }
+
+  #jsonBatch(arrivedAt: number): Batch {
+    const most = this.#batchBytes();
+    const shares: Share<Item>[] = [];
+    const ends: number[] = [];
+    let length = 0;
+    for (
+      let next = this.#waiting[0];
+      next?.parcel.records.format === "json" && length < most;
+      next = this.#waiting[0]
+    ) {
+      if (next.parcel.withdrawn()) {
+        this.#waiting.shift();
+        continue;
+      }
+      const { records } = next.parcel;
+      let index = next.sent;
+      for (; index < next.count && length < most; index++) {
+        length += (records.ends[index] as number) - (records.starts[index] as number);
+        ends.push(length);
+      }
+      shares.push(this.#take(next, index - next.sent));
+    }
+
+    const buffer = buffers.take(length);
+    let at = 0;
+    for (const { parcel, from, count } of shares) {
+      const { bytes, starts, ends: stops } = parcel.records as JsonRecords;
+      for (let index = from; index < from + count; index++) at += bytes.copy(buffer, at, starts[index], stops[index]);
+    }
+    const lines = this.#lines(buffer.subarray(0, length), shares, { format: "json", ends }, arrivedAt);
+    return { type: "batch", lines, release: () => buffers.give(buffer) };
+  }
+
+  #arrowBatch(next: Waiting<Item>, { bytes, frames }: ArrowRecords): Batch {
+    const { messages, rows } = frames[next.frame] as Frame;
+    const frameBytes = messages.reduce((sum, [start, end]) => sum + end - start, 0);
+    const count = Math.min(rows - next.row, Math.ceil((this.#batchBytes() * rows) / frameBytes), MAX_ARROW_ROWS);
+    const layout = { format: "arrow", messages, firstRow: next.row, bytes: (frameBytes * count) / rows } as const;
+    next.row = (next.row + count) % rows;
+    if (next.row === 0) next.frame++;
+    return {
+      type: "batch",
+      lines: this.#lines(bytes, [this.#take(next, count)], layout, next.arrivedAt),
+      release() {},
+    };
+  }
+
+  /** What is left of the parcel goes to the back, so that a large request takes turns with the small. */
+  #take(first: Waiting<Item>, count: number): Share<Item> {
+    const share = { parcel: first.parcel, from: first.sent, count, firstSpan: 0, endSpan: 0, rejections: [] };
+    this.#waiting.shift();
+    first.sent += count;
+    if (first.sent < first.count) this.#waiting.push(first);
+    return share;
+  }
+
+  #lines(bytes: Uint8Array, shares: Share<Item>[], layout: Requests["layout"], arrivedAt: number): Lines {
+    this.#unplaced.push(shares);
+    const pieces = shares.map(({ parcel: { protocol, task, firstPosition }, from, count }) => ({
+      protocol,
+      task,
+      firstPosition: firstPosition + from,
+      count,
+    }));
+    const requests = { run: this.#run, pieces, layout };
+    return { bytes, file: "a request", firstLine: 0, firstPosition: 0, requests, arrivedAt };
+  }
+}

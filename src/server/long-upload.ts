@@ -1,0 +1,91 @@
+// NDJSON of no stated length, which may go on for a whole run. Each line is taken in as it ends.
+import type { IncomingMessage } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { lineTooLong, NEWLINE } from "../core/lines.js";
+import { lineRecords } from "../io/records.js";
+import type { Charge } from "./budget.js";
+import { HttpError, shuttingDown, unreadable } from "./errors.js";
+import type { Run } from "./run.js";
+import type { Service } from "./service.js";
+import type { Upload } from "./uploads.js";
+
+interface LongUpload {
+  request: IncomingMessage;
+  run: Run;
+  upload: Upload;
+  charge: Charge;
+  service: Service;
+}
+
+const FULL_POLL_MS = 20;
+
+/** If it is refused part-way, the refusal says how many lines were dealt with, and what became of them. */
+export async function longUpload({ request, run, upload, charge, service }: LongUpload): Promise<void> {
+  const { maxLineBytes } = service.pipeline.settings.plan;
+  const { max_records } = service.settings;
+  let line = 1;
+  let partial: Buffer[] = [];
+  let partialBytes = 0;
+
+  const hold = (bytes: Buffer): void => {
+    partialBytes += bytes.length;
+    if (partialBytes > maxLineBytes) return;
+    partial.push(bytes);
+    charge.force(bytes.length);
+  };
+  const endLines = async (ending: Buffer): Promise<void> => {
+    const held = partial;
+    charge.force(-held.reduce((sum, { length }) => sum + length, 0));
+    let lines = ending;
+    if (partialBytes <= maxLineBytes) lines = Buffer.concat([...held, ending]);
+    else {
+      const rejection = { line: line++, reason: lineTooLong(maxLineBytes) };
+      upload.rejected.push(rejection);
+      run.pipeline.tally.addRejected(1);
+      service.options.onRejected({ file: "a request", ...rejection, text: "" });
+      lines = ending.subarray(ending.indexOf(NEWLINE) + 1);
+    }
+    [partial, partialBytes] = [[], 0];
+    const [records, nextLine] = await lineRecords(lines, line, Number.POSITIVE_INFINITY).catch(unreadable);
+    // Not reading is how a stream is pushed back.
+    while (run.full && !service.draining.aborted && !request.socket.destroyed) await sleep(FULL_POLL_MS);
+    await service.run(run.name).uploads.add(records, upload);
+    line = nextLine;
+    if (upload.rejected.length > max_records) throw new HttpError(400, `more than ${max_records} lines were rejected`);
+  };
+
+  try {
+    for (
+      let chunk = await next(request, service.draining);
+      chunk !== null;
+      chunk = await next(request, service.draining)
+    ) {
+      const end = chunk.lastIndexOf(NEWLINE) + 1;
+      if (end > 0) await endLines(chunk.subarray(0, end));
+      hold(chunk.subarray(end));
+    }
+    await endLines(Buffer.alloc(0));
+  } catch (error) {
+    if (error instanceof HttpError) Object.assign(error.details, upload, { lines: line - 1 });
+    throw error;
+  }
+}
+
+/** All that has arrived, or null at the end. */
+async function next(request: IncomingMessage, draining: AbortSignal): Promise<Buffer | null> {
+  while (!draining.aborted) {
+    const chunk: Buffer | null = request.read();
+    if (chunk !== null || request.complete) return chunk;
+    if (request.destroyed) throw new HttpError(400, "the body was cut short");
+    await new Promise<void>((resolve) => {
+      const wake = (): void => {
+        request.off("readable", wake).off("close", wake);
+        draining.removeEventListener("abort", wake);
+        resolve();
+      };
+      request.on("readable", wake).on("close", wake);
+      draining.addEventListener("abort", wake);
+    });
+  }
+  throw shuttingDown();
+}

@@ -1,0 +1,42 @@
+// POST /v1/rollouts: takes rollouts in, to be delivered with their groups.
+import type { FastifyInstance } from "fastify";
+import { oneRecord } from "../../io/records.js";
+import { formatOf, readBody, recordsIn } from "../body.js";
+import { badField, HttpError } from "../errors.js";
+import { letIn, queryOf, send } from "../exchange.js";
+import { longUpload } from "../long-upload.js";
+import type { Service } from "../service.js";
+import { Upload } from "../uploads.js";
+
+export function rolloutsRoute(app: FastifyInstance, service: Service): void {
+  const { settings } = service;
+  app.post("/v1/rollouts", async (request, reply) => {
+    const query = queryOf(request, ["run"]);
+    const format = formatOf(request.raw);
+    const charge = letIn(service, request);
+    try {
+      const admitting = (): ReturnType<Service["run"]> => {
+        const run = service.run(query.run);
+        if (!run.full) return run;
+        const behind = service.options.output ? "the output file is behind" : "too many groups are unacknowledged";
+        throw new HttpError(429, `${behind}; try again once they have been taken`);
+      };
+      const run = admitting();
+      const upload = new Upload();
+      if (format === "ndjson" && request.headers["content-length"] === undefined) {
+        await longUpload({ request: request.raw, run, upload, charge, service });
+      } else {
+        const body = await readBody(request.raw, charge, settings);
+        const { records } = await recordsIn(body, format, ["rollouts"], settings);
+        await admitting().uploads.add(records ?? oneRecord(body), upload);
+        // A JSON body without a list was taken for one rollout. If it is none, the request is what is wrong.
+        const reason = records === undefined ? upload.rejected[0]?.reason : undefined;
+        if (reason !== undefined) throw badField("rollouts", `expected a list of rollouts, or one rollout: ${reason}`);
+      }
+      send(service, reply.code(202), Buffer.from(JSON.stringify(upload)));
+      return reply;
+    } finally {
+      charge.release();
+    }
+  });
+}

@@ -1,0 +1,120 @@
+// POST /v1/score: rows for a request's rollouts, in order and at once.
+import { buffer } from "node:stream/consumers";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { FastifyInstance } from "fastify";
+import type { Pipeline } from "../../config/pipeline.js";
+import type { Route, ScoredRollout } from "../../core/batch.js";
+import { now } from "../../core/clock.js";
+import { parseJson } from "../../core/json.js";
+import { JsonWriter, literal } from "../../core/json-writer.js";
+import type { Row } from "../../core/records.js";
+import { writeRow } from "../../core/row.js";
+import type { Delivered } from "../../io/arrow-rows.js";
+import { finishGroup } from "../../pipeline/finish.js";
+import { groupWithin } from "../../pipeline/group-within.js";
+import { ARROW_TYPE, type Format, fieldsIn, formatOf, readBody, recordsIn } from "../body.js";
+import { badField, HttpError } from "../errors.js";
+import { flag, letIn, queryOf, send } from "../exchange.js";
+import type { Answer } from "../scorer.js";
+import type { Service } from "../service.js";
+
+const FIELDS = ["rollouts", "advantages"];
+const OPENING = literal(`{"results":[`);
+const CLOSING = literal("]}");
+const ARROW_BATCH_ROWS = 1024;
+
+/** Writes the row of the request's rollout at an index. */
+type RowWriter = (out: JsonWriter, index: number) => void;
+
+export function scoreRoute(app: FastifyInstance, service: Service): void {
+  const { settings } = service;
+  const reused = new JsonWriter();
+  app.post("/v1/score", async (request, reply) => {
+    const query = queryOf(request, ["run", "advantages"]);
+    const format = formatOf(request.raw);
+    const charge = letIn(service, request);
+    try {
+      const body = await readBody(request.raw, charge, settings);
+      const { records, fields } = await recordsIn(body, format, FIELDS, settings);
+      if (records === undefined) throw withoutRollouts(body);
+      const grouped = flag("advantages", fields.advantages ?? query.advantages, false);
+      if (grouped && service.pipeline.settings.estimator === undefined) {
+        throw badField("advantages", "this server's estimator is none");
+      }
+
+      const { scorer, pipeline } = service.run(query.run);
+      const arrivedAt = now();
+      const abandoned = (): boolean => request.raw.socket.destroyed;
+      const answer = await scorer.score({ records, protocol: grouped ? "advantages" : "score", abandoned });
+      if (answer === undefined) return reply.hijack();
+      refuseIfRejected(answer, format);
+
+      const count = answer.rollouts.length;
+      const write = grouped ? withAdvantages(answer, pipeline, arrivedAt) : rewardsOnly(answer, pipeline);
+      if (request.headers.accept?.includes(ARROW_TYPE)) send(service, reply, await asArrow(count, write), ARROW_TYPE);
+      else send(service, reply, asJson(count, write, body.length < 2 ** 16 ? reused : new JsonWriter()));
+      return reply;
+    } finally {
+      charge.release();
+    }
+  });
+}
+
+function withoutRollouts(body: Buffer): HttpError {
+  const error = badField("rollouts", "expected a list of rollouts");
+  try {
+    fieldsIn(body, FIELDS);
+  } catch (cause) {
+    if (cause instanceof HttpError && cause.status === 400) error.message += `; ${cause.message}`;
+  }
+  return error;
+}
+
+/** A reply with gaps would shift every later reward, so one bad rollout fails its request. */
+function refuseIfRejected({ rejection }: Answer, format: Format): void {
+  if (rejection === undefined) return;
+  const { line, reason, pastLimit } = rejection;
+  const field = line === 0 ? "rollouts" : format === "ndjson" ? `line ${line}` : `rollouts[${line - 1}]`;
+  throw new HttpError(pastLimit ? 413 : 400, `${field}: ${reason}`, { field });
+}
+
+function rewardsOnly({ rollouts, routes }: Answer, { tally }: Pipeline): RowWriter {
+  for (const [index, rollout] of rollouts.entries()) tally.addRow(routes[index] as Route, rollout);
+  return (out, index) => writeRow(out, rollouts[index] as ScoredRollout);
+}
+
+function withAdvantages(answer: Answer, { tally, settings }: Pipeline, arrivedAt: number): RowWriter {
+  const { estimator, estimatorOptions, plan } = settings;
+  const { groups, seats } = groupWithin(answer, settings.group.size, arrivedAt);
+  const finished = groups.map((group) => finishGroup(group, { estimator, estimatorOptions, rubrics: plan.rubrics }));
+  for (const group of finished) tally.addGroup(group, true);
+  return (out, index) => {
+    const [group, seat] = seats[index] as [number, number];
+    writeRow(out, answer.rollouts[index] as ScoredRollout, finished[group], seat);
+  };
+}
+
+function asJson(count: number, write: RowWriter, out: JsonWriter): Buffer {
+  out.raw(OPENING);
+  for (let index = 0; index < count; index++) {
+    if (index > 0) out.char(",");
+    write(out, index);
+  }
+  out.raw(CLOSING);
+  return out.take();
+}
+
+async function asArrow(count: number, write: RowWriter): Promise<Buffer> {
+  const { arrowStream } = await import("../../io/arrow-rows.js");
+  const out = new JsonWriter();
+  async function* batches(): AsyncGenerator<Delivered[]> {
+    for (let from = 0; from < count; from += ARROW_BATCH_ROWS) {
+      yield Array.from({ length: Math.min(ARROW_BATCH_ROWS, count - from) }, (_, index): Delivered => {
+        write(out, from + index);
+        return [parseJson(out.take().toString()) as unknown as Row];
+      });
+      await nextTurn();
+    }
+  }
+  return buffer(arrowStream(batches()));
+}

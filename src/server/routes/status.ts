@@ -1,0 +1,20 @@
+// The routes that tell of the server itself.
+import type { FastifyInstance } from "fastify";
+import { metricsRegistry } from "../../telemetry/metrics.js";
+import { shuttingDown } from "../errors.js";
+import { OPENAPI } from "../openapi.js";
+import type { Service } from "../service.js";
+
+/** Probes have no way to send a token. */
+export const PROBES = ["/healthz", "/readyz"];
+
+export function statusRoutes(app: FastifyInstance, service: Service): void {
+  const registry = metricsRegistry(service.pipeline.monitor);
+  app.get("/metrics", async (_, reply) => reply.type(registry.contentType).send(await registry.metrics()));
+  app.get("/healthz", async () => ({ status: "ok" }));
+  app.get("/readyz", async () => {
+    if (service.draining.aborted) throw shuttingDown();
+    return { status: "ready", config_hash: service.pipeline.settings.configHash };
+  });
+  app.get("/openapi.json", async () => OPENAPI);
+}

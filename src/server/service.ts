@@ -1,0 +1,104 @@
+// What the routes share: the runs, the memory budget, and the way to stop.
+import { setMaxListeners } from "node:events";
+import type { Pipeline } from "../config/pipeline.js";
+import type { ServerSettings } from "../config/settings.js";
+import type { Log } from "../core/log.js";
+import { DEFAULT_RUN } from "../telemetry/monitor.js";
+import { Counts } from "../telemetry/totals.js";
+import { Budget } from "./budget.js";
+import { badField, HttpError, shuttingDown } from "./errors.js";
+import { Run, type RunOptions } from "./run.js";
+
+export interface ServiceOptions extends RunOptions {
+  log: Log;
+}
+
+const RUN_NAME = /^\P{Cc}{1,128}$/u;
+/** On shutdown, how long a consumer may go without taking or acknowledging anything. */
+const GRACE_MS = 2000;
+
+export class Service {
+  readonly pipeline: Pipeline;
+  readonly settings: ServerSettings;
+  readonly options: ServiceOptions;
+  readonly budget: Budget;
+  readonly responses = new Map<string, Counts<number>>();
+  readonly fallbacks = new Counts<string>();
+  /** Rejects if a run's pipeline fails, and never resolves. */
+  readonly failed: Promise<never>;
+  readonly #runs = new Map<string, Run>();
+  readonly #draining = new AbortController();
+  #fail = (_error: unknown): void => {};
+
+  constructor(pipeline: Pipeline, options: ServiceOptions) {
+    this.pipeline = pipeline;
+    this.settings = pipeline.settings.server;
+    this.options = options;
+    this.budget = new Budget(this.settings.max_buffered_bytes);
+    this.failed = new Promise((_, reject) => (this.#fail = reject));
+    this.failed.catch(() => {});
+    setMaxListeners(0, this.draining);
+    pipeline.monitor.server = () => {
+      const runs = [...this.#runs.values()];
+      const total = (read: (run: Run) => number): number => runs.reduce((sum, run) => sum + read(run), 0);
+      return {
+        bufferedBytes: this.budget.used + total(({ outbox }) => outbox.bytes),
+        queuedRecords: total(({ scorer, uploads }) => scorer.intake.queuedRecords + uploads.intake.queuedRecords),
+        unacknowledged: runs.map(({ name, outbox }) => [name, outbox.size]),
+        responses: this.responses,
+        fallbacks: this.fallbacks,
+      };
+    };
+  }
+
+  /** Aborts when the server stops admitting. */
+  get draining(): AbortSignal {
+    return this.#draining.signal;
+  }
+
+  /** The run of that name, which begins when it is first named. */
+  run(name: unknown = DEFAULT_RUN): Run {
+    const run = (typeof name === "string" ? this.#runs.get(name) : undefined) ?? this.#begin(name);
+    run.usedAt = performance.now();
+    return run;
+  }
+
+  /** Stops admitting, finishes what is in flight, and gives consumers the time to take what that leaves. */
+  async drain(): Promise<void> {
+    this.#draining.abort();
+    const runs = [...this.#runs.values()];
+    for (const run of runs) run.end();
+    await Promise.all(runs.map((run) => run.done.then(() => this.#handOver(run))));
+  }
+
+  async #handOver({ name, outbox, hasConsumer }: Run): Promise<void> {
+    for (let progress = hasConsumer; progress && outbox.size > 0; ) {
+      const { delivered } = outbox;
+      progress = (await outbox.changed(GRACE_MS)) || outbox.delivered > delivered;
+    }
+    const lost = Math.min(outbox.size, outbox.last - outbox.delivered);
+    if (lost > 0)
+      this.options.log.warn(`run ${name}: no consumer took the last ${lost} of its groups; -o FILE keeps them`);
+  }
+
+  #begin(name: unknown): Run {
+    if (typeof name !== "string" || !RUN_NAME.test(name))
+      throw badField("run", "expected a name of 1 to 128 characters");
+    if (this.draining.aborted) throw shuttingDown();
+    if (this.#runs.size >= this.settings.max_runs) this.#forgetOne();
+    const run = new Run(name, this.pipeline, this.options);
+    run.done.catch(this.#fail);
+    this.#runs.set(name, run);
+    return run;
+  }
+
+  #forgetOne(): void {
+    const run = [...this.#runs.values()].find(({ spent }) => spent);
+    if (run === undefined) {
+      throw new HttpError(429, `${this.#runs.size} runs are in use; see server.max_runs`, { field: "run" });
+    }
+    run.end();
+    this.#runs.delete(run.name);
+    this.pipeline.monitor.runs.delete(run.name);
+  }
+}

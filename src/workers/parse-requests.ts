@@ -1,0 +1,82 @@
+// Reads a batch that the server gathered from requests.
+import { isUtf8 } from "node:buffer";
+import type { Piece, Requests, SpanRecords } from "../core/batch.js";
+import { RecordError } from "../core/errors.js";
+import { FieldFinder } from "../core/fields.js";
+import { hashText, hashValue } from "../core/hash.js";
+import { type Json, parseJson } from "../core/json.js";
+import { lineTooLong } from "../core/lines.js";
+import { type Reading, readRecord } from "../core/read-record.js";
+import { decode, type Parsing } from "./parsing.js";
+import { fromOpenRlhf, fromSlime } from "./trainer-requests.js";
+
+/** A record's completions are all held and seated at once. */
+const MAX_COMPLETIONS = 16_384;
+/** Trainers' own requests are rewritten under the standard names, whatever `--map` says of other input. */
+const standardNames = new FieldFinder({});
+
+/** A batch's records, by their index in it. */
+export interface Records {
+  read(index: number): Json;
+  /** For a rejection. */
+  text(index: number): string;
+}
+
+export function jsonRecords(source: Uint8Array, ends: readonly number[]): Records {
+  const bytes = Buffer.from(source.buffer, source.byteOffset, source.length);
+  const startOf = (index: number): number => (index === 0 ? 0 : (ends[index - 1] as number));
+  return {
+    read(index) {
+      const [start, end] = [startOf(index), ends[index] as number];
+      if (!isUtf8(bytes.subarray(start, end))) throw new RecordError("not valid UTF-8");
+      return parseJson(decode(bytes, start, end));
+    },
+    text: (index) => bytes.toString(undefined, startOf(index), ends[index]),
+  };
+}
+
+export function parseRequests(parsing: Parsing, { run, pieces, layout }: Requests, records: Records): void {
+  const { maxLineBytes } = parsing.rules.plan;
+  const spans: SpanRecords = { lines: [], receipts: [], fingerprints: [] };
+  Object.assign(parsing.placing, { run, records: spans });
+  const ends = layout.format === "json" ? layout.ends : [];
+  let line = 0;
+  for (const piece of pieces) {
+    for (let position = piece.firstPosition; position < piece.firstPosition + piece.count; position++, line++) {
+      if (line < parsing.fromLine || parsing.done) continue;
+      try {
+        const tooLong = (ends[line] ?? 0) - (ends[line - 1] ?? 0) > maxLineBytes;
+        if (tooLong && piece.protocol !== "openrlhf") throw new RangeError(lineTooLong(maxLineBytes));
+        add(parsing, piece, records.read(line), line, position, spans);
+      } catch (error) {
+        parsing.reject(error, line, records.text(line));
+      }
+    }
+  }
+}
+
+function add(parsing: Parsing, piece: Piece, record: Json, line: number, position: number, spans: SpanRecords): void {
+  const { protocol, task } = piece;
+  const put = (reading: Reading): void => {
+    parsing.add(reading, line, position, protocol === "upload" || protocol === "advantages");
+    spans.lines.push(line);
+  };
+  if (protocol === "openrlhf" || protocol === "slime") {
+    const rollouts = withinLimit(protocol === "slime" ? [fromSlime(record)] : fromOpenRlhf(record));
+    const readings = rollouts.map((rollout, index) => readRecord({ ...rollout, task }, index, standardNames));
+    for (const reading of readings) put(reading);
+    return;
+  }
+  const reading = readRecord(record, position, parsing.rules.finder);
+  withinLimit(reading.rollouts);
+  put(reading);
+  if (protocol !== "upload") return;
+  const id = reading.hasId ? reading.rollouts[0]?.id : undefined;
+  spans.receipts.push(id === undefined ? "" : hashText(`${parsing.placing.keyOf(reading)}\n${id}`));
+  spans.fingerprints.push(id === undefined ? 0 : Number.parseInt(hashValue(record).slice(0, 13), 16));
+}
+
+function withinLimit<Item>(rollouts: Item[]): Item[] {
+  if (rollouts.length <= MAX_COMPLETIONS) return rollouts;
+  throw new RangeError(`one record may hold ${MAX_COMPLETIONS} completions, not ${rollouts.length}`);
+}

@@ -1,0 +1,129 @@
+// Turns one batch's records into rollouts, and works out where each belongs.
+import { isAscii, transcode } from "node:buffer";
+import type { Lines, Placement, Route } from "../core/batch.js";
+import { messageOf, RecordError } from "../core/errors.js";
+import { FieldFinder } from "../core/fields.js";
+import { kindOf } from "../core/json.js";
+import { keptFields } from "../core/keep.js";
+import type { Plan } from "../core/plan.js";
+import { fieldAt, type Reading } from "../core/read-record.js";
+import type { Rollout } from "../core/records.js";
+import { router } from "../rewards/router.js";
+import { Placing } from "./placing.js";
+import type { Part } from "./protocol.js";
+
+/** A rollout, with all that its row needs but the scores. */
+export interface Parsed {
+  rollout: Rollout;
+  rubric: number;
+  key: string;
+  kept: string;
+  estimatorInput: number;
+}
+
+/** What a worker works out from the plan once, and reads every batch by. */
+export class Rules {
+  readonly plan: Plan;
+  readonly finder: FieldFinder;
+  readonly route: (task: string | undefined) => number;
+  readonly kept: ReturnType<typeof keptFields>;
+  readonly #inputPath: string[] | undefined;
+
+  constructor(plan: Plan) {
+    this.plan = plan;
+    this.finder = new FieldFinder(plan.map);
+    this.route = router(plan.rubrics.map(({ task }) => task));
+    this.kept = keptFields(plan.keep);
+    this.#inputPath = plan.estimatorInput?.path.split(".");
+  }
+
+  estimatorInput(rollout: Rollout): number {
+    if (this.#inputPath === undefined || rollout.finish_reason === "abort") return 0;
+    const value =
+      this.#inputPath[0] === "completion_tokens" ? rollout.completion_tokens : fieldAt(rollout, this.#inputPath);
+    if (typeof value === "number" && Math.abs(value) < 1e100) return value;
+    const { estimator, path } = this.plan.estimatorInput ?? {};
+    const found = value === undefined ? "it is missing" : `it is ${typeof value === "number" ? value : kindOf(value)}`;
+    throw new RecordError(`the estimator ${estimator} needs a number in ${path}, but ${found}`);
+  }
+}
+
+/** One batch, or one part of it, while it is being read. */
+export class Parsing {
+  readonly rules: Rules;
+  readonly lines: Lines;
+  readonly placing: Placing;
+  /** Lines before this one belong to other workers. */
+  readonly fromLine: number;
+  readonly #parsed: Parsed[] = [];
+  readonly #skip: number;
+  readonly #wanted: number;
+  /** How many of `#parsed` came from records that were read whole. */
+  #sound = 0;
+
+  constructor(rules: Rules, lines: Lines, part: Part | undefined) {
+    this.rules = rules;
+    this.lines = lines;
+    this.placing = new Placing(rules.route);
+    this.fromLine = part?.line ?? 0;
+    this.#skip = part?.skip ?? 0;
+    this.#wanted = part === undefined ? Number.POSITIVE_INFINITY : part.skip + part.count;
+  }
+
+  get done(): boolean {
+    return this.#parsed.length >= this.#wanted;
+  }
+
+  /** Without `grouped`, the rollouts get no advantages, so they need not carry what the estimator reads. */
+  add(reading: Reading, line: number, position: number, grouped = true): void {
+    const { rules, placing } = this;
+    const parsed = this.#parsed;
+    const { explain } = rules.plan;
+    if (explain !== undefined) {
+      reading.rollouts = reading.rollouts
+        .filter(({ id }) => id === (explain.id ?? id))
+        .slice(0, parsed.length > 0 ? 0 : 1);
+      if (reading.rollouts.length === 0) return;
+    }
+    const key = placing.keyOf(reading);
+    if (reading.kind === "marker") {
+      placing.span(key, 0, reading.size);
+      return;
+    }
+    const route = placing.routeOf(reading.task);
+    const { rubric } = placing.routes[route] as Route;
+    for (const rollout of reading.rollouts) {
+      const estimatorInput = grouped ? rules.estimatorInput(rollout) : 0;
+      parsed.push({ rollout, rubric, key, kept: rules.kept(rollout, placing.run), estimatorInput });
+    }
+    this.#sound = parsed.length;
+    // A record that is a group by itself must not fall in with an open group of the same name.
+    placing.span(reading.kind === "member" ? key : `${key}\n${position}`, reading.rollouts.length, reading.size);
+    for (const _ of reading.rollouts) placing.seat(line, route);
+    if (reading.kind === "ungrouped") placing.ungrouped++;
+  }
+
+  reject(error: unknown, line: number, text: string, advice = ""): void {
+    this.#parsed.length = this.#sound;
+    const reason = (error instanceof SyntaxError ? `not valid JSON: ${error.message}` : messageOf(error)) + advice;
+    const { file, firstLine } = this.lines;
+    const pastLimit = error instanceof RangeError || undefined;
+    this.placing.rejections.push({ file, line: firstLine + line, reason, text, pastLimit });
+  }
+
+  rollouts(): Parsed[] {
+    return this.#parsed.slice(this.#skip, this.#wanted);
+  }
+
+  /** Only meaningful for a whole batch. */
+  placement(arrivedAt: number): Placement {
+    return this.placing.placement(this.rules.finder.aliasesUsed(), arrivedAt);
+  }
+}
+
+/** V8 decodes long text with any non-ASCII in it a byte at a time. Going through UTF-16 is three times faster. */
+export function decode(bytes: Buffer, start: number, end: number): string {
+  if (end - start < 1500) return bytes.toString(undefined, start, end);
+  const line = bytes.subarray(start, end);
+  return isAscii(line) ? line.toString("latin1") : transcode(line, "utf8", "utf16le").toString("utf16le");
+}
