@@ -57,13 +57,13 @@ export function mapOverrides(map: string[] = []): Override[] {
   return map.map((text) => assignment("--map", text)).map(([field, path]) => [`input.map.${field}`, path]);
 }
 
-function assignment(flag: string, text: string): [key: string, value: string] {
+export function assignment(flag: string, text: string): [key: string, value: string] {
   const at = text.indexOf("=");
   if (at < 1) throw new ConfigError(`${flag} takes KEY=VALUE, not "${text}"`);
   return [text.slice(0, at), text.slice(at + 1)];
 }
 
-function setPath(root: JsonObject, path: string, value: Json): void {
+export function setPath(root: JsonObject, path: string, value: Json): void {
   const keys = path.split(".");
   if (keys.some((key) => key === "" || key === "__proto__")) throw new ConfigError(`"${path}" is not a usable key`);
   let target = root;

@@ -4,12 +4,14 @@ import { ConfigError, messageOf } from "../core/errors.js";
 import { Exit } from "./exit.js";
 import { explainCommand } from "./explain.js";
 import { rewardsCommand } from "./rewards.js";
+import { sampleCommand } from "./sample.js";
 import { scoreCommand } from "./score.js";
 
 const program = new Command("rollscore")
   .description("Scores rollouts as they stream in, and turns each group's rewards into advantages.")
   .exitOverride();
-for (const command of [scoreCommand(), explainCommand(), rewardsCommand()]) program.addCommand(command.exitOverride());
+for (const command of [scoreCommand(), sampleCommand(), explainCommand(), rewardsCommand()])
+  program.addCommand(command.exitOverride());
 
 // Losing the log must not lose the run.
 process.stderr.on("error", () => {});

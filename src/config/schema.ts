@@ -16,7 +16,11 @@ function quantity(what: string, units: Record<string, number>, bareUnit: number)
   });
 }
 
-const duration = quantity("a time such as 500ms, 10s, 5m or 1h", { ms: 1, s: 1e3, m: 6e4, h: 3.6e6, d: 8.64e7 }, 1e3);
+export const duration = quantity(
+  "a time such as 500ms, 10s, 5m or 1h",
+  { ms: 1, s: 1e3, m: 6e4, h: 3.6e6, d: 8.64e7 },
+  1e3,
+);
 const bytes = quantity(
   "a size such as 4096, 64KiB or 16MiB",
   { b: 1, kb: 1e3, mb: 1e6, gb: 1e9, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 },

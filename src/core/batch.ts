@@ -10,6 +10,16 @@ export interface Lines {
   firstLine: number;
   /** How many records the whole input held before these. */
   firstPosition: number;
+  /** For lines that were made from those of `file`: which one each came from. */
+  lineNumbers?: number[];
+  stepFile?: StepFile;
+}
+
+/** A file in a followed folder. Once it has settled, its groups close unless they have a size to wait for. */
+export interface StepFile {
+  /** Differs for each file, and for each time that one is written anew. */
+  id: number;
+  settled: boolean;
 }
 
 export interface Batch {
@@ -54,6 +64,7 @@ export interface Placement {
   aliases: string[];
   /** Rollouts with neither group nor prompt. */
   ungrouped: number;
+  stepFile?: StepFile | undefined;
 }
 
 export const NO_SIZE = -1;

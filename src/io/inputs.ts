@@ -12,9 +12,9 @@ import {
 import { Socket } from "node:net";
 import { join } from "node:path";
 import { ConfigError, codeOf, messageOf } from "../core/errors.js";
-import { fileInput, type Input, streamInput } from "./readers.js";
+import { type ByteInput, fileInput, streamInput } from "./readers.js";
 
-export interface OpenedInput extends Input {
+export interface OpenedInput extends ByteInput {
   stats: Stats;
 }
 
@@ -45,8 +45,14 @@ function inputsAt(path: string): OpenedInput[] {
     const pipe = () => new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
     return [{ ...streamInput(path, true, stats.isFIFO() ? pipe : () => createReadStream(path)), stats }];
   }
-  // Numeric order, so that step 2 comes before step 10.
-  const names = readdirSync(path).filter((name) => /^[^.].*\.(jsonl|ndjson)$/i.test(name));
+  const names = rolloutFiles(readdirSync(path));
   if (names.length === 0) throw new ConfigError(`the folder ${path} has no .jsonl or .ndjson files`);
-  return names.sort(new Intl.Collator("en", { numeric: true }).compare).flatMap((name) => inputsAt(join(path, name)));
+  return names.flatMap((name) => inputsAt(join(path, name)));
+}
+
+/** Those of a folder's names that are read. In numeric order, so that step 2 comes before step 10. */
+export function rolloutFiles(names: readonly string[]): string[] {
+  return names
+    .filter((name) => /^[^.].*\.(jsonl|ndjson)$/i.test(name))
+    .sort(new Intl.Collator("en", { numeric: true }).compare);
 }

@@ -3,13 +3,15 @@ import { StringDecoder } from "node:string_decoder";
 import type { Batch, Refused } from "../core/batch.js";
 import { isBlank, lineTooLong, NEWLINE } from "../core/lines.js";
 import { SharedBuffers } from "./buffers.js";
-import type { ByteReader, Input } from "./readers.js";
+import type { ByteReader, CutOptions, Input } from "./readers.js";
 
-export interface CutOptions {
-  /** How much to read for the next batch. A longer line is still read whole. */
-  batchBytes(): number;
-  maxLineBytes: number;
-  stop: AbortSignal;
+/** Bytes of one file or stream, from the start of a line. */
+export interface Stretch {
+  name: string;
+  firstLine: number;
+  read: ByteReader["read"];
+  /** Asked once the bytes have ended: whether what follows the last newline is all that its line will ever be. */
+  endsLine(): boolean;
 }
 
 const BYTE_ORDER_MARK = Buffer.from([0xef, 0xbb, 0xbf]);
@@ -27,9 +29,20 @@ export async function* jsonLines(inputs: readonly Input[], options: CutOptions):
   let position = 0;
   for (const input of inputs) {
     if (options.stop.aborted) return;
+    if ("batches" in input) {
+      yield* input.batches(options);
+      continue;
+    }
     const reader = await input.open(options.stop);
     try {
-      const cutter = new Cutter(input, reader, buffers, position, options);
+      const stretch: Stretch = {
+        name: input.name,
+        firstLine: 1,
+        read: (into) => reader.read(into),
+        // Half a line of a file that was not read to its end is still in the file.
+        endsLine: () => input.live || !options.stop.aborted,
+      };
+      const cutter = new Cutter(stretch, buffers, position, options);
       yield* cutter.batches();
       position = cutter.position;
     } finally {
@@ -38,19 +51,18 @@ export async function* jsonLines(inputs: readonly Input[], options: CutOptions):
   }
 }
 
-class Cutter {
+export class Cutter {
   position: number;
-  readonly #input: Input;
-  readonly #reader: ByteReader;
+  readonly #input: Stretch;
   readonly #buffers: SharedBuffers;
   readonly #options: CutOptions;
   #buffer: Buffer;
   #filled = 0;
-  #line = 1;
+  #line: number;
 
-  constructor(input: Input, reader: ByteReader, buffers: SharedBuffers, position: number, options: CutOptions) {
+  constructor(input: Stretch, buffers: SharedBuffers, position: number, options: CutOptions) {
     this.#input = input;
-    this.#reader = reader;
+    this.#line = input.firstLine;
     this.#buffers = buffers;
     this.position = position;
     this.#options = options;
@@ -71,15 +83,14 @@ class Cutter {
         searched = this.#filled;
       }
     }
-    // Half a line of a file that was not read to its end is still in the file.
-    if (this.#filled > 0 && (this.#input.live || !this.#options.stop.aborted)) yield this.#cut(this.#filled);
+    if (this.#filled > 0 && this.#input.endsLine()) yield this.#cut(this.#filled);
     this.#buffers.give(this.#buffer);
   }
 
   async #read(): Promise<boolean> {
     if (this.#filled === this.#buffer.length) this.#buffers.give(this.#carryOver(0));
     const wanted = Math.max(this.#options.batchBytes(), Math.min(this.#filled, this.#options.maxLineBytes));
-    const length = await this.#reader.read(this.#buffer.subarray(this.#filled, this.#filled + wanted));
+    const length = await this.#input.read(this.#buffer.subarray(this.#filled, this.#filled + wanted));
     this.#filled += length;
     if (this.#line === 1) this.#checkFormat();
     return length > 0;

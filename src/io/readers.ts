@@ -1,6 +1,7 @@
 // Bytes from a file or a stream, read straight into the memory that workers will see.
 import { open } from "node:fs/promises";
 import type { Readable } from "node:stream";
+import type { Batch, Refused } from "../core/batch.js";
 
 export interface ByteReader {
   /** Waits for at least one byte, and takes as many as are there and fit. 0 is the end. */
@@ -8,7 +9,9 @@ export interface ByteReader {
   close(): Promise<void>;
 }
 
-export interface Input {
+export type Input = ByteInput | BatchInput;
+
+export interface ByteInput {
   name: string;
   /** A pipe or the like, which may stay open for days and cannot be read again. */
   live: boolean;
@@ -16,7 +19,21 @@ export interface Input {
   open(stop: AbortSignal): Promise<ByteReader>;
 }
 
-export function fileInput(path: string): Input {
+/** An input whose lines come from several places, so that only it can name and number them. It is a run's only one. */
+export interface BatchInput {
+  name: string;
+  live: true;
+  batches(options: CutOptions): AsyncIterable<Batch | Refused>;
+}
+
+export interface CutOptions {
+  /** How much to read for the next batch. A longer line is still read whole. */
+  batchBytes(): number;
+  maxLineBytes: number;
+  stop: AbortSignal;
+}
+
+export function fileInput(path: string): ByteInput {
   return {
     name: path,
     live: false,
@@ -30,7 +47,7 @@ export function fileInput(path: string): Input {
   };
 }
 
-export function streamInput(name: string, live: boolean, stream: (stop: AbortSignal) => Readable): Input {
+export function streamInput(name: string, live: boolean, stream: (stop: AbortSignal) => Readable): ByteInput {
   return { name, live, open: async (stop) => new StreamReader(stream(stop), stop) };
 }
 

@@ -88,7 +88,7 @@ class Collector {
       if (count === 0) this.#membership.mark(key, size);
       for (let left = count; left > 0; ) {
         const route = placement.routes[placement.routeOf[groups.length] as number] as Route;
-        const [group, taken] = this.#membership.join(key, left, size, route);
+        const [group, taken] = this.#membership.join(key, left, size, route, placement.stepFile?.id);
         for (let seat = group.joined - taken; seat < group.joined; seat++, left--) {
           groups.push(group);
           seats.push(seat);
@@ -98,6 +98,7 @@ class Collector {
         this.#overflow(`more than ${this.#options.maxOpen} groups are open at once`, "group.max_open");
       }
     }
+    if (placement.stepFile?.settled) this.#membership.settle(placement.stepFile.id);
     if (groups.length > 0) this.#seatings.set(placement, { groups, seats, unscored: groups.length });
   }
 

@@ -22,6 +22,8 @@ export interface Gathering extends CollectedGroup {
   openedAt: number;
   /** The memory that it holds while open. */
   bytes: number;
+  /** The step file that its latest rollout came from. */
+  file: number | undefined;
 }
 
 interface Absent {
@@ -29,6 +31,8 @@ interface Absent {
   joined: number;
   closesAt: number;
   since: number;
+  /** Set if it closed with its step file. Only that file can have its stragglers. */
+  file?: number;
 }
 
 export class Membership {
@@ -51,10 +55,11 @@ export class Membership {
   }
 
   /** Seats up to `count` consecutive rollouts, as the last of the returned group so far. It takes fewer if it fills. */
-  join(key: string, count: number, statedSize: number, route: Route): [group: Gathering, taken: number] {
+  join(key: string, count: number, statedSize: number, route: Route, file?: number): [group: Gathering, taken: number] {
     // Groups usually come whole and leave these maps empty, and then no key is ever hashed.
     const open = this.#open.size > 0 ? this.#open.get(key) : undefined;
-    const group = open ?? this.#start(key, statedSize, route);
+    const group = open ?? this.#start(key, statedSize, route, file);
+    group.file = file;
     if (statedSize !== NO_SIZE && group.closedBy === "size") group.closesAt = statedSize;
     const taken = this.#options.alone ? 1 : Math.max(1, Math.min(count, group.closesAt - group.joined));
     group.joined += taken;
@@ -93,11 +98,25 @@ export class Membership {
     }
   }
 
+  /** Closes the groups of a step file that have no size to wait for. */
+  settle(file: number): void {
+    for (const group of this.#open.values()) {
+      if (group.file !== file || Number.isFinite(group.closesAt)) continue;
+      this.#remember(this.#timedOut, group.key, {
+        joined: group.joined,
+        closesAt: group.closesAt,
+        since: this.#time,
+        file,
+      });
+      this.#close(group, "input_end");
+    }
+  }
+
   closeAll(closedBy: ClosedBy): void {
     for (const group of this.#open.values()) this.#close(group, closedBy);
   }
 
-  #start(key: string, statedSize: number, route: Route): Gathering {
+  #start(key: string, statedSize: number, route: Route, file: number | undefined): Gathering {
     const group: Gathering = {
       key,
       route,
@@ -110,10 +129,12 @@ export class Membership {
       closesAt: this.#options.size ?? Number.POSITIVE_INFINITY,
       openedAt: this.#time,
       bytes: 0,
+      file,
     };
     if (this.#timedOut.size + this.#announced.size === 0) return group;
     const absent = this.#timedOut.get(key);
-    if (absent !== undefined) {
+    if (absent?.file !== undefined && absent.file !== file) this.#timedOut.delete(key);
+    else if (absent !== undefined) {
       if (++absent.joined >= absent.closesAt) this.#timedOut.delete(key);
       return Object.assign(group, { closedBy: "timeout", late: true, closesAt: 1 });
     }

@@ -64,7 +64,7 @@ export class LineParser {
         const isArray = position === 0 && text.startsWith("[");
         placing.rejections.push({
           file: lines.file,
-          line: lines.firstLine + line,
+          line: lines.lineNumbers?.[line] ?? lines.firstLine + line,
           reason: reason + (isArray ? "; the input must be JSON Lines, not one array" : ""),
           text,
         });
@@ -72,7 +72,7 @@ export class LineParser {
     }
     return {
       parsed: part === undefined ? parsed : parsed.slice(part.skip, wanted),
-      placement: placing.placement(this.#finder.aliasesUsed()),
+      placement: { ...placing.placement(this.#finder.aliasesUsed()), stepFile: lines.stepFile },
     };
   }
 

@@ -1,0 +1,112 @@
+// Runs a command's input through the pipeline to its sinks, from the first signal handler to the exit status.
+import { fstatSync, type Stats, statSync } from "node:fs";
+import { isatty } from "node:tty";
+import type { Command } from "commander";
+import { Pipeline } from "../config/pipeline.js";
+import type { Settings } from "../config/settings.js";
+import type { Log } from "../core/log.js";
+import { groupWriter } from "../io/output.js";
+import type { Input } from "../io/readers.js";
+import { ClosedPipe, outputFile, Sink, standardOutput } from "../io/sink.js";
+import { createLog, printable } from "../telemetry/log.js";
+import { Exit } from "./exit.js";
+import { type PipelineFlags, withPipelineFlags } from "./pipeline-flags.js";
+import { rejectionReporter } from "./rejections.js";
+import { stopOnSignals } from "./signals.js";
+import { progressLine, summary } from "./summary.js";
+import { Terminal } from "./terminal.js";
+
+export interface RunPlan {
+  settings: Settings;
+  /** Called once the sinks are open, with the files that the run writes to. */
+  inputs(written: readonly Stats[]): Input[];
+  /** The files that the run reads, which no sink may overwrite. */
+  read: readonly Stats[];
+  /** Whether a signal is the usual end of the input, rather than leaving it part read. */
+  endless: boolean;
+  /** More lines for the summary. */
+  notes?(): string[];
+}
+
+export function withRunFlags(command: Command): Command {
+  return withPipelineFlags(command)
+    .option("-o, --output <file>", "write to a file instead of standard output")
+    .option("--emit <what>", "rows, or groups for one record a group (default: rows)");
+}
+
+/** Returns the exit status. */
+export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<RunPlan>): Promise<number> {
+  const terminal = new Terminal();
+  const log = createLog(flags.logFormat, (line) => terminal.write(line));
+  const stop = stopOnSignals(log);
+  const plan = await prepare(log);
+  const { settings } = plan;
+
+  const pipeline = await Pipeline.start(settings, log);
+  const { tally, credits } = pipeline;
+  stop.addEventListener("abort", () => credits.close());
+  if (stop.aborted) credits.close();
+  try {
+    await serveMetrics(pipeline, settings, log);
+    const { rows, rejects, written } = openSinks(flags, plan.read, () => credits.hold());
+    const sinks = rejects === undefined ? [rows] : [rows, rejects];
+    const started = performance.now();
+    const seconds = (): number => (performance.now() - started) / 1000;
+    // Rows on the same screen would tear the progress line.
+    if (flags.output !== undefined || !isatty(1)) terminal.showProgress(() => progressLine(tally, seconds()));
+
+    const scoring = pipeline
+      .admit(plan.inputs(written))
+      .pipe(pipeline.score(rejectionReporter(log, rejects)), pipeline.collect(), pipeline.finish())
+      .forEach(groupWriter(rows, settings.output.emit, settings.configHash));
+    // Even a run that broke off writes out what it has, and says how much that was.
+    await Promise.race([scoring.catch(() => {}), ...sinks.map((sink) => sink.failed)]);
+    await Promise.all(sinks.map((sink) => sink.close()));
+    terminal.hideProgress();
+    const notes = [...(plan.notes?.() ?? []), ...(flags.output === undefined ? [] : [`Wrote ${flags.output}.`])];
+    const report = summary(tally, seconds()) + notes.map((note) => `${printable(note)}\n`).join("");
+    if (flags.logFormat === "json") log.info(report);
+    else terminal.write(report);
+    await scoring;
+  } catch (error) {
+    if (error instanceof ClosedPipe) return Exit.finished;
+    throw error;
+  } finally {
+    terminal.hideProgress();
+    await pipeline.close();
+  }
+
+  if (tally.interrupted && !plan.endless) throw new Error("stopped before the end of the input");
+  const nothingScored = tally.received === tally.unscored && !(tally.interrupted && tally.received === 0);
+  if (nothingScored)
+    log.error(tally.received + tally.rejected === 0 ? "the input has no rollouts" : "nothing could be scored");
+  return nothingScored || tally.rejected > 0 ? Exit.incomplete : Exit.finished;
+}
+
+async function serveMetrics({ tally }: Pipeline, { metrics, scoring }: Settings, log: Log): Promise<void> {
+  if (metrics.port === undefined) return;
+  const { metricsRegistry } = await import("../telemetry/metrics.js");
+  const server = await import("../telemetry/metrics-server.js");
+  log.info(
+    `metrics on ${await server.serveMetrics(metricsRegistry(tally, scoring.workers), metrics.host, metrics.port)}`,
+  );
+}
+
+function openSinks(
+  flags: PipelineFlags,
+  read: readonly Stats[],
+  hold: () => () => void,
+): { rows: Sink; rejects: Sink | undefined; written: Stats[] } {
+  const config = flags.config ? [statSync(flags.config)] : [];
+  const written: Stats[] = [];
+  const open = (path: string, mayClose = true): Sink => {
+    const sink = new Sink(path, outputFile(path, [...read, ...config, ...written]), hold, mayClose);
+    written.push(statSync(path));
+    return sink;
+  };
+  const toFile = flags.output !== undefined && flags.output !== "-";
+  if (!toFile) written.push(fstatSync(1));
+  const rejects = flags.rejects === undefined ? undefined : open(flags.rejects, false);
+  const rows = toFile ? open(flags.output as string) : new Sink("standard output", standardOutput(), hold);
+  return { rows, rejects, written: [...written, fstatSync(2)] };
+}

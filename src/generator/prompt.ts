@@ -1,0 +1,86 @@
+// Turns one record of the prompts file into all that its rollouts have in common.
+import { RecordError } from "../core/errors.js";
+import { adviseMap, FIELD_NAMES, FieldFinder } from "../core/fields.js";
+import { isObject, type Json, type JsonObject, kindOf } from "../core/json.js";
+import { isMessage } from "../core/messages.js";
+import type { Plan } from "../core/plan.js";
+import { readRecord } from "../core/read-record.js";
+import type { Message, Rollout } from "../core/records.js";
+
+export interface Prompt extends Omit<Rollout, "prompt"> {
+  prompt: string | Message[];
+  /** How many completions it gets. */
+  size: number;
+  /** Its place among the file's records, from 0. */
+  position: number;
+}
+
+const GENERATED = { completion: "completion", finish_reason: "finish_reason", completion_tokens: "completion_tokens" };
+
+/** How sampled rollouts are read. Their fields are under the standard names, and no alias may stand in for one. */
+export const SAMPLED_MAP: Plan["map"] = {
+  ...GENERATED,
+  prompt: "prompt",
+  reference: "reference",
+  metadata: "metadata",
+};
+
+export const MAX_GROUP_SIZE = 2 ** 16;
+
+export class PromptReader {
+  readonly #finder: FieldFinder;
+  readonly #standard = new FieldFinder(SAMPLED_MAP);
+  readonly #groupSize: number;
+
+  constructor(map: Plan["map"], groupSize: number) {
+    this.#finder = new FieldFinder({ ...map, ...GENERATED });
+    this.#groupSize = groupSize;
+  }
+
+  aliasesUsed(): string[] {
+    return this.#finder.aliasesUsed();
+  }
+
+  read(record: Json, position: number): Prompt {
+    if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
+    if (record.type === "group_end") throw new RecordError("a group_end marker is not a prompt");
+    const fields = this.#withStandardNames(record);
+    fields.prompt ??= withoutLastAnswer(record.messages);
+    // Not a hash of the prompt, as it is for rollouts: each line is a sampling of its own.
+    fields.group ??= fields.id ?? position;
+    const { rollouts, size = this.#groupSize } = readRecord({ ...fields, completion: "" }, position, this.#standard);
+    const rollout = rollouts[0] as Rollout;
+    const { prompt } = rollout;
+    if (prompt === undefined) throw new RecordError(`no prompt: ${adviseMap("prompt", record)}`);
+    if (prompt.length === 0) throw new RecordError("the prompt is empty");
+    if (size > MAX_GROUP_SIZE) throw new RecordError(`a group cannot have more than ${MAX_GROUP_SIZE} rollouts`);
+    return { ...rollout, prompt, fields, size, position };
+  }
+
+  /** A field that is in the way, such as a data set's own `completion`, gains the prefix `input_`. */
+  #withStandardNames(record: JsonObject): JsonObject {
+    const found = this.#finder.find(record);
+    const fields = { ...record };
+    const setAside = (name: string): void => {
+      let label = name;
+      while (Object.hasOwn(fields, label)) label = `input_${label}`;
+      if (fields[name] !== undefined && fields[name] !== null) fields[label] = fields[name];
+      delete fields[name];
+    };
+    for (const name of FIELD_NAMES) {
+      const generated = name in GENERATED;
+      if (generated || found[name].name !== name) setAside(name);
+      if (!generated && found[name].value !== undefined) fields[name] = found[name].value;
+    }
+    setAside("generator_error");
+    // Mapped to another field, it must not be read as the task later.
+    if (found.task.value === undefined) setAside("data_source");
+    return fields;
+  }
+}
+
+/** A conversation that ends with the assistant's turn is an example, and that turn is what is to be sampled. */
+function withoutLastAnswer(messages: Json | undefined): Json | undefined {
+  if (!Array.isArray(messages)) return messages ?? undefined;
+  return messages.slice(0, messages.findLastIndex((turn) => !isMessage(turn) || turn.role !== "assistant") + 1);
+}

@@ -1,0 +1,77 @@
+import { stringifyExactly } from "../core/json.js";
+import type { EndpointFailure } from "../endpoint/failure.js";
+import type { Generated } from "./choice.js";
+import { completionTooLong } from "./choices.js";
+import type { Outbox } from "./outbox.js";
+import type { Prompt } from "./prompt.js";
+import type { PromptLine } from "./prompt-lines.js";
+import type { Order } from "./sampler.js";
+
+/** One prompt's rollouts, on their way to the pipeline. */
+export class SampledGroup implements Order {
+  readonly prompt: Prompt;
+  refusal?: EndpointFailure;
+  /** Seats that got no completion, and why. */
+  readonly failures = new Map<number, EndpointFailure>();
+  filled = 0;
+  readonly #source: PromptLine;
+  readonly #outbox: Outbox;
+  readonly #maxLineBytes: number;
+  /** Its records, until `release`. */
+  #held: string[] | undefined = [];
+
+  constructor(prompt: Prompt, source: PromptLine, outbox: Outbox, maxLineBytes: number) {
+    this.prompt = prompt;
+    this.#source = source;
+    this.#outbox = outbox;
+    this.#maxLineBytes = maxLineBytes;
+  }
+
+  fill(seat: number, generated: Generated): void {
+    const text = this.#record(seat, generated);
+    if (Buffer.byteLength(text) > this.#maxLineBytes) {
+      this.fail([seat], completionTooLong(this.#maxLineBytes));
+      return;
+    }
+    this.filled++;
+    this.#send(text);
+  }
+
+  fail(seats: number[], failure: EndpointFailure): void {
+    for (const seat of seats) this.failures.set(seat, failure);
+  }
+
+  /** Lets its records out, now that no earlier group of the same name can take them for its own. */
+  release(): void {
+    const held = this.#held ?? [];
+    this.#held = undefined;
+    for (const text of held) this.#send(text);
+  }
+
+  /** Accounts for the seats that failed, and says how. Only a stopped run leaves a group `open`. */
+  conclude(): "rejected" | "closed" | "open" {
+    if (this.refusal !== undefined && this.filled === 0) {
+      this.#outbox.reject(this.#source.line, this.refusal.message, this.#source.text);
+      return "rejected";
+    }
+    for (const [seat, { message }] of this.failures) {
+      this.#send(this.#record(seat, { completion: "", finish_reason: "abort", generator_error: message }));
+    }
+    return this.filled + this.failures.size === this.prompt.size ? "closed" : "open";
+  }
+
+  /** Closes it as it stands. */
+  mark(): void {
+    const { group, task, step } = this.prompt;
+    this.#send(stringifyExactly({ type: "group_end", group, task, step }));
+  }
+
+  #record(seat: number, generated: Generated): string {
+    return stringifyExactly({ ...this.prompt.fields, id: `${this.prompt.id}-${seat}`, ...generated });
+  }
+
+  #send(text: string): void {
+    if (this.#held === undefined) this.#outbox.add(text, this.#source.line);
+    else this.#held.push(text);
+  }
+}
