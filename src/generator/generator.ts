@@ -22,6 +22,8 @@ export interface GeneratorOptions extends SamplerOptions {
 /** If this many prompts fail before the server has taken any, the fault is not in the prompts. */
 const MAX_FAILURES_FROM_START = 20;
 const MAX_LOGGED_ABORTS = 20;
+/** If this many groups each repeat one completion before any varies, the server is probably not sampling. */
+const UNIFORM_GROUPS_TO_WARN = 3;
 
 export class GeneratorInput implements BatchInput {
   readonly name: string;
@@ -36,6 +38,8 @@ export class GeneratorInput implements BatchInput {
   readonly #latest = new Map<string, Promise<void>>();
   #fatal: unknown;
   #failedPrompts = 0;
+  #uniformGroups = 0;
+  #anyVaried = false;
   #aborted = { prompts: 0, rollouts: 0, first: "" };
 
   constructor(prompts: Input, endpoint: Endpoint, options: GeneratorOptions) {
@@ -119,12 +123,21 @@ export class GeneratorInput implements BatchInput {
       .then(() => {
         const outcome = group.conclude();
         if (outcome === "open" && this.#latest.get(key) !== end) group.mark();
+        this.#watchVariety(group);
         this.#report(group, outcome === "rejected", line);
       })
       .catch((error) => this.#halt(error))
       .finally(() => this.#latest.get(key) === end && this.#latest.delete(key));
     this.#latest.set(key, end);
     return end;
+  }
+
+  #watchVariety({ filled, varied }: SampledGroup): void {
+    this.#anyVaried ||= varied;
+    if (this.#anyVaried || filled < 2 || ++this.#uniformGroups !== UNIFORM_GROUPS_TO_WARN) return;
+    this.#options.log.warn(
+      "each group so far repeats one completion, so all are flat; check --temperature, and that the server samples",
+    );
   }
 
   #report({ failures }: SampledGroup, rejected: boolean, line: number): void {

@@ -14,6 +14,9 @@ export class SampledGroup implements Order {
   /** Seats that got no completion, and why. */
   readonly failures = new Map<number, EndpointFailure>();
   filled = 0;
+  /** Whether any two of its completions differ. */
+  varied = false;
+  #first: string | undefined;
   readonly #source: PromptLine;
   readonly #outbox: Outbox;
   readonly #maxLineBytes: number;
@@ -34,6 +37,11 @@ export class SampledGroup implements Order {
       return;
     }
     this.filled++;
+    if (!this.varied) {
+      const completion = stringifyExactly(generated.completion);
+      this.#first ??= completion;
+      this.varied = completion !== this.#first;
+    }
     this.#send(text);
   }
 

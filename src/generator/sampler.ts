@@ -87,26 +87,32 @@ export class Sampler {
     const withUsage = this.#withUsage;
     const { left, failure } = await this.#request(order, wanted);
     const filled = wanted.length - left.length;
-    if (filled > 0) this.#provenChoices = Math.max(this.#provenChoices, filled);
+    this.#provenChoices = Math.max(this.#provenChoices, filled);
     if (failure === undefined && (left.length > 0 || probing)) this.#limitChoices(filled);
-    if (failure !== undefined && !cancel.aborted && isPassing(failure) && failures < this.#options.retries) {
-      // The slot is kept meanwhile, so that a server in trouble gets fewer requests rather than other ones.
-      await this.#backOff(failure, failures + 1);
-    }
+    const retrying = failure !== undefined && isPassing(failure) && failures < this.#options.retries && !cancel.aborted;
+    // The slot is kept meanwhile, so that a server in trouble gets fewer requests rather than other ones.
+    if (retrying) await this.#backOff(failure, failures + 1);
     this.#slots.give();
-    if (failure === undefined || cancel.aborted) return this.#fill(order, left, 0);
 
-    if (failure.kind === "refused" && withUsage && /stream_options|include_usage/.test(failure.message)) {
-      this.#withUsage = false;
-      return this.#fill(order, left, failures, probing);
+    if (failure === undefined || cancel.aborted) return this.#fill(order, left, 0);
+    if (retrying) return this.#fill(order, left, failures + 1, probing && filled === 0);
+    if (failure.kind === "refused" && filled === 0) {
+      if (withUsage && /stream_options|include_usage/.test(failure.message)) {
+        this.#withUsage = false;
+        return this.#fill(order, left, failures, probing);
+      }
+      if (wanted.length > this.#provenChoices) return this.#probe(order, wanted);
     }
-    if (failure.kind === "refused" && filled === 0 && wanted.length > this.#provenChoices)
-      return this.#probe(order, wanted);
-    if (isPassing(failure) && failures < this.#options.retries)
-      return this.#fill(order, left, failures + 1, probing && filled === 0);
-    if (failure.kind === "fatal" || failure.kind === "unreachable") return this.#controls.halt(failure);
+    this.#giveUp(order, left, failure);
+  }
+
+  #giveUp(order: Order, seats: number[], failure: EndpointFailure): void {
+    if (failure.kind === "fatal" || failure.kind === "unreachable") {
+      this.#controls.halt(failure);
+      return;
+    }
     if (!isPassing(failure)) order.refusal = failure;
-    order.fail(left, failure);
+    order.fail(seats, failure);
   }
 
   /** No two servers word it alike, so the way to tell whether `n` or the prompt was refused is to ask for fewer. */

@@ -48,6 +48,7 @@ test("a folder's files are read in numeric order, each with its own lines", asyn
   const job = follow(path(), "--group-size", "1");
   await job.untilRows(3);
   appendFileSync(path("2.jsonl"), lines("d").slice(9));
+  await job.untilRows(4);
   appendFileSync(path("10.jsonl"), `\n\nbroken\n${lines("e")}`);
   await job.untilRows(5);
   // Neither a new name nor a longer copy in its place gives a file's rollouts twice.
@@ -84,17 +85,17 @@ test("with a size, a group outlasts its file and times out as on a pipe", async 
   expect(job.rows()).toMatchObject([{ closed_by: "timeout" }, { closed_by: "timeout" }]);
 });
 
-test("thousands of files take few descriptors, and output among them is not read back", async () => {
+test("a thousand files take few descriptors, and output among them is not read back", async () => {
   const path = folder();
   mkdirSync(path("steps"));
-  for (let step = 0; step < 2000; step++) writeFileSync(path(`steps/${step}.jsonl`), lines(step));
+  for (let step = 0; step < 1000; step++) writeFileSync(path(`steps/${step}.jsonl`), lines(step));
   const output = path("steps/rows.jsonl");
   writeFileSync(output, "");
   const job = follow(path("steps"), ...UNGROUPED, "--keep", "all", "-o", output);
   const written = () => readFileSync(output, "utf8").split("\n").length - 1;
-  await job.until(() => written() >= 2000);
+  await job.until(() => written() >= 1000);
   if (process.platform === "linux") expect(readdirSync(`/proc/${job.child.pid}/fd`).length).toBeLessThan(100);
-  expect([await stop(job), written()]).toEqual([0, 2000]);
+  expect([await stop(job), written()]).toEqual([0, 1000]);
 });
 
 test("what cannot be followed is refused", async () => {

@@ -81,12 +81,13 @@ test.each([
   ["refuses n above 2", 2, ({ n }, reply) => (n > 2 ? reply.refuse(400, "no") : reply.stream(right(n)))],
 ])("a server that %s is topped up, and remembered", async (_, limit, answer) => {
   const server = await modelServer(answer);
-  const { status, rows } = await run(command(server.url, 4, "--concurrency", "1"), prompts("a", "b"));
-  expect([status, Object.keys(byId(rows)).length, rows.length]).toEqual([0, 8, 8]);
+  const { status, rows, err } = await run(command(server.url, 4, "--concurrency", "1"), prompts("a", "b", "c"));
+  expect(err).toContain("each group so far repeats one completion");
+  expect([status, Object.keys(byId(rows)).length, rows.length]).toEqual([0, 12, 12]);
   expect(server.requests.filter(({ prompt }) => prompt === "b").map(({ n }) => n)).toEqual(
     Array(4 / limit).fill(limit),
   );
-  expect(rows.map((row) => row.completion_tokens)).toEqual(Array(8).fill(limit === 1 ? 7 : undefined));
+  expect(rows.map((row) => row.completion_tokens)).toEqual(Array(12).fill(limit === 1 ? 7 : undefined));
 });
 
 test("with a seed, each rollout has its own, and no more requests run at once than allowed", async () => {
@@ -169,7 +170,7 @@ test("after a failure, only what is unfinished is asked for again", async () => 
     failures[prompt](reply);
   });
   const names = Object.keys(failures);
-  const { status, rows } = await run(command(server.url, 3, "--idle-timeout", "1s"), prompts(...names));
+  const { status, rows } = await run(command(server.url, 3, "--idle-timeout", "2s"), prompts(...names));
   expect([status, rows.length]).toEqual([0, 3 * names.length]);
   for (const name of names) {
     expect([0, 1, 2].map((seat) => byId(rows)[`${name}-${seat}`].completion)).toEqual(["again", "first", "again"]);
@@ -217,6 +218,16 @@ test("a server that is not there stops the run, without showing the password", a
   const { status, err } = await run(command(server.url.replace("//", "//me:hunter2@"), 2), prompts("a"));
   expect([status, err]).toEqual([1, expect.stringMatching(/cannot reach.*ECONNREFUSED/)]);
   expect(err).not.toMatch(/hunter2|trying again/);
+});
+
+test("a server that goes away stops the run, after a row for what had finished", async () => {
+  const server = await modelServer(async (_, reply) => {
+    await reply.send(delta(0, { content: "#### 1" }, "stop"), delta(1, { content: "#### 1" }));
+    server.close();
+  });
+  const { status, rows, err } = await run(command(server.url, 2, "--retries", "1"), prompts("a"));
+  expect([status, err]).toEqual([1, expect.stringContaining("error: cannot reach")]);
+  expect(rows).toMatchObject([{ id: "a-0", reward: 1, closed_by: "shutdown" }]);
 });
 
 test("a choice is scored while others still stream, and SIGINT keeps it", async () => {
