@@ -4,13 +4,14 @@ import { ConfigError, messageOf } from "../core/errors.js";
 import { Exit } from "./exit.js";
 import { explainCommand } from "./explain.js";
 import { rewardsCommand } from "./rewards.js";
+import { sampleCommand } from "./sample.js";
 import { scoreCommand } from "./score.js";
 import { serveCommand } from "./serve.js";
 
 const program = new Command("rollscore")
   .description("Scores rollouts as they stream in, and turns each group's rewards into advantages.")
   .exitOverride();
-for (const command of [scoreCommand(), serveCommand(), explainCommand(), rewardsCommand()])
+for (const command of [scoreCommand(), serveCommand(), sampleCommand(), explainCommand(), rewardsCommand()])
   program.addCommand(command.exitOverride());
 
 // Losing the log must not lose the run.

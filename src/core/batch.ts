@@ -10,9 +10,19 @@ export interface Lines {
   firstLine: number;
   /** How many records the whole input held before these. */
   firstPosition: number;
+  /** For lines that were made from those of `file`: which one each came from. */
+  lineNumbers?: number[];
+  stepFile?: StepFile;
   requests?: Requests;
   /** When the oldest of them came, by `now`. The default is when the pool gets them. */
   arrivedAt?: number;
+}
+
+/** A file in a followed folder. Once it has settled, its groups close unless they have a size to wait for. */
+export interface StepFile {
+  /** Differs for each file, and for each time that one is written anew. */
+  id: number;
+  settled: boolean;
 }
 
 /** What a batch holds when the server has gathered it. Each record then counts as one line. */
@@ -87,6 +97,7 @@ export interface Placement {
   aliases: string[];
   /** Rollouts with neither group nor prompt. */
   ungrouped: number;
+  stepFile?: StepFile | undefined;
   /** That of its last record. */
   step: number | undefined;
   arrivedAt: number;

@@ -107,7 +107,7 @@ class Collector implements OpenGroups {
       if (count === 0) this.#membership.mark(key, size);
       for (let left = count; left > 0; ) {
         const route = placement.routes[placement.routeOf[groups.length] as number] as Route;
-        const [group, taken] = this.#membership.join(key, left, size, route);
+        const [group, taken] = this.#membership.join(key, left, size, route, placement.stepFile?.id);
         const receipt = placement.records?.receipts[span];
         if (receipt) {
           group.receipts ??= [];
@@ -122,6 +122,7 @@ class Collector implements OpenGroups {
         this.#overflow(`more than ${this.#options.maxOpen} groups are open at once`, "group.max_open");
       }
     }
+    if (placement.stepFile?.settled) this.#membership.settle(placement.stepFile.id);
     if (groups.length > 0) this.#seatings.set(placement, { groups, seats, unscored: groups.length });
   }
 

@@ -106,9 +106,9 @@ export class Parsing {
   reject(error: unknown, line: number, text: string, advice = ""): void {
     this.#parsed.length = this.#sound;
     const reason = (error instanceof SyntaxError ? `not valid JSON: ${error.message}` : messageOf(error)) + advice;
-    const { file, firstLine } = this.lines;
+    const { file, firstLine, lineNumbers } = this.lines;
     const pastLimit = error instanceof RangeError || undefined;
-    this.placing.rejections.push({ file, line: firstLine + line, reason, text, pastLimit });
+    this.placing.rejections.push({ file, line: lineNumbers?.[line] ?? firstLine + line, reason, text, pastLimit });
   }
 
   rollouts(): Parsed[] {
@@ -117,7 +117,7 @@ export class Parsing {
 
   /** Only meaningful for a whole batch. */
   placement(arrivedAt: number): Placement {
-    return this.placing.placement(this.rules.finder.aliasesUsed(), arrivedAt);
+    return { ...this.placing.placement(this.rules.finder.aliasesUsed(), arrivedAt), stepFile: this.lines.stepFile };
   }
 }
 
