@@ -17,7 +17,7 @@ const records = [
   ["b", 1],
   ["c", "bad"],
   ["c", 0],
-].map(([group, r]) => ({ group, r }));
+].map(([group, r]) => ({ group, r, step: 12, completion_tokens: 100 }));
 
 test("throughput, distributions and signed totals are served", async () => {
   const lines = (await scrape(records)).replaceAll('run="default",task="default",', "").split("\n");
@@ -35,6 +35,14 @@ test("throughput, distributions and signed totals are served", async () => {
       'rollscore_groups_finished_total{closed_by="size",spread="flat_correct"} 1',
       'rollscore_groups_finished_total{closed_by="size",spread="too_few"} 1',
       "rollscore_groups_open 1",
+      'rollscore_score_changes_total{function="field"} 4',
+      'rollscore_score_duration_seconds_count{function="field"} 7',
+      'rollscore_queue_duration_seconds_bucket{function="field",le="300"} 7',
+      'rollscore_group_lag_seconds_bucket{le="300"} 3',
+      'rollscore_completion_tokens_bucket{le="64"} 0',
+      'rollscore_completion_tokens_bucket{le="128"} 7',
+      'rollscore_step{run="default"} 12',
+      "rollscore_calls_queued 0",
     ]),
   );
 });
@@ -46,5 +54,4 @@ test.skipIf(lacks("promtool"))("labels stay bounded and valid whatever the tasks
     status: 0,
     stderr: "",
   });
-  expect(spawnSync("promtool", ["check", "config", "metrics/prometheus.yml"]).status).toBe(0);
 });

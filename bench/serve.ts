@@ -1,0 +1,135 @@
+// The server under load from this process, on real math rollouts.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { get, type IncomingMessage } from "node:http";
+import { createInterface } from "node:readline";
+import { atRate, flatOut, type Outcome, post } from "./load.js";
+import { outsideData, quantile, ROLLSCORE, round } from "./measure.js";
+
+const CONNECTIONS = 64;
+const GROUP_SIZE = 8;
+const ROUNDS = 3;
+const WARM_UP_SECONDS = 8;
+const SERVE = [ROLLSCORE, "serve", "--port", "0", "--workers", "2", "--group-size", `${GROUP_SIZE}`];
+const UNCACHED = [...SERVE, "--option", "cache_size=0"];
+
+interface Server {
+  port: number;
+  stop(): Promise<unknown>;
+}
+
+export async function serve(): Promise<void> {
+  const data = outsideData<Record<string, unknown>>("math/math-rollouts.jsonl");
+  if (data === undefined) return;
+  const rollouts = data.map(({ prompt, response, ground_truth }) => JSON.stringify({ prompt, response, ground_truth }));
+  await rates(rollouts);
+  await delivery(rollouts);
+  await overload(rollouts);
+}
+
+async function rates(rollouts: string[]): Promise<void> {
+  const next = scoreRequests(rollouts, 1);
+  const commands = { "empty route": ["bench/empty-route.mjs"], math: SERVE, "math, caches off": UNCACHED };
+  const servers: { name: string; server: Server; rates: number[] }[] = [];
+  for (const [name, command] of Object.entries(commands)) {
+    const server = await started(command);
+    await flatOut(server.port, CONNECTIONS, WARM_UP_SECONDS, next);
+    servers.push({ name, server, rates: [] });
+  }
+  for (let pass = 0; pass < ROUNDS; pass++) {
+    for (const { server, rates } of servers) rates.push(rateOf(await flatOut(server.port, CONNECTIONS, 4, next), 200));
+  }
+  await Promise.all(servers.map(({ server }) => server.stop()));
+  const medians = servers.map(({ name, rates }): [string, number] => [name, quantile(rates, 0.5)]);
+  const row = (rate: number) => ({
+    "requests/s": round(rate),
+    "of the floor": round(rate / (medians[0]?.[1] ?? 0), 2),
+  });
+  console.table(Object.fromEntries(medians.map(([name, rate]) => [name, row(rate)])));
+}
+
+/** From sending a group's last rollout, in a request of its own, to reading the group from /v1/groups. */
+async function delivery(rollouts: string[]): Promise<void> {
+  const server = await started(SERVE);
+  const tails = rollouts.map((text) => Buffer.from(text.slice(1)));
+  const closedAt = new Map<string, number>();
+  let sent = 0;
+  const next = (): Buffer => {
+    const group = Math.floor(sent / GROUP_SIZE);
+    if (++sent % GROUP_SIZE === 0) closedAt.set(`${group}`, performance.now());
+    const head = Buffer.from(`{"id":${sent},"group":${group},`);
+    return post("/v1/rollouts", "application/x-ndjson", head, tails[sent % tails.length] as Buffer);
+  };
+  let delays: number[] = [];
+  const stopConsuming = await consume(server.port, (group) => {
+    delays.push(performance.now() - (closedAt.get(group) as number));
+    closedAt.delete(group);
+  });
+
+  await flatOut(server.port, CONNECTIONS, WARM_UP_SECONDS, next);
+  const peak = rateOf(await flatOut(server.port, CONNECTIONS, 5, next), 202);
+  await atRate(server.port, peak / 2, 1, next);
+  delays = [];
+  const half = rateOf(await atRate(server.port, peak / 2, 20, next), 202);
+  stopConsuming();
+  await server.stop();
+  const [median, p99] = [0.5, 0.99].map((share) => round(quantile(delays, share), 1));
+  console.table({ uploads: { "peak/s": round(peak), "sent/s": round(half), "median ms": median, "p99 ms": p99 } });
+}
+
+async function overload(rollouts: string[]): Promise<void> {
+  const server = await started(UNCACHED);
+  const next = scoreRequests(rollouts, 32);
+  await flatOut(server.port, CONNECTIONS, WARM_UP_SECONDS, next);
+  const peak = rateOf(await flatOut(server.port, CONNECTIONS, 5, next), 200);
+  const resident: number[] = [];
+  const sampling = setInterval(async () => {
+    const metrics = await (await fetch(`http://127.0.0.1:${server.port}/metrics`)).text();
+    resident.push(round(Number(/^rollscore_resident_memory_bytes (\d+)/m.exec(metrics)?.[1]) / 2 ** 20));
+  }, 5000);
+  const { statuses, sent } = await atRate(server.port, 2 * peak, 41, next);
+  clearInterval(sampling);
+  await server.stop();
+  const { 200: results = 0, 429: refusals = 0 } = statuses;
+  const other = sent - results - refusals;
+  console.table({ "twice the peak": { "peak/s": round(peak), "sent/s": round(sent / 41), results, refusals, other } });
+  console.log(`resident MiB, every 5 s: ${resident.join(" ")}`);
+}
+
+function scoreRequests(rollouts: string[], each: number): () => Buffer {
+  const requests = Array.from({ length: Math.floor(rollouts.length / each) }, (_, index) => {
+    const body = `{"rollouts":[${rollouts.slice(index * each, (index + 1) * each).join()}]}`;
+    return post("/v1/score", "application/json", Buffer.from(body));
+  });
+  let sent = 0;
+  return () => requests[sent++ % requests.length] as Buffer;
+}
+
+/** Follows the groups, and acknowledges them four times a second. */
+async function consume(port: number, onGroup: (group: string) => void): Promise<() => void> {
+  const [groups] = (await once(get(`http://127.0.0.1:${port}/v1/groups`), "response")) as [IncomingMessage];
+  let cursor: string | undefined;
+  createInterface(groups).on("line", (line) => {
+    const finished = JSON.parse(line);
+    cursor = finished.cursor;
+    onGroup(finished.group);
+  });
+  const acknowledging = setInterval(() => {
+    if (cursor)
+      void fetch(`http://127.0.0.1:${port}/v1/groups/ack`, { method: "POST", body: JSON.stringify({ cursor }) });
+  }, 250);
+  return () => clearInterval(acknowledging);
+}
+
+function rateOf({ statuses, sent, seconds }: Outcome, status: number): number {
+  if (statuses[status] !== sent) throw new Error(`${sent} requests were answered ${JSON.stringify(statuses)}`);
+  return sent / seconds;
+}
+
+async function started(args: string[]): Promise<Server> {
+  const child = spawn(process.execPath, args, { stdio: ["ignore", "inherit", "pipe"] });
+  const [line] = await once(createInterface(child.stderr), "line");
+  const port = Number(/^listening on \S+:(\d+)$/.exec(line)?.[1]);
+  if (Number.isNaN(port)) throw new Error(line);
+  return { port, stop: () => (child.kill("SIGTERM") ? once(child, "close") : Promise.resolve()) };
+}
