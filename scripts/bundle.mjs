@@ -25,7 +25,7 @@ const requireBuiltIns = {
 
 rmSync("dist/chunks", { recursive: true, force: true });
 await build({
-  entryPoints: ["src/cli/main.ts", "src/workers/worker.ts"],
+  entryPoints: ["src/cli/main.ts", "src/workers/worker.ts", "src/hosts/node-host.ts"],
   outdir: "dist",
   // As deep as the entry points, so that paths from `import.meta.url` mean the same everywhere.
   chunkNames: "chunks/[name]-[hash]",

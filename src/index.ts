@@ -5,4 +5,12 @@ export { ConfigError } from "./core/errors.js";
 export type { Group, Message, Rollout, Row, Score } from "./core/records.js";
 export type { RolloutSource } from "./io/objects.js";
 export { type VerifyOptions, verify } from "./math/verify.js";
-export { defineReward, type Reward, RewardError, type RewardFunction, type RewardResult } from "./rewards/define.js";
+export {
+  defineReward,
+  type ListReward,
+  type ListRewardFunction,
+  type Reward,
+  RewardError,
+  type RewardFunction,
+  type RewardResult,
+} from "./rewards/define.js";

@@ -1,16 +1,22 @@
 // The flags that stand for configuration keys.
-import type { Command } from "commander";
+import { dirname, resolve } from "node:path";
+import { type Command, CommanderError } from "commander";
 import { expand, termName } from "../config/expand.js";
 import { readConfigFile } from "../config/file.js";
 import { DEFAULT_REWARD, resolveSettings, type Settings } from "../config/settings.js";
+import { isTrainerKey, nativeConfig } from "../config/trainers/translate.js";
 import { ConfigError } from "../core/errors.js";
-import { isObject, type Json, type JsonObject, jsonOrText } from "../core/json.js";
+import { isObject, type Json, type JsonObject, jsonOrText, valueAt } from "../core/json.js";
+import { importOf } from "../core/plan.js";
+import { printConfig } from "./print-config.js";
 
 export interface RewardFlags {
   reward?: string;
   option?: string[];
   config?: string;
   set?: string[];
+  python?: string;
+  printConfig?: boolean;
 }
 
 /** A value for a configuration key, which wins over the file but not over `--set`. */
@@ -24,13 +30,19 @@ export function withRewardFlags(command: Command): Command {
   return command
     .option("--reward <name>", `a registered reward, or FILE[:EXPORT] for your own (default: ${DEFAULT_REWARD})`)
     .option("--option <key=value>", "an option of that reward, as JSON or else text", repeatable)
-    .option("--config <file>", "a YAML, TOML or JSON configuration")
-    .option("--set <dotted.key=value>", "set any configuration key", repeatable);
+    .option("--config <file>", "a YAML, TOML or JSON configuration: rollscore's, or a trainer's own")
+    .option("--set <dotted.key=value>", "set any configuration key", repeatable)
+    .option("--python <path>", "the interpreter for Python rewards (default: the active environment's)")
+    .option("--print-config", "print the configuration in rollscore's own keys, and stop");
 }
 
 export async function settingsFrom(flags: RewardFlags, overrides: Override[] = []): Promise<Settings> {
-  const config = flags.config === undefined ? {} : await readConfigFile(flags.config);
-  const sets = (flags.set ?? []).map((text) => assignment("--set", text));
+  const assignments = (flags.set ?? []).map((text) => assignment("--set", text));
+  const config = await configOf(
+    flags,
+    assignments.filter(([key]) => isTrainerKey(key)),
+  );
+  const sets = assignments.filter(([key]) => !isTrainerKey(key));
   const options = (flags.option ?? []).map((text) => assignment("--option", text));
 
   // `--set rubrics.default=match` states a rubric, while `--set rubrics.default.math.weight=2` changes the default one.
@@ -45,12 +57,40 @@ export async function settingsFrom(flags: RewardFlags, overrides: Override[] = [
     throw new ConfigError("--option belongs to --reward; for a rubric, use --set rubrics.TASK.TERM.options.KEY=VALUE");
   }
 
-  for (const [key, value] of [...overrides, ...sets.map(([key, text]): Override => [key, jsonOrText(text)])]) {
+  const python: Override = ["python.executable", flags.python];
+  for (const [key, value] of [python, ...overrides, ...sets.map(([key, text]): Override => [key, jsonOrText(text)])]) {
     if (value === undefined) continue;
     setPath(config, key, value);
     Object.assign(config, expand(config, process.cwd()));
   }
-  return resolveSettings(config);
+  if (flags.config !== undefined) searchBeside(flags.config, config);
+  const settings = resolveSettings(config);
+  if (!flags.printConfig) return settings;
+  await printConfig(expand(config, process.cwd()));
+  throw new CommanderError(0, "rollscore.printed", "");
+}
+
+/** The file, with the trainer's keys among `--set` put in before it is translated. */
+async function configOf(flags: RewardFlags, trainerSets: [key: string, value: string][]): Promise<JsonObject> {
+  const config = flags.config === undefined ? {} : await readConfigFile(flags.config);
+  // As Hydra's command line has them: +a.b[0].c=True
+  for (const [key, text] of trainerSets) {
+    const value = jsonOrText(/^(?:true|false)$/i.test(text) ? text.toLowerCase() : text === "None" ? "null" : text);
+    setPath(config, key.replace(/^\++/, "").replace(/\[(\d+)\]/g, ".$1"), value);
+  }
+  return nativeConfig(
+    config,
+    flags.config === undefined ? process.cwd() : dirname(resolve(flags.config)),
+    flags.reward !== undefined,
+  );
+}
+
+/** Python modules that are named without a path are looked for beside the configuration file too. */
+function searchBeside(file: string, config: JsonObject): void {
+  const terms = Object.values(config.rubrics ?? {}).flatMap((rubric) => Object.values(rubric ?? {}));
+  const path = valueAt(config, ["python", "path"]) ?? [];
+  if (!Array.isArray(path) || !terms.some((term) => importOf(String(valueAt(term, ["use"]))))) return;
+  setPath(config, "python.path", [...new Set([...path, dirname(resolve(file))])]);
 }
 
 export function mapOverrides(map: string[] = []): Override[] {
@@ -70,7 +110,11 @@ export function setPath(root: JsonObject, path: string, value: Json): void {
   for (const key of keys.slice(0, -1)) {
     const existing = Object.hasOwn(target, key) ? target[key] : undefined;
     // A copy, since a YAML anchor may share the object with other keys.
-    const next = isObject(existing) ? { ...existing } : {};
+    const next = isObject(existing)
+      ? { ...existing }
+      : Array.isArray(existing)
+        ? ([...existing] as unknown as JsonObject)
+        : {};
     target[key] = next;
     target = next;
   }

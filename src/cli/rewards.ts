@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { stringifyJson } from "../core/json.js";
+import { startHosts } from "../hosts/hosts.js";
 import { createLog } from "../telemetry/log.js";
-import { Pool } from "../workers/pool.js";
 import type { RewardListing } from "../workers/protocol.js";
 import { Exit } from "./exit.js";
 import { type RewardFlags, settingsFrom, withRewardFlags } from "./flags.js";
@@ -12,9 +12,9 @@ export function rewardsCommand(): Command {
     .description("list the registered rewards and their options")
     .option("--json", "print the list as JSON")
     .action(async (flags: RewardFlags & { json?: boolean }) => {
-      const { plan } = await settingsFrom(flags);
-      const pool = await Pool.start(plan, { workers: 1, log: createLog() });
-      const rewards = await pool.listRewards().finally(() => pool.close());
+      const { plan, scoring, python } = await settingsFrom(flags);
+      const hosts = await startHosts(plan, { workers: 1, maxBytes: scoring.memory, python, log: createLog() });
+      const rewards = await hosts.listRewards().finally(hosts.close);
       await print(flags.json ? stringifyJson(rewards) : rewards.map(describe).join("\n\n"));
       process.exitCode = Exit.finished;
     });

@@ -1,16 +1,15 @@
 // Rewrites a configuration's short forms, so that flags can then set any key within it.
 import { basename, extname, resolve } from "node:path";
 import { isObject, type Json, type JsonObject } from "../core/json.js";
-import { moduleOf } from "../core/plan.js";
+import { importOf, moduleOf } from "../core/plan.js";
 
 /** Also makes paths absolute, from the folder `base`. What it does not recognise is left for the schema to refuse. */
 export function expand(config: JsonObject, base: string): JsonObject {
-  const { plugins, rubrics, advantage } = config;
+  const { plugins, rubrics, advantage, python } = config;
   const expanded = Object.fromEntries(Object.entries(config).filter(([, value]) => value !== null));
   if (typeof advantage === "string") expanded.advantage = { estimator: advantage };
-  if (typeof plugins === "string" || Array.isArray(plugins)) {
-    expanded.plugins = [plugins].flat().map((path) => (typeof path === "string" ? resolve(base, path) : path));
-  }
+  if (typeof plugins === "string" || Array.isArray(plugins)) expanded.plugins = absolute(plugins, base);
+  if (typeof python === "string" || isObject(python)) expanded.python = expandPython(python, base);
   if (isObject(rubrics)) expanded.rubrics = mapValues(rubrics, (rubric) => expandRubric(rubric, base));
   return expanded;
 }
@@ -18,9 +17,21 @@ export function expand(config: JsonObject, base: string): JsonObject {
 /** A lone term is named after its reward, or after the file's export. */
 export function termName(use: string): string {
   const module = moduleOf(use);
-  if (module === undefined) return use;
+  if (module === undefined) return importOf(use)?.name ?? use;
   const { file, exported = "default" } = module;
   return exported === "default" ? basename(file, extname(file)) : exported;
+}
+
+function expandPython(python: string | JsonObject, base: string): JsonObject {
+  const { executable, path, ...rest } = typeof python === "string" ? ({ executable: python } as JsonObject) : python;
+  // A bare name is looked for on PATH.
+  const isPath = typeof executable === "string" && executable.includes("/");
+  const folders = typeof path === "string" || Array.isArray(path) ? absolute(path, base) : path;
+  return { ...rest, executable: isPath ? resolve(base, executable) : executable, path: folders };
+}
+
+function absolute(paths: string | Json[], base: string): Json[] {
+  return [paths].flat().map((path) => (typeof path === "string" ? resolve(base, path) : path));
 }
 
 function expandRubric(rubric: Json | undefined, base: string): Json | undefined {

@@ -1,10 +1,9 @@
 import { readFile } from "node:fs/promises";
-import { dirname, extname, resolve } from "node:path";
+import { extname } from "node:path";
 import { ConfigError, codeOf, messageOf } from "../core/errors.js";
 import { isObject, type JsonObject, kindOf } from "../core/json.js";
-import { expand } from "./expand.js";
 
-/** Reads a YAML, TOML or JSON file. Paths in it are relative to the file. */
+/** Reads a YAML, TOML or JSON file. */
 export async function readConfigFile(path: string): Promise<JsonObject> {
   let config: unknown;
   try {
@@ -13,7 +12,7 @@ export async function readConfigFile(path: string): Promise<JsonObject> {
     throw new ConfigError(`${path}: ${codeOf(error) === "ENOENT" ? "no such file" : messageOf(error).trim()}`);
   }
   if (!isObject(config)) throw new ConfigError(`${path}: expected keys and values, found ${kindOf(config)}`);
-  return expand(config, dirname(resolve(path)));
+  return config;
 }
 
 function decode(bytes: Buffer): string {

@@ -1,21 +1,35 @@
 import { identity, type MonoTypeOperatorFunction, map, type Observable, type OperatorFunction, pipe, tap } from "rxjs";
-import type { Admitted, Batch, CollectedGroup, FinishedGroup, Refused, Scoring } from "../core/batch.js";
+import type {
+  Admitted,
+  Batch,
+  CollectedGroup,
+  FinishedGroup,
+  PoolLoad,
+  Refused,
+  Route,
+  ScoredRollout,
+  Scoring,
+} from "../core/batch.js";
+import { ConfigError } from "../core/errors.js";
 import type { Log } from "../core/log.js";
 import type { Rejection } from "../core/records.js";
+import { type Hosts, startHosts } from "../hosts/hosts.js";
 import { jsonLines } from "../io/json-lines.js";
 import type { Input } from "../io/readers.js";
 import { type AdmitOptions, admit } from "../pipeline/admit.js";
 import { collect } from "../pipeline/collect.js";
 import { Credits } from "../pipeline/credits.js";
 import { finish } from "../pipeline/finish.js";
+import { resume, resumeGroups } from "../pipeline/resume.js";
 import { score } from "../pipeline/score.js";
 import { DEFAULT_RUN, Monitor } from "../telemetry/monitor.js";
 import type { Tally } from "../telemetry/tally.js";
-import { Pool } from "../workers/pool.js";
 import type { Settings } from "./settings.js";
 
 interface SourceTraits extends Pick<AdmitOptions, "pushingBack"> {
   live: boolean;
+  /** How many rollouts may wait for other processes, for a source that bounds its own memory. */
+  leastAhead?: number;
 }
 
 /**
@@ -28,18 +42,28 @@ export class Pipeline {
   readonly monitor: Monitor;
   readonly tally: Tally;
   readonly credits: Credits;
-  readonly #pool: Pool;
+  readonly hosts: Hosts;
   #live = false;
+  #leastAhead = 0;
 
   static async start(settings: Settings, log: Log): Promise<Pipeline> {
-    const pool = await Pool.start(settings.plan, { workers: settings.scoring.workers, log });
-    const monitor = new Monitor(settings.plan.rubrics, settings.metrics.reward_buckets, () => pool.load());
-    return new Pipeline(settings, pool, monitor, DEFAULT_RUN);
+    const { plan, scoring, python, estimator, metrics } = settings;
+    const hosts = await startHosts(plan, { workers: scoring.workers, maxBytes: scoring.memory, python, log });
+    if (hosts.resumer?.needsGroups && estimator === undefined && plan.explain === undefined) {
+      await hosts.close();
+      throw new ConfigError("the estimator none forms no groups, so it cannot go with a reward of group scope");
+    }
+    return new Pipeline(
+      settings,
+      hosts,
+      new Monitor(plan.rubrics, metrics.reward_buckets, () => loadOf(hosts)),
+      DEFAULT_RUN,
+    );
   }
 
-  private constructor(settings: Settings, pool: Pool, monitor: Monitor, run: string) {
+  private constructor(settings: Settings, hosts: Hosts, monitor: Monitor, run: string) {
     this.settings = settings;
-    this.#pool = pool;
+    this.hosts = hosts;
     this.monitor = monitor;
     this.tally = monitor.tallyOf(run);
     // One batch on each worker and one waiting for it. A stuck worker pins only its own.
@@ -48,12 +72,15 @@ export class Pipeline {
 
   /** How much input a batch should hold now. */
   get batchBytes(): number {
-    return this.#pool.batchSize.bytes;
+    const { pool, resumer } = this.hosts;
+    return this.#leastAhead > 0
+      ? pool.batchSize.bytes
+      : Math.min(pool.batchSize.bytes, resumer?.batchBytes ?? Number.POSITIVE_INFINITY);
   }
 
   /** The stages for one more stream, on the same threads. It has credits of its own, so neither holds up the other. */
   branch(run: string): Pipeline {
-    return new Pipeline(this.settings, this.#pool, this.monitor, run);
+    return new Pipeline(this.settings, this.hosts, this.monitor, run);
   }
 
   admit(inputs: readonly Input[]): Observable<Admitted> {
@@ -63,8 +90,10 @@ export class Pipeline {
     return this.admitBatches(source, { live });
   }
 
-  admitBatches(source: AsyncIterable<Batch | Refused>, { live, pushingBack }: SourceTraits): Observable<Admitted> {
+  admitBatches(source: AsyncIterable<Batch | Refused>, traits: SourceTraits): Observable<Admitted> {
+    const { live, pushingBack, leastAhead = 0 } = traits;
     this.#live = live;
+    this.#leastAhead = leastAhead;
     return admit(source, {
       credits: this.credits,
       tickMs: live ? Math.min(Math.max(this.settings.group.timeout / 20, 10), 1000) : undefined,
@@ -78,9 +107,11 @@ export class Pipeline {
     onRejected: (rejection: Rejection) => void,
     sift: MonoTypeOperatorFunction<Scoring> = identity,
   ): OperatorFunction<Admitted, Scoring> {
+    const { pool, resumer } = this.hosts;
     return pipe(
-      score(this.#pool, this.credits),
+      score(pool, this.credits),
       sift,
+      resumer ? resume({ resumer, credits: this.credits, leastAhead: this.#leastAhead }) : identity,
       tap((event) => {
         this.tally.addScoring(event);
         if (event.type === "refused") onRejected(event.rejection);
@@ -91,20 +122,36 @@ export class Pipeline {
 
   collect({ guarded = false } = {}): OperatorFunction<Scoring, CollectedGroup[]> {
     const { group, estimator } = this.settings;
-    return collect({
+    const { resumer } = this.hosts;
+    const shared = { credits: this.credits, ordered: !this.#live, alone: estimator === undefined };
+    const collected = collect({
+      ...shared,
       size: group.size,
       timeoutMs: group.timeout,
       lateWindowMs: group.late_window,
       maxOpen: group.max_open,
       maxBytes: group.max_bytes,
-      ordered: !this.#live,
-      credits: this.credits,
       guarded,
       watch: (open) => {
         this.tally.open = open;
       },
-      alone: estimator === undefined,
     });
+    if (!resumer?.needsGroups) return collected;
+    const scoreGroup = (group: CollectedGroup) =>
+      this.scoreGroup(group.members, group.route, !group.late && !shared.alone);
+    return pipe(collected, resumeGroups(scoreGroup, { ...shared, resumer, leastAhead: this.#leastAhead }));
+  }
+
+  /** Runs the terms that need a group, on members that wait for any. They fail unless the members are a `whole` one. */
+  async scoreGroup(members: ScoredRollout[], route: Route, whole: boolean): Promise<ScoredRollout[]> {
+    const { resumer } = this.hosts;
+    if (resumer === undefined || !members.some(({ suspended }) => suspended)) return members;
+    const scored = await resumer.resumeGroup(members, route, whole);
+    this.tally.addScored(
+      scored.filter((_, seat) => members[seat]?.suspended),
+      route,
+    );
+    return scored;
   }
 
   finish(onDropped?: (group: FinishedGroup) => void): OperatorFunction<CollectedGroup[], FinishedGroup[]> {
@@ -123,6 +170,20 @@ export class Pipeline {
 
   close(): Promise<void> {
     this.credits.close();
-    return this.#pool.close();
+    return this.hosts.close();
   }
+}
+
+/** Where other processes do the scoring, they are the workers whose use matters. */
+function loadOf({ pool, resumer }: Hosts): PoolLoad {
+  const threads = pool.load();
+  if (resumer === undefined) return threads;
+  const { processes, busySeconds, rollouts } = resumer.load;
+  const workers = Math.max(threads.workers, processes);
+  return {
+    ...threads,
+    workers,
+    busySeconds: Math.max(threads.busySeconds, busySeconds),
+    rollouts: threads.rollouts + rollouts,
+  };
 }

@@ -2,6 +2,7 @@
 import { availableParallelism } from "node:os";
 import * as z from "zod";
 import { FIELD_NAMES, type FieldName } from "../core/fields.js";
+import { CONVENTIONS, SCOPES } from "../core/plan.js";
 import { oneOf, section } from "../core/validation.js";
 
 /** A number with a unit, such as `10s`. */
@@ -35,6 +36,11 @@ const term = section({
   unless: z.string().optional(),
   fallback: z.number().min(-1e100).max(1e100).optional(),
   timeout: duration.optional(),
+  isolate: oneOf("isolation", ["thread", "process"]).optional(),
+  scope: oneOf("scope", SCOPES).optional(),
+  convention: oneOf("convention", CONVENTIONS).optional(),
+  concurrency: z.int().min(1).max(65_536).optional(),
+  batch_size: z.int().min(1).max(65_536).optional(),
 });
 
 const rubric = z
@@ -61,6 +67,11 @@ export const configSchema = section({
   scoring: section({
     timeout: duration.prefault("10s"),
     workers: z.int().min(1).max(1024).default(Math.min(availableParallelism(), 8)),
+    memory: bytes.prefault("4GiB"),
+  }).prefault({}),
+  python: section({
+    executable: z.string().min(1).optional(),
+    path: z.array(z.string().min(1)).default([]),
   }).prefault({}),
   input: section({
     map: section(paths as Record<FieldName, z.ZodOptional<z.ZodString>>, "field").default({}),
@@ -109,7 +120,8 @@ type LongForm = z.input<typeof configSchema>;
 type Term = z.input<typeof term>;
 
 /** What a configuration file holds. Times are such as `"10s"` or a number of seconds. */
-export interface Config extends Omit<LongForm, "rubrics" | "advantage"> {
+export interface Config extends Omit<LongForm, "rubrics" | "advantage" | "python"> {
+  python?: string | LongForm["python"];
   rubrics?: Record<string, string | Term | Record<string, string | Term>>;
   advantage?: string | LongForm["advantage"];
 }

@@ -13,7 +13,7 @@ export const DEFAULT_REWARD = "math";
 
 /** A checked configuration with its defaults filled in. Times are in milliseconds. */
 export interface Settings
-  extends Pick<z.output<typeof configSchema>, "group" | "scoring" | "output" | "server" | "metrics"> {
+  extends Pick<z.output<typeof configSchema>, "group" | "scoring" | "python" | "output" | "server" | "metrics"> {
   plan: Plan;
   estimator: Estimator | undefined;
   estimatorOptions: Record<string, unknown>;
@@ -26,7 +26,7 @@ export type ServerSettings = Settings["server"];
 export function resolveSettings(config: Config | JsonObject): Settings {
   const { rubrics = { default: DEFAULT_REWARD }, ...rest } = config as JsonObject;
   const checked = validate(configSchema, expand({ ...rest, rubrics }, process.cwd()));
-  const { plugins, group, scoring, input, output, server, metrics } = checked;
+  const { plugins, group, scoring, python, input, output, server, metrics } = checked;
 
   const { estimator: name, ...given } = checked.advantage;
   const estimator = estimators.get(name);
@@ -56,5 +56,5 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     estimatorInput: estimator?.input === undefined ? undefined : { estimator: name, path: estimator.input },
   };
   const configHash = hashValue([specs, name, estimatorOptions, group.size]);
-  return { plan, estimator, estimatorOptions, configHash, group, scoring, output, server, metrics };
+  return { plan, estimator, estimatorOptions, configHash, group, scoring, python, output, server, metrics };
 }

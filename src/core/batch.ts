@@ -146,6 +146,8 @@ export interface ScoredRollout {
   finishReason: FinishReason;
   /** The completion's length, else `NO_TOKENS`. */
   tokens: number;
+  /** Some of its terms are still to run in other processes, and its bytes are a draft and not yet a row. */
+  suspended: boolean;
   /** From `start` to `end`, the row as JSON, less what only its group can tell, which belongs at `gap`. */
   bytes: DataView;
   start: number;
@@ -169,6 +171,16 @@ export interface Scores {
 export interface Executor {
   /** Emits the placement first, then every rollout's scores once, in any order, and completes. */
   run(lines: Lines): Observable<Placed | Scores>;
+}
+
+/** Runs the terms that workers leave to other processes. */
+export interface Resuming {
+  /** How many rollouts it wants to have waiting. */
+  readonly ahead: number;
+  /** What `done` gets is still suspended if a term needs its group. */
+  resume(rollout: ScoredRollout, route: Route, arrivedAt: number, done: (rollout: ScoredRollout) => void): void;
+  /** Unless the members are a `whole` group, the terms that need one fail. */
+  resumeGroup(members: readonly ScoredRollout[], route: Route, whole: boolean): Promise<ScoredRollout[]>;
 }
 
 /** How hard the pool has worked, and what it holds now. */
@@ -239,7 +251,7 @@ export function verdictOf(term: TermResult | undefined): boolean | null {
 
 /** Copies a row out of the buffer that it shares with its batch, so that keeping it keeps nothing else. */
 export function withOwnBytes(rollout: ScoredRollout): ScoredRollout {
-  const { reward, terms, estimatorInput, finishReason, tokens, bytes, start, gap, end } = rollout;
+  const { reward, terms, estimatorInput, finishReason, tokens, suspended, bytes, start, gap, end } = rollout;
   const own = copyOf(bytes, start, end);
   return {
     reward,
@@ -247,6 +259,7 @@ export function withOwnBytes(rollout: ScoredRollout): ScoredRollout {
     estimatorInput,
     finishReason,
     tokens,
+    suspended,
     bytes: own,
     start: 0,
     gap: gap - start,

@@ -1,9 +1,15 @@
 import type { FieldName } from "./fields.js";
 
+export const SCOPES = ["rollout", "batch", "group"] as const;
+/** What one call scores. A batch's members are together by chance. */
+export type Scope = (typeof SCOPES)[number];
+
+export const CONVENTIONS = ["verl", "verl-batch", "retrain", "loongsage", "trl"] as const;
+
 /** One weighted reward function of a rubric, as configured. */
 export interface TermSpec {
   name: string;
-  /** A registered name, or `FILE[:EXPORT]` with an absolute path. */
+  /** A registered name, `FILE[:EXPORT]` with an absolute path, or Python's `MODULE:NAME`. */
   use: string;
   options: Record<string, unknown>;
   weight: number;
@@ -11,6 +17,13 @@ export interface TermSpec {
   unless?: string | undefined;
   fallback?: number | undefined;
   timeoutMs: number;
+  isolate?: "thread" | "process" | undefined;
+  scope?: Scope | undefined;
+  convention?: (typeof CONVENTIONS)[number] | undefined;
+  concurrency?: number | undefined;
+  batch_size?: number | undefined;
+  /** Set once a Python host has loaded it. */
+  python?: true;
 }
 
 export interface RubricSpec {
@@ -28,6 +41,8 @@ export interface EstimatorInput {
 /** All that a worker needs to turn lines into rows. Plain data, so that it can cross threads. */
 export interface Plan {
   plugins: string[];
+  /** The names that Python plug-ins have registered. */
+  pythonNames?: string[];
   rubrics: RubricSpec[];
   map: Partial<Record<FieldName, string>>;
   keep: string[] | "all";
@@ -45,4 +60,14 @@ const MODULE_USE = /^(.+\.(?:[cm]?[jt]s|py))(?::([^:/\\]+))?$/;
 export function moduleOf(use: string): { file: string; exported: string | undefined } | undefined {
   const [, file, exported] = MODULE_USE.exec(use) ?? [];
   return file === undefined ? undefined : { file, exported };
+}
+
+/** Splits Python's `MODULE:NAME`. */
+export function importOf(use: string): { module: string; name: string } | undefined {
+  const [, module, name] = moduleOf(use) ? [] : (/^([\w.]+):([\w.]+)$/.exec(use) ?? []);
+  return module === undefined || name === undefined ? undefined : { module, name };
+}
+
+export function isPython(use: string): boolean {
+  return moduleOf(use)?.file.endsWith(".py") ?? importOf(use) !== undefined;
 }

@@ -20,6 +20,8 @@ export interface Reading extends GroupName {
   /** Whether the ids come from the record, and not from its position. */
   hasId: boolean;
   rollouts: Rollout[];
+  /** Good only until the next record is read. */
+  found: FoundFields;
 }
 
 export function readRecord(record: Json, position: number, finder: FieldFinder): Reading {
@@ -35,7 +37,7 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
     group ??= own("group");
     if (group === undefined) throw new RecordError(`a group_end marker needs "group"`);
     const where = { group, task: task ?? own("task"), step: step ?? count(record.step, "step", 0) };
-    return { kind: "marker", ...where, size: count(record.size, "size", 0), hasId: false, rollouts: [] };
+    return { kind: "marker", ...where, size: count(record.size, "size", 0), hasId: false, rollouts: [], found };
   }
 
   const id = name(found.id) ?? String(position);
@@ -66,7 +68,7 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
   }
   const kind = whole ? "whole" : ungrouped ? "ungrouped" : "member";
   const size = kind === "member" ? count(found.group_size.value, "group_size", 1) : rollouts.length;
-  return { kind, group, task, step, size, hasId: found.id.value !== undefined, rollouts };
+  return { kind, group, task, step, size, hasId: found.id.value !== undefined, rollouts, found };
 }
 
 /** The value at a path in the record as it came, else under the standard names. */

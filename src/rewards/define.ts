@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Json } from "../core/json.js";
+import { SCOPES, type Scope } from "../core/plan.js";
 import type { FailureCode, Rollout } from "../core/records.js";
 
 export interface RewardDetails {
@@ -24,25 +25,59 @@ export type RewardFunction<Options = Record<string, unknown>> = (
   options: Options,
 ) => RewardResult | Promise<RewardResult>;
 
-export interface RewardDefinition<Options extends z.ZodObject = z.ZodObject> {
+/** Scores a batch or a group. Each list has one item for each rollout, and so must the result. */
+export type ListRewardFunction<Options = Record<string, unknown>> = (
+  completions: string[],
+  references: (Json | undefined)[],
+  rollouts: Rollout[],
+  options: Options,
+) => RewardResult[] | Promise<RewardResult[]>;
+
+interface Described<Options extends z.ZodObject> {
   name: string;
   description?: string;
-  scope?: "rollout";
   /** Checked at start-up, and listed by `rollscore rewards` with each option's `.describe()`. */
   options?: Options;
+}
+
+export interface RewardDefinition<Options extends z.ZodObject = z.ZodObject> extends Described<Options> {
+  scope?: "rollout";
   score(...args: Parameters<RewardFunction<z.output<Options>>>): ReturnType<RewardFunction>;
+}
+
+export interface ListRewardDefinition<Options extends z.ZodObject = z.ZodObject> extends Described<Options> {
+  scope: "batch" | "group";
+  score(...args: Parameters<ListRewardFunction<z.output<Options>>>): ReturnType<ListRewardFunction>;
 }
 
 export interface Reward<Options extends z.ZodObject = z.ZodObject> extends RewardDefinition<Options> {
   options: Options;
 }
 
+export interface ListReward<Options extends z.ZodObject = z.ZodObject> extends ListRewardDefinition<Options> {
+  options: Options;
+}
+
+export type AnyReward = Reward | ListReward;
+
+/** Constructed with its options, once wherever it runs. */
+export interface RewardClass {
+  new (options: Record<string, unknown>): { score: RewardFunction | ListRewardFunction };
+  prototype: { score: RewardFunction | ListRewardFunction };
+  scope?: Scope;
+  options?: z.ZodObject;
+}
+
+/** What a module may offer as a reward. */
+export type Plugin = AnyReward | RewardClass | RewardFunction;
+
 // Symbols from the global registry, because a plug-in may bring its own copy of this module.
 const REWARD = Symbol.for("rollscore.reward");
+const DEFINED = Symbol.for("rollscore.defined");
 const REWARD_ERROR = Symbol.for("rollscore.reward-error");
 
 /**
- * Defines a reward function. Export the result from a plug-in to register it.
+ * Defines a reward function. In a plug-in, that registers it.
  *
  * @example
  * export const short = defineReward({
@@ -53,17 +88,34 @@ const REWARD_ERROR = Symbol.for("rollscore.reward-error");
  */
 export function defineReward<Options extends z.ZodObject = z.ZodObject>(
   definition: RewardDefinition<Options>,
-): Reward<Options> {
+): Reward<Options>;
+export function defineReward<Options extends z.ZodObject = z.ZodObject>(
+  definition: ListRewardDefinition<Options>,
+): ListReward<Options>;
+export function defineReward(definition: RewardDefinition | ListRewardDefinition): AnyReward {
   const { name, scope = "rollout", options = z.object({}), score } = definition;
   if (typeof name !== "string" || name === "") throw new TypeError("defineReward needs a name");
   if (typeof score !== "function") throw new TypeError(`reward "${name}" needs a score function`);
-  if (scope !== "rollout") throw new TypeError(`reward "${name}": the only scope is "rollout", not "${scope}"`);
+  if (!SCOPES.includes(scope)) throw new TypeError(`reward "${name}": scope must be one of ${SCOPES.join(", ")}`);
   if (options.shape === undefined) throw new TypeError(`reward "${name}": options must be a z.object({ … })`);
-  return Object.assign({ ...definition, options: options as Options }, { [REWARD]: true });
+  const reward = Object.assign({ ...definition, scope, options } as AnyReward, { [REWARD]: true });
+  definedRewards().push(reward);
+  return reward;
 }
 
-export function isReward(value: unknown): value is Reward {
+/** Every reward defined on this thread so far. */
+export function definedRewards(): AnyReward[] {
+  const shared = globalThis as { [DEFINED]?: AnyReward[] };
+  shared[DEFINED] ??= [];
+  return shared[DEFINED];
+}
+
+export function isReward(value: unknown): value is AnyReward {
   return typeof value === "object" && value !== null && REWARD in value;
+}
+
+export function isRewardClass(value: Plugin): value is RewardClass {
+  return typeof value === "function" && typeof value.prototype?.score === "function";
 }
 
 /** Thrown by a reward function that cannot decide, to fail the score with a code of its choice. */

@@ -1,19 +1,29 @@
 import { ConfigError } from "../core/errors.js";
 import { unknownName } from "../core/validation.js";
-import type { Reward } from "./define.js";
+import type { AnyReward, Plugin, Reward } from "./define.js";
 import { exactMatch } from "./exact-match.js";
 import { field } from "./field.js";
 import { gsm8k } from "./gsm8k.js";
 import { match } from "./match.js";
 import { math } from "./math.js";
+import { overlong } from "./overlong.js";
+import { unscored } from "./unscored.js";
 import { wordle } from "./wordle.js";
 
-export const builtIns: readonly Reward[] = [math, gsm8k, match, exactMatch, field, wordle];
+export const builtIns: readonly Reward[] = [math, gsm8k, match, exactMatch, field, wordle, overlong, unscored];
 
 export class Registry {
-  readonly #rewards = new Map(builtIns.map((reward) => [reward.name, reward]));
+  readonly #rewards = new Map<string, AnyReward>(builtIns.map((reward) => [reward.name, reward]));
+  /** Plain exports by name, with their files. They may be mere helpers, so a clash is an error only if it is used. */
+  readonly #exports = new Map<string, Map<Plugin, string>>();
+  readonly #elsewhere: readonly string[];
 
-  add(reward: Reward, file: string): void {
+  /** `elsewhere` are names that Python has. They are only suggested. */
+  constructor(elsewhere: readonly string[] = []) {
+    this.#elsewhere = elsewhere;
+  }
+
+  add(reward: AnyReward, file: string): void {
     const taken = this.#rewards.get(reward.name);
     if (taken !== undefined && taken !== reward) {
       throw new ConfigError(`${file} defines the reward "${reward.name}", but that name is taken`);
@@ -21,13 +31,32 @@ export class Registry {
     this.#rewards.set(reward.name, reward);
   }
 
-  get(name: string): Reward {
-    const reward = this.#rewards.get(name);
-    if (reward === undefined) throw new ConfigError(unknownName("reward", name, [...this.#rewards.keys()]));
-    return reward;
+  offer(name: string, plugin: Plugin, file: string): void {
+    this.#exports.set(name, (this.#exports.get(name) ?? new Map()).set(plugin, file));
   }
 
-  list(): Reward[] {
-    return [...this.#rewards.values()];
+  get(name: string): Plugin {
+    const [defined, exported = new Map<Plugin, string>()] = [this.#rewards.get(name), this.#exports.get(name)];
+    const [found, rival] = [...(defined === undefined ? [] : [defined]), ...exported.keys()];
+    if (found === undefined) {
+      throw new ConfigError(
+        unknownName("reward", name, [...this.#rewards.keys(), ...this.#exports.keys(), ...this.#elsewhere]),
+      );
+    }
+    if (rival === undefined) return found;
+    throw new ConfigError(
+      `more than one reward is called "${name}"; name its file, as in ${exported.get(rival)}:${name}`,
+    );
+  }
+
+  list(): (Pick<AnyReward, "name" | "description"> & Partial<Pick<AnyReward, "options">>)[] {
+    const exported = [...this.#exports].flatMap(([name, plugins]) =>
+      [...plugins].map(([plugin, file]) => ({
+        name,
+        description: `From ${file}.`,
+        options: (plugin as AnyReward).options,
+      })),
+    );
+    return [...this.#rewards.values(), ...exported];
   }
 }

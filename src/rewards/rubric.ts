@@ -18,10 +18,34 @@ export class Rubric {
   readonly terms: readonly TermSpec[];
   /** Each term after those that its conditions name. */
   readonly #steps: Step[] = [];
+  readonly #byIndex: Step[] = [];
+  /** The indexes of the terms, in the order that they run. */
+  readonly order: readonly number[];
 
   constructor(terms: readonly TermSpec[]) {
     this.terms = terms;
     for (const term of terms) this.#schedule(term, []);
+    for (const step of this.#steps) this.#byIndex[step.index] = step;
+    this.order = this.#steps.map(({ index }) => index);
+  }
+
+  /** The marked terms, and those whose conditions lead back to one. */
+  withDependents(marked: readonly boolean[]): boolean[] {
+    const reached = [...marked];
+    for (const { index, requires = index, unless = index } of this.#steps) {
+      reached[index] = Boolean(reached[index] || reached[requires] || reached[unless]);
+    }
+    return reached;
+  }
+
+  /** The score of a term that is not to run, given those before it. */
+  unmet(index: number, scores: readonly (Score | null)[]): Score | undefined {
+    return unmetCondition(this.#byIndex[index] as Step, scores);
+  }
+
+  /** Puts a term's score in its place, with its fallback. */
+  record(index: number, score: Score, scores: (Score | null)[]): void {
+    record(this.#byIndex[index] as Step, score, scores as Score[]);
   }
 
   /** One score for each term. It makes no promise unless a term does: a promise costs more than a cheap reward. */
@@ -87,7 +111,7 @@ export class Rubric {
   }
 }
 
-export function isCorrect(score: Score | undefined): boolean {
+export function isCorrect(score: Score | null | undefined): boolean {
   return score?.status === "scored" && (score.correct ?? score.value > 0);
 }
 
@@ -97,7 +121,7 @@ export function countedValue(score: Score): number | null {
   return score.status === "failed" ? (score.fallback ?? null) : null;
 }
 
-function unmetCondition({ term, requires, unless }: Step, scores: Score[]): Score | undefined {
+function unmetCondition({ term, requires, unless }: Step, scores: readonly (Score | null)[]): Score | undefined {
   if (requires !== undefined && !isCorrect(scores[requires])) {
     return { status: "skipped", explanation: `${term.requires} is not correct` };
   }

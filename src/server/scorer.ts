@@ -76,7 +76,7 @@ export class Scorer {
     this.#pipeline = pipeline;
     this.intake = new Intake(run, () => pipeline.batchBytes);
     this.done = pipeline
-      .admitBatches(this.intake, { live: false })
+      .admitBatches(this.intake, { live: false, leastAhead: Number.POSITIVE_INFINITY })
       .pipe(pipeline.score(() => {}))
       .forEach((event) => {
         if (event.type === "placed") this.#seat(event.placement);
@@ -90,11 +90,21 @@ export class Scorer {
 
   /** Gives nothing if the client left before all its records were sent on. */
   score(question: Question): Promise<Answer | undefined> {
-    return new Promise((settle) => {
+    const answered = new Promise<Answer | undefined>((settle) => {
       const ticket = new Ticket(question, settle);
       if (ticket.unplaced === 0) settle(ticket);
       else this.intake.add(ticket);
     });
+    const lacksGroups = this.#pipeline.hosts.resumer?.needsGroups && question.protocol !== "advantages";
+    return lacksGroups ? answered.then((answer) => this.#withoutGroups(answer)) : answered;
+  }
+
+  async #withoutGroups(answer: Answer | undefined): Promise<Answer | undefined> {
+    if (answer === undefined || answer.rejection !== undefined) return answer;
+    const alone = answer.rollouts.map((rollout, index) =>
+      this.#pipeline.scoreGroup([rollout], answer.routes[index] as Route, false),
+    );
+    return { ...answer, rollouts: (await Promise.all(alone)).flat() };
   }
 
   #seat(placement: Placement): void {

@@ -8,6 +8,8 @@ import { HttpError } from "./errors.js";
 import { countOf, Intake, lineOf, type Parcel, type Records, type Share } from "./intake.js";
 import { Room } from "./room.js";
 
+/** So many rollouts are accepted without delay, however slow their rewards. */
+const ACCEPTED_AHEAD = 4096;
 const OTHER_CONTENT =
   "this id is already in this group with other content; if the prompt was sampled again, send its step";
 
@@ -56,7 +58,7 @@ export class Uploads {
       this.receipts.release(receipts);
     };
     this.done = pipeline
-      .admitBatches(this.intake, { live: true, pushingBack: options.pushingBack })
+      .admitBatches(this.intake, { live: true, pushingBack: options.pushingBack, leastAhead: ACCEPTED_AHEAD })
       .pipe(
         pipeline.score(() => {}, gate),
         pipeline.collect({ guarded: true }),

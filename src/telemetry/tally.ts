@@ -54,6 +54,14 @@ export class Tally {
     }
   }
 
+  /** Those that still wait for their group are left for later. */
+  addScored(rollouts: ScoredRollout[], { task, rubric }: Route): void {
+    const scored = rollouts.some(({ suspended }) => suspended)
+      ? rollouts.filter(({ suspended }) => !suspended)
+      : rollouts;
+    this.#task(task).addScored(scored, this.#termNames[rubric] as string[]);
+  }
+
   addGroup(group: FinishedGroup, emitted: boolean): void {
     this.#task(group.route.task).addGroup(group, emitted);
     if (group.late) this.late++;
@@ -76,8 +84,7 @@ export class Tally {
     for (let start = 0, end = 1; start < rollouts.length; start = end++) {
       const route = routeOf[from + start] as number;
       while (end < rollouts.length && routeOf[from + end] === route) end++;
-      const { task, rubric } = routes[route] as Route;
-      this.#task(task).addScored(rollouts.slice(start, end), this.#termNames[rubric] as string[]);
+      this.addScored(rollouts.slice(start, end), routes[route] as Route);
     }
   }
 

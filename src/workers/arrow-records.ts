@@ -21,7 +21,7 @@ export function arrowRecords(bytes: Uint8Array, { messages, firstRow }: ArrowLay
         throw error instanceof TooLarge ? error : new RecordError(`not valid Arrow: ${messageOf(error)}`);
       }
     },
-    text: () => "",
+    text: () => undefined,
   };
 }
 

@@ -18,7 +18,7 @@ export function killChildren(thread: number): void {
   }
 }
 
-function unlessGone<Value>(action: () => Value): Value | undefined {
+export function unlessGone<Value>(action: () => Value): Value | undefined {
   try {
     return action();
   } catch {

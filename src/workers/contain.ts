@@ -6,6 +6,8 @@ import { markChildren } from "./children.js";
 import { captureOutput, log, logged } from "./host.js";
 import { type Ledger, NO_TERM } from "./ledger.js";
 
+export { logged } from "./host.js";
+
 interface Call {
   ledger: Ledger;
   /** Until the function first waits for a timer or for I/O. */
@@ -16,8 +18,10 @@ interface Call {
 const origin = new AsyncLocalStorage<Call>();
 let current: Call | undefined;
 
+guardThread();
+
 /** Readies this thread for other people's code. */
-export function guardThread(): void {
+function guardThread(): void {
   captureOutput();
   markChildren();
   // Left to Piscina, a stray error would fail whichever task came next.

@@ -20,7 +20,7 @@ const CELL_BYTES = 64;
 const NUMBER_BYTES = 2 ** 20;
 const TEXT_BYTES = 2 ** 21;
 /** An entry's numbers, before those of each of its terms. */
-const ENTRY_HEAD = 7;
+const ENTRY_HEAD = 8;
 const TERM_NUMBERS = 4;
 
 /**
@@ -104,7 +104,7 @@ export class Ledger {
   }
 
   /** Worker: adds a result, unless there is no room for it. */
-  write({ reward, terms, estimatorInput, finishReason, tokens, bytes, gap, end }: ScoredRollout): boolean {
+  write({ reward, terms, estimatorInput, finishReason, tokens, suspended, bytes, gap, end }: ScoredRollout): boolean {
     const numbers = this.#numbers;
     let at = this.#numberAt;
     if (bytes !== this.#text || at + ENTRY_HEAD + TERM_NUMBERS * terms.length > numbers.length) return false;
@@ -114,6 +114,7 @@ export class Ledger {
     numbers[at++] = estimatorInput;
     numbers[at++] = FINISH_REASONS.indexOf(finishReason);
     numbers[at++] = tokens;
+    numbers[at++] = suspended ? 1 : 0;
     numbers[at++] = terms.length;
     for (const { outcome, value, timing } of terms) {
       numbers[at++] = OUTCOMES.indexOf(outcome);
@@ -139,6 +140,7 @@ export class Ledger {
       const estimatorInput = this.#next();
       const finishReason = FINISH_REASONS[this.#next()] as FinishReason;
       const tokens = this.#next();
+      const suspended = this.#next() === 1;
       const terms = new Array<TermResult>(this.#next());
       for (let index = 0; index < terms.length; index++) {
         terms[index] = {
@@ -153,6 +155,7 @@ export class Ledger {
         estimatorInput,
         finishReason,
         tokens,
+        suspended,
         bytes: this.#text,
         start,
         gap,

@@ -1,9 +1,13 @@
 import * as z from "zod";
-import type { Reward } from "../rewards/define.js";
+import type { Registry } from "../rewards/registry.js";
 import type { RewardListing } from "./protocol.js";
 
 /** Describes a reward from its own option schema. */
-export function listReward({ name, description = "", options }: Reward): RewardListing {
+export function listReward({
+  name,
+  description = "",
+  options = z.object({}),
+}: ReturnType<Registry["list"]>[number]): RewardListing {
   const { properties = {}, required = [] } = z.toJSONSchema(options, { io: "input", unrepresentable: "any" });
   const listed = Object.entries(properties).map(([option, property]) => {
     const schema = typeof property === "object" ? property : {};

@@ -23,7 +23,7 @@ export function parseLines(parsing: Parsing): void {
     try {
       if (end - start > plan.maxLineBytes) throw new RecordError(lineTooLong(plan.maxLineBytes));
       if (!wellEncoded && !isUtf8(bytes.subarray(start, end))) throw new RecordError("not valid UTF-8");
-      parsing.add(readRecord(parseJson(text), position, finder), line, position);
+      parsing.add(readRecord(parseJson(text), position, finder), text, line, position);
     } catch (error) {
       const isArray = position === 0 && text.startsWith("[");
       parsing.reject(error, line, text, isArray ? "; the input must be JSON Lines, not one array" : "");

@@ -18,8 +18,8 @@ const standardNames = new FieldFinder({});
 /** A batch's records, by their index in it. */
 export interface Records {
   read(index: number): Json;
-  /** For a rejection. */
-  text(index: number): string;
+  /** The record as it came, if that was JSON. */
+  text(index: number): string | undefined;
 }
 
 export function jsonRecords(source: Uint8Array, ends: readonly number[]): Records {
@@ -47,29 +47,36 @@ export function parseRequests(parsing: Parsing, { run, pieces, layout }: Request
       try {
         const tooLong = (ends[line] ?? 0) - (ends[line - 1] ?? 0) > maxLineBytes;
         if (tooLong && piece.protocol !== "openrlhf") throw new RangeError(lineTooLong(maxLineBytes));
-        add(parsing, piece, records.read(line), line, position, spans);
+        add(parsing, piece, records, line, position, spans);
       } catch (error) {
-        parsing.reject(error, line, records.text(line));
+        parsing.reject(error, line, records.text(line) ?? "");
       }
     }
   }
 }
 
-function add(parsing: Parsing, piece: Piece, record: Json, line: number, position: number, spans: SpanRecords): void {
+function add(
+  parsing: Parsing,
+  piece: Piece,
+  records: Records,
+  line: number,
+  position: number,
+  spans: SpanRecords,
+): void {
   const { protocol, task } = piece;
-  const put = (reading: Reading): void => {
-    parsing.add(reading, line, position, protocol === "upload" || protocol === "advantages");
+  const record = records.read(line);
+  const put = (reading: Reading, source?: string): void => {
+    parsing.add(reading, source, line, position, protocol === "upload" || protocol === "advantages");
     spans.lines.push(line);
   };
   if (protocol === "openrlhf" || protocol === "slime") {
     const rollouts = withinLimit(protocol === "slime" ? [fromSlime(record)] : fromOpenRlhf(record));
-    const readings = rollouts.map((rollout, index) => readRecord({ ...rollout, task }, index, standardNames));
-    for (const reading of readings) put(reading);
+    for (const [index, rollout] of rollouts.entries()) put(readRecord({ ...rollout, task }, index, standardNames));
     return;
   }
   const reading = readRecord(record, position, parsing.rules.finder);
   withinLimit(reading.rollouts);
-  put(reading);
+  put(reading, parsing.rules.hosted.includes(true) ? records.text(line) : undefined);
   if (protocol !== "upload") return;
   const id = reading.hasId ? reading.rollouts[0]?.id : undefined;
   spans.receipts.push(id === undefined ? "" : hashText(`${parsing.placing.keyOf(reading)}\n${id}`));

@@ -9,6 +9,7 @@ import type { Plan } from "../core/plan.js";
 import { fieldAt, type Reading } from "../core/read-record.js";
 import type { Rollout } from "../core/records.js";
 import { router } from "../rewards/router.js";
+import { payloadsOf } from "./payload.js";
 import { Placing } from "./placing.js";
 import type { Part } from "./protocol.js";
 
@@ -19,6 +20,8 @@ export interface Parsed {
   key: string;
   kept: string;
   estimatorInput: number;
+  /** Only if its rubric has terms in other processes. */
+  payload: string | undefined;
 }
 
 /** What a worker works out from the plan once, and reads every batch by. */
@@ -27,6 +30,8 @@ export class Rules {
   readonly finder: FieldFinder;
   readonly route: (task: string | undefined) => number;
   readonly kept: ReturnType<typeof keptFields>;
+  /** For each rubric, whether any of its terms runs in another process. It is known once they are bound. */
+  hosted: boolean[] = [];
   readonly #inputPath: string[] | undefined;
 
   constructor(plan: Plan) {
@@ -75,7 +80,7 @@ export class Parsing {
   }
 
   /** Without `grouped`, the rollouts get no advantages, so they need not carry what the estimator reads. */
-  add(reading: Reading, line: number, position: number, grouped = true): void {
+  add(reading: Reading, source: string | undefined, line: number, position: number, grouped = true): void {
     const { rules, placing } = this;
     const parsed = this.#parsed;
     const { explain } = rules.plan;
@@ -92,9 +97,11 @@ export class Parsing {
     }
     const route = placing.routeOf(reading.task);
     const { rubric } = placing.routes[route] as Route;
+    const payloads = rules.hosted[rubric] ? payloadsOf(reading, source) : undefined;
     for (const rollout of reading.rollouts) {
+      const payload = payloads?.[parsed.length - this.#sound];
       const estimatorInput = grouped ? rules.estimatorInput(rollout) : 0;
-      parsed.push({ rollout, rubric, key, kept: rules.kept(rollout, placing.run), estimatorInput });
+      parsed.push({ rollout, rubric, key, kept: rules.kept(rollout, placing.run), estimatorInput, payload });
     }
     this.#sound = parsed.length;
     // A record that is a group by itself must not fall in with an open group of the same name.

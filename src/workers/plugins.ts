@@ -1,19 +1,14 @@
 // Loads users' JavaScript and TypeScript.
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { statSync } from "node:fs";
+import { parse } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createJiti } from "jiti";
 import { ConfigError } from "../core/errors.js";
 import { unknownName } from "../core/validation.js";
-import { isReward, type Reward, type RewardFunction } from "../rewards/define.js";
+import { definedRewards, isReward, type Plugin } from "../rewards/define.js";
 import type { Registry } from "../rewards/registry.js";
 import { describeError } from "../rewards/result.js";
-import { guardThread } from "./contain.js";
-
-export { contain } from "./contain.js";
-export { logged } from "./host.js";
-
-guardThread();
+import { modulesAt, PYTHON_MODULE, SCRIPT_MODULE } from "./modules.js";
 
 // The alias lets a plug-in import "rollscore" from anywhere, installed beside it or not.
 const jiti = createJiti(import.meta.url, {
@@ -22,23 +17,39 @@ const jiti = createJiti(import.meta.url, {
   sourceMaps: true,
 });
 
-/** Registers every `defineReward` that a module, or the modules in a folder, export. */
+/** Registers the rewards that a module, or the modules in a folder, define, and the functions and classes they export. */
 export async function register(path: string, registry: Registry): Promise<void> {
-  let found = 0;
-  for (const file of modulesAt(path)) {
-    for (const reward of Object.values(await exportsOf(file)).filter(isReward)) {
+  if (statSync(path, { throwIfNoEntry: false }) === undefined) throw new ConfigError(`there is no plug-in ${path}`);
+  let found = modulesAt(path, PYTHON_MODULE).length;
+  for (const file of modulesAt(path, SCRIPT_MODULE)) {
+    const before = definedRewards().length;
+    const exported = Object.entries(await exportsOf(file));
+    for (const reward of new Set([
+      ...definedRewards().slice(before),
+      ...exported.map(([, value]) => value).filter(isReward),
+    ])) {
       registry.add(reward, file);
       found++;
     }
+    for (const [name, value] of exported.filter(isUsable)) {
+      if (isReward(value)) continue;
+      registry.offer(name === "default" ? parse(file).name : name, value, file);
+      found++;
+    }
   }
-  if (found === 0) throw new ConfigError(`the plug-in ${path} exports no defineReward({ … })`);
+  if (found === 0)
+    throw new ConfigError(`the plug-in ${path} has no reward: no defineReward({ … }), function or class`);
+}
+
+function isUsable(entry: [string, unknown]): entry is [string, Plugin] {
+  const [, value] = entry;
+  if (typeof value !== "function") return isReward(value);
+  return typeof value.prototype?.score === "function" || !/^class\b/.test(Function.prototype.toString.call(value));
 }
 
 /** The named export, else the default one, else the only one that can score. */
-export async function exportedReward(file: string, name: string | undefined): Promise<Reward | RewardFunction> {
-  const usable = Object.entries(await exportsOf(file)).filter(
-    (entry): entry is [string, Reward | RewardFunction] => typeof entry[1] === "function" || isReward(entry[1]),
-  );
+export async function exportedReward(file: string, name: string | undefined): Promise<Plugin> {
+  const usable = Object.entries(await exportsOf(file)).filter(isUsable);
   const chosen = usable.find(([key]) => key === (name ?? "default")) ?? (usable.length === 1 && !name && usable[0]);
   if (chosen) return chosen[1];
   const names = usable.map(([key]) => key);
@@ -47,18 +58,8 @@ export async function exportedReward(file: string, name: string | undefined): Pr
   throw new ConfigError(`${file} exports ${names.join(", ")}; name one, as in ${file}:${names[0]}`);
 }
 
-function modulesAt(path: string): string[] {
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
-  const isModule = (name: string): boolean => /^[^._].*\.[cm]?[jt]s$/.test(name) && !/\.(d|test|spec)\./.test(name);
-  return readdirSync(path)
-    .filter(isModule)
-    .sort()
-    .map((name) => join(path, name));
-}
-
 async function exportsOf(file: string): Promise<Record<string, unknown>> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new ConfigError(`there is no file ${file}`);
-  if (file.endsWith(".py")) throw new ConfigError(`${file}: only JavaScript and TypeScript rewards can be loaded`);
   try {
     const loaded = await jiti.import<Record<string, unknown>>(file);
     if (typeof loaded === "function") return Object.assign({ default: loaded }, loaded);

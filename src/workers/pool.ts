@@ -16,6 +16,8 @@ import type { HostServices, Loaded, RewardListing, Task, TaskResult, WorkerMessa
 export interface PoolOptions {
   workers: number;
   log: Log;
+  /** Where lost workers are counted. */
+  restarts: PoolLoad["restarts"];
 }
 
 // Threads run the compiled file, whether this module was loaded from src or from dist.
@@ -25,6 +27,8 @@ const WATCH_MS = 20;
 /** Scores batches on Piscina's threads. It hands out a job only when a worker is free, so nothing queues behind a hang. */
 export class Pool implements Executor {
   readonly batchSize = new BatchSize();
+  /** For each term of each rubric, whether the threads leave it to another process. */
+  hosted: boolean[][] = [];
   readonly #plan: Plan;
   readonly #options: PoolOptions;
   readonly #piscina: Piscina;
@@ -32,7 +36,6 @@ export class Pool implements Executor {
   readonly #waiting: Job[] = [];
   readonly #attempts = new Set<Attempt>();
   readonly #ledgers: Ledger[] = [];
-  readonly #restarts = { timeout: 0, crashed: 0 };
   #busy = 0;
   /** The time that ended attempts took. */
   #busyMs = 0;
@@ -44,7 +47,7 @@ export class Pool implements Executor {
   static async start(plan: Plan, options: PoolOptions): Promise<Pool> {
     const pool = new Pool(plan, options);
     try {
-      await pool.#ask("check");
+      pool.hosted = await pool.#ask("check");
       return pool;
     } catch (error) {
       await pool.close();
@@ -79,7 +82,7 @@ export class Pool implements Executor {
       busySeconds: busyMs / 1000,
       rollouts: total(this.#runs.values(), ({ unscored }) => unscored),
       bytes: total(this.#runs.values(), ({ lines }) => sizeOf(lines)),
-      restarts: this.#restarts,
+      restarts: this.#options.restarts,
     };
   }
 
@@ -172,7 +175,7 @@ export class Pool implements Executor {
     }
     // Its ledger is not reused, since a thread that is being stopped may still write to it.
     if (run.subscriber.closed) return [];
-    this.#restarts[loss.code]++;
+    this.#options.restarts[loss.code]++;
     return attempt.restAfter(loss);
   }
 

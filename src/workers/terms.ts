@@ -1,19 +1,22 @@
-// Binds the terms of a plan to the functions that they name.
+// Binds the terms of a plan to the functions that they name, and leaves out those that run in other processes.
 import { ConfigError } from "../core/errors.js";
 import { moduleOf, type Plan, type TermSpec } from "../core/plan.js";
 import type { Rollout, Score } from "../core/records.js";
-import { section, validate } from "../core/validation.js";
-import { isReward, type Reward, type RewardFunction } from "../rewards/define.js";
-import { builtIns, Registry } from "../rewards/registry.js";
+import { Registry } from "../rewards/registry.js";
 import { scoreOfError, scoreOfResult, tracedScore } from "../rewards/result.js";
 import { Rubric } from "../rewards/rubric.js";
+import { type Callable, callableFor, type ScoreFunction } from "./callable.js";
 import type { Ledger } from "./ledger.js";
 
 export type BoundTerm = (completion: string, rollout: Rollout, ledger: Ledger) => Score | Promise<Score>;
 
 export interface BoundRubric {
+  /** Without the conditions that only the main thread can check. */
   rubric: Rubric;
-  terms: BoundTerm[];
+  /** Whether any were left out, so that its scores must be checked against them. */
+  ranAhead: boolean;
+  /** Absent for a term that runs in another process. */
+  terms: (BoundTerm | undefined)[];
 }
 
 export interface Bound {
@@ -25,34 +28,61 @@ export interface Bound {
 
 export async function bind(plan: Plan): Promise<Bound> {
   // Only users' code needs the loader and the guards, which take longer to load than all the built-ins.
-  let plugins: typeof import("./plugins.js") | undefined;
-  const loader = async () => (plugins ??= await import("./plugins.js"));
-  const registry = new Registry();
-  for (const path of plan.plugins) await (await loader()).register(path, registry);
+  let guards: typeof import("./contain.js") | undefined;
+  const loader = async () => {
+    guards ??= await import("./contain.js");
+    return import("./plugins.js");
+  };
+  const registry = new Registry(plan.pythonNames);
+  for (const path of plan.plugins) if (!path.endsWith(".py")) await (await loader()).register(path, registry);
 
-  const bindTerm = async (term: TermSpec): Promise<BoundTerm> => {
-    const module = moduleOf(term.use);
-    const reward = module
-      ? await (await loader()).exportedReward(module.file, module.exported)
-      : registry.get(term.use);
-    const call = caller(reward, term, plan.explain ? tracedScore : scoreOfResult);
-    if (isReward(reward) && builtIns.includes(reward)) return call;
-    const { contain } = await loader();
+  const bindTerm = ({ builtIn, instantiate }: Callable): BoundTerm => {
+    const call = caller(instantiate(), plan.explain ? tracedScore : scoreOfResult);
+    if (builtIn || guards === undefined) return call;
+    const { contain } = guards;
     return (completion, rollout, ledger) => contain(ledger, () => call(completion, ownCopy(rollout)));
+  };
+  const bindRubric = async (terms: TermSpec[]): Promise<BoundRubric> => {
+    const callables: (Callable | undefined)[] = [];
+    for (const term of terms) {
+      const isElsewhere = term.python || (term.isolate === "process" && moduleOf(term.use));
+      callables.push(isElsewhere ? undefined : await callableFor(term, registry, loader));
+    }
+    const deferred = new Rubric(terms).withDependents(terms.map((term, index) => needsProcess(term, callables[index])));
+    const isKnown = (name: string | undefined): boolean => !deferred[terms.findIndex((term) => term.name === name)];
+    const own = terms.map(({ requires, unless, ...term }) => ({
+      ...term,
+      requires: isKnown(requires) ? requires : undefined,
+      unless: isKnown(unless) ? unless : undefined,
+    }));
+    // A built-in can run before its condition is known, since nothing shows that it did. A plug-in must wait.
+    const bound = callables.map((callable, index) =>
+      callable && (!deferred[index] || (callable.builtIn && !needsProcess(terms[index] as TermSpec, callable)))
+        ? bindTerm(callable)
+        : undefined,
+    );
+    const ranAhead = terms.some(({ requires, unless }) => !isKnown(requires) || !isKnown(unless));
+    return { rubric: new Rubric(own), ranAhead, terms: bound };
   };
 
   const rubrics: BoundRubric[] = [];
   for (const { task, terms } of plan.rubrics) {
     try {
-      const bound: BoundTerm[] = [];
-      for (const term of terms) bound.push(await bindTerm(term));
-      rubrics.push({ rubric: new Rubric(terms), terms: bound });
+      rubrics.push(await bindRubric(terms));
     } catch (error) {
       const several = plan.rubrics.length > 1 && error instanceof ConfigError;
       throw several ? new ConfigError(`rubrics.${task}: ${error.message}`) : error;
     }
   }
-  return { registry, rubrics, logged: async () => plugins?.logged() };
+  return { registry, rubrics, logged: async () => guards?.logged() };
+}
+
+/** A thread makes one call at a time, for one rollout. */
+function needsProcess({ name, isolate }: TermSpec, callable: Callable | undefined): boolean {
+  if (callable === undefined || isolate === "process") return true;
+  if (callable.scope === "rollout") return callable.isAsync && isolate !== "thread";
+  if (isolate === "thread") throw new ConfigError(`${name}: ${callable.scope} scope cannot run with isolate: thread`);
+  return true;
 }
 
 /** With unknown fields on it too. What other terms and a whole group's members share is copied, in case it is changed. */
@@ -68,24 +98,15 @@ function ownCopy(rollout: Rollout): Rollout {
   return { ...rollout.fields, ...rollout, ...copies };
 }
 
-function caller(reward: Reward | RewardFunction, term: TermSpec, toScore: (result: unknown) => Score) {
-  const score = isReward(reward) ? reward.score.bind(reward) : reward;
-  const options = isReward(reward) ? checkedOptions(reward, term) : term.options;
+function caller(score: ScoreFunction, toScore: (result: unknown) => Score) {
   return (completion: string, rollout: Rollout): Score | Promise<Score> => {
     try {
-      const result = score(completion, rollout.reference, rollout, options);
+      const result = score(completion, rollout.reference, rollout);
       return isThenable(result) ? Promise.resolve(result).then(toScore).catch(scoreOfError) : toScore(result);
     } catch (error) {
       return scoreOfError(error);
     }
   };
-}
-
-function checkedOptions({ options }: Reward, term: TermSpec): Record<string, unknown> {
-  const where = `${term.name}.options`;
-  // The first pass names unknown options; the second applies rules that span several.
-  if (options.def.catchall === undefined) validate(section(options.shape, "option"), term.options, where);
-  return validate(options, term.options, where);
 }
 
 function isThenable(value: unknown): value is PromiseLike<unknown> {

@@ -20,6 +20,8 @@ export function fromOpenRlhf(body: Json): JsonObject[] {
 export function fromSlime(body: Json): JsonObject {
   const { prompt, response, label } = fieldsOf(body);
   if (typeof response !== "string") throw mistyped("response", "text", response);
+  if (typeof (prompt ?? "") !== "string" && !Array.isArray(prompt))
+    throw mistyped("prompt", "text or messages", prompt);
   return { prompt, completion: withoutSpecialTokens(response), reference: label };
 }
 

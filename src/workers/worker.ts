@@ -1,39 +1,38 @@
 // The entry point of each thread in the pool.
 import { parentPort, threadId, workerData } from "node:worker_threads";
-import {
-  FINISH_REASONS,
-  type FinishReason,
-  NO_TOKENS,
-  type ScoredRollout,
-  type TermResult,
-  withOwnBytes,
-} from "../core/batch.js";
+import { FINISH_REASONS, type FinishReason, NO_TOKENS, type ScoredRollout, withOwnBytes } from "../core/batch.js";
 import { ConfigError } from "../core/errors.js";
 import type { JsonWriter } from "../core/json-writer.js";
 import { completionText } from "../core/messages.js";
 import type { Plan } from "../core/plan.js";
 import type { Failed, Score } from "../core/records.js";
-import { scoreLabels, writeHead, writeTail } from "../core/row.js";
-import { countedValue, isCorrect } from "../rewards/rubric.js";
+import { scoreLabels } from "../core/row.js";
 import { Ledger, NO_TERM, Stage } from "./ledger.js";
 import { listReward } from "./listing.js";
 import { parserFor } from "./parse.js";
 import { type Parsed, Parsing, Rules } from "./parsing.js";
 import type { Loaded, RewardListing, Task, TaskResult, WorkerMessage } from "./protocol.js";
+import { writeDraft, writeResult } from "./results.js";
 import { Stopwatch } from "./stopwatch.js";
-import { type Bound, type BoundRubric, type BoundTerm, bind } from "./terms.js";
+import { type Bound, type BoundRubric, bind } from "./terms.js";
 
 const plan: Plan = workerData;
 const rules = new Rules(plan);
 const labels = plan.rubrics.map(({ terms }) => scoreLabels(terms.map(({ name }) => name)));
 const ABORTED: Score = { status: "skipped", explanation: "the rollout was aborted" };
+/** Stands for a score that another process will give. */
+const PENDING: Score = { status: "skipped" };
 
 // Loading starts at once but is not awaited here: Piscina hides the errors of a module that fails to load.
-const binding = bind(plan);
+const binding = bind(plan).then((bound) => {
+  rules.hosted = bound.rubrics.map(({ terms }) => terms.includes(undefined));
+  return bound;
+});
 binding.catch(() => {});
 
-export async function check(): Promise<Loaded<undefined>> {
-  return whenBound(() => undefined);
+/** For each term of each rubric, whether it runs in another process. */
+export async function check(): Promise<Loaded<boolean[][]>> {
+  return whenBound(({ rubrics }) => rubrics.map(({ terms }) => terms.map((term) => term === undefined)));
 }
 
 export async function list(): Promise<Loaded<RewardListing[]>> {
@@ -84,32 +83,28 @@ function callTerms(
   return rubric.score((index) => {
     const fault = faults?.get(index);
     if (fault !== undefined) return fault;
+    const term = terms[index];
+    if (term === undefined) return PENDING;
     ledger.term = index;
     stopwatch?.start(index);
-    const score = (terms[index] as BoundTerm)(completion, rollout, ledger);
+    const score = term(completion, rollout, ledger);
     if (!(score instanceof Promise)) ledger.term = NO_TERM;
     return stopwatch === undefined ? score : stopwatch.stopAfter(index, score);
   });
 }
 
-function toResult(parsed: Parsed, { rubric }: BoundRubric, scores: Score[], out: JsonWriter): ScoredRollout {
-  const { rollout, key, kept, estimatorInput } = parsed;
-  const reward = rubric.reward(scores);
-  const start = out.length;
-  writeHead(out, rollout.id, key, reward);
-  const gap = out.length;
-  writeTail(out, labels[parsed.rubric] as DataView[], scores, kept);
-  const finishReason = knownReason(rollout.finish_reason);
-  const terms = scores.map(termResult);
-  const tokens = rollout.completion_tokens ?? NO_TOKENS;
-  return { reward, terms, estimatorInput, finishReason, tokens, bytes: out.view, start, gap, end: out.length };
-}
-
-function termResult(score: Score): TermResult {
-  const value = countedValue(score);
-  if (score.status === "scored")
-    return { outcome: isCorrect(score) ? "correct" : "incorrect", value, timing: undefined };
-  return { outcome: score.status === "failed" ? score.code : "skipped", value, timing: undefined };
+function toResult(parsed: Parsed, { rubric, ranAhead }: BoundRubric, scores: Score[], out: JsonWriter): ScoredRollout {
+  const { rollout, key, kept, estimatorInput, payload } = parsed;
+  const traits = {
+    estimatorInput,
+    finishReason: knownReason(rollout.finish_reason),
+    tokens: rollout.completion_tokens ?? NO_TOKENS,
+  };
+  if (payload === undefined || !(scores.includes(PENDING) || (ranAhead && scores[0] !== ABORTED))) {
+    return writeResult(out, { id: rollout.id, key, kept, scores }, rubric, labels[parsed.rubric] as DataView[], traits);
+  }
+  const known = scores.map((score) => (score === PENDING ? null : score));
+  return writeDraft(out, { id: rollout.id, key, kept, scores: known }, payload, traits);
 }
 
 function knownReason(reason: string | undefined): FinishReason {

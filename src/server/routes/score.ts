@@ -50,7 +50,7 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
       refuseIfRejected(answer, format);
 
       const count = answer.rollouts.length;
-      const write = grouped ? withAdvantages(answer, pipeline, arrivedAt) : rewardsOnly(answer, pipeline);
+      const write = grouped ? await withAdvantages(answer, pipeline, arrivedAt) : rewardsOnly(answer, pipeline);
       if (request.headers.accept?.includes(ARROW_TYPE)) send(service, reply, await asArrow(count, write), ARROW_TYPE);
       else send(service, reply, asJson(count, write, body.length < 2 ** 16 ? reused : new JsonWriter()));
       return reply;
@@ -83,14 +83,21 @@ function rewardsOnly({ rollouts, routes }: Answer, { tally }: Pipeline): RowWrit
   return (out, index) => writeRow(out, rollouts[index] as ScoredRollout);
 }
 
-function withAdvantages(answer: Answer, { tally, settings }: Pipeline, arrivedAt: number): RowWriter {
+async function withAdvantages(answer: Answer, pipeline: Pipeline, arrivedAt: number): Promise<RowWriter> {
+  const { tally, settings } = pipeline;
   const { estimator, estimatorOptions, plan } = settings;
   const { groups, seats } = groupWithin(answer, settings.group.size, arrivedAt);
-  const finished = groups.map((group) => finishGroup(group, { estimator, estimatorOptions, rubrics: plan.rubrics }));
+  const members = await Promise.all(groups.map((group) => pipeline.scoreGroup(group.members, group.route, true)));
+  const finished = groups.map((group, index) =>
+    finishGroup(
+      { ...group, members: members[index] as ScoredRollout[] },
+      { estimator, estimatorOptions, rubrics: plan.rubrics },
+    ),
+  );
   for (const group of finished) tally.addGroup(group, true);
   return (out, index) => {
     const [group, seat] = seats[index] as [number, number];
-    writeRow(out, answer.rollouts[index] as ScoredRollout, finished[group], seat);
+    writeRow(out, members[group]?.[seat] as ScoredRollout, finished[group], seat);
   };
 }
 

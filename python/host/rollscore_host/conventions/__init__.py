@@ -1,0 +1,1 @@
+"""How each trainer calls a reward function, and reads what it returns."""

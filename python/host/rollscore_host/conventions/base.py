@@ -1,0 +1,55 @@
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import TypedDict
+
+from ..errors import LoadError
+from ..results import Result
+from ..rollout import Rollout
+
+Reader = Callable[[object], list[Result]]
+
+
+class Spec(TypedDict, total=False):
+    """A term of the configuration."""
+
+    name: str
+    use: str
+    options: dict[str, object]
+    scope: str
+    convention: str
+
+
+class Term:
+    """A user's function, ready to be called."""
+
+    scopes: tuple[str, ...] = ("rollout",)
+
+    def __init__(self, function: Callable[..., object], spec: Spec) -> None:
+        self.function = function
+        self.name = spec["name"]
+        self.options = spec["options"]
+        self.scope = spec.get("scope", self.scopes[0])
+        if self.scope not in self.scopes:
+            raise LoadError(f"{self.name}: its convention has {' or '.join(self.scopes)} scope, not {self.scope}")
+        self.signature = inspect.signature(function)
+        self.is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+        self._takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in self.signature.parameters.values())
+
+    def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
+        """Calls the function. Returns what it gave, which may have to be awaited, and the way to read that."""
+        raise NotImplementedError
+
+    def takes(self, keyword: str) -> bool:
+        return self._takes_any or keyword in self.signature.parameters
+
+    def check_call(self, positional: int, keywords: Iterable[str] = ()) -> None:
+        """Fails now a call that would fail on every rollout."""
+        unknown = [option for option in self.options if not self.takes(option)]
+        if unknown:
+            raise LoadError(f'{self.name}{self.signature} has no option "{unknown[0]}"')
+        try:
+            self.signature.bind(*[None] * positional, **{**dict.fromkeys(keywords), **self.options})
+        except TypeError as error:
+            raise LoadError(f"{self.name}{self.signature} cannot be called: {error}") from error

@@ -1,0 +1,68 @@
+"""verl and siiRL."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+
+from ..results import Result, each, number_or_dict
+from ..rollout import Rollout
+from .base import Reader, Spec, Term
+
+
+def either(function: Callable[..., object], spec: Spec) -> Term:
+    return (Batch if "solution_strs" in inspect.signature(function).parameters else Single)(function, spec)
+
+
+class _Verl(Term):
+    keywords: tuple[str, str, str, str]
+
+    def __init__(self, function: Callable[..., object], spec: Spec) -> None:
+        super().__init__(function, spec)
+        parameters = self.signature.parameters
+        positional = [name for name, found in parameters.items() if found.kind <= found.POSITIONAL_OR_KEYWORD]
+        own_names = [name for name in positional[:4] if name not in self.options]
+        # The prime manager passes them by position, so its functions may call them anything.
+        by_position = self.keywords[1] not in parameters and len(own_names) >= 3
+        names = own_names if by_position else self.keywords
+        self._slots = [(name, index) for index, name in enumerate(names) if self.takes(name) and name not in self.options]
+        self._is_whole = len(self._slots) == 4 and positional[:4] == list(names)
+        self.check_call(0, (name for name, _ in self._slots))
+
+    def call(self, *arguments: object) -> object:
+        if self._is_whole and not hasattr(self.function, "__wrapped__"):
+            return self.function(*arguments, **self.options)
+        return self.function(**{name: arguments[index] for name, index in self._slots}, **self.options)
+
+
+class Single(_Verl):
+    keywords = ("data_source", "solution_str", "ground_truth", "extra_info")
+
+    def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
+        (rollout,) = rollouts
+        return self.call(rollout.task or "", rollout.text(), rollout.reference(), rollout.metadata()), _read_one
+
+
+class Batch(_Verl):
+    keywords = ("data_sources", "solution_strs", "ground_truths", "extra_infos")
+    scopes = ("batch", "group")
+
+    def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
+        returned = self.call(
+            _Column(rollout.task or "" for rollout in rollouts),
+            [rollout.text() for rollout in rollouts],
+            [rollout.reference() for rollout in rollouts],
+            _Column(rollout.metadata() for rollout in rollouts),
+        )
+        return returned, lambda results: each(results, len(rollouts), number_or_dict)
+
+
+class _Column(list[object]):
+    """verl passes these as NumPy arrays, which functions turn into lists."""
+
+    def tolist(self) -> list[object]:
+        return list(self)
+
+
+def _read_one(result: object) -> list[Result]:
+    return [number_or_dict(result)]

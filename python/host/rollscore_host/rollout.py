@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+from typing import Optional, cast
+
+Fields = dict[str, object]
+Message = dict[str, object]
+# See src/workers/payload.ts.
+Payload = tuple[
+    str, str, Optional[str], Optional[int], Optional[str], Optional[int], list[Optional[str]], Optional[Fields], Fields
+]
+
+
+class Rollout:
+    """Finds a field in the record only when a convention asks for it."""
+
+    __slots__ = ("derived", "finish_reason", "group", "id", "paths", "record", "step", "task", "tokens")
+
+    def __init__(self, payload: Payload) -> None:
+        (
+            self.id,
+            self.group,
+            self.task,
+            self.step,
+            self.finish_reason,
+            self.tokens,
+            self.paths,
+            self.derived,
+            self.record,
+        ) = payload
+
+    def prompt(self) -> object:
+        return self._field("prompt", 0)
+
+    def completion(self) -> object:
+        return self._field("completion", 1)
+
+    def reference(self) -> object:
+        return self._field("reference", 2)
+
+    def metadata(self) -> object:
+        return self._field("metadata", 3) or {}
+
+    def text(self) -> object:
+        """The last assistant text."""
+        return self.derived["text"] if self.derived and "text" in self.derived else self._field("completion", 1)
+
+    def _field(self, name: str, index: int) -> object:
+        if self.derived and name in self.derived:
+            return self.derived[name]
+        path = self.paths[index]
+        if path is None:
+            return None
+        value = self.record.get(path)
+        if value is None:
+            value = self.record
+            for key in path.split("."):
+                value = value[int(key)] if isinstance(value, list) else cast(Fields, value)[key]
+        return value
+
+
+def as_messages(turns: object, role: str) -> list[Message]:
+    if turns is None:
+        return []
+    return turns if isinstance(turns, list) else [{"role": role, "content": turns}]

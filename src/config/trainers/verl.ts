@@ -1,0 +1,74 @@
+// verl and siiRL. Later versions of verl keep the same keys under `reward`.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { ConfigError } from "../../core/errors.js";
+import { isObject, type JsonObject } from "../../core/json.js";
+import { unknownName } from "../../core/validation.js";
+import type { Source, Trainer } from "./source.js";
+
+const FUNCTION = ["reward.custom_reward_function", "custom_reward_function"];
+const MANAGER_OPTIONS = ["reward.reward_kwargs", "reward_model.reward_kwargs"];
+/** All but `batch` and `dapo` differ only in how they schedule calls. */
+const MANAGERS = ["naive", "batch", "prime", "dapo", "parallel", "remote", "rate_limited"];
+
+export const verl: Trainer = {
+  name: "verl",
+  recognises: (source) =>
+    [...FUNCTION, "reward_model", "reward.reward_manager", "reward.reward_kwargs"].some((path) => source.has(path)),
+
+  rubrics(source) {
+    if (source.get("reward.reward_model.enable", "reward_model.enable") === true) {
+      throw new ConfigError("reward_model.enable: rollscore does not run reward models");
+    }
+    const manager = managerOf(source);
+    // A file can have both spellings, one of them left empty.
+    const section = FUNCTION.find((path) => source.text(`${path}.path`) !== undefined);
+    if (section === undefined) {
+      throw new ConfigError("custom_reward_function.path is not set; set it, or choose a built-in with --reward");
+    }
+    const name = source.text(`${section}.name`) ?? "compute_score";
+    const term = {
+      use: `${moduleOf(source.text(`${section}.path`) as string, source.base)}:${name}`,
+      convention: manager === "batch" ? "verl-batch" : "verl",
+      options: source.section(`${section}.reward_kwargs`, ...(manager === "batch" ? MANAGER_OPTIONS : [])),
+    };
+    return { default: { [name]: term, ...(manager === "dapo" ? overlongTerm(source) : {}) } };
+  },
+};
+
+function managerOf(source: Source): string {
+  const names = ["reward.reward_manager", "reward_model.reward_manager", "reward_manager"].map((path) =>
+    source.has(`${path}.name`)
+      ? source.text(`${path}.name`)
+      : isObject(source.get(path))
+        ? undefined
+        : source.text(path),
+  );
+  const manager = names.find((name) => name !== undefined && name !== "naive") ?? "naive";
+  if (MANAGERS.includes(manager)) return manager;
+  throw new ConfigError(unknownName("reward manager", manager, MANAGERS));
+}
+
+/** verl reads a relative path from the working folder, where ours are relative to the file. Either is found. */
+function moduleOf(path: string, base: string): string {
+  if (path.startsWith("pkg://")) return path.slice("pkg://".length).replace(/\.py$/, "").replaceAll("/", ".");
+  const file = path.replace(/^file:\/\//, "");
+  return existsSync(resolve(base, file)) || !existsSync(file) ? resolve(base, file) : resolve(file);
+}
+
+function overlongTerm(source: Source): JsonObject {
+  const { enable, len, penalty_factor } = source.section(
+    ...MANAGER_OPTIONS.map((path) => `${path}.overlong_buffer_cfg`),
+    "reward_model.overlong_buffer",
+  );
+  if (!enable) return {};
+  const max_tokens = source.get(...MANAGER_OPTIONS.map((path) => `${path}.max_resp_len`), "data.max_response_length");
+  if (max_tokens === undefined || len === undefined) {
+    throw new ConfigError(
+      "the overlong buffer needs reward_kwargs.max_resp_len and reward_kwargs.overlong_buffer_cfg.len",
+    );
+  }
+  return {
+    overlong: { use: "overlong", options: { max_tokens, buffer: len, penalty: penalty_factor ?? 1, clamp: false } },
+  };
+}

@@ -1,0 +1,193 @@
+// The rollouts that wait for one kind of host, and how they are made into calls.
+import type { Timing } from "../core/batch.js";
+import { isObject } from "../core/json.js";
+import type { Scope, TermSpec } from "../core/plan.js";
+import type { Score } from "../core/records.js";
+import { failed, scoreOfResult } from "../rewards/result.js";
+import type { Failure, Reply } from "./protocol.js";
+
+/** One rollout that waits for one term. */
+export interface Request {
+  payload: Uint8Array;
+  arrivedAt: number;
+  settle(score: Score, timing: Timing | undefined): void;
+}
+
+export interface Call {
+  id: number;
+  term: HostedTerm;
+  requests: Request[];
+  /** How often a process was lost under it without its being to blame for certain. */
+  strikes: number;
+}
+
+const FIRST_BATCH = 16;
+const DEFAULT_BATCH = 256;
+const DEFAULT_CONCURRENCY = 256;
+
+export class HostedTerm {
+  /** Its place in what the host was told to load. */
+  readonly index: number;
+  readonly scope: Scope;
+  readonly spec: TermSpec;
+  readonly waiting = new Fifo<Request>();
+  readonly concurrency: number;
+  /** How many rollouts the next call gets. */
+  size: number;
+  running = 0;
+  /** What a call has been taking. */
+  expectedMs = 5;
+
+  constructor(index: number, scope: Scope, spec: TermSpec) {
+    this.index = index;
+    this.scope = scope;
+    this.spec = spec;
+    this.concurrency = spec.concurrency ?? DEFAULT_CONCURRENCY;
+    this.size = scope === "batch" ? (spec.batch_size ?? FIRST_BATCH) : 1;
+  }
+
+  record(count: number, tookMs: number): void {
+    this.expectedMs += (tookMs - this.expectedMs) / 4;
+    if (this.scope !== "batch" || this.spec.batch_size !== undefined) return;
+    const target = this.spec.timeoutMs / 4;
+    if (tookMs > target) this.size = Math.ceil(count / 2);
+    else if (count === this.size && tookMs < target / 2) this.size = Math.min(2 * count, DEFAULT_BATCH);
+  }
+}
+
+/** A group gets the time-out for each member. A batch gets less, since one that runs out is tried rollout by rollout. */
+export function limitOf({ term, requests }: Call): number {
+  return term.spec.timeoutMs * Math.min(requests.length, term.scope === "batch" ? 2 : Number.POSITIVE_INFINITY);
+}
+
+export function timedOut(call: Call): Failure {
+  return { failed: "timeout", message: `no result within ${limitOf(call) / 1000} s` };
+}
+
+export class Calls {
+  readonly terms: HostedTerm[] = [];
+  /** Rollouts that have been added and not yet settled. */
+  pending = 0;
+  /** Calls that are already formed: groups, and those to be made again. */
+  #formed: Call[] = [];
+  #turn = 0;
+  #nextId = 0;
+
+  get empty(): boolean {
+    return this.#formed.length === 0 && this.terms.every(({ waiting }) => waiting.length === 0);
+  }
+
+  get queued(): number {
+    return this.terms.reduce((sum, { waiting, size }) => sum + Math.ceil(waiting.length / size), this.#formed.length);
+  }
+
+  add(term: HostedTerm, request: Request): void {
+    this.pending++;
+    term.waiting.push(request);
+  }
+
+  addGroup(term: HostedTerm, requests: Request[]): void {
+    this.pending += requests.length;
+    this.#formed.push(this.#call(term, requests));
+  }
+
+  putBack(calls: Call[]): void {
+    this.#formed = calls.concat(this.#formed);
+  }
+
+  /** The next call of a term that `mayRun`. Terms take turns, so that a slow one does not starve the others. */
+  next(mayRun: (term: HostedTerm) => boolean = () => true): Call | undefined {
+    const formed = this.#formed.findIndex(({ term }) => mayRun(term));
+    if (formed >= 0) return this.#formed.splice(formed, 1)[0];
+    for (let tried = 0; tried < this.terms.length; tried++) {
+      const term = this.terms[this.#turn++ % this.terms.length] as HostedTerm;
+      if (term.waiting.length > 0 && mayRun(term)) return this.#call(term, term.waiting.take(term.size));
+    }
+    return undefined;
+  }
+
+  /** `startedAt` is when the call began, as nearly as is known. */
+  settle(call: Call, [, tookMs, results]: Reply, startedAt: number): void {
+    const { term, requests } = call;
+    if (!Array.isArray(results)) {
+      this.fail(call, results);
+      return;
+    }
+    term.record(requests.length, tookMs);
+    this.pending -= requests.length;
+    for (let index = 0; index < requests.length; index++) {
+      const request = requests[index] as Request;
+      const timing = { waited: startedAt - request.arrivedAt, took: tookMs / requests.length };
+      request.settle(scoreOf(results[index]), timing);
+    }
+  }
+
+  /** A batch's members are together by chance, so a batch that fails is taken apart until the cause stands alone. */
+  fail(call: Call, { failed: code, message }: Failure): void {
+    const { term, requests } = call;
+    if (term.scope === "batch" && requests.length > 1 && code !== "bad_result") {
+      // Halving is quickest, unless every failure costs a process or a whole time-out.
+      const size = code === "timeout" || code === "crashed" ? 1 : Math.ceil(requests.length / 2);
+      const parts = Array.from({ length: Math.ceil(requests.length / size) }, (_, part) =>
+        this.#call(term, requests.slice(part * size, (part + 1) * size)),
+      );
+      if (code === "timeout") term.record(requests.length, limitOf(call));
+      this.putBack(parts);
+      return;
+    }
+    this.pending -= requests.length;
+    for (const request of requests) request.settle(failed(code, message), undefined);
+  }
+
+  #call(term: HostedTerm, requests: Request[]): Call {
+    return { id: this.#nextId++, term, requests, strikes: 0 };
+  }
+}
+
+/** Calls as a host reads them, with `ending` after the last. */
+export function encode(calls: readonly Call[], ending: string): Buffer {
+  let most = ending.length;
+  for (const { requests } of calls) for (const { payload } of requests) most += payload.length + 64;
+  const bytes = Buffer.allocUnsafe(most);
+  let at = 0;
+  for (const call of calls) {
+    at += bytes.write(`[${call.id},${call.term.index},${limitOf(call)},[`, at, "latin1");
+    for (const { payload } of call.requests) {
+      bytes.set(payload, at);
+      at += payload.length;
+      bytes[at++] = 44;
+    }
+    at += bytes.write("]]\n", at - 1, "latin1") - 1;
+  }
+  return bytes.subarray(0, at + bytes.write(ending, at, "latin1"));
+}
+
+function scoreOf(result: unknown): Score {
+  if (!isObject(result) || !("failed" in result)) return scoreOfResult(result);
+  const { failed: code, message } = result as unknown as Failure;
+  return failed(code, message);
+}
+
+/** A queue whose front can be taken without moving the rest each time. */
+class Fifo<Item> {
+  #items: Item[] = [];
+  #first = 0;
+
+  get length(): number {
+    return this.#items.length - this.#first;
+  }
+
+  push(item: Item): void {
+    this.#items.push(item);
+  }
+
+  take(most: number): Item[] {
+    const taken = this.#items.slice(this.#first, this.#first + most);
+    this.#first += taken.length;
+    if (this.#first > this.#items.length / 2) {
+      this.#items = this.#items.slice(this.#first);
+      this.#first = 0;
+    }
+    return taken;
+  }
+}

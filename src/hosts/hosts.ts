@@ -1,0 +1,113 @@
+// Starts the threads and the processes that a plan needs, and works out which terms run where.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { ConfigError } from "../core/errors.js";
+import type { Log } from "../core/log.js";
+import { isPython, moduleOf, type Plan, type TermSpec } from "../core/plan.js";
+import { modulesAt, PYTHON_MODULE } from "../workers/modules.js";
+import { Pool } from "../workers/pool.js";
+import type { RewardListing } from "../workers/protocol.js";
+import type { Load } from "./protocol.js";
+import type { Resumer } from "./resumer.js";
+import type { Runtime } from "./runtime.js";
+
+export interface HostOptions {
+  workers: number;
+  maxBytes: number;
+  python: { executable?: string | undefined; path: string[] };
+  log: Log;
+}
+
+/** Everything that runs reward functions. */
+export interface Hosts {
+  pool: Pool;
+  /** Absent when every term runs on the threads. */
+  resumer: Resumer | undefined;
+  listRewards(): Promise<RewardListing[]>;
+  close(): Promise<void>;
+}
+
+const PYTHON_HOST = fileURLToPath(new URL("../../python/host/rollscore_host/__main__.py", import.meta.url));
+const NODE_HOST = fileURLToPath(new URL("../../dist/hosts/node-host.js", import.meta.url));
+
+/** Rejects with a `ConfigError` if the plan's rewards cannot be loaded. */
+export async function startHosts(plan: Plan, options: HostOptions): Promise<Hosts> {
+  const { workers, maxBytes, log } = options;
+  const restarts = { timeout: 0, crashed: 0 };
+  const runtimes: Runtime[] = [];
+  let pool: Pool | undefined;
+  const close = async (): Promise<void> => {
+    await Promise.all([pool?.close(), ...runtimes.flatMap(({ lanes }) => lanes.map((lane) => lane.close()))]);
+  };
+  const startRuntime = async (command: string, args: string[], load: Load): Promise<Runtime> => {
+    const { Runtime } = await import("./runtime.js");
+    const runtime = await Runtime.start({
+      launch: { command, args, load, log },
+      processes: workers,
+      maxBytes,
+      restarts,
+    });
+    runtimes.push(runtime);
+    return runtime;
+  };
+
+  try {
+    // Python goes first, since the threads must know which names its plug-ins have taken.
+    const load = pythonLoad(plan, options.python.path);
+    const python = load && (await startRuntime(interpreter(options.python.executable), [PYTHON_HOST], load));
+    const rubrics = plan.rubrics.map(({ task, terms }) => ({
+      task,
+      terms: terms.map((term): TermSpec => (python?.find(term) ? { ...term, python: true } : term)),
+    }));
+    const pythonRewards = python?.rewards ?? [];
+    const started = await Pool.start(
+      { ...plan, rubrics, pythonNames: pythonRewards.map(({ name }) => name) },
+      { workers, log, restarts },
+    );
+    pool = started;
+
+    const isolated = rubrics.flatMap(({ terms }, at) =>
+      terms.filter((term, index) => started.hosted[at]?.[index] && !term.python),
+    );
+    const heap = `--max-old-space-size=${Math.ceil(maxBytes / 2 ** 20)}`;
+    const node =
+      isolated.length === 0
+        ? undefined
+        : await startRuntime(process.execPath, [heap, NODE_HOST], { plugins: plan.plugins, path: [], terms: isolated });
+
+    const hosted = rubrics.map(({ terms }) =>
+      terms.map((term) => (term.python ? python?.find(term) : isolated.includes(term) ? node?.find(term) : undefined)),
+    );
+    const resumer = hosted.flat().some(Boolean)
+      ? new (await import("./resumer.js")).Resumer(rubrics, hosted)
+      : undefined;
+    const taken = new Set(pythonRewards.map(({ name }) => name));
+    const listRewards = async () => [
+      ...(await started.listRewards()).filter(({ name }) => !taken.has(name)),
+      ...pythonRewards,
+    ];
+    return { pool: started, resumer, listRewards, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** What a Python host would have to load, if anything. */
+function pythonLoad(plan: Plan, path: string[]): Load | undefined {
+  const plugins = plan.plugins.flatMap((plugin) => modulesAt(plugin, PYTHON_MODULE));
+  const mayBePython = ({ use }: TermSpec): boolean => isPython(use) || (plugins.length > 0 && !moduleOf(use));
+  const terms = plan.rubrics.flatMap((rubric) => rubric.terms.filter(mayBePython));
+  const threaded = terms.find(({ use, isolate }) => isPython(use) && isolate === "thread");
+  if (threaded !== undefined) throw new ConfigError(`${threaded.name}: Python cannot run with isolate: thread`);
+  return plugins.length + terms.length > 0 ? { plugins, path, terms } : undefined;
+}
+
+function interpreter(configured: string | undefined): string {
+  const { ROLLSCORE_PYTHON, VIRTUAL_ENV } = process.env;
+  const named = configured ?? (ROLLSCORE_PYTHON || undefined);
+  // An environment's folder stands for its interpreter.
+  const inFolder = join(named ?? VIRTUAL_ENV ?? "", "bin", "python");
+  return (named ?? VIRTUAL_ENV) && existsSync(inFolder) ? inFolder : (named ?? "python3");
+}

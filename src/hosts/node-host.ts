@@ -1,0 +1,115 @@
+// The entry point of a process that runs JavaScript and TypeScript rewards. protocol.ts says what it must do.
+import { AsyncLocalStorage, createHook } from "node:async_hooks";
+import { writeSync } from "node:fs";
+import { Socket } from "node:net";
+import { messageOf } from "../core/errors.js";
+import { parseJson } from "../core/json.js";
+import { readLines } from "../core/lines.js";
+import { describeError } from "../rewards/result.js";
+import type { Payload } from "../workers/payload.js";
+import { type HostedFunction, loadTerms } from "./node-terms.js";
+import { type Load, type Loaded, MARK_BYTES, type Reply, YIELD_MS } from "./protocol.js";
+
+type Call = [id: number, term: number, limitMs: number, payloads: Payload[]];
+
+const JOURNAL = 5;
+const HEARTBEAT_MS = 25;
+/** However long other calls block the loop, a call ends within this many of its time-outs. */
+const MOST_TIMEOUTS = 10;
+
+const requests = new Socket({ fd: 3, writable: false }).on("end", () => process.exit());
+const replies = new Socket({ fd: 4, readable: false });
+let functions: HostedFunction[] = [];
+let onLine = (line: string): void => void load(parseJson(line) as unknown as Load);
+readLines(requests, (lines) => {
+  for (const line of lines) onLine(line);
+});
+for (const event of ["unhandledRejection", "uncaughtException"]) {
+  process.on(event, (error) => console.error(`a reward function left an error behind: ${describeError(error)}`));
+}
+
+async function load(request: Load): Promise<void> {
+  let reply: Loaded;
+  try {
+    functions = await loadTerms(request);
+    reply = { terms: functions.map(({ traits }) => traits), rewards: [] };
+  } catch (error) {
+    reply = { error: messageOf(error) };
+  }
+  onLine = (role) => {
+    onLine = JSON.parse(role) === "serial" ? serial() : concurrent();
+  };
+  replies.write(`${JSON.stringify(reply)}\n`);
+}
+
+async function answer([id, term, , payloads]: Call): Promise<Reply> {
+  const started = performance.now();
+  const results = await (functions[term] as HostedFunction).call(payloads);
+  return [id, performance.now() - started, results];
+}
+
+function serial(): (line: string) => void {
+  const batch: string[] = [];
+  const work = async (lines: string[]): Promise<void> => {
+    let last = performance.now();
+    let position = writeSync(JOURNAL, "\n", 0);
+    for (const line of lines) {
+      const reply = await answer(parseJson(line) as unknown as Call);
+      const beforeWrite = performance.now();
+      position += writeSync(JOURNAL, `${JSON.stringify(reply)}\n`, position);
+      if (performance.now() - last > YIELD_MS) break;
+      last = beforeWrite;
+    }
+    replies.write("\n");
+  };
+  return (line) => void (line === "" ? work(batch.splice(0)) : batch.push(line));
+}
+
+interface Running {
+  id: number;
+  limitMs: number;
+  startedAt: number;
+  /** The time that other calls had held the loop for, by its start. Its own steps add to it. */
+  excusedFrom: number;
+}
+
+function concurrent(): (line: string) => void {
+  const origin = new AsyncLocalStorage<Running>();
+  const running = new Set<Running>();
+  let [steps, busyMs, enteredAt] = [0, 0, 0];
+  let current: Running | undefined;
+  const enter = (call: Running | undefined): void => {
+    if (call === undefined && current === undefined) return;
+    const time = performance.now();
+    if (current !== undefined) {
+      busyMs += time - enteredAt;
+      current.excusedFrom += time - enteredAt;
+    }
+    [current, enteredAt] = [call, time];
+    mark(call?.id ?? -1);
+  };
+  const mark = (id: number): void => void writeSync(JOURNAL, `${++steps} ${id} `.padEnd(MARK_BYTES), 0);
+  const finish = (call: Running, reply: Reply): void => {
+    if (running.delete(call)) replies.write(`${JSON.stringify(reply)}\n`);
+  };
+  createHook({ before: () => enter(origin.getStore()), after: () => enter(undefined) }).enable();
+  setInterval(() => {
+    if (running.size > 0) mark(-1);
+    for (const call of running) {
+      const elapsed = performance.now() - call.startedAt;
+      if (elapsed - (busyMs - call.excusedFrom) < call.limitMs && elapsed < MOST_TIMEOUTS * call.limitMs) continue;
+      finish(call, [call.id, elapsed, { failed: "timeout", message: `no result within ${call.limitMs / 1000} s` }]);
+    }
+  }, HEARTBEAT_MS);
+
+  return (line) => {
+    const request = parseJson(line) as unknown as Call;
+    const call: Running = { id: request[0], limitMs: request[2], startedAt: 0, excusedFrom: 0 };
+    origin.run(call, () =>
+      setImmediate(async () => {
+        running.add(Object.assign(call, { startedAt: performance.now(), excusedFrom: busyMs }));
+        finish(call, await answer(request));
+      }),
+    );
+  };
+}

@@ -1,0 +1,54 @@
+// Loads the terms that a Node host runs, and turns what they return into replies.
+import { kindOf } from "../core/json.js";
+import { completionText } from "../core/messages.js";
+import type { TermSpec } from "../core/plan.js";
+import type { Rollout, Score } from "../core/records.js";
+import { Registry } from "../rewards/registry.js";
+import { failed, scoreOfError, scoreOfResult } from "../rewards/result.js";
+import { type Callable, callableFor } from "../workers/callable.js";
+import { type Payload, rolloutOf } from "../workers/payload.js";
+import * as plugins from "../workers/plugins.js";
+import type { Failure, Load, Reply, Traits } from "./protocol.js";
+
+export interface HostedFunction {
+  traits: Traits;
+  call(payloads: Payload[]): Promise<Reply[2]>;
+}
+
+export async function loadTerms({ plugins: paths, terms }: Load): Promise<HostedFunction[]> {
+  const registry = new Registry();
+  for (const path of paths) await plugins.register(path, registry);
+  const functions: HostedFunction[] = [];
+  for (const term of terms) functions.push(hosted(await callableFor(term, registry, async () => plugins), term));
+  return functions;
+}
+
+function hosted({ scope, isAsync, instantiate }: Callable, term: TermSpec): HostedFunction {
+  const score = instantiate();
+  const call = async (rollouts: Rollout[]): Promise<Reply[2]> => {
+    const texts = rollouts.map(({ completion }) => completionText(completion));
+    const references = rollouts.map(({ reference }) => reference);
+    if (scope === "rollout") return [resultOf(scoreOfResult(await score(texts[0], references[0], rollouts[0])))];
+    const results = await score(texts, references, rollouts);
+    if (Array.isArray(results) && results.length === rollouts.length) {
+      return Array.from(await Promise.all(results), (result) => resultOf(scoreOfResult(result)));
+    }
+    const found = Array.isArray(results) ? `${results.length} results` : kindOf(results);
+    return failureOf(failed("bad_result", `${term.name} returned ${found} for ${rollouts.length} rollouts`));
+  };
+  return {
+    traits: { scope, concurrent: isAsync },
+    call: (payloads) => call(payloads.map(rolloutOf)).catch((error) => failureOf(scoreOfError(error))),
+  };
+}
+
+/** Checking happens here, since JSON would turn NaN and undefined into null. */
+function resultOf(score: Score): Exclude<Reply[2], Failure>[number] {
+  if (score.status === "failed") return failureOf(score);
+  const { status: _, ...details } = score;
+  return { value: null, ...details };
+}
+
+function failureOf({ code, message }: Extract<Score, { status: "failed" }>): Failure {
+  return { failed: code, message };
+}

@@ -1,0 +1,149 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { closeSync, ftruncateSync, openSync, readFileSync, readSync, unlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Readable, Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ConfigError, clip, codeOf, messageOf } from "../core/errors.js";
+import { stringifyExactly } from "../core/json.js";
+import { readLines } from "../core/lines.js";
+import type { Log } from "../core/log.js";
+import { LOAD_LIMIT_MS } from "../workers/attempt.js";
+import { unlessGone } from "../workers/children.js";
+import type { Load, Loaded } from "./protocol.js";
+
+export interface Launch {
+  command: string;
+  args: string[];
+  load: Load;
+  log: Log;
+}
+
+/** How long a host gets to run its exit handlers. */
+const EXIT_MS = 1000;
+const MAX_LOGGED = 16_384;
+const chunk = Buffer.allocUnsafe(2 ** 16);
+
+/** One process that runs users' reward functions, in a process group of its own. */
+export class HostProcess {
+  /** Rejects with a `ConfigError`. */
+  readonly loaded: Promise<Exclude<Loaded, { error: string }>>;
+  /** Says how it ended. */
+  readonly exited: Promise<string>;
+  onLines = (_lines: string[]): void => {};
+  readonly #child: ChildProcess;
+  readonly #requests: Writable;
+  readonly #drained: Promise<unknown>;
+  #journal: number | undefined = openJournal();
+
+  constructor({ command, args, load, log }: Launch) {
+    const child = spawn(command, args, {
+      stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", this.#journal],
+      detached: true,
+    });
+    const [, stdout, stderr, requests, replies] = child.stdio as [null, Readable, Readable, Writable, Readable];
+    this.#child = child;
+    this.#requests = requests.on("error", () => {});
+    for (const output of [stdout, stderr]) {
+      output.setEncoding("utf8").on("data", (text: string) => log.info(clip(text.trimEnd(), MAX_LOGGED)));
+    }
+    readLines(replies, (lines) => this.onLines(lines));
+    this.#drained = new Promise((closed) => child.on("close", closed));
+
+    const reaper = child.pid === undefined ? undefined : reaperOf(child.pid);
+    this.exited = new Promise<string>((resolve) => {
+      child.on("exit", (status, signal) =>
+        resolve(signal ? `was killed by ${signal}` : `exited with status ${status}`),
+      );
+      child.on("error", (error) =>
+        resolve(codeOf(error) === "ENOENT" ? "was not found" : `failed: ${messageOf(error)}`),
+      );
+    }).finally(() => {
+      this.kill();
+      reaper?.kill("SIGKILL");
+    });
+    // If memory runs out on the machine, the kernel should take this process rather than the trainer.
+    unlessGone(() => writeFileSync(`/proc/${child.pid}/oom_score_adj`, "500"));
+    this.loaded = this.#load(command, load);
+  }
+
+  get residentBytes(): number {
+    const status = unlessGone(() => readFileSync(`/proc/${this.#child.pid}/status`, "latin1")) ?? "";
+    return Number(/^RssAnon:\s+(\d+)/m.exec(status)?.[1] ?? 0) * 1024;
+  }
+
+  send(data: string | Uint8Array): void {
+    this.#requests.write(data);
+  }
+
+  /** The journal from `position` on. */
+  readJournal(position: number): Buffer {
+    const parts: Buffer[] = [];
+    for (
+      let at = position, length = chunk.length;
+      length === chunk.length && this.#journal !== undefined;
+      at += length
+    ) {
+      length = readSync(this.#journal, chunk, 0, chunk.length, at);
+      parts.push(Buffer.from(chunk.subarray(0, length)));
+    }
+    return Buffer.concat(parts);
+  }
+
+  clearJournal(): void {
+    if (this.#journal !== undefined) ftruncateSync(this.#journal);
+  }
+
+  /** Ends it at once, with all that it started. */
+  kill(): void {
+    const { pid } = this.#child;
+    if (pid !== undefined) unlessGone(() => process.kill(-pid, "SIGKILL"));
+  }
+
+  /** Asks it to end, and waits for what it has printed. */
+  async close(): Promise<void> {
+    if (this.#journal !== undefined) closeSync(this.#journal);
+    this.#journal = undefined;
+    this.#requests.end();
+    const ended = await Promise.race([this.exited, sleep(EXIT_MS, undefined, { ref: false })]);
+    if (ended === undefined) this.kill();
+    await Promise.race([this.#drained, sleep(EXIT_MS, undefined, { ref: false })]);
+    for (const stream of this.#child.stdio) stream?.destroy();
+  }
+
+  async #load(command: string, load: Load): Promise<Exclude<Loaded, { error: string }>> {
+    this.send(`${stringifyExactly(load)}\n`);
+    const reply = await Promise.race<Loaded>([
+      new Promise((resolve) => (this.onLines = ([line = ""]) => resolve(JSON.parse(line)))),
+      this.exited.then((how) => ({ error: `the rewards failed to load: ${command} ${how}` })),
+      sleep(
+        LOAD_LIMIT_MS,
+        { error: `the rewards failed to load: not done in ${LOAD_LIMIT_MS / 1000} s` },
+        { ref: false },
+      ),
+    ]);
+    this.onLines = () => {};
+    if (!("error" in reply)) return reply;
+    await this.close();
+    throw new ConfigError(reply.error);
+  }
+}
+
+/** It has no name once open, so nothing is left behind however rollscore ends. */
+function openJournal(): number {
+  const path = join(tmpdir(), `rollscore-${randomUUID()}`);
+  const journal = openSync(path, "wx+", 0o600);
+  unlinkSync(path);
+  return journal;
+}
+
+/** A shell that kills a process group once our end of its input closes, which happens even if we are killed. */
+function reaperOf(group: number): ChildProcess {
+  const script = 'read -r _; kill -s KILL -- "-$1"';
+  const reaper = spawn("/bin/sh", ["-c", script, "reaper", `${group}`], {
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  });
+  return reaper.on("error", () => {});
+}

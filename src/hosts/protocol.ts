@@ -1,0 +1,43 @@
+// What rollscore and a host process say to each other, in lines of JSON. Standard output and error are only logged.
+//
+// 1. rollscore sends `Load` on descriptor 3, and the host answers `Loaded` on descriptor 4.
+// 2. rollscore sends the host's role, `serial` or `concurrent`, and then calls: `[id, term, limit in ms, [payload, …]]`.
+//
+// A serial host gets calls in batches, each ended by an empty line. It writes a newline to the start of its journal, the
+// file on descriptor 5, and then each `Reply` as it has it. It sends an empty line when it has finished the batch, or
+// has given up the rest because one call took longer than `YIELD_MS`. The journal wakes nobody, and outlives a crash.
+//
+// A concurrent host sends each `Reply` on descriptor 4, and times calls out itself. The start of its journal holds a
+// count of the steps that it has taken, and the id of the call whose code is running, or -1.
+import type { Json } from "../core/json.js";
+import type { Scope, TermSpec } from "../core/plan.js";
+import type { FailureCode } from "../core/records.js";
+import type { RewardListing } from "../workers/protocol.js";
+
+export const YIELD_MS = 50;
+export const MARK_BYTES = 32;
+
+export type Role = "serial" | "concurrent";
+
+export interface Load {
+  plugins: string[];
+  /** Where Python looks for modules first. */
+  path: string[];
+  terms: TermSpec[];
+}
+
+/** A term is null if it names a reward that this host does not have. */
+export type Loaded = { terms: (Traits | null)[]; rewards: RewardListing[] } | { error: string };
+
+export interface Traits {
+  scope: Scope;
+  concurrent: boolean;
+}
+
+export interface Failure {
+  failed: FailureCode;
+  message: string;
+}
+
+/** One result for each payload, as a reward function returns them, or one failure for the whole call. */
+export type Reply = [id: number, milliseconds: number, results: (Json | Failure)[] | Failure];

@@ -1,0 +1,70 @@
+import { hashValue } from "../core/hash.js";
+import type { TermSpec } from "../core/plan.js";
+import type { RewardListing } from "../workers/protocol.js";
+import { HostedTerm } from "./calls.js";
+import { ConcurrentDriver } from "./concurrent.js";
+import { Lane, type LaneOptions } from "./lane.js";
+import { HostProcess } from "./process.js";
+import { SerialDriver } from "./serial.js";
+
+/** A term, and the lane that makes its calls. */
+export interface Hosted {
+  term: HostedTerm;
+  lane: Lane;
+}
+
+export interface RuntimeOptions extends LaneOptions {
+  processes: number;
+}
+
+/**
+ * The processes of one language. Plain functions share a pool of them. Async ones share one process, and so one event
+ * loop, on which their own semaphores and connection pools work as they were written to.
+ */
+export class Runtime {
+  readonly lanes: Lane[];
+  readonly rewards: RewardListing[];
+  readonly #hosted: Map<string, Hosted>;
+
+  /** Rejects with a `ConfigError` if the rewards cannot be loaded. */
+  static async start(given: RuntimeOptions): Promise<Runtime> {
+    // Rubrics that repeat a term share its instance, and its limit on concurrency.
+    const terms = [...new Map(given.launch.load.terms.map((term) => [identityOf(term), term])).values()];
+    const options = { ...given, launch: { ...given.launch, load: { ...given.launch.load, terms } } };
+    const first = new HostProcess(options.launch);
+    const loaded = await first.loaded;
+
+    const { processes } = options;
+    const serial = new Lane({ role: "serial", processes, drive: (...args) => new SerialDriver(...args) }, options);
+    const concurrent = new Lane(
+      { role: "concurrent", processes: 1, drive: (...args) => new ConcurrentDriver(...args) },
+      options,
+    );
+    const hosted = new Map<string, Hosted>();
+    for (const [index, traits] of loaded.terms.entries()) {
+      if (traits === null) continue;
+      const term = new HostedTerm(index, traits.scope, terms[index] as TermSpec);
+      const lane = traits.concurrent ? concurrent : serial;
+      lane.calls.terms.push(term);
+      hosted.set(identityOf(term.spec), { term, lane });
+    }
+    const lanes = [serial, concurrent].filter(({ calls }) => calls.terms.length > 0);
+    if (lanes[0] === undefined) await first.close();
+    else lanes[0].adopt(first);
+    return new Runtime(lanes, loaded.rewards, hosted);
+  }
+
+  private constructor(lanes: Lane[], rewards: RewardListing[], hosted: Map<string, Hosted>) {
+    this.lanes = lanes;
+    this.rewards = rewards;
+    this.#hosted = hosted;
+  }
+
+  find(term: TermSpec): Hosted | undefined {
+    return this.#hosted.get(identityOf(term));
+  }
+}
+
+function identityOf({ use, options, timeoutMs, scope, convention, concurrency, batch_size }: TermSpec): string {
+  return hashValue([use, options, timeoutMs, scope, convention, concurrency, batch_size]);
+}

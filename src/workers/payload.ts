@@ -1,0 +1,73 @@
+// A rollout as another process gets it. The record travels as the text that it came in, which costs no encoding and
+// keeps 18.0 a float for Python.
+import type { FoundFields } from "../core/fields.js";
+import { type Json, type JsonObject, stringifyExactly, valueAt } from "../core/json.js";
+import { completionText } from "../core/messages.js";
+import type { Reading } from "../core/read-record.js";
+import type { Rollout } from "../core/records.js";
+
+const CONTENT = ["prompt", "completion", "reference", "metadata"] as const;
+
+export type Payload = [
+  id: string,
+  group: string,
+  task: string | null,
+  step: number | null,
+  finishReason: string | null,
+  tokens: number | null,
+  /** Where the record has its prompt, completion, reference and metadata. */
+  paths: (string | null)[],
+  /** What is not as the record has it, and `text` where the completion is messages. */
+  derived: JsonObject | null,
+  record: JsonObject,
+];
+
+/** Must be called before another record is read, since that reuses `reading.found`. */
+export function payloadsOf({ kind, rollouts, found }: Reading, source: string | undefined): string[] {
+  const [first] = rollouts;
+  if (first === undefined) return [];
+  const paths = JSON.stringify(CONTENT.map((field) => found[field].name));
+  // A whole group's members must not each carry all the completions.
+  const record =
+    kind === "whole" || source === undefined
+      ? stringifyExactly(
+          kind === "whole" ? { ...first.fields, [found.completion.name ?? ""]: undefined } : first.fields,
+        )
+      : source.replaceAll("\n", " ");
+  return rollouts.map((rollout) => {
+    const { id, group, task, step, finish_reason, completion_tokens } = rollout;
+    const head = JSON.stringify([id, group, task, step, finish_reason, completion_tokens]).slice(0, -1);
+    return `${head},${paths},${derivedOf(rollout, found)},${record}]`;
+  });
+}
+
+function derivedOf(rollout: Rollout, found: FoundFields): string {
+  let derived: JsonObject | undefined;
+  for (const field of CONTENT) {
+    if (rollout[field] !== found[field].value) derived = { ...derived, [field]: rollout[field] ?? null };
+  }
+  if (typeof rollout.completion !== "string") derived = { ...derived, text: completionText(rollout.completion) };
+  return derived === undefined ? "null" : stringifyExactly(derived);
+}
+
+/** With unknown fields on it too, as plug-ins on a thread get it. */
+export function rolloutOf([
+  id,
+  group,
+  task,
+  step,
+  finish_reason,
+  completion_tokens,
+  paths,
+  derived,
+  fields,
+]: Payload): Rollout {
+  const at = (path: string | null | undefined): Json | undefined =>
+    typeof path === "string" ? (fields[path] ?? valueAt(fields, path.split("."))) : undefined;
+  const content = CONTENT.map((field, index) => [
+    field,
+    derived && field in derived ? derived[field] : at(paths[index]),
+  ]);
+  const standard = [...Object.entries({ id, group, task, step, finish_reason, completion_tokens }), ...content];
+  return { ...fields, ...Object.fromEntries(standard.map(([field, value]) => [field, value ?? undefined])), fields };
+}
