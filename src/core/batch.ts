@@ -196,7 +196,14 @@ export interface PoolLoad {
 export interface OpenGroups {
   readonly count: number;
   readonly bytes: number;
-  has(key: string): boolean;
+  find(key: string): Filling | undefined;
+}
+
+export interface Filling {
+  /** How many have joined. */
+  joined: number;
+  /** The count that closes it. */
+  closesAt: number;
 }
 
 /** The input clock, in milliseconds: it runs only while a live source keeps the pipeline waiting. */

@@ -2,7 +2,7 @@
 
 /** The markers of thought and solution are spelt like special tokens, but rewards need to see them. */
 const SPECIAL_TOKEN =
-  /<[|｜](?!(?:begin|end)_of_(?:thought|solution))[\w▁]{1,40}[|｜]>|<\/?s>|<(?:bos|eos|pad|(?:start|end)_of_turn)>|\[(?:PAD|gMASK)\]/g;
+  /<[|｜](?!(?:begin|end)_of_(?:thought|solution))[\w▁]{1,40}[|｜]>|<\/?s>|<(?:seed:)?(?:bos|eos|pad|(?:start|end)_of_turn)>|\[(?:PAD|gMASK)\]/g;
 /** What a tokeniser may add, drop or garble on the way to tokens and back. */
 const UNSTABLE = new RegExp(`${SPECIAL_TOKEN.source}|[\\s\\uFFFD]+`, "g");
 const ASSISTANT_HEADER =
@@ -13,15 +13,27 @@ const TURN_OPENING = new RegExp(`^(?:${SPECIAL_TOKEN.source}|\\s){0,8}?(?:${ASSI
 const LEAST_OVERLAP = 12;
 
 export function withoutSpecialTokens(text: string): string {
-  const bare = text.replace(SPECIAL_TOKEN, "");
+  const bare = withoutChannels(text).replace(SPECIAL_TOKEN, "");
   // Templates put a newline after the token that ends a turn.
   return bare.length === text.length ? text : bare.trimEnd();
 }
 
+/** In gpt-oss's format the tokens are all that sets reasoning apart, so it gets the usual tags in their place. */
+function withoutChannels(text: string): string {
+  if (!text.includes("<|channel|>")) return text;
+  const messages = text.split(/(?:<\|start\|>\w*)?<\|channel\|>/).map((message) => {
+    const [header = "", body] = message.split("<|message|>");
+    if (body === undefined || !header.startsWith("analysis")) return body ?? message;
+    return `<think>${body.replace("<|end|>", "</think>")}`;
+  });
+  return messages.join("");
+}
+
 /** What follows the prompt in `query`. The prompt may have been cut at either end to fit, or be unknown. */
-export function completionOf(query: string, prompt: string | undefined): string {
-  if (prompt && query.startsWith(prompt)) return withoutSpecialTokens(query.slice(prompt.length));
-  const end = (prompt ? promptEnd(query, prompt) : undefined) ?? lastHeaderEnd(query);
+export function completionOf(decoded: string, prompt: string | undefined): string {
+  if (prompt && decoded.startsWith(prompt)) return withoutSpecialTokens(decoded.slice(prompt.length));
+  const query = decoded.normalize();
+  const end = (prompt ? promptEnd(query, prompt.normalize()) : undefined) ?? lastHeaderEnd(query);
   return withoutSpecialTokens(query.slice(end).replace(TURN_OPENING, "")).trimStart();
 }
 
@@ -31,8 +43,13 @@ function promptEnd(query: string, prompt: string): number | undefined {
   if (tail >= Math.min(LEAST_OVERLAP, wanted.length)) return offsetIn(query, tail);
   // A system prompt may have been put before it, or its middle changed.
   const ending = wanted.slice(-4 * LEAST_OVERLAP);
-  const found = ending.length >= LEAST_OVERLAP ? text.indexOf(ending) : -1;
-  if (found >= 0) return offsetIn(query, found + ending.length);
+  // Worked examples in the prompt may end as it does.
+  const repeats = wanted.split(ending).length - 1;
+  const pieces = ending.length >= LEAST_OVERLAP ? text.split(ending) : [];
+  if (pieces.length > 1) {
+    const passed = pieces.slice(0, Math.min(repeats, pieces.length - 1));
+    return offsetIn(query, passed.join(ending).length + ending.length);
+  }
   let head = 0;
   while (head < wanted.length && text[head] === wanted[head]) head++;
   return head >= LEAST_OVERLAP ? Math.max(offsetIn(query, head), lastHeaderEnd(query)) : undefined;

@@ -65,7 +65,9 @@ function* messagesIn(body: Buffer): Generator<[Message, Extent]> {
       throw new RecordError(`not valid Arrow: no message begins at byte ${at}`);
     }
     const headerBytes = body.readUInt32LE(at + 4);
-    if (headerBytes === 0) return;
+    if (headerBytes === 0 && (isFile(body) || at + 8 === body.length)) return;
+    if (headerBytes === 0)
+      throw new RecordError("not valid Arrow: more follows the end of the stream; send one stream");
     const headerEnd = at + 8 + headerBytes;
     if (headerBytes > MAX_HEADER_BYTES || headerEnd > body.length) throw cutShort(at);
     const message = decoded(() => Message.decode(body.subarray(at + 8, headerEnd)));

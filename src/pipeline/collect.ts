@@ -1,6 +1,7 @@
 import { concatWith, defer, EMPTY, filter, map, type OperatorFunction, throwError } from "rxjs";
 import {
   type CollectedGroup,
+  type Filling,
   type OpenGroups,
   type Placement,
   type Route,
@@ -79,8 +80,8 @@ class Collector implements OpenGroups {
     return this.#openBytes;
   }
 
-  has(key: string): boolean {
-    return this.#membership.isOpen(key);
+  find(key: string): Filling | undefined {
+    return this.#membership.find(key);
   }
 
   absorb(event: Scoring): CollectedGroup[] {

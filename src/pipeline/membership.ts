@@ -35,6 +35,8 @@ interface Absent {
   file?: number;
 }
 
+const MAX_TRAILED = 50_000;
+
 export class Membership {
   /** When the input at hand arrived. It is only recorded: the input clock decides time-outs. */
   arrivedAt = 0;
@@ -45,6 +47,8 @@ export class Membership {
   readonly #timedOut = new Map<string, Absent>();
   /** Sizes from markers that came ahead of their rollouts. */
   readonly #announced = new Map<string, number>();
+  /** Sizes from recent markers that followed their rollouts. The same again is a repeat, not an announcement. */
+  readonly #trailed = new Map<string, number>();
   #time = 0;
 
   constructor(options: MembershipOptions, onClose: (group: Gathering) => void) {
@@ -56,8 +60,8 @@ export class Membership {
     return this.#open.size;
   }
 
-  isOpen(key: string): boolean {
-    return this.#open.has(key);
+  find(key: string): Gathering | undefined {
+    return this.#open.get(key);
   }
 
   /** Seats up to `count` consecutive rollouts, as the last of the returned group so far. It takes fewer if it fills. */
@@ -82,11 +86,12 @@ export class Membership {
     if (group !== undefined) {
       group.closedBy = "marker";
       group.closesAt = size;
+      this.#remember(this.#trailed, key, size, MAX_TRAILED);
       if (group.joined >= size) this.#close(group, "marker");
     } else if (absent !== undefined) {
       absent.closesAt = size;
       if (absent.joined >= size) this.#timedOut.delete(key);
-    } else if (size > 0 && size !== this.#options.size) {
+    } else if (size > 0 && size !== this.#options.size && size !== this.#trailed.get(key)) {
       this.#remember(this.#announced, key, size);
     }
   }
@@ -162,12 +167,12 @@ export class Membership {
     this.#onClose(group);
   }
 
-  #remember<Value>(memory: Map<string, Value>, key: string, value: Value): void {
+  #remember<Value>(memory: Map<string, Value>, key: string, value: Value, most = this.#options.maxOpen): void {
     memory.set(key, value);
-    if (memory.size <= this.#options.maxOpen) return;
+    if (memory.size <= most) return;
     // In bulk, because finding a Map's first entry walks over all that were deleted before it.
     for (const oldest of memory.keys()) {
-      if (memory.size <= this.#options.maxOpen * 0.9) break;
+      if (memory.size <= most * 0.9) break;
       memory.delete(oldest);
     }
   }

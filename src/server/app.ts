@@ -52,7 +52,9 @@ function createApp(service: Service, guard: Guard): FastifyInstance {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", (_request, _body, done) => done(null));
 
-  app.addHook("onRequest", (request, _reply, done) => done(guard(request.headers, PROBES.includes(request.url))));
+  app.addHook("onRequest", (request, _reply, done) =>
+    done(guard(request.headers, PROBES.includes(request.routeOptions.url ?? ""))),
+  );
   app.addHook("onResponse", (request, reply, done) => {
     const route = request.routeOptions.url ?? "other";
     const counts = service.responses.get(route) ?? new Counts();

@@ -3,11 +3,13 @@ import { HttpError } from "./errors.js";
 /** What a waiting request costs beside its body. */
 const REQUEST_BYTES = 16_384;
 /** A request larger than this cannot take the last quarter, so that large ones never shut out the small. */
-const SMALL_BYTES = 2 ** 18;
+export const SMALL_BYTES = 2 ** 18;
 
 /** The memory that requests hold, from their first byte to their reply. It is what turns overload into 429s. */
 export class Budget {
   used = 0;
+  /** How many charges have not been released. */
+  requests = 0;
   readonly #most: number;
 
   constructor(most: number) {
@@ -32,9 +34,11 @@ export class Budget {
 export class Charge {
   readonly #budget: Budget;
   #bytes = 0;
+  #released = false;
 
   constructor(budget: Budget) {
     this.#budget = budget;
+    budget.requests++;
   }
 
   add(bytes: number): void {
@@ -50,5 +54,7 @@ export class Charge {
 
   release(): void {
     this.force(-this.#bytes);
+    if (!this.#released) this.#budget.requests--;
+    this.#released = true;
   }
 }

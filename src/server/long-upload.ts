@@ -3,7 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lineTooLong, NEWLINE } from "../core/lines.js";
 import { lineRecords } from "../io/records.js";
-import type { Charge } from "./budget.js";
+import { type Charge, SMALL_BYTES } from "./budget.js";
 import { HttpError, shuttingDown, unreadable } from "./errors.js";
 import type { Run } from "./run.js";
 import type { Service } from "./service.js";
@@ -22,16 +22,22 @@ const FULL_POLL_MS = 20;
 /** If it is refused part-way, the refusal says how many lines were dealt with, and what became of them. */
 export async function longUpload({ request, run, upload, charge, service }: LongUpload): Promise<void> {
   const { maxLineBytes } = service.pipeline.settings.plan;
-  const { max_records } = service.settings;
+  const { max_records, client_timeout } = service.settings;
   let line = 1;
   let partial: Buffer[] = [];
   let partialBytes = 0;
+  let deadline: number | undefined;
 
   const hold = (bytes: Buffer): void => {
     partialBytes += bytes.length;
     if (partialBytes > maxLineBytes) return;
+    // A long line may be refused or run out of time, as any large body may. A short one can wait for good.
+    if (partialBytes <= SMALL_BYTES) charge.force(bytes.length);
+    else {
+      charge.add(bytes.length);
+      deadline ??= performance.now() + client_timeout;
+    }
     partial.push(bytes);
-    charge.force(bytes.length);
   };
   const endLines = async (ending: Buffer): Promise<void> => {
     const held = partial;
@@ -45,21 +51,19 @@ export async function longUpload({ request, run, upload, charge, service }: Long
       service.options.onRejected({ file: "a request", ...rejection, text: "" });
       lines = ending.subarray(ending.indexOf(NEWLINE) + 1);
     }
-    [partial, partialBytes] = [[], 0];
+    [partial, partialBytes, deadline] = [[], 0, undefined];
     const [records, nextLine] = await lineRecords(lines, line, Number.POSITIVE_INFINITY).catch(unreadable);
     // Not reading is how a stream is pushed back.
-    while (run.full && !service.draining.aborted && !request.socket.destroyed) await sleep(FULL_POLL_MS);
+    const mustWait = (): boolean => run.full && !service.draining.aborted && !request.socket.destroyed;
+    while (records.starts.length > 0 && mustWait()) await sleep(FULL_POLL_MS);
     await service.run(run.name).uploads.add(records, upload);
     line = nextLine;
     if (upload.rejected.length > max_records) throw new HttpError(400, `more than ${max_records} lines were rejected`);
   };
 
   try {
-    for (
-      let chunk = await next(request, service.draining);
-      chunk !== null;
-      chunk = await next(request, service.draining)
-    ) {
+    const read = (): Promise<Buffer | null> => next(request, service.draining, deadline);
+    for (let chunk = await read(); chunk !== null; chunk = await read()) {
       const end = chunk.lastIndexOf(NEWLINE) + 1;
       if (end > 0) await endLines(chunk.subarray(0, end));
       hold(chunk.subarray(end));
@@ -72,17 +76,26 @@ export async function longUpload({ request, run, upload, charge, service }: Long
 }
 
 /** All that has arrived, or null at the end. */
-async function next(request: IncomingMessage, draining: AbortSignal): Promise<Buffer | null> {
+async function next(
+  request: IncomingMessage,
+  draining: AbortSignal,
+  deadline: number | undefined,
+): Promise<Buffer | null> {
   while (!draining.aborted) {
+    const leftMs = deadline === undefined ? undefined : deadline - performance.now();
+    if (leftMs !== undefined && leftMs <= 0)
+      throw new HttpError(408, "a line did not end within server.client_timeout");
     const chunk: Buffer | null = request.read();
     if (chunk !== null || request.complete) return chunk;
     if (request.destroyed) throw new HttpError(400, "the body was cut short");
     await new Promise<void>((resolve) => {
       const wake = (): void => {
+        clearTimeout(timer);
         request.off("readable", wake).off("close", wake);
         draining.removeEventListener("abort", wake);
         resolve();
       };
+      const timer = leftMs === undefined ? undefined : setTimeout(wake, leftMs);
       request.on("readable", wake).on("close", wake);
       draining.addEventListener("abort", wake);
     });

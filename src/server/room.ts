@@ -1,16 +1,20 @@
 import type { Settings } from "../config/settings.js";
-import { NO_SIZE, type OpenGroups } from "../core/batch.js";
+import { type Filling, NO_SIZE, type OpenGroups } from "../core/batch.js";
 
-/** Whether one batch's rollouts fit among the open groups. Those that join an open group always have room by count. */
+/** Whether rollouts fit among the open groups. It plays one batch ahead of the collector, opening and closing them. */
 export class Room {
   readonly #open: OpenGroups;
   readonly #limits: Settings["group"];
   readonly #defaultSize: number;
-  /** The groups that this batch has opened and not filled, with their counts. */
-  readonly #opened = new Map<string, number>();
+  /** The groups that the batch has touched. Those that it has closed are undefined. */
+  readonly #touched = new Map<string, Filling | undefined>();
+  #count: number;
+  /** What the request at hand has changed, to be undone if it is refused. */
+  #undo: (() => void)[] = [];
 
   constructor(open: OpenGroups, { group, estimator }: Settings) {
     this.#open = open;
+    this.#count = open.count;
     this.#limits = group;
     this.#defaultSize = estimator === undefined ? 1 : (group.size ?? Number.POSITIVE_INFINITY);
   }
@@ -23,18 +27,35 @@ export class Room {
   }
 
   has(key: string): boolean {
-    return this.#opened.has(key) || this.#open.has(key);
+    return this.#find(key) !== undefined;
   }
 
+  /** A count of 0 is a marker. */
   take(key: string, count: number, statedSize: number): boolean {
-    if (this.#overBytes) return false;
-    if (this.#open.has(key)) return true;
-    const joined = (this.#opened.get(key) ?? 0) + count;
-    if (joined >= (statedSize === NO_SIZE ? this.#defaultSize : statedSize)) this.#opened.delete(key);
-    else if (joined > count || this.#open.count + this.#opened.size < this.#limits.max_open)
-      this.#opened.set(key, joined);
-    else return false;
+    const before = this.#find(key);
+    if (count === 0 && before === undefined) return true;
+    const joined = (before?.joined ?? 0) + count;
+    const closesAt = statedSize !== NO_SIZE || count === 0 ? statedSize : (before?.closesAt ?? this.#defaultSize);
+    const after = joined >= closesAt ? undefined : { joined, closesAt };
+    const opened = Number(after !== undefined) - Number(before !== undefined);
+    if ((count > 0 && this.#overBytes) || (opened > 0 && this.#count >= this.#limits.max_open)) return false;
+    this.#touched.set(key, after);
+    this.#count += opened;
+    this.#undo.push(() => {
+      this.#touched.set(key, before);
+      this.#count -= opened;
+    });
     return true;
+  }
+
+  /** Ends a request. */
+  settle(accepted: boolean): void {
+    if (!accepted) for (const undo of this.#undo.reverse()) undo();
+    this.#undo = [];
+  }
+
+  #find(key: string): Filling | undefined {
+    return this.#touched.has(key) ? this.#touched.get(key) : this.#open.find(key);
   }
 
   get #overBytes(): boolean {

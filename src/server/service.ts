@@ -1,5 +1,6 @@
 // What the routes share: the runs, the memory budget, and the way to stop.
 import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../config/pipeline.js";
 import type { ServerSettings } from "../config/settings.js";
 import type { Log } from "../core/log.js";
@@ -14,6 +15,8 @@ export interface ServiceOptions extends RunOptions {
 }
 
 const RUN_NAME = /^\P{Cc}{1,128}$/u;
+/** On shutdown, how long requests that have begun may take to arrive. */
+const ARRIVAL_MS = 5000;
 /** On shutdown, how long a consumer may go without taking or acknowledging anything. */
 const GRACE_MS = 2000;
 
@@ -28,6 +31,7 @@ export class Service {
   readonly failed: Promise<never>;
   readonly #runs = new Map<string, Run>();
   readonly #draining = new AbortController();
+  #ended = false;
   #fail = (_error: unknown): void => {};
 
   constructor(pipeline: Pipeline, options: ServiceOptions) {
@@ -56,6 +60,10 @@ export class Service {
     return this.#draining.signal;
   }
 
+  has(name = DEFAULT_RUN): boolean {
+    return this.#runs.has(name);
+  }
+
   /** The run of that name, which begins when it is first named. */
   run(name: unknown = DEFAULT_RUN): Run {
     const run = (typeof name === "string" ? this.#runs.get(name) : undefined) ?? this.#begin(name);
@@ -66,6 +74,9 @@ export class Service {
   /** Stops admitting, finishes what is in flight, and gives consumers the time to take what that leaves. */
   async drain(): Promise<void> {
     this.#draining.abort();
+    const deadline = performance.now() + ARRIVAL_MS;
+    while (this.budget.requests > 0 && performance.now() < deadline) await sleep(10);
+    this.#ended = true;
     const runs = [...this.#runs.values()];
     for (const run of runs) run.end();
     await Promise.all(runs.map((run) => run.done.then(() => this.#handOver(run))));
@@ -84,7 +95,7 @@ export class Service {
   #begin(name: unknown): Run {
     if (typeof name !== "string" || !RUN_NAME.test(name))
       throw badField("run", "expected a name of 1 to 128 characters");
-    if (this.draining.aborted) throw shuttingDown();
+    if (this.#ended) throw shuttingDown();
     if (this.#runs.size >= this.settings.max_runs) this.#forgetOne();
     const run = new Run(name, this.pipeline, this.options);
     run.done.catch(this.#fail);

@@ -10,7 +10,7 @@ import { Room } from "./room.js";
 
 /** So many rollouts are accepted without delay, however slow their rewards. */
 const ACCEPTED_AHEAD = 4096;
-const OTHER_CONTENT =
+export const OTHER_CONTENT =
   "this id is already in this group with other content; if the prompt was sampled again, send its step";
 
 /** What became of one request's rollouts. */
@@ -112,8 +112,9 @@ export class Uploads {
     const verdicts = this.#judge(share, placement, room);
 
     // A client sends a refused request again whole, so one that is refused must have left nothing behind.
-    if (verdicts.includes("full") && upload.accepted === 0) {
-      parcel.refused = true;
+    parcel.refused = verdicts.includes("full") && upload.accepted === 0;
+    room.settle(!parcel.refused);
+    if (parcel.refused) {
       parcel.reject(new HttpError(429, room.shortage));
       return;
     }
@@ -151,7 +152,7 @@ export class Uploads {
     const judge = (span: number): Verdict => {
       const [key, count] = [spans.keys[span] as string, spans.counts[span] as number];
       // The marker of a group that is sent again would otherwise announce the next group of that name.
-      if (count === 0) return retried.has(key) && !room.has(key) ? "retry" : "new";
+      if (count === 0 && retried.has(key) && !room.has(key)) return "retry";
       const receipt = receipts[span] as string;
       const known = taken.get(receipt) ?? this.receipts.get(receipt);
       if (known === undefined) {

@@ -16,7 +16,7 @@ export class Tally {
   late = 0;
   ungrouped = 0;
   step: number | undefined;
-  open: OpenGroups = { count: 0, bytes: 0, has: () => false };
+  open: OpenGroups = { count: 0, bytes: 0, find: () => undefined };
   /** Whether the input was stopped before its end. */
   interrupted = false;
   readonly #termNames: string[][];

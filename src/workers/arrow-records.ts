@@ -1,5 +1,5 @@
 // Reads the rows of an Arrow record batch as the records that JSON Lines would have given.
-import { DataType, RecordBatchReader, util, Vector } from "apache-arrow";
+import { type Data, DataType, type Map_, MapRow, Precision, RecordBatchReader, Vector } from "apache-arrow";
 import type { ArrowLayout } from "../core/batch.js";
 import { messageOf, RecordError } from "../core/errors.js";
 import { type Json, type JsonObject, MAX_NESTING } from "../core/json.js";
@@ -50,24 +50,30 @@ class Row {
       const children = type.children.map(({ name }, at): [string, Vector] => [name, values.getChildAt(at) as Vector]);
       return this.object(children, index, depth);
     }
-    if (DataType.isMap(type)) {
-      return Object.fromEntries([...value].map(([key, item]) => [String(key), this.#scalar(item, depth)]));
+    if (value instanceof MapRow) return this.#map(values, index, depth);
+    if (value instanceof Vector) {
+      this.#count(value.length);
+      return Array.from({ length: value.length }, (_, at) => this.#value(value, at, depth + 1));
     }
-    if (DataType.isDecimal(type)) return decimal(util.bigNumToString(value), type.scale);
-    return this.#scalar(value, depth);
+    if (DataType.isDecimal(type)) return decimal(value, type.scale);
+    if (DataType.isFloat(type) && type.precision === Precision.SINGLE) return shortest(value);
+    return this.#scalar(value, type);
   }
 
-  #scalar(value: unknown, depth: number): Json {
+  #map({ data: [data] }: Vector, index: number, depth: number): JsonObject {
+    const { valueOffsets, children } = data as Data<Map_>;
+    const pairs = new Vector(children).slice(valueOffsets[index], valueOffsets[index + 1]);
+    this.#count(pairs.length);
+    const side = (child: number, at: number): Json => this.#value(pairs.getChildAt(child) as Vector, at, depth + 1);
+    return Object.fromEntries(Array.from({ length: pairs.length }, (_, at) => [String(side(0, at)), side(1, at)]));
+  }
+
+  #scalar(value: unknown, type: DataType): Json {
     if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : value;
-    if (typeof value === "string") this.#count(value.length);
-    if (typeof value !== "object" || value === null) return (value ?? null) as Json;
-    if (value instanceof Uint8Array) return this.#scalar(Buffer.from(value).toString(), depth);
-    if (value instanceof Vector) {
-      const items: Vector = value;
-      this.#count(items.length);
-      return Array.from({ length: items.length }, (_, at) => this.#value(items, at, depth + 1));
-    }
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.#scalar(item, depth + 1)]));
+    if (typeof value === "number" || typeof value === "boolean") return value;
+    if (typeof value !== "string" && !(value instanceof Uint8Array)) throw new Error(`the type ${type} cannot be read`);
+    this.#count(value.length);
+    return typeof value === "string" ? value : Buffer.from(value).toString();
   }
 
   #count(bytes: number): void {
@@ -77,8 +83,19 @@ class Row {
 }
 
 /** As text, which keeps every digit. */
-function decimal(unscaled: string, scale: number): string {
+function decimal(words: Uint32Array, scale: number): string {
+  const bits = Array.from(words).reduceRight((high, word) => (high << 32n) | BigInt(word), 0n);
+  const unscaled = String(BigInt.asIntN(32 * words.length, bits));
   if (scale <= 0) return unscaled + "0".repeat(Math.min(-scale, 100));
   const digits = unscaled.replace("-", "").padStart(Math.min(scale, 100) + 1, "0");
   return `${unscaled.startsWith("-") ? "-" : ""}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+/** The number that a 32-bit float was written for: 0.1, not 0.10000000149. */
+function shortest(value: number): number {
+  for (let digits = 1; digits < 9; digits++) {
+    const rounded = Number(value.toPrecision(digits));
+    if (Math.fround(rounded) === value) return rounded;
+  }
+  return value;
 }

@@ -31,6 +31,7 @@ test("each rollout is accepted, a duplicate or rejected, in every format", async
   });
   expect((await post("/v1/rollouts", tableToIPC(tableFromJSON([first, ...pair("b")])), ARROW)).body.accepted).toBe(2);
   expect((await post("/v1/rollouts", { ...first, step: 2 })).body.accepted).toBe(1);
+  expect((await post("/v1/rollouts", { ...first, completion: "other" })).body.rejected).toHaveLength(1);
   expect((await post("/v1/rollouts", { rolouts: [first] })).status).toBe(400);
 
   const nameless = { group: "c", completion: "#### 1", reference: 1 };
@@ -69,6 +70,7 @@ test("a marker that is sent again does not cut the next group short", async () =
   const { upload, untilGroups } = await serve("--reward", "gsm8k");
   const marker = (size) => ({ type: "group_end", group: "a", size });
   for (const _ of [1, 2]) await upload([...pair("a"), marker(2)]);
+  await upload([marker(2)]);
   await upload([...[2, 3, 4].map((id) => ({ ...pair("a")[0], id })), marker(3)]);
   expect((await untilGroups(2)).map(({ rollouts }) => rollouts.length)).toEqual([2, 3]);
 });
@@ -131,7 +133,7 @@ test("unacknowledged groups push back on their own run, and stop its clock", asy
   const stream = open("/v1/rollouts", { "content-type": NDJSON });
   stream.body.write(toLines([pair("slow")[0], ...pair("a")]));
   const [first] = await untilGroups(1);
-  stream.body.end(toLines([pair("slow")[1]]));
+  stream.body.write(toLines([pair("slow")[1]]));
   const refused = await upload(pair("b"));
   expect([refused.status, refused.headers.get("retry-after")]).toEqual([429, "1"]);
   expect((await upload(pair("b"), "?run=other")).status).toBe(202);
@@ -140,8 +142,9 @@ test("unacknowledged groups push back on their own run, and stop its clock", asy
   await sleep(1500);
   expect(await groups()).toHaveLength(1);
   await ack(first);
-  expect((await stream.reply()).body.accepted).toBe(4);
   expect(await untilGroups(1)).toMatchObject([{ group: "slow", closed_by: "size" }]);
+  stream.body.end();
+  expect((await stream.reply()).body.accepted).toBe(4);
 });
 
 test("a group times out, and its straggler comes out late", async () => {
@@ -158,8 +161,8 @@ test("past the limit on open groups a request is refused whole, and open groups 
   expect((await upload(firsts("a", "b", "c"))).status).toBe(429);
   expect((await upload([...pair("x"), ...pair("y"), ...pair("z"), ...firsts("a", "b")])).body.accepted).toBe(8);
   expect((await upload(firsts("c"))).body.error).toMatch(/group.max_open/);
-  expect((await upload([pair("a")[1]])).body.accepted).toBe(1);
-  expect((await upload(firsts("c"))).body.accepted).toBe(1);
+  expect((await upload([pair("a")[1], ...firsts("c", "d")])).status).toBe(429);
+  expect((await upload([pair("a")[1], ...firsts("c")])).body.accepted).toBe(2);
   expect(names(await untilGroups(4)).sort()).toEqual(["a", "x", "y", "z"]);
 });
 
@@ -176,9 +179,15 @@ test("SIGTERM answers what is in flight, refuses the rest, and hands open groups
   const slow = post("/v1/score", [{ completion: "slow" }]);
   await untilMetric("calls_queued 1");
 
+  const arriving = open("/slime", { "content-type": "application/json" });
+  arriving.body.write('{"response":');
+  await sleep(100);
+
   job.child.kill("SIGTERM");
   expect(await stream.reply()).toMatchObject({ status: 503, body: { accepted: 1, lines: 1 } });
   expect([(await upload(pair("a"))).status, (await fetch(`${url}/readyz`)).status]).toEqual([503, 503]);
+  arriving.body.end('"2"}');
+  expect((await arriving.reply()).body).toBe(2);
   expect((await slow).body.results[0].reward).toBe(1);
   await consumer.ended;
   expect(consumer.groups()).toMatchObject([{ group: "open", closed_by: "shutdown" }]);

@@ -23,7 +23,9 @@ test("the token is taken as a bearer or from the URL, and never shown", async ()
   for (const wrong of [undefined, "Bearer s3", "Bearer ", basic("s3:"), basic(":"), "s3:cret"]) {
     expect(await status("/v1/groups?follow=false", wrong)).toBe(401);
   }
-  expect([await status("/healthz"), await status("/readyz"), await status("/openapi.json")]).toEqual([200, 200, 401]);
+  expect([await status("/healthz?x=1"), await status("/readyz"), await status("/openapi.json")]).toEqual([
+    200, 200, 401,
+  ]);
   expect(job.err).not.toContain("cret");
 });
 
@@ -61,8 +63,9 @@ test("a body past the limit is refused before it has all come", async () => {
 
 test("runs are limited, and one that has long been spent makes room", async () => {
   const { upload, post, job, metrics } = await serve("--set", "server.max_runs=2", "--set", "server.retry_window=1s");
+  expect((await post("/v1/groups/ack?run=typo", { cursor: "0123456789abcdef-1" })).status).toBe(409);
   await upload([pair("open")[0]], "?run=a");
-  await post("/v1/score?run=b", pair("g"));
+  expect((await post("/v1/score?run=b", pair("g"))).status).toBe(200);
   expect((await upload(pair("g"), "?run=c")).status).toBe(429);
   await job.until(async () => (await upload(pair("g"), "?run=c")).status === 202);
   expect(await metrics()).not.toContain('run="b"');
@@ -82,6 +85,8 @@ test("stalled and vanished clients hold nobody up, and lose no group", async () 
   const { open, upload, follow, untilGroups, untilMetric, ack } = await serve(...flags);
   const stalled = Array.from({ length: 20 }, () => open("/v1/score", { ...JSON_BODY, "content-length": 60_000_000 }));
   for (const { body } of stalled) body.write("[");
+  const endless = open("/v1/rollouts", { "content-type": NDJSON });
+  endless.body.write("x".repeat(500_000));
   const vanishing = open("/v1/rollouts", { "content-type": NDJSON });
   vanishing.body.write(`${toLines(pair("sent"))}{"completion":"cut`);
   await untilGroups(1);
@@ -93,7 +98,7 @@ test("stalled and vanished clients hold nobody up, and lose no group", async () 
   const unread = open("/v1/score", JSON_BODY);
   unread.body.end(JSON.stringify(heavy));
   await ack((await untilGroups(101)).at(-1));
-  expect((await stalled[0].reply()).status).toBe(408);
+  expect([(await stalled[0].reply()).status, (await endless.reply()).status]).toEqual([408, 408]);
   await untilMetric("buffered_bytes 0");
   await untilMetric('rollouts_discarded_total{reason="rejected"} 0');
 });

@@ -111,7 +111,12 @@ test("Arrow goes in and comes out", async () => {
   expect(rows[1].toJSON()).toMatchObject({ group_size: 31n, task: null, kept: '{"metadata":{"tags":["a","1"]}}' });
 
   expect((await post("/v1/score", tableToIPC(table, "file"), ARROW)).body.results).toHaveLength(3000);
-  for (const broken of [tableToIPC(table).subarray(0, 5000), Buffer.from("{}"), Buffer.alloc(0)]) {
+  for (const broken of [
+    tableToIPC(table).subarray(0, 5000),
+    Buffer.concat([tableToIPC(table), tableToIPC(table)]),
+    Buffer.from("{}"),
+    Buffer.alloc(0),
+  ]) {
     expect((await post("/v1/score", broken, ARROW)).body.error).toMatch(/not valid Arrow/);
   }
 });

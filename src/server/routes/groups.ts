@@ -7,7 +7,7 @@ import type { Delivered } from "../../io/arrow-rows.js";
 import { ARROW_TYPE, fieldsIn, NDJSON_TYPE, readBody } from "../body.js";
 import { HttpError } from "../errors.js";
 import { flag, queryOf } from "../exchange.js";
-import type { Entry } from "../outbox.js";
+import { type Entry, Outbox } from "../outbox.js";
 import type { Service } from "../service.js";
 
 const EVENTS_TYPE = "text/event-stream";
@@ -54,6 +54,8 @@ export function groupsRoutes(app: FastifyInstance, service: Service): void {
     // Acknowledging is what ends overload, so it is never charged to the budget.
     const limits = { ...service.settings, max_body_bytes: MAX_ACK_BYTES };
     const { cursor } = fieldsIn(await readBody(request.raw, undefined, limits), ["cursor"]);
+    // For a run that has not begun, every cursor is foreign.
+    if (!service.has(query.run)) new Outbox(service.pipeline.settings).numberOf(cursor, "cursor");
     const run = service.run(query.run);
     return { released: run.acknowledge(run.outbox.numberOf(cursor, "cursor")) };
   });

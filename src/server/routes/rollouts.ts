@@ -6,7 +6,7 @@ import { badField, HttpError } from "../errors.js";
 import { letIn, queryOf, send } from "../exchange.js";
 import { longUpload } from "../long-upload.js";
 import type { Service } from "../service.js";
-import { Upload } from "../uploads.js";
+import { OTHER_CONTENT, Upload } from "../uploads.js";
 
 export function rolloutsRoute(app: FastifyInstance, service: Service): void {
   const { settings } = service;
@@ -31,7 +31,8 @@ export function rolloutsRoute(app: FastifyInstance, service: Service): void {
         await admitting().uploads.add(records ?? oneRecord(body), upload);
         // A JSON body without a list was taken for one rollout. If it is none, the request is what is wrong.
         const reason = records === undefined ? upload.rejected[0]?.reason : undefined;
-        if (reason !== undefined) throw badField("rollouts", `expected a list of rollouts, or one rollout: ${reason}`);
+        if (reason !== undefined && reason !== OTHER_CONTENT)
+          throw badField("rollouts", `expected a list of rollouts, or one rollout: ${reason}`);
       }
       send(service, reply.code(202), Buffer.from(JSON.stringify(upload)));
       return reply;
