@@ -1,6 +1,7 @@
 // The rollouts that wait for one kind of host, and how they are made into calls.
-import type { Timing } from "../core/batch.js";
+import type { ScoredRollout, Timing } from "../core/batch.js";
 import { isObject } from "../core/json.js";
+import { JsonWriter, literal } from "../core/json-writer.js";
 import type { Scope, TermSpec } from "../core/plan.js";
 import type { Score } from "../core/records.js";
 import { failed, scoreOfResult } from "../rewards/result.js";
@@ -8,7 +9,8 @@ import type { Failure, Reply } from "./protocol.js";
 
 /** One rollout that waits for one term. */
 export interface Request {
-  payload: Uint8Array;
+  /** Suspended, with its payload after the gap. */
+  original: ScoredRollout;
   arrivedAt: number;
   settle(score: Score, timing: Timing | undefined): void;
 }
@@ -20,6 +22,9 @@ export interface Call {
   /** How often a process was lost under it without its being to blame for certain. */
   strikes: number;
 }
+
+const CALL_END = literal("]]\n");
+const out = new JsonWriter();
 
 const FIRST_BATCH = 16;
 const DEFAULT_BATCH = 256;
@@ -146,20 +151,16 @@ export class Calls {
 
 /** Calls as a host reads them, with `ending` after the last. */
 export function encode(calls: readonly Call[], ending: string): Buffer {
-  let most = ending.length;
-  for (const { requests } of calls) for (const { payload } of requests) most += payload.length + 64;
-  const bytes = Buffer.allocUnsafe(most);
-  let at = 0;
   for (const call of calls) {
-    at += bytes.write(`[${call.id},${call.term.index},${limitOf(call)},[`, at, "latin1");
-    for (const { payload } of call.requests) {
-      bytes.set(payload, at);
-      at += payload.length;
-      bytes[at++] = 44;
+    out.json(`[${call.id},${call.term.index},${limitOf(call)},`);
+    for (const [index, { original }] of call.requests.entries()) {
+      out.char(index === 0 ? "[" : ",");
+      out.raw(original.bytes, original.gap, original.end);
     }
-    at += bytes.write("]]\n", at - 1, "latin1") - 1;
+    out.raw(CALL_END);
   }
-  return bytes.subarray(0, at + bytes.write(ending, at, "latin1"));
+  out.json(ending);
+  return out.take();
 }
 
 function scoreOf(result: unknown): Score {

@@ -1,51 +1,23 @@
 // Finishes the rollouts that a worker suspended because some of their terms run in other processes.
-import type { Resuming, Route, ScoredRollout, Timing } from "../core/batch.js";
+import type { Resuming, Route, ScoredRollout, TermResult } from "../core/batch.js";
 import { now } from "../core/clock.js";
-import { bytesOf, JsonWriter } from "../core/json-writer.js";
+import { JsonWriter } from "../core/json-writer.js";
 import type { RubricSpec } from "../core/plan.js";
-import type { Score } from "../core/records.js";
 import { scoreLabels } from "../core/row.js";
 import { failed } from "../rewards/result.js";
 import { Rubric } from "../rewards/rubric.js";
-import { type Draft, readDraft, writeDraft, writeResult } from "../workers/results.js";
+import { writeDraft, writeResult } from "../workers/results.js";
 import type { Request } from "./calls.js";
 import type { Lane } from "./lane.js";
 import type { Hosted } from "./runtime.js";
-
-interface Course {
-  rubric: Rubric;
-  labels: DataView[];
-  hosted: (Hosted | undefined)[];
-  /** The terms that need the whole group, or depend on one that does. */
-  late: boolean[];
-}
+import { type Course, Suspension } from "./suspension.js";
 
 const NO_GROUP = failed("unavailable", "it scores whole groups, and this rollout came without its group");
 /** Throughput is judged over this long, and about this much work is let in ahead. */
-const PERIOD_MS = 500;
+const PERIOD_MS = 200;
 const LEAST_AHEAD = 32;
-const MOST_AHEAD = 16_384;
+const MOST_AHEAD = 4096;
 const SLAB_BYTES = 2 ** 16;
-
-/** One suspended rollout. It waits for one term at a time. */
-class Suspension implements Request {
-  readonly payload: Uint8Array;
-  readonly arrivedAt: number;
-  readonly original: ScoredRollout;
-  readonly draft: Draft;
-  readonly timings: (Timing | undefined)[];
-  /** How far along its rubric's order it is. */
-  at = 0;
-  settle: Request["settle"] = () => {};
-
-  constructor(original: ScoredRollout, arrivedAt: number) {
-    this.payload = bytesOf(original.bytes, original.gap, original.end);
-    this.arrivedAt = arrivedAt;
-    this.original = original;
-    this.draft = readDraft(original);
-    this.timings = original.terms.map(({ timing }) => timing);
-  }
-}
 
 export class Resumer implements Resuming {
   readonly needsGroups: boolean;
@@ -91,60 +63,34 @@ export class Resumer implements Resuming {
   }
 
   resume(rollout: ScoredRollout, route: Route, arrivedAt: number, done: (rollout: ScoredRollout) => void): void {
-    const course = this.#courses[route.rubric] as Course;
-    const { rubric, hosted, late } = course;
-    const waiting = new Suspension(rollout, arrivedAt);
-    const { scores } = waiting.draft;
-    const advance = (): void => {
-      for (; waiting.at < rubric.order.length; waiting.at++) {
-        const index = rubric.order[waiting.at] as number;
-        if (late[index]) continue;
-        const known = rubric.unmet(index, scores) ?? scores[index];
-        if (known === null || known === undefined) {
-          const { term, lane } = hosted[index] as Hosted;
-          lane.calls.add(term, waiting);
-          lane.wake();
-          return;
-        }
-        rubric.record(index, known, scores);
-      }
-      done(this.#write(waiting, course, late.includes(true)));
-    };
-    waiting.settle = (score, timing) => {
-      const index = rubric.order[waiting.at] as number;
-      scores[index] = score;
-      waiting.timings[index] = timing;
-      advance();
-    };
-    this.#payloadBytes += (waiting.payload.length - this.#payloadBytes) / 16;
-    advance();
+    this.#payloadBytes += (rollout.end - rollout.gap - this.#payloadBytes) / 16;
+    new Suspension(rollout, arrivedAt, this.#courses[route.rubric] as Course, (waited) =>
+      done(this.#write(waited, true)),
+    ).start();
   }
 
   async resumeGroup(members: readonly ScoredRollout[], route: Route, whole: boolean): Promise<ScoredRollout[]> {
     const course = this.#courses[route.rubric] as Course;
     const { rubric, hosted, late } = course;
-    const closedAt = now();
-    const suspensions = members.map((member) => (member.suspended ? new Suspension(member, closedAt) : undefined));
+    const suspensions = members.map((member) => (member.suspended ? new Suspension(member, now(), course) : undefined));
     const all = suspensions.filter((member) => member !== undefined);
     for (const index of rubric.order.filter((term) => late[term])) {
-      for (const { draft } of all)
-        draft.scores[index] = rubric.unmet(index, draft.scores) ?? (draft.scores[index] as Score);
-      const due = all.filter(({ draft }) => draft.scores[index] === null);
+      const due = all.filter((member) => !member.fillIn(index));
       if (due.length > 0) await call(hosted[index] as Hosted, due, index, whole);
-      for (const { draft } of all) rubric.record(index, draft.scores[index] as Score, draft.scores);
     }
-    return suspensions.map((member, seat) =>
-      member ? this.#write(member, course, false) : (members[seat] as ScoredRollout),
-    );
+    return suspensions.map((member, seat) => (member ? this.#write(member, false) : (members[seat] as ScoredRollout)));
   }
 
-  #write({ original, draft, timings, payload }: Suspension, { rubric, labels }: Course, again: boolean): ScoredRollout {
+  #write({ original, draft, timings, course }: Suspension, beforeGroup: boolean): ScoredRollout {
     // Rows keep views of the writer's memory, so it is never written over.
     if (this.#out.length > SLAB_BYTES) this.#out = new JsonWriter(new DataView(new ArrayBuffer(SLAB_BYTES + 4096)));
-    const rollout = again
-      ? writeDraft(this.#out, draft, payload, original)
-      : writeResult(this.#out, draft, rubric, labels, original);
-    for (const [index, term] of rollout.terms.entries()) term.timing = timings[index];
+    const rollout =
+      beforeGroup && course.late.includes(true)
+        ? writeDraft(this.#out, draft, original, original)
+        : writeResult(this.#out, draft, course.rubric, course.labels, original);
+    for (let index = 0; index < rollout.terms.length; index++) {
+      (rollout.terms[index] as TermResult).timing = timings?.[index] ?? original.terms[index]?.timing;
+    }
     this.#countFinished();
     return rollout;
   }
@@ -164,20 +110,22 @@ export class Resumer implements Resuming {
 }
 
 /** Puts one term's scores into the drafts of a group's members. */
-function call({ term, lane }: Hosted, members: Suspension[], index: number, whole: boolean): Promise<unknown> {
-  const settled = members.map(
-    (member) =>
-      new Promise<void>((resolve) => {
-        member.settle = (score, timing) => {
-          member.draft.scores[index] = score;
-          member.timings[index] = timing;
-          resolve();
-        };
+function call({ term, lane }: Hosted, members: Suspension[], index: number, whole: boolean): Promise<void> {
+  return new Promise((done) => {
+    let left = members.length;
+    const requests = members.map(
+      (member): Request => ({
+        original: member.original,
+        arrivedAt: member.arrivedAt,
+        settle(score, timing) {
+          member.record(index, score, timing);
+          if (--left === 0) done();
+        },
       }),
-  );
-  if (term.scope !== "group") for (const member of members) lane.calls.add(term, member);
-  else if (whole) lane.calls.addGroup(term, members);
-  else for (const member of members) member.settle(NO_GROUP, undefined);
-  lane.wake();
-  return Promise.all(settled);
+    );
+    if (term.scope !== "group") for (const request of requests) lane.calls.add(term, request);
+    else if (whole) lane.calls.addGroup(term, requests);
+    else for (const request of requests) request.settle(NO_GROUP, undefined);
+    lane.wake();
+  });
 }

@@ -26,7 +26,7 @@ export type Payload = [
 export function payloadsOf({ kind, rollouts, found }: Reading, source: string | undefined): string[] {
   const [first] = rollouts;
   if (first === undefined) return [];
-  const paths = JSON.stringify(CONTENT.map((field) => found[field].name));
+  const paths = pathsOf(found);
   // A whole group's members must not each carry all the completions.
   const record =
     kind === "whole" || source === undefined
@@ -41,13 +41,25 @@ export function payloadsOf({ kind, rollouts, found }: Reading, source: string | 
   });
 }
 
+let last: { names: (string | undefined)[]; json: string } = { names: [], json: "" };
+
+/** Records in a row nearly always have the same names. */
+function pathsOf({ prompt, completion, reference, metadata }: FoundFields): string {
+  const names = [prompt.name, completion.name, reference.name, metadata.name];
+  if (names.some((name, index) => name !== last.names[index])) last = { names, json: JSON.stringify(names) };
+  return last.json;
+}
+
 function derivedOf(rollout: Rollout, found: FoundFields): string {
-  let derived: JsonObject | undefined;
+  const { prompt, completion, metadata } = rollout;
+  const isPlain =
+    prompt === found.prompt.value && metadata === found.metadata.value && completion === found.completion.value;
+  if (isPlain && typeof completion === "string") return "null";
+  const derived: JsonObject = typeof completion === "string" ? {} : { text: completionText(completion) };
   for (const field of CONTENT) {
-    if (rollout[field] !== found[field].value) derived = { ...derived, [field]: rollout[field] ?? null };
+    if (rollout[field] !== found[field].value) derived[field] = rollout[field] ?? null;
   }
-  if (typeof rollout.completion !== "string") derived = { ...derived, text: completionText(rollout.completion) };
-  return derived === undefined ? "null" : stringifyExactly(derived);
+  return stringifyExactly(derived);
 }
 
 /** With unknown fields on it too, as plug-ins on a thread get it. */

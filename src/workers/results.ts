@@ -31,13 +31,18 @@ export function writeResult(
   return written(out, draft, traits, reward, false, start, gap);
 }
 
-/** The draft goes before the gap, and the payload for other processes after it. */
-export function writeDraft(out: JsonWriter, draft: Draft, payload: string | Uint8Array, traits: Traits): ScoredRollout {
+/** The draft goes before the gap, and the payload for other processes, or that of an earlier draft, after it. */
+export function writeDraft(
+  out: JsonWriter,
+  draft: Draft,
+  payload: string | ScoredRollout,
+  traits: Traits,
+): ScoredRollout {
   const start = out.length;
   out.json(JSON.stringify([draft.id, draft.key, draft.kept, draft.scores]));
   const gap = out.length;
   if (typeof payload === "string") out.json(payload);
-  else out.raw(new DataView(payload.buffer, payload.byteOffset, payload.length));
+  else out.raw(payload.bytes, payload.gap, payload.end);
   return written(out, draft, traits, null, true, start, gap);
 }
 

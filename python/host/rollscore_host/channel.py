@@ -26,10 +26,19 @@ class Requests:
         data = os.read(REQUESTS, 1 << 18)
         whole, newline, rest = data.rpartition(b"\n")
         if newline:
-            self.lines.extend(b"".join([*self._partial, whole]).decode().split("\n"))
+            self.lines.extend(map(bytes.decode, b"".join([*self._partial, whole]).split(b"\n")))
             self._partial.clear()
         self._partial.append(rest)
         return bool(data)
+
+    def batch(self) -> list[str]:
+        """The lines up to an empty one, or none at the end. Nothing is sent after a batch until it is answered."""
+        while not self.lines or self.lines[-1]:
+            if not self.read():
+                return []
+        lines = list(self.lines)[:-1]
+        self.lines.clear()
+        return lines
 
     def line(self) -> str | None:
         while not self.lines:
@@ -49,7 +58,7 @@ def parse_call(line: str) -> Call:
 
 
 def format_reply(call_id: int, seconds: float, results: str) -> str:
-    return f"[{call_id},{seconds * 1000:.3f},{results}]"
+    return f"[{call_id},{int(seconds * 1e6)}e-3,{results}]"
 
 
 def reply(line: str) -> None:

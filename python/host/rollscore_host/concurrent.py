@@ -105,7 +105,7 @@ class Server:
         call.started_at, call.excused_from = monotonic(), self._busy
         self._running.add(call)
         try:
-            returned, read = term.start([Rollout(payload) for payload in payloads])
+            returned, read = term.start(list(map(Rollout, payloads)))
             self._finish(call, to_json(read(await cast("Awaitable[object]", returned))))
         except BaseException as error:
             if call in self._running:

@@ -19,13 +19,8 @@ _PLAIN = (float, int, bool, dict, list)
 
 
 def serve(requests: channel.Requests, terms: list[Term | None], loop: asyncio.AbstractEventLoop) -> None:
-    batch: list[str] = []
-    while (line := requests.line()) is not None:
-        if line:
-            batch.append(line)
-            continue
+    while batch := requests.batch():
         _work(batch, cast("list[Term]", terms), loop)
-        batch.clear()
         channel.reply("")
 
 
@@ -36,7 +31,7 @@ def _work(batch: list[str], terms: list[Term], loop: asyncio.AbstractEventLoop) 
         call_id, index, _, payloads = channel.parse_call(line)
         term = terms[index]
         try:
-            returned, read = term.start([Rollout(payload) for payload in payloads])
+            returned, read = term.start(list(map(Rollout, payloads)))
             # A decorator can hide that a function is async.
             if type(returned) not in _PLAIN and isinstance(returned, Awaitable):
                 returned = loop.run_until_complete(returned)

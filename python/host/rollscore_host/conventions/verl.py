@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from math import isfinite
 
 from ..results import Result, each, number_or_dict
 from ..rollout import Rollout
@@ -23,14 +24,16 @@ class _Verl(Term):
         positional = [name for name, found in parameters.items() if found.kind <= found.POSITIONAL_OR_KEYWORD]
         own_names = [name for name in positional[:4] if name not in self.options]
         # The prime manager passes them by position, so its functions may call them anything.
-        by_position = self.keywords[1] not in parameters and len(own_names) >= 3
-        names = own_names if by_position else self.keywords
+        renamed = self.keywords[1] not in parameters and len(own_names) >= 3
+        names = own_names if renamed else self.keywords
         self._slots = [(name, index) for index, name in enumerate(names) if self.takes(name) and name not in self.options]
-        self._is_whole = len(self._slots) == 4 and positional[:4] == list(names)
+        # Passing by position is quicker, but a decorator may expect verl's keywords.
+        in_order = len(self._slots) == 4 and positional[:4] == list(names)
+        self._by_position = in_order and not hasattr(function, "__wrapped__")
         self.check_call(0, (name for name, _ in self._slots))
 
     def call(self, *arguments: object) -> object:
-        if self._is_whole and not hasattr(self.function, "__wrapped__"):
+        if self._by_position:
             return self.function(*arguments, **self.options)
         return self.function(**{name: arguments[index] for name, index in self._slots}, **self.options)
 
@@ -65,4 +68,4 @@ class _Column(list[object]):
 
 
 def _read_one(result: object) -> list[Result]:
-    return [number_or_dict(result)]
+    return [result if type(result) is float and isfinite(result) else number_or_dict(result)]
