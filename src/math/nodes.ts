@@ -92,9 +92,7 @@ export function withChildren(node: Node, items: Node[]): Node {
 }
 
 export function contains(node: Node, holds: (part: Node) => boolean): boolean {
-  if (holds(node)) return true;
-  for (const child of childrenOf(node)) if (contains(child, holds)) return true;
-  return false;
+  return holds(node) || childrenOf(node).some((child) => contains(child, holds));
 }
 
 /** Replaces the parts for which `replace` gives a node. */
@@ -113,9 +111,9 @@ export function variablesOf(...nodes: Node[]): string[] {
   const names = new Set<string>();
   const visit = (node: Node): void => {
     if (node.kind === "symbol") names.add(node.name);
-    else for (const child of childrenOf(node)) visit(child);
+    else childrenOf(node).forEach(visit);
   };
-  for (const node of nodes) visit(node);
+  nodes.forEach(visit);
   return [...names].sort();
 }
 
@@ -145,6 +143,7 @@ export function areAlike(a: Node, b: Node): boolean {
   ) {
     return false;
   }
-  const [ours, theirs] = [childrenOf(a), childrenOf(b)];
+  const ours = childrenOf(a);
+  const theirs = childrenOf(b);
   return ours.length === theirs.length && ours.every((item, index) => areAlike(item, theirs[index] as Node));
 }

@@ -4,11 +4,13 @@ import { normalisedText } from "./parse/text.js";
 import { show } from "./show.js";
 
 const USUAL: ParseOptions = { thousands: true, bareUnits: false };
+const WITHOUT_THOUSANDS: ParseOptions = { ...USUAL, thousands: false };
+const BARE_UNITS: ParseOptions = { ...USUAL, bareUnits: true };
 /** Ways of setting out several parts without commas. */
 const LAYOUT = /\\q?quad|\\begin\{(?:cases|align|gather)|\((?:a|1|i)\).*\((?:b|2|ii)\)/;
 
-/** What any of the other readings needs. */
-const AMBIGUOUS = /\d,\d|quad|\\begin|=|^[A-F]+$|\) |[, ][A-Za-zΩ]\b|Omega/;
+/** Options chosen together, such as ACD. */
+const OPTIONS = /^(?=..)A?B?C?D?E?F?$/;
 
 /** The text of an answer or a reference, parsed when first needed. */
 export class Reading {
@@ -44,15 +46,17 @@ export class Reading {
     if (/^\d{1,100}$/.test(this.text)) return [{ kind: "number", digits: this.text }];
     const text = /^[*_]/.test(this.text) ? this.text.replace(/^(\*\*?|__)(.*)\1\.?$/s, "$2") : this.text;
     const usual = parse(text, USUAL);
-    const nodes = [usual !== undefined && /^\\\$[\d.,]+$/.test(text) ? dollars(usual) : usual];
-    if (usual !== undefined && !AMBIGUOUS.test(text)) return nodes as Node[];
-    if (/\d,[1-9]\d\d/.test(text)) nodes.push(parse(text, { ...USUAL, thousands: false }));
-    if (LAYOUT.test(text.slice(0, 500))) nodes.push(parse(withCommas(text), USUAL));
-    // Options chosen together, such as ACD.
-    if (/^A?B?C?D?E?F?$/.test(text) && text.length > 1) nodes.push(parse([...text].join(), USUAL));
-    if (this.#isAnswer) nodes.push(withBareUnit(text, usual));
-    if (text.includes("=")) nodes.push(afterLabel(text, this.#isAnswer && usual === undefined));
-    return nodes.filter((node) => node !== undefined);
+    const nodes: Node[] = [];
+    const add = (node: Node | undefined): void => {
+      if (node !== undefined) nodes.push(node);
+    };
+    add(usual !== undefined && /^\\\$[\d.,]+$/.test(text) ? dollars(usual) : usual);
+    if (/\d,[1-9]\d\d/.test(text)) add(parse(text, WITHOUT_THOUSANDS));
+    if (LAYOUT.test(text.slice(0, 500))) add(parse(withCommas(text), USUAL));
+    if (OPTIONS.test(text)) add(parse(text.split("").join(), USUAL));
+    if (this.#isAnswer) add(withBareUnit(text, usual));
+    if (text.includes("=")) add(afterLabel(text, this.#isAnswer && usual === undefined));
+    return nodes;
   }
 }
 
@@ -68,9 +72,9 @@ function withCommas(text: string): string {
 
 /** The m of `5 m`. Only an answer is read this way: references write products with spaces too. */
 function withBareUnit(text: string, usual: Node | undefined): Node | undefined {
-  const mayHaveOne = /[\d}π](?: |\\[, ])+(?:[A-Za-zΩ]\b|\\Omega)/.test(text.slice(-60));
+  if (!/[\d}π](?: |\\[, ])+(?:[A-Za-zΩ]\b|\\Omega)/.test(text.slice(-60))) return undefined;
   const isTaken = usual !== undefined && !contains(usual, ({ kind }) => kind === "symbol");
-  return mayHaveOne && !isTaken ? parse(text, { ...USUAL, bareUnits: true }) : undefined;
+  return isTaken ? undefined : parse(text, BARE_UNITS);
 }
 
 /** Labels that the parser would take for arithmetic, such as `(f \circ g)(x)` and a second derivative. */
@@ -79,6 +83,7 @@ const FUNCTION_LABEL =
 
 /** The value after such a label. In an answer that does not parse, as `\sum a_n = 2` does not, any label will do. */
 function afterLabel(text: string, anyLabel: boolean): Node | undefined {
+  if (!anyLabel && !/^[$\s]*(?:\(|\\)/.test(text)) return undefined;
   const [label = "", value, ...more] = text
     .replace(/_\{[^{}]*\}|\\,/g, (part) => part.replace(/\\,|[=,]/g, " "))
     .split("=");

@@ -26,13 +26,13 @@ export function readReference(text: string): Reading {
 export function shapeOf(reference: Reading): Pick<Wanted, "parts" | "kind"> {
   return {
     parts() {
-      const [node] = reference.nodes;
+      const node = reference.nodes[0];
       if (node === undefined) return 1;
       if (node.kind === "list" || node.kind === "set") return Math.max(node.items.length, 1);
       return isUnordered(node) ? 2 : node.kind === "bracketed" ? childrenOf(node).length : 1;
     },
     kind() {
-      const [node] = reference.nodes;
+      const node = reference.nodes[0];
       if (node === undefined || node.kind === "words") return "words";
       return letterOf(node) !== undefined && /[A-Z]/.test(reference.text) ? "option" : "value";
     },

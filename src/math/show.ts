@@ -1,20 +1,28 @@
-import { childrenOf, type Node, type Operator } from "./nodes.js";
+import { childrenOf, type Node, type NodeOf, type Operator } from "./nodes.js";
 
-const INFIX: Partial<Record<Operator, string>> = { add: " + ", mul: " * ", div: " / ", pow: "^" };
-const PREFIX: Partial<Record<Operator, string>> = { neg: "-", plusminus: "±", minusplus: "∓" };
-const POSTFIX: Partial<Record<Operator, string>> = { factorial: "!", percent: "%", degrees: "°" };
+const NOTATIONS = new Map<Operator, { before: string; between: string; after: string }>([
+  ["add", { before: "", between: " + ", after: "" }],
+  ["mul", { before: "", between: " * ", after: "" }],
+  ["div", { before: "", between: " / ", after: "" }],
+  ["pow", { before: "", between: "^", after: "" }],
+  ["neg", { before: "-", between: "", after: "" }],
+  ["plusminus", { before: "±", between: "", after: "" }],
+  ["minusplus", { before: "∓", between: "", after: "" }],
+  ["factorial", { before: "", between: ",", after: "!" }],
+  ["percent", { before: "", between: "", after: "%" }],
+  ["degrees", { before: "", between: "", after: "°" }],
+]);
 
 /** Writes a node without ambiguity: nodes that are shown alike are alike. */
 export function show(node: Node): string {
+  if (node.kind === "number") return node.digits;
+  if (node.kind === "constant" || node.kind === "symbol") return node.name;
+  return node.kind === "operation" ? showOperation(node) : showStructure(node);
+}
+
+function showStructure(node: Exclude<Node, NodeOf<"number" | "constant" | "symbol" | "operation">>): string {
   const items = childrenOf(node).map(show);
   switch (node.kind) {
-    case "number":
-      return node.digits;
-    case "constant":
-    case "symbol":
-      return node.name;
-    case "operation":
-      return showOperation(node.operator, node.items, items);
     case "call":
       return `${node.name}(${items.join(", ")})`;
     case "quantity":
@@ -44,12 +52,12 @@ export function show(node: Node): string {
   }
 }
 
-function showOperation(operator: Operator, nodes: Node[], items: string[]): string {
-  const isOperator = (name: Operator): boolean => name in INFIX || name in PREFIX || name in POSTFIX;
-  if (!isOperator(operator)) return `${operator}(${items.join(", ")})`;
-  const operands = nodes.map((node, index) => {
-    const bare = node.kind !== "operation" || !isOperator(node.operator);
-    return bare ? items[index] : `(${items[index]})`;
-  });
-  return `${PREFIX[operator] ?? ""}${operands.join(INFIX[operator])}${POSTFIX[operator] ?? ""}`;
+function showOperation({ operator, items }: NodeOf<"operation">): string {
+  const notation = NOTATIONS.get(operator);
+  if (notation === undefined) return `${operator}(${items.map(show).join(", ")})`;
+  return notation.before + items.map(showOperand).join(notation.between) + notation.after;
+}
+
+function showOperand(node: Node): string {
+  return node.kind === "operation" && NOTATIONS.has(node.operator) ? `(${show(node)})` : show(node);
 }

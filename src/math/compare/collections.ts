@@ -21,7 +21,8 @@ export function isUnordered(node: Node): boolean {
 
 /** The solutions that a node offers, with each ± expanded. */
 export function membersOf(node: Node): Node[] {
-  const members = (node.kind === "list" || node.kind === "set" ? node.items : [node]).flatMap(expanded);
+  const items = node.kind === "list" || node.kind === "set" ? node.items : [node];
+  const members = items.some(hasEitherSign) ? items.flatMap(expanded) : items;
   if (members.length > MAX_ITEMS) throw OUT_OF_STEPS;
   return members;
 }
@@ -51,8 +52,10 @@ function withSigns(node: Node, positive: string): Node {
 }
 
 export function sameMembers(answer: Node, reference: Node, context: Context): boolean {
-  const [ours, theirs] = [membersOf(answer), membersOf(reference)];
-  const [ourTuple, theirTuple] = [coordinatesOf(answer), coordinatesOf(reference)];
+  const ours = membersOf(answer);
+  const theirs = membersOf(reference);
+  const ourTuple = coordinatesOf(answer);
+  const theirTuple = coordinatesOf(reference);
   if (answer.kind === "list" && theirTuple !== undefined && !ours.some(coordinatesOf)) {
     const inOrder = !answer.or && context.inOrder(byName(ours, context), theirTuple);
     return context.decide("item by item, in order", inOrder);
@@ -92,10 +95,16 @@ function roundsWithPercent(item: Node, exact: Node, context: Context): boolean {
   return rounds(item.items[0] as Node, operation("mul", exact, number("100")), 2, context);
 }
 
-/** `a = b = 3` gives each of its names the value. */
+/** Such as `a = b = 3`. */
+function isChain(node: Node): boolean {
+  if (node.kind !== "relation" || node.items.length < 3) return false;
+  return isEquation(node) && node.items.slice(0, -1).every(({ kind }) => kind === "symbol");
+}
+
+/** A chain gives each of its names the value. */
 function unchained(node: Node): Node[] {
-  const names = node.kind === "relation" && isEquation(node) ? node.items.slice(0, -1) : [];
-  if (names.length < 2 || !names.every(({ kind }) => kind === "symbol")) return [node];
+  if (!isChain(node)) return [node];
+  const names = childrenOf(node).slice(0, -1);
   return names.map((name) => ({
     kind: "relation",
     comparators: ["="],
@@ -105,11 +114,10 @@ function unchained(node: Node): Node[] {
 
 /** Reads such a chain as a list, beside a reference or an answer that has several parts. */
 export function asListBeside(node: Node, other: Node): Node {
-  if (node.kind !== "relation" && node.kind !== "list") return node;
+  if (!(node.kind === "list" ? node.items.some(isChain) : isChain(node))) return node;
   const items = (node.kind === "list" ? node.items : [node]).flatMap(unchained);
   const expected = coordinatesOf(other)?.length ?? (other.kind === "list" ? other.items.length : 0);
-  const grew = items.length > (node.kind === "list" ? node.items.length : 1);
-  return grew && items.length === expected ? { kind: "list", or: false, items } : node;
+  return items.length === expected ? { kind: "list", or: false, items } : node;
 }
 
 function mayBeInterval([low, high, ...more]: Node[], context: Context): boolean {

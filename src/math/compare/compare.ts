@@ -1,5 +1,5 @@
 // Picks the rule for two nodes by their kinds.
-import { isScalar, type Node } from "../nodes.js";
+import { childrenOf, isScalar, type Node, type NodeOf } from "../nodes.js";
 import { DIRECTIONS } from "../parse/vocabulary.js";
 import { asListBeside, coordinatesOf, isUnordered, sameMembers } from "./collections.js";
 import type { Context } from "./context.js";
@@ -9,7 +9,17 @@ import { asInterval, describesRealSet, sameRealSet } from "./real-sets.js";
 import { sameRelation } from "./relations.js";
 import { markOf, sameScalar, sameWithAnyLog } from "./scalars.js";
 
-export function compare(written: Node, expected: Node, context: Context): boolean {
+export function compare(answer: Node, reference: Node, context: Context): boolean {
+  const areNumbers = isSingleNumber(answer) && isSingleNumber(reference);
+  return areNumbers ? sameScalar(answer, reference, context) : compareByKind(answer, reference, context);
+}
+
+/** As `±2` and `A - {1}` are not. */
+function isSingleNumber(node: Node): boolean {
+  return isScalar(node) && !isUnordered(node) && !describesRealSet(node);
+}
+
+function compareByKind(written: Node, expected: Node, context: Context): boolean {
   const answer = asListBeside(written, expected);
   const reference = asListBeside(expected, written);
   const either = (kind: Node["kind"]): boolean => answer.kind === kind || reference.kind === kind;
@@ -34,43 +44,43 @@ export function compare(written: Node, expected: Node, context: Context): boolea
 }
 
 function sameCollection(answer: Node, reference: Node, context: Context): boolean {
-  // The label of `S = {1, 2}` belongs to the whole set.
-  const [ours, theirs] = [answer, reference].map((node) => {
-    const last = node.kind === "relation" && /^[=∈]$/.test(node.comparators.join()) ? node.items[1] : undefined;
-    return last?.kind === "set" ? last : node;
-  }) as [Node, Node];
-  return sameMembers(ours, theirs, context);
+  return sameMembers(withoutSetLabel(answer), withoutSetLabel(reference), context);
+}
+
+/** The label of `S = {1, 2}` belongs to the whole set. */
+function withoutSetLabel(node: Node): Node {
+  const last = node.kind === "relation" && /^[=∈]$/.test(node.comparators.join()) ? node.items[1] : undefined;
+  return last?.kind === "set" ? last : node;
 }
 
 /** One side is a relation and the other is not. */
 function sameUnlabelled(answer: Node, reference: Node, context: Context): boolean {
-  const [ours, theirs] = [answer, reference].map((node) => {
+  const valuesOf = (node: Node): Node[] | undefined => {
     if (node.kind !== "relation") return [node];
     const interval = asInterval(node);
     return interval === undefined ? labelled(node, context, node === answer)?.values : [interval];
-  });
+  };
+  const ours = valuesOf(answer);
+  const theirs = valuesOf(reference);
   if (ours === undefined || theirs === undefined) return context.decide("different kinds of answer", false);
   return ours.some((value) => theirs.some((expected) => context.same(value, expected)));
 }
 
 /** A unit on one side only is ignored. Units are never converted. */
 function sameQuantity(answer: Node, reference: Node, context: Context): boolean {
-  for (const [one, other] of [
-    [answer, reference],
-    [reference, answer],
-  ] as const) {
-    if (one.kind === "quantity" && /^[ap]m$/.test(one.unit) && one.items[0].kind === "ratio") {
-      return context.decide("the time of day", sameTime(one, other));
-    }
-  }
-  const [ours, theirs] = [answer, reference].map((node) => (node.kind === "quantity" ? node : undefined));
+  const ours = answer.kind === "quantity" ? answer : undefined;
+  const theirs = reference.kind === "quantity" ? reference : undefined;
+  if (ours && isTimeOfDay(ours)) return context.decide("the time of day", sameTime(ours, reference));
+  if (theirs && isTimeOfDay(theirs)) return context.decide("the time of day", sameTime(theirs, answer));
   // A direction is set apart from the unit within it, so that either may be left out.
-  const [ourDirection, theirDirection] = [ours, theirs].map((node) => DIRECTIONS.has(node?.unit ?? ""));
+  const ourDirection = DIRECTIONS.has(ours?.unit ?? "");
+  const theirDirection = DIRECTIONS.has(theirs?.unit ?? "");
   if (ours && ourDirection && !theirDirection) return context.same(ours.items[0], reference);
   if (theirs && theirDirection && !ourDirection) return context.same(answer, theirs.items[0]);
   if (ours && theirs && ours.unit !== theirs.unit) return context.decide("conflicting units", false);
 
-  const [ourValue, theirValue] = [ours?.items[0] ?? answer, theirs?.items[0] ?? reference];
+  const ourValue = ours?.items[0] ?? answer;
+  const theirValue = theirs?.items[0] ?? reference;
   const mark = ours && theirs ? undefined : markOf(ours ? theirValue : ourValue);
   if (mark === undefined) return context.same(ourValue, theirValue);
   const unit = (ours ?? theirs)?.unit;
@@ -79,6 +89,17 @@ function sameQuantity(answer: Node, reference: Node, context: Context): boolean 
   return mark === "degrees" && /^[cf]$/.test(unit ?? "")
     ? context.same(ourValue, theirValue)
     : context.decide("conflicting units", false);
+}
+
+function isTimeOfDay({ unit, items }: NodeOf<"quantity">): boolean {
+  return (unit === "am" || unit === "pm") && items[0].kind === "ratio";
+}
+
+/** What must agree before the items are compared. */
+function layoutOf(node: Node): string | number | undefined {
+  if (node.kind === "matrix") return node.columns;
+  if (node.kind === "bracketed") return node.open + node.close;
+  return node.kind === "such-that" ? node.kind : undefined;
 }
 
 function sameStructure(answer: Node, reference: Node, context: Context): boolean {
@@ -92,15 +113,12 @@ function sameStructure(answer: Node, reference: Node, context: Context): boolean
         : context.inAnyOrder(parts(answer), parts(reference));
     return context.decide("part by part", answer.operator === operator && same);
   }
-  const [ours, theirs] = [answer, reference].map((node) => {
-    if (node.kind === "matrix") return { shape: node.columns, items: node.items };
-    if (node.kind === "bracketed") return { shape: node.open + node.close, items: node.items };
-    return node.kind === "such-that" ? { shape: node.kind, items: node.items } : undefined;
-  });
+  const ours = layoutOf(answer);
+  const theirs = layoutOf(reference);
   if (ours === undefined || theirs === undefined) return context.decide("different kinds of answer", false);
   // A vector may be written as a point.
   const vectors =
     answer.kind !== reference.kind && coordinatesOf(answer) !== undefined && coordinatesOf(reference) !== undefined;
-  if (ours.shape !== theirs.shape && !vectors) return context.decide("brackets or shape", false);
-  return context.decide("item by item, in order", context.inOrder(ours.items, theirs.items));
+  if (ours !== theirs && !vectors) return context.decide("brackets or shape", false);
+  return context.decide("item by item, in order", context.inOrder(childrenOf(answer), childrenOf(reference)));
 }

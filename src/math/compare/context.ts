@@ -1,5 +1,5 @@
 import { type Complex, type Complexes, isReal } from "../evaluate/complexes.js";
-import { compute, evaluate } from "../evaluate/evaluate.js";
+import { compute, evaluate, type Point } from "../evaluate/evaluate.js";
 import { Budget, TOO_LARGE, UNDEFINED } from "../limits.js";
 import type { Node } from "../nodes.js";
 import { show } from "../show.js";
@@ -68,7 +68,7 @@ export class Context {
   }
 }
 
-const NO_VARIABLES = new Map();
+export const NO_VARIABLES: Point = new Map();
 
 export function constantValue(node: Node, math: Complexes): Complex {
   return evaluate(node, NO_VARIABLES, math);

@@ -29,8 +29,8 @@ export function isName(node: Node): boolean {
 /** Splits an equation into a label and a value. Gives `undefined` for one that says more, such as `x^2 = 4`. */
 export function labelled(node: Node, context: Context, isAnswer = false): Labelled | undefined {
   if (node.kind !== "relation" || !isEquation(node)) return undefined;
-  const [first, ...rest] = node.items as [Node, ...Node[]];
-  const last = rest.at(-1) as Node;
+  const first = node.items[0] as Node;
+  const last = node.items.at(-1) as Node;
   const isValue = (side: Node): boolean => !isName(side) && isConstant(side);
   if (!isValue(first) && !isName(first) && !(isAnswer && namesAValue(first, last))) return undefined;
 

@@ -41,7 +41,8 @@ export function sameRealSet(answer: Node, reference: Node, context: Context): bo
     const value = (end: Node) =>
       values.get(end) ?? values.set(end, realValue(end, math)).get(end) ?? realValue(end, math);
     const compare = (a: Node, b: Node): number => {
-      const [x, y] = [infinitySign(a), infinitySign(b)];
+      const x = infinitySign(a);
+      const y = infinitySign(b);
       return x !== 0 || y !== 0 ? Math.sign(x - y) : Math.sign(Number(math.reals.subtract(value(a), value(b)).n));
     };
     const reader = new Reader(compare);
@@ -70,9 +71,11 @@ function infinitySign(node: Node): number {
 
 /** `A - {1}`, which the parser takes for a sum. */
 function asSetDifference(node: Node): NodeOf<"combination"> | undefined {
-  const [whole, minus, ...more] = node.kind === "operation" && node.operator === "add" ? node.items : [];
-  const part = minus?.kind === "operation" && minus.operator === "neg" ? minus.items[0] : undefined;
-  if (whole === undefined || part?.kind !== "set" || more.length > 0) return undefined;
+  if (node.kind !== "operation" || node.operator !== "add" || node.items.length !== 2) return undefined;
+  const whole = node.items[0] as Node;
+  const minus = node.items[1] as Node;
+  const part = minus.kind === "operation" && minus.operator === "neg" ? minus.items[0] : undefined;
+  if (part?.kind !== "set") return undefined;
   return { kind: "combination", operator: "∖", items: [whole, part] };
 }
 
@@ -166,7 +169,7 @@ function any(sets: (RealSet | undefined)[]): RealSet | undefined {
 
 /** An inequality in one variable as an interval, for end points that hold other variables. */
 export function asInterval(node: Node): Node | undefined {
-  if (node.kind !== "relation") return undefined;
+  if (node.kind !== "relation" || !describesRealSet(node)) return undefined;
   const signs = node.comparators.join("");
   const [first, second, third] = node.items as [Node, Node, Node | undefined];
   if (signs === "∈" && first.kind === "symbol") return second;

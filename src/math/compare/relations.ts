@@ -1,5 +1,6 @@
 // Equations and inequalities, which equal their rearrangements.
 import { type Complex, type Complexes, isReal, isZero } from "../evaluate/complexes.js";
+import { isRatioClearlyVarying } from "../evaluate/estimate.js";
 import { evaluate, type Point } from "../evaluate/evaluate.js";
 import { pointsFor } from "../evaluate/points.js";
 import { ratio } from "../evaluate/reals.js";
@@ -50,7 +51,8 @@ function mirrored({ comparators, items }: Relation): Relation | undefined {
 
 /** `x = 5` is not `y = 5`, but `f(x) = 2x` is `y = 2x` and `f(n) = 2n`. */
 function sameLabelled(answer: Relation, reference: Relation, context: Context): boolean {
-  const [ours, theirs] = [labelled(answer, context), labelled(reference, context)];
+  const ours = labelled(answer, context);
+  const theirs = labelled(reference, context);
   if (ours === undefined || theirs === undefined) return false;
   let { values } = ours;
   if (ours.label !== undefined && theirs.label !== undefined && show(ours.label) !== show(theirs.label)) {
@@ -73,7 +75,8 @@ function sameLabelled(answer: Relation, reference: Relation, context: Context): 
 }
 
 function isRearranged(answer: Relation, reference: Relation, context: Context): boolean {
-  const [ours, theirs] = [answer, reference].map(asDifference);
+  const ours = asDifference(answer);
+  const theirs = asDifference(reference);
   if (ours === undefined || theirs === undefined || ours.sign !== theirs.sign) return false;
   const names = variablesOf(theirs.difference);
   // Against `x = 5`, the problem's own `2x + 3 = 13` is no answer.
@@ -106,8 +109,10 @@ function asDifference(relation: Relation): { difference: Node; sign: Comparator 
 function isProportional(ours: Node, theirs: Node, positively: boolean, context: Context): boolean {
   const factorAt = (point: Point, math: Complexes): Complex =>
     math.divide(evaluate(ours, point, math), evaluate(theirs, point, math));
+  const points = pointsFor(ours, theirs);
+  if (isRatioClearlyVarying(ours, theirs, points)) return false;
   const usable: Point[] = [];
-  for (const point of pointsFor(ours, theirs)) {
+  for (const point of points) {
     const first = usable[0] ?? point;
     const same = context.attempt((math) => {
       const factor = factorAt(point, math);
@@ -132,7 +137,7 @@ function sameRoot(ours: Node, theirs: Node, name: string, context: Context): boo
     const slope = math.subtract(b, a);
     return isZero(math.subtract(math.subtract(c, b), slope)) ? math.divide(a, slope) : undefined;
   };
-  return [...pointsFor(ours, theirs)].every((point) =>
+  return pointsFor(ours, theirs).every((point) =>
     context.attempt((math) => {
       const [a, b] = [rootAt(ours, point, math), rootAt(theirs, point, math)];
       return a !== undefined && b !== undefined && isZero(math.subtract(a, b));

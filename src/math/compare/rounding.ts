@@ -13,6 +13,7 @@ export function closeEnough(answer: Node, reference: Node, context: Context): bo
   const { tolerance } = context;
   if (tolerance === 0) return false;
   if (tolerance === undefined) {
+    if (!isDecimal(answer) && !isDecimal(reference)) return false;
     // Two written decimals that differ are different, unless one is a program's rendering of the other.
     const isWritten = (node: Node): boolean => /^-?[\d.]+$/.test(show(node));
     const digits = isWritten(answer) && isWritten(reference) ? DIGITS_OF_A_DOUBLE : LEAST_SIGNIFICANT_DIGITS;
@@ -25,11 +26,19 @@ export function closeEnough(answer: Node, reference: Node, context: Context): bo
   return error !== undefined && error <= tolerance * (1 + 1e-9);
 }
 
+function unsigned(node: Node): Node {
+  return node.kind === "operation" && node.operator === "neg" ? (node.items[0] as Node) : node;
+}
+
+function isDecimal(node: Node): boolean {
+  const written = unsigned(node);
+  return written.kind === "number" && written.digits.includes(".");
+}
+
 /** Whether `decimal` is a written decimal of enough digits, and is `exact` correctly rounded. */
 export function rounds(decimal: Node, exact: Node, leastDigits: number, context: Context): boolean {
-  const written = decimal.kind === "operation" && decimal.operator === "neg" ? decimal.items[0] : decimal;
-  if (written?.kind !== "number" || !written.digits.includes(".")) return false;
-  const [mantissa = "", exponent = "0"] = written.digits.split("e");
+  if (!isDecimal(decimal)) return false;
+  const [mantissa = "", exponent = "0"] = show(unsigned(decimal)).split("e");
   const significant = mantissa.replace(".", "").replace(/^0+/, "");
   if (significant.search(/[1-9]0*$/) + 1 < leastDigits) return false;
   const places = mantissa.length - mantissa.indexOf(".") - 1;

@@ -1,7 +1,7 @@
 // Compares two expressions that each stand for one number.
 import { isZero } from "../evaluate/complexes.js";
 import { areClearlyDifferent } from "../evaluate/estimate.js";
-import { evaluate, type Point } from "../evaluate/evaluate.js";
+import { evaluate } from "../evaluate/evaluate.js";
 import { pointsFor } from "../evaluate/points.js";
 import {
   areAlike,
@@ -9,17 +9,19 @@ import {
   isConstant,
   type Node,
   number,
+  type Operator,
   operation,
   renamed,
   rewrite,
   variablesOf,
 } from "../nodes.js";
-import type { Context } from "./context.js";
+import { type Context, constantValue, NO_VARIABLES } from "./context.js";
 import { closeEnough } from "./rounding.js";
 
 export function sameScalar(answer: Node, reference: Node, context: Context): boolean {
   // A percent or degree sign on one side only may be meant, or may be a mere unit.
-  const [answerMark, referenceMark] = [markOf(answer), markOf(reference)];
+  const answerMark = markOf(answer);
+  const referenceMark = markOf(reference);
   if (answerMark === undefined && referenceMark === undefined) return sameWithAnyLog(answer, reference, context);
   if (answerMark !== undefined && referenceMark !== undefined && answerMark !== referenceMark) {
     return context.decide("conflicting units", false);
@@ -28,20 +30,24 @@ export function sameScalar(answer: Node, reference: Node, context: Context): boo
   return sameWithAnyLog(withoutMarks(answer), withoutMarks(reference), context);
 }
 
-const ARITHMETIC = /^(?:add|neg|mul|div)$/;
+const ARITHMETIC: ReadonlySet<Operator> = new Set(["add", "neg", "mul", "div"]);
+
+type Mark = "percent" | "degrees";
 
 /** The sign on an expression as a whole. The degrees in sin 30° are not one. */
-export function markOf(node: Node): "percent" | "degrees" | undefined {
+export function markOf(node: Node): Mark | undefined {
   if (node.kind !== "operation") return undefined;
   if (node.operator === "percent" || node.operator === "degrees") return node.operator;
-  return ARITHMETIC.test(node.operator) ? node.items.map(markOf).find((mark) => mark !== undefined) : undefined;
+  return ARITHMETIC.has(node.operator)
+    ? node.items.reduce<Mark | undefined>((mark, item) => mark ?? markOf(item), undefined)
+    : undefined;
 }
 
 function withoutMarks(node: Node): Node {
   return rewrite(node, (part) => {
     if (part.kind !== "operation") return part;
     if (part.operator === "percent" || part.operator === "degrees") return part.items[0];
-    return ARITHMETIC.test(part.operator) ? undefined : part;
+    return ARITHMETIC.has(part.operator) ? undefined : part;
   });
 }
 
@@ -59,15 +65,18 @@ export function sameWithAnyLog(answer: Node, reference: Node, context: Context):
 }
 
 function sameValue(answer: Node, reference: Node, context: Context): boolean {
-  if (!isConstant(answer) || !isConstant(reference)) {
-    if (areAlike(answer, reference)) return context.decide("identical expressions", true);
-    const same = probe(withParameterOf(reference, answer), reference, context);
-    return same === undefined ? sameShape(answer, reference, context) : context.decide("probing at fixed points", same);
-  }
-  const point: Point = new Map();
-  if (!context.tolerance && areClearlyDifferent(answer, reference, point)) return context.decide("arithmetic", false);
+  if (areAlike(answer, reference))
+    return context.decide(answer.kind === "number" ? "exact arithmetic" : "identical expressions", true);
+  if (isConstant(answer) && isConstant(reference)) return sameConstant(answer, reference, context);
+  const same = probe(withParameterOf(reference, answer), reference, context);
+  return same === undefined ? sameShape(answer, reference, context) : context.decide("probing at fixed points", same);
+}
+
+function sameConstant(answer: Node, reference: Node, context: Context): boolean {
+  if (!context.tolerance && areClearlyDifferent(answer, reference, NO_VARIABLES))
+    return context.decide("arithmetic", false);
   const outcome = context.attempt((math) => {
-    const same = isZero(math.subtract(evaluate(answer, point, math), evaluate(reference, point, math)));
+    const same = isZero(math.subtract(constantValue(answer, math), constantValue(reference, math)));
     return { same, rule: math.reals.approximated ? "high-precision arithmetic" : "exact arithmetic" };
   });
   if (outcome === undefined) return sameShape(answer, reference, context);
@@ -94,10 +103,9 @@ function probe(answer: Node, reference: Node, context: Context): boolean | undef
 /** In a general solution such as π/6 + kπ, the integer may go by any of its usual names. */
 function withParameterOf(reference: Node, answer: Node): Node {
   if (!contains(reference, (part) => part.kind === "constant" && part.name === "π")) return answer;
-  const [[ours, ...moreOfOurs], [theirs, ...moreOfTheirs]] = [variablesOf(answer), variablesOf(reference)];
-  if (!/^[kmn]$/.test(ours ?? "") || !/^[kmn]$/.test(theirs ?? "") || moreOfOurs.length + moreOfTheirs.length > 0)
-    return answer;
-  return renamed(answer, ours as string, theirs as string);
+  const ours = variablesOf(answer).join();
+  const theirs = variablesOf(reference).join();
+  return /^[kmn]$/.test(ours) && /^[kmn]$/.test(theirs) ? renamed(answer, ours, theirs) : answer;
 }
 
 /** For what cannot be evaluated, such as ∞ or a tower of powers: the same operation on the same operands. */

@@ -90,6 +90,7 @@ export class Complexes {
   }
 
   exp({ re, im }: Complex): Complex {
+    if (im.n === 0n) return real(this.reals.exp(re));
     const [cos, sin] = this.reals.cosSin(im);
     return this.multiply(real(this.reals.exp(re)), { re: cos, im: sin });
   }

@@ -34,9 +34,9 @@ export function evaluate(node: Node, point: Point, math: Complexes): Complex {
     case "call":
       return arbitraryFunction(node, point, math);
     case "operation": {
-      const [base, exponent] = node.items;
+      const base = node.items[0];
       const isExp = node.operator === "pow" && base?.kind === "constant" && base.name === "e";
-      if (isExp) return math.exp(evaluate(defined(exponent), point, math));
+      if (isExp) return math.exp(evaluate(defined(node.items[1]), point, math));
       return apply(
         node.operator,
         node.items.map((item) => evaluate(item, point, math)),
@@ -49,7 +49,10 @@ export function evaluate(node: Node, point: Point, math: Complexes): Complex {
 }
 
 export function decimalValue(digits: string, reals: Reals): Real {
-  if (/^\d{1,15}$/.test(digits)) return ratio(BigInt(Number(digits)));
+  return /^\d{1,15}$/.test(digits) ? ratio(BigInt(Number(digits))) : scaledValue(digits, reals);
+}
+
+function scaledValue(digits: string, reals: Reals): Real {
   const [mantissa = "", exponent = "0"] = digits.split("e");
   const [before = "", after = ""] = mantissa.split(".");
   const value = ratio(BigInt(before + after));

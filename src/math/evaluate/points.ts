@@ -19,45 +19,68 @@ interface Survey {
   /** Whether it rounds up or down. */
   stepped: boolean;
   ofIntegers: boolean;
-  /** The numbers written in it, largest first. */
+  /** The numbers written in it. */
   numbers: number[];
 }
 
-/** Lazily, since the first point settles most comparisons. */
-export function* pointsFor(...nodes: Node[]): Generator<Point> {
-  const { names, piecewise, stepped, ofIntegers, numbers } = survey(nodes);
-  const point = (value: (variable: number) => Real): Point => new Map(names.map((name, index) => [name, value(index)]));
-  // |x - 20| bends at 20, and ⌊n/100⌋ steps at 100, so some points lie at and beyond the numbers that are written.
-  const largest = BigInt(Math.ceil(Math.max(numbers[0] ?? 0, 4)));
+/** The value that a point gives to each variable, by its place in alphabetical order. */
+type Placing = (variable: number) => Real;
 
-  if (ofIntegers || stepped) {
-    for (const [turn] of INTEGERS.entries()) {
-      yield point((variable) =>
+export function pointsFor(answer: Node, reference: Node): Point[] {
+  const found = survey([answer, reference]);
+  const { names, stepped, ofIntegers } = found;
+  const atIntegers = ofIntegers || stepped;
+  // n and k are counts, but x is any number.
+  const atFractions = !ofIntegers && (!stepped || names.some((name) => /^[xyt]/.test(name)));
+  const placings = (atIntegers ? integerPlacings(found) : []).concat(atFractions ? fractionPlacings(found) : []);
+  return placings.map((placing) => names.reduce((point, name, index) => point.set(name, placing(index)), new Map()));
+}
+
+/** |x - 20| bends at 20, and ⌊n/100⌋ steps at 100, so some points lie at and beyond the numbers that are written. */
+function largestOf(numbers: number[]): bigint {
+  return BigInt(Math.ceil(numbers.reduce((largest, next) => Math.max(largest, next), 4)));
+}
+
+function integerPlacings({ numbers }: Survey): Placing[] {
+  const from =
+    (first: bigint): Placing =>
+    (variable) =>
+      ratio(first + BigInt(variable));
+  const usual = INTEGERS.map(
+    (_, turn): Placing =>
+      (variable) =>
         ratio(BigInt(INTEGERS[(turn * (variable + 1) + 5 * variable) % INTEGERS.length] as number)),
-      );
-    }
-    for (const number of numbers.filter((value) => value > 12 && Number.isInteger(value)).slice(0, 2)) {
-      for (const offset of [-1n, 0n, 1n]) yield point((variable) => ratio(BigInt(number) + offset + BigInt(variable)));
-    }
-    yield point((variable) => ratio(2n * largest + 3n + BigInt(variable)));
-    // n and k are counts, but x is any number.
-    if (ofIntegers || !names.some((name) => /^[xyt]/.test(name))) return;
-  }
+  );
+  const written = [...new Set(numbers)].filter((value) => value > 12 && Number.isInteger(value)).sort((a, b) => b - a);
+  const around = written.slice(0, 2).flatMap((value) => [-1n, 0n, 1n].map((offset) => from(BigInt(value) + offset)));
+  return usual.concat(around, from(2n * largestOf(numbers) + 3n));
+}
 
-  const sized = (sizes: number[], turn: number, variable: number): bigint =>
-    BigInt((sizes[(variable + 3 * turn) % sizes.length] as number) + Math.floor(variable / sizes.length) * (turn + 2));
+function fractionPlacings({ names, piecewise, numbers }: Survey): Placing[] {
+  const placings: Placing[] = [];
   for (let turn = 0; turn < (piecewise ? Math.min(2 * names.length + 1, 7) : 3); turn++) {
-    // All positive twice, then all negative, then mixtures of signs.
-    const isNegative = (variable: number) =>
-      turn === 2 || (turn > 2 && ((variable >> ((turn - 3) >> 1)) + turn) % 2 === 1);
-    yield point((variable) =>
-      ratio(sized(turn % 2 ? SMALL : MEDIUM, turn, variable) * (isNegative(variable) ? -1n : 1n), 101n),
-    );
+    placings.push((variable) => sized(turn % 2 ? SMALL : MEDIUM, turn, variable, signOf(turn, variable)));
   }
-  if (!piecewise) return;
-  for (const [turn, sign] of (names.length > 1 ? [1n, -1n, 1n] : [1n, -1n]).entries())
-    yield point((variable) => ratio(sized(MEDIUM, turn, variable) * largest * sign, 101n));
-  yield point((variable) => ratio(sized(SMALL, 0, variable), 101n));
+  if (!piecewise) return placings;
+  const largest = largestOf(numbers);
+  const scales = names.length > 1 ? [largest, -largest, largest] : [largest, -largest];
+  const far = scales.map(
+    (scale, turn): Placing =>
+      (variable) =>
+        sized(MEDIUM, turn, variable, scale),
+  );
+  return placings.concat(far, (variable) => sized(SMALL, 0, variable, 1n));
+}
+
+/** All positive twice, then all negative, then mixtures of signs. */
+function signOf(turn: number, variable: number): bigint {
+  return turn === 2 || (turn > 2 && ((variable >> ((turn - 3) >> 1)) + turn) % 2 === 1) ? -1n : 1n;
+}
+
+function sized(sizes: number[], turn: number, variable: number, scale: bigint): Real {
+  const size =
+    (sizes[(variable + 3 * turn) % sizes.length] as number) + Math.floor(variable / sizes.length) * (turn + 2);
+  return ratio(BigInt(size) * scale, 101n);
 }
 
 function survey(nodes: Node[]): Survey {
@@ -67,8 +90,7 @@ function survey(nodes: Node[]): Survey {
   const visit = (node: Node): boolean => {
     if (node.kind === "symbol") names.add(node.name);
     if (node.kind === "number") found.numbers.push(Math.min(Number(node.digits), 1e15));
-    let varies = node.kind === "symbol";
-    for (const child of childrenOf(node)) varies = visit(child) || varies;
+    const varies = childrenOf(node).reduce((before, child) => visit(child) || before, node.kind === "symbol");
     if (varies && node.kind === "operation") {
       found.piecewise ||= PIECEWISE.test(node.operator) || isFractionalPower(node);
       found.stepped ||= node.operator === "floor" || node.operator === "ceil";
@@ -76,19 +98,20 @@ function survey(nodes: Node[]): Survey {
     }
     return varies;
   };
-  for (const node of nodes) visit(node);
+  nodes.forEach(visit);
   found.names = [...names].sort();
-  found.numbers = [...new Set(found.numbers)].sort((a, b) => b - a);
   return found;
 }
 
-function isFractionalPower({ operator, items: [, exponent] }: NodeOf<"operation">): boolean {
+function isFractionalPower({ operator, items }: NodeOf<"operation">): boolean {
+  const exponent = items[1];
   const isFraction = (part: Node): boolean =>
     (part.kind === "operation" && part.operator === "div") || (part.kind === "number" && part.digits.includes("."));
   return operator === "pow" && exponent !== undefined && isConstant(exponent) && contains(exponent, isFraction);
 }
 
 /** Such as (-1)^n. */
-function isAlternating({ operator, items: [base] }: NodeOf<"operation">): boolean {
+function isAlternating({ operator, items }: NodeOf<"operation">): boolean {
+  const base = items[0];
   return operator === "pow" && base?.kind === "operation" && base.operator === "neg" && isConstant(base);
 }

@@ -26,6 +26,9 @@ export function magnitude(value: Real): Real {
 }
 
 export function toDouble({ n, d }: Real): number {
+  const quotient = Number(n) / Number(d);
+  if (Number.isFinite(quotient) && quotient !== 0) return quotient;
+  // A part may be too long for a double when the whole is not.
   return n === 0n ? 0 : (n < 0n ? -1 : 1) * 2 ** (fixed.log2(n) - fixed.log2(d));
 }
 
@@ -113,9 +116,15 @@ export class Reals {
   }
 
   gcd(first: bigint, second: bigint): bigint {
-    let [a, b] = [first < 0n ? -first : first, second < 0n ? -second : second];
+    let a = first < 0n ? -first : first;
+    let b = second < 0n ? -second : second;
     const cost = 1 + Math.max(fixed.log2(a), fixed.log2(b), 0) / 500;
-    for (; b !== 0n; [a, b] = [b, a % b]) this.#budget.spend(cost);
+    while (b !== 0n) {
+      this.#budget.spend(cost);
+      const remainder = a % b;
+      a = b;
+      b = remainder;
+    }
     return a;
   }
 

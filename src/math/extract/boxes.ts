@@ -6,7 +6,8 @@ export interface Box {
   content: string | undefined;
 }
 
-const BOX = /\\(?:boxed|fbox|framebox)(?![a-zA-Z])/g;
+/** `\boxed`, `\fbox` or `\framebox`. Leading with the letters that they share lets the search skip ahead. */
+const BOX = /box(?:(?<=\\box)ed|(?<=\\f(?:rame)?box))(?![a-zA-Z])/g;
 const BARE_ARGUMENT = /[^\s$\\][^\s$]*|\\[a-zA-Z][^\s$]*/y;
 
 /** The outermost boxes of a text, in order. An unclosed box is listed, and boxes after it still count. */
@@ -14,11 +15,12 @@ export function findBoxes(text: string, from = 0): Box[] {
   const boxes: Box[] = [];
   let closers: Map<number, number> | undefined;
   BOX.lastIndex = from;
-  for (let match = BOX.exec(text); match !== null; match = BOX.exec(text)) {
+  while (BOX.test(text)) {
     let open = BOX.lastIndex;
+    const start = text.lastIndexOf("\\", open - 1);
     while (text[open] === " ") open++;
     if (text[open] !== "{") {
-      const bare = bareBox(text, match.index, BOX.lastIndex, open);
+      const bare = bareBox(text, start, BOX.lastIndex, open);
       if (bare !== undefined) boxes.push(bare);
       BOX.lastIndex = bare?.end ?? open;
       continue;
@@ -27,10 +29,10 @@ export function findBoxes(text: string, from = 0): Box[] {
     if (close < 0) {
       // Searching to the end again for every unclosed box would take quadratic time.
       closers ??= matchBraces(text, open);
-      boxes.push({ start: match.index, end: open + 1, content: undefined });
+      boxes.push({ start, end: open + 1, content: undefined });
       continue;
     }
-    boxes.push({ start: match.index, end: close + 1, content: text.slice(open + 1, close) });
+    boxes.push({ start, end: close + 1, content: text.slice(open + 1, close) });
     BOX.lastIndex = close + 1;
   }
   return boxes;
@@ -47,9 +49,9 @@ function bareBox(text: string, start: number, commandEnd: number, argument: numb
 }
 
 /** The index of the brace that closes the one at `open`, or -1. Escaped braces are text. */
-export function closingBrace(text: string, open: number): number {
+function closingBrace(text: string, open: number): number {
   let depth = 0;
-  for (let at = open; at < text.length; at++) {
+  for (let at = open, end = text.length; at < end; at++) {
     const char = text[at];
     if (char === "\\") at++;
     else if (char === "{") depth++;

@@ -74,7 +74,7 @@ function inWords(text: string, wanted: Wanted): Found {
 function isBareAnswer(text: string, wanted: Wanted): boolean {
   if (text.length > BARE_LENGTH || wanted.cutOff || /\n|[?]/.test(text) || isEcho(text, 0, text.length, wanted))
     return false;
-  const [node] = new Reading(text, "reference").nodes;
+  const node = new Reading(text, "reference").nodes[0];
   if (node === undefined || /(?<![\\a-z])(?!or |and )[a-z]{2,} +\$?\d/i.test(text)) return false;
   return !contains(
     node,

@@ -14,6 +14,7 @@ export interface Phrase {
 }
 
 const PART_OF_VALUE = words("percent degree degrees square cubic squared cubed factorial");
+const NEGATIVE = / ?\b(?:negative|minus)$/;
 const COUNTED = /^(?:more|less|fewer|times|to|but|over|above|below|if|when|where|not|no|through|most|least|under)$/;
 
 export function phrasesOf(pieces: Piece[], wanted: Wanted): Phrase[] {
@@ -59,8 +60,9 @@ function valuesOf(pieces: Piece[]): Phrase[] {
   const values: Phrase[] = [];
   let before = "";
   let open: Phrase | undefined;
-  for (const [index, { text, math, bold, stop }] of pieces.entries()) {
-    const word = text.toLowerCase();
+  for (let index = 0; index < pieces.length; index++) {
+    const { text, math, bold, stop } = pieces[index] as Piece;
+    const word = math ? text : text.toLowerCase();
     const half =
       word === "and" &&
       /^(?:a|one)$/.test(pieces[index + 1]?.text ?? "") &&
@@ -71,10 +73,11 @@ function valuesOf(pieces: Piece[]): Phrase[] {
       open.text += ` ${half ? `and a ${pieces[index + 2]?.text}` : text}`;
       if (!math) before = before || word;
     } else if (math) {
+      const isNegated = NEGATIVE.test(before);
       open = {
-        text: /\b(?:negative|minus)$/.test(before) ? `-${text}` : text,
+        text: isNegated ? `-${text}` : text,
         bold,
-        before: before.replace(/ ?\b(?:negative|minus)$/, ""),
+        before: isNegated ? before.replace(NEGATIVE, "") : before,
         after: "",
       };
       values.push(open);
@@ -107,7 +110,7 @@ function extendsValue(word: string): boolean {
 }
 
 function isInsideBrackets(text: string): boolean {
-  return text.split(/[([{]/).length > text.split(/[)\]}]/).length;
+  return (text.match(/[([{]/g)?.length ?? 0) > (text.match(/[)\]}]/g)?.length ?? 0);
 }
 
 /** What joins two values into one answer: "" if the second only restates the first, and `undefined` if nothing does. */
@@ -122,7 +125,9 @@ function jointBetween(first: Phrase, second: Phrase, wanted: Wanted): string | u
   if (wanted.parts() > 1) return /^[,;]$|\band(?: \w+){0,4}$|,$/.test(between) ? ", " : undefined;
   // "In 2020, 18 left" and "m = 25, and m + n = 194" are no lists.
   if (/\b(?:in|after|for|of|by|with|from|at|on|if|when|since)$/.test(first.before)) return undefined;
-  const [ours, theirs] = [first, second].map(({ text }) => (text.includes("=") ? text.split("=")[0] : undefined));
-  if (ours !== theirs) return undefined;
-  return /^(?:[,;]|,? ?(?:and|to))$/.test(between) ? ", " : undefined;
+  return /^(?:[,;]|,? ?(?:and|to))$/.test(between) && labelOf(first) === labelOf(second) ? ", " : undefined;
+}
+
+function labelOf({ text }: Phrase): string | undefined {
+  return /^[^=]*=/.exec(text)?.[0];
 }

@@ -16,12 +16,11 @@ const LONGEST_TOKEN = 48;
  */
 export function outsideReasoning(completion: string, tags: ReasoningTags = REASONING_TAGS): string | undefined {
   if (!mayHaveTag(completion, tags)) return withoutSpecialTokens(completion);
-  let text: string | undefined = completion;
-  for (const [open, close] of tags) {
-    text = withoutBlocks(text, open, close);
-    if (text === undefined) return undefined;
-  }
-  return withoutSpecialTokens(text);
+  const text = tags.reduce<string | undefined>(
+    (rest, [open, close]) => rest && withoutBlocks(rest, open, close),
+    completion,
+  );
+  return text && withoutSpecialTokens(text);
 }
 
 /** Common characters first. `<` is among them, since GSM8K's solutions put each sum in `<<…>>`. */

@@ -41,7 +41,8 @@ export function sentencesOf(text: string, most = Number.POSITIVE_INFINITY): Sent
     const chunk = match[0];
     const last = current?.pieces.at(-1);
     if (chunk === "\n") {
-      [bold, newLine] = [false, true];
+      bold = false;
+      newLine = true;
       LIST_MARK.lastIndex = CHUNK.lastIndex;
       if (LIST_MARK.test(text)) CHUNK.lastIndex = LIST_MARK.lastIndex;
       continue;
@@ -108,26 +109,31 @@ function plainPiece(chunk: string, bold: boolean): Piece {
   if (/^[-+=*/^()\d]*(?:[a-z][-+=*/^()\d]*)?$/.test(chunk)) return { text: chunk, math: true, bold, stop: "" };
   let end = chunk.length;
   while (end > 0 && STOPS.includes(chunk.charAt(end - 1))) end--;
-  const abbreviated = ABBREVIATED.test(chunk.slice(0, end));
-  const trailsOff = chunk.endsWith("...") && /\.\d+$/.test(chunk.slice(0, end));
-  const text = trailsOff
-    ? chunk
-    : chunk
-        .slice(0, end)
-        .replace(/<<[^<>]*>>|^：/g, "")
-        .replace(/^\*([^*]+)\*$/, "$1");
-  const stop =
-    abbreviated || trailsOff ? "" : chunk.slice(end).replace("。", ".").normalize("NFKC").replace(/["”]/g, "");
+  const body = chunk.slice(0, end);
+  const abbreviated = ABBREVIATED.test(body);
+  const trailsOff = chunk.length - end >= 3 && chunk.endsWith("...") && /\.\d+$/.test(body);
+  const text = trailsOff ? chunk : withoutMarkup(body);
+  const stop = abbreviated || trailsOff ? "" : plainStop(chunk.slice(end));
   const isWord =
     ((WORD.test(text) || /^[\u4e00-\u9fff]/.test(text)) && !isNamedMath(text)) || (abbreviated && !text.endsWith(".m"));
   const isDecoration = !/[\p{L}\p{N}!-~√∞±-÷−-⋿]/u.test(text) || /^<\|.*\|>$|^`+\w*$/.test(text);
   return { text: isDecoration ? "" : text, math: !isWord, bold, stop };
 }
 
+/** Without a calculator's `<<2+3=5>>`, a colon before it or the stars of italics. */
+function withoutMarkup(text: string): string {
+  return /<<|^[：*]/.test(text) ? text.replace(/<<[^<>]*>>|^：/g, "").replace(/^\*([^*]+)\*$/, "$1") : text;
+}
+
+function plainStop(stop: string): string {
+  return /[^.,;:!?]/.test(stop) ? stop.replace("。", ".").normalize("NFKC").replace(/["”]/g, "") : stop;
+}
+
 function delimitedPiece(chunk: string, bold: boolean): Piece {
   const width = chunk.startsWith("\\begin") ? 0 : /^\$[^$]/.test(chunk) ? 1 : 2;
   const inner = chunk.slice(width, chunk.length - width).trim();
-  const stop = /(?<!\\|\\right)[.,]$/.exec(inner)?.[0] ?? "";
+  const last = inner.slice(-1);
+  const stop = (last === "." || last === ",") && !/\\(?:right)?.$/.test(inner) ? last : "";
   return { text: inner.slice(0, inner.length - stop.length), math: true, bold, stop };
 }
 

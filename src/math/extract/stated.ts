@@ -32,7 +32,7 @@ export function hashedAnswer(text: string, from: number, wanted: Wanted): Stated
 
 /** The last "the answer is …" that is neither supposed nor reopened. */
 export function cuedAnswer(text: string, from: number, wanted: Wanted): Found | undefined {
-  for (const [start, end] of cuesIn(text, from).slice(-MAX_CUES).reverse()) {
+  for (const { start, end } of cuesIn(text, from).slice(-MAX_CUES).reverse()) {
     const lead =
       text
         .slice(Math.max(0, start - 80), start)
@@ -51,13 +51,19 @@ export function cuedAnswer(text: string, from: number, wanted: Wanted): Found | 
   return undefined;
 }
 
-function cuesIn(text: string, from: number): [start: number, end: number][] {
+interface Span {
+  start: number;
+  end: number;
+}
+
+function cuesIn(text: string, from: number): Span[] {
   const near = Math.max(from, text.length - WINDOW);
-  const search = (start: number, end: number): [number, number][] => {
-    const found: [number, number][] = [];
+  const search = (start: number, end: number): Span[] => {
+    const found: Span[] = [];
     CUE.lastIndex = start;
     const stretch = text.slice(0, end);
-    for (let cue = CUE.exec(stretch); cue !== null; cue = CUE.exec(stretch)) found.push([cue.index, CUE.lastIndex]);
+    for (let cue = CUE.exec(stretch); cue !== null; cue = CUE.exec(stretch))
+      found.push({ start: cue.index, end: CUE.lastIndex });
     return found;
   };
   const cues = search(near, text.length);

@@ -58,10 +58,7 @@ export class Atoms {
 
   #number(): Node {
     const { kind, text } = this.#cursor.next();
-    if (kind === "number") return number(text);
-    const [whole = "", fraction = "", period = ""] = text.split(/[.()]/);
-    const repeating = operation("div", number(period), number("9".repeat(period.length) + "0".repeat(fraction.length)));
-    return operation("add", number(`${whole}.${fraction}0`), repeating);
+    return kind === "number" ? number(text) : repeatingDecimal(text);
   }
 
   #named(): Node {
@@ -76,7 +73,7 @@ export class Atoms {
     const name = this.#decorated(SPELT.get(taken) ?? taken);
     if (name === "π" || name === "e" || name === "i") return { kind: "constant", name };
     // C_{10}^{3} is 10 choose 3, as Chinese and Russian books write it.
-    const [, total] = (cursor.sees("^") && /^C_\{?(\d+)\}?$/.exec(name)) || [];
+    const total = name.length > 1 && cursor.sees("^") ? /^C_\{?(\d+)\}?$/.exec(name)?.[1] : undefined;
     if (total !== undefined && Number(total) > 2 && cursor.eat("^"))
       return operation("binom", number(total), this.argument(false));
     // a(b + c) is a product. Only f, or several arguments, make a call.
@@ -126,17 +123,18 @@ export class Atoms {
     const base = name === "log" && cursor.eat("_") ? this.argument(true) : undefined;
     let power = cursor.eat("^") ? this.#expressions.exponent() : undefined;
     let operator: Operator = name === "lg" ? "log" : name;
-    const inverse = TRIGONOMETRIC.find((other) => other === `arc${name}`);
     if (power !== undefined && show(power) === "-1") {
+      const inverse = TRIGONOMETRIC.find((other) => other === `arc${name}`);
       if (inverse === undefined) throw UNREADABLE;
-      [operator, power] = [inverse, undefined];
+      operator = inverse;
+      power = undefined;
     }
     // log2(8) and log10(x), as programs write them.
     const { kind, spaced } = cursor.peek();
     const glued = name === "log" && !base && kind === "number" && !spaced && cursor.peek(1).text === "(";
     const stated = glued ? this.#number() : name === "lg" ? number("10") : base;
     const items = /^(?:[([{|]|\\\{)$/.test(cursor.peek().text) ? this.#arguments() : [this.#expressions.operand()];
-    const node = operation(operator, ...items, ...(stated === undefined ? [] : [stated]));
+    const node: Node = { kind: "operation", operator, items: stated === undefined ? items : items.concat(stated) };
     return power === undefined ? node : operation("pow", node, power);
   }
 
@@ -215,7 +213,7 @@ export class Atoms {
       // A parenthesised whole number is a factor, never the start of a mixed number.
       return isInteger(inner) && cursor.sees("\\frac") ? operation("add", inner) : inner;
     }
-    const [row] = inner.items;
+    const row = inner.items[0];
     const isRow = (item: Node) =>
       item.kind === "bracketed" && row?.kind === "bracketed" && item.items.length === row.items.length;
     if (pair === "[]" && cursor.peek(-2).text === "]" && inner.items.every(isRow)) {
@@ -253,13 +251,25 @@ export class Atoms {
   }
 }
 
+/** From a token such as `0.1(6)`. */
+function repeatingDecimal(text: string): Node {
+  const [whole = "", fraction = "", period = ""] = text.split(/[.()]/);
+  const repeating = operation("div", number(period), number("9".repeat(period.length) + "0".repeat(fraction.length)));
+  return operation("add", number(`${whole}.${fraction}0`), repeating);
+}
+
 /** `\frac{dy}{dx}` is the symbol y′, as `\dot y` is. */
 function fraction(top: Node, bottom: Node): Node {
-  const [of, by] = [top, bottom].map((part) => {
-    const [d, variable, ...more] = part.kind === "operation" && part.operator === "mul" ? part.items : [];
-    return d?.kind === "symbol" && d.name === "d" && variable?.kind === "symbol" && more.length === 0
-      ? variable.name
-      : undefined;
-  });
-  return of !== undefined && by !== undefined ? { kind: "symbol", name: `${of}'` } : operation("div", top, bottom);
+  const of = differentialOf(top);
+  return of !== undefined && differentialOf(bottom) !== undefined
+    ? { kind: "symbol", name: `${of}'` }
+    : operation("div", top, bottom);
+}
+
+/** The y of dy. */
+function differentialOf(node: Node): string | undefined {
+  if (node.kind !== "operation" || node.operator !== "mul" || node.items.length !== 2) return undefined;
+  const d = node.items[0];
+  const variable = node.items[1];
+  return d?.kind === "symbol" && d.name === "d" && variable?.kind === "symbol" ? variable.name : undefined;
 }

@@ -26,10 +26,11 @@ export class Cursor {
 
   /** Whether the next tokens have these texts. */
   sees(first: string, second?: string, third?: string, fourth?: string): boolean {
-    if (this.peek().text !== first) return false;
     return (
-      second === undefined ||
-      [second, third, fourth].every((text, at) => text === undefined || this.peek(at + 1).text === text)
+      this.peek().text === first &&
+      (second === undefined || this.peek(1).text === second) &&
+      (third === undefined || this.peek(2).text === third) &&
+      (fourth === undefined || this.peek(3).text === fourth)
     );
   }
 
@@ -48,7 +49,7 @@ export class Cursor {
   split(length: number): string {
     const token = this.peek();
     if (token.text.length <= length) return this.next().text;
-    this.tokens[this.at] = { ...token, text: token.text.slice(length), spaced: false };
+    this.tokens[this.at] = { kind: token.kind, text: token.text.slice(length), spaced: false, prose: token.prose };
     return token.text.slice(0, length);
   }
 

@@ -11,6 +11,7 @@ const SIGNS = new Map<string, Operator>(Object.entries({ "-": "neg", "±": "plus
 const POSTFIXES = new Map<string, Operator>(
   Object.entries({ "!": "factorial", "%": "percent", "°": "degrees" } as const),
 );
+const ORDINALS = words("th st nd rd");
 const FACTOR_STARTS = words(String.raw`( [ { √ ⌊ ⌈ ∠ ∞ \frac \binom \dot \ddot \bar \overline \hat \tilde`);
 
 export interface Grammar {
@@ -32,9 +33,11 @@ export class Expressions {
   }
 
   sum(): Node {
-    const terms = [this.#signed(() => this.#product())];
-    while (isSign(this.#cursor.peek().text)) terms.push(this.#signed(() => this.#product()));
-    return terms.length === 1 ? (terms[0] as Node) : operation("add", ...terms);
+    const first = this.#signed(this.#product);
+    if (!isSign(this.#cursor.peek().text)) return first;
+    const terms = [first];
+    while (isSign(this.#cursor.peek().text)) terms.push(this.#signed(this.#product));
+    return { kind: "operation", operator: "add", items: terms };
   }
 
   /** What a function without brackets applies to: `\sin 2x \cos x` takes `2x`. */
@@ -51,9 +54,9 @@ export class Expressions {
     return node;
   }
 
-  #signed(read: () => Node): Node {
+  #signed(read: (this: Expressions) => Node): Node {
     const { text } = this.#cursor.peek();
-    if (!isSign(text)) return read();
+    if (!isSign(text)) return read.call(this);
     this.#cursor.next();
     this.#cursor.descend();
     const value = this.#signed(read);
@@ -64,7 +67,13 @@ export class Expressions {
 
   #product(): Node {
     const cursor = this.#cursor;
-    const above = [this.#juxtaposed(false)];
+    const first = this.#juxtaposed(false);
+    return cursor.sees("*") || cursor.sees("/") || cursor.sees("x") ? this.#productFrom(first) : first;
+  }
+
+  #productFrom(first: Node): Node {
+    const cursor = this.#cursor;
+    const above = [first];
     const below: Node[] = [];
     for (;;) {
       if (cursor.eat("*") || this.#eatLetterTimes()) above.push(this.#signed(() => this.#juxtaposed(false)));
@@ -84,9 +93,8 @@ export class Expressions {
   #seesLetterTimes(): boolean {
     const cursor = this.#cursor;
     if (!cursor.sees("x")) return false;
-    const [before, letter, after] = [cursor.peek(-1), cursor.peek(), cursor.peek(1)];
-    if (before.kind !== "number" || after.kind !== "number") return false;
-    return (letter.spaced && after.spaced) || cursor.sees("x", "10", "^");
+    if (cursor.peek(-1).kind !== "number" || cursor.peek(1).kind !== "number") return false;
+    return (cursor.peek().spaced && cursor.peek(1).spaced) || cursor.sees("x", "10", "^");
   }
 
   #eatLetterTimes(): boolean {
@@ -95,7 +103,8 @@ export class Expressions {
 
   #juxtaposed(untilFunction: boolean): Node {
     const cursor = this.#cursor;
-    const factors = [this.#mixed(this.#power())];
+    const first = this.#power();
+    const factors = [cursor.sees("\\frac") || cursor.peek().kind === "number" ? this.#mixed(first) : first];
     while (this.#seesFactor()) {
       const { kind, text } = cursor.peek();
       if (untilFunction && FUNCTIONS.has(text) && text !== "sqrt") break;
@@ -134,7 +143,7 @@ export class Expressions {
   /** A whole number and a proper fraction are a mixed number. */
   #mixed(whole: Node): Node {
     const cursor = this.#cursor;
-    if ((!cursor.sees("\\frac") && cursor.peek().kind !== "number") || !isInteger(whole)) return whole;
+    if (!isInteger(whole)) return whole;
     let fraction: Node;
     if (cursor.sees("\\frac")) fraction = this.#atoms.atom();
     else if (cursor.peek().kind === "number" && cursor.peek(1).text === "/" && cursor.peek(2).kind === "number") {
@@ -149,7 +158,9 @@ export class Expressions {
   }
 
   #power(): Node {
-    return this.#postfixed(this.#atoms.atom());
+    const atom = this.#atoms.atom();
+    const { text } = this.#cursor.peek();
+    return text === "^" || POSTFIXES.has(text) ? this.#postfixed(atom) : atom;
   }
 
   #postfixed(base: Node): Node {
@@ -174,7 +185,8 @@ export class Expressions {
   }
 
   #eatOrdinal(base: Node): boolean {
-    return isInteger(base) && ["th", "st", "nd", "rd"].some((ending) => this.#cursor.eat("{", ending, "}"));
+    const ending = this.#cursor.peek(1).text;
+    return ORDINALS.has(ending) && isInteger(base) && this.#cursor.eat("{", ending, "}");
   }
 }
 
@@ -185,8 +197,9 @@ function isSign(text: string): boolean {
 function product(factors: Node[]): Node {
   if (factors.length === 1) return factors[0] as Node;
   const last = factors.at(-1) as Node;
+  if (last.kind !== "matrix" && last.kind !== "bracketed")
+    return { kind: "operation", operator: "mul", items: factors };
   const others = factors.slice(0, -1);
-  if (last.kind !== "matrix" && last.kind !== "bracketed") return operation("mul", ...factors);
   if (others.some((factor) => contains(factor, ({ kind }) => kind === "matrix" || kind === "bracketed")))
     throw UNREADABLE;
   return scaled(last, (entry) => operation("mul", ...others, entry));

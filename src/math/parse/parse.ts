@@ -1,6 +1,6 @@
 // The structure of an answer: lists, labels, relations and sets. Arithmetic is in expression.ts.
 import { MAX_ANSWER_LENGTH, MAX_ITEMS, UNREADABLE } from "../limits.js";
-import { type Comparator, EMPTY_SET, type Node } from "../nodes.js";
+import { type Comparator, EMPTY_SET, type Node, number } from "../nodes.js";
 import { Cursor } from "./cursor.js";
 import { Expressions, type Grammar } from "./expression.js";
 import { type Token, tokenise } from "./tokenise.js";
@@ -16,6 +16,10 @@ export interface ParseOptions {
 
 const COMPARATORS = new Set("=≈≠<≤>≥∈∉");
 const COMBINERS = new Set("∪∩∖");
+const GROUPING = new Set("(){}");
+/** What ends an item, and so leaves a number before it standing alone. */
+const ITEM_ENDS = new Set(["", ",", ")", "]", "}", "\\}"]);
+const QUANTIFIERS = ["all", "any", "every", "some", "each"];
 const LEADING_SIGNS = new Set(["≈", "=", "\\sim"]);
 
 /** Gives `undefined` for text that is not mathematics as far as this parser knows. */
@@ -34,7 +38,9 @@ function unlessUnreadable(read: () => Node): Node | undefined {
 }
 
 function parseTokens(tokens: Token[], bareUnits: boolean): Node {
-  const special = basedNumber(tokens) ?? choice(tokens, bareUnits);
+  const special =
+    (mayBeBased(tokens) ? basedNumber(tokens) : undefined) ??
+    (mayBeChoice(tokens) ? choice(tokens, bareUnits) : undefined);
   if (special !== undefined) return special;
   const cursor = new Cursor(tokens);
   const node = new Parser(cursor, bareUnits).items();
@@ -42,26 +48,42 @@ function parseTokens(tokens: Token[], bareUnits: boolean): Node {
   return node;
 }
 
+function mayBeBased(tokens: Token[]): boolean {
+  return tokens.length <= 24 && tokens.some(({ text }) => text === "_" || text === "base");
+}
+
 /** `1F_{16}`, `(432)_5` or `77 base nine`. */
 function basedNumber(tokens: Token[]): Node | undefined {
-  if (tokens.length > 24 || !tokens.some(({ text }) => text === "_" || text === "base")) return undefined;
-  const spelt = tokens.map(({ text }) => (/^[(){}]$/.test(text) ? "" : text)).join("");
-  const [, digits, written] =
-    /^(-?(?=[A-F]*\d|[A-F]{2})[\dA-Za-z.]+?)(?:_(?:base)?|(?:in)?base)(\d+|[a-z]+)$/.exec(spelt) ?? [];
-  const base = NUMBER_WORDS.get(written ?? "") ?? Number(written);
-  if (digits === undefined || !(base >= 2 && base <= 36)) return undefined;
+  const spelt = tokens.reduce((all, { text }) => (GROUPING.has(text) ? all : all + text), "");
+  const match = /^(-?(?=[A-F]*\d|[A-F]{2})[\dA-Za-z.]+?)(?:_(?:base)?|(?:in)?base)(\d+|[a-z]+)$/.exec(spelt);
+  return match === null ? undefined : inBase(match[1] as string, match[2] as string);
+}
+
+function inBase(digits: string, written: string): Node | undefined {
+  const base = NUMBER_WORDS.get(written) ?? Number(written);
+  if (!(base >= 2 && base <= 36)) return undefined;
   // 2a_3 is a product, since base 3 has no digit a.
   const fits = [...digits.replace(/[-.]/g, "")].every((digit) => Number.parseInt(digit, 36) < Math.max(base, 10));
   return fits ? { kind: "based", digits: digits.toUpperCase(), base } : undefined;
 }
 
-/** `(C)`, `C)`, `C. 12` or `(C) 12`. */
-function choice(tokens: Token[], bareUnits: boolean): Node | undefined {
-  if (tokens[0]?.kind !== "letters" && tokens[1]?.kind !== "letters") return undefined;
+/** Whether it opens with an option's letter, after any fillers. */
+function mayBeChoice(tokens: Token[]): boolean {
+  return (
+    (tokens[0]?.kind === "letters" || tokens[1]?.kind === "letters") && optionLetter(afterFillers(tokens)) !== undefined
+  );
+}
+
+function afterFillers(tokens: Token[]): Cursor {
   const cursor = new Cursor(tokens);
   while (isFiller(cursor.peek())) cursor.next();
-  const letter = optionLetter(cursor);
-  if (letter === undefined) return undefined;
+  return cursor;
+}
+
+/** `(C)`, `C)`, `C. 12` or `(C) 12`. */
+function choice(tokens: Token[], bareUnits: boolean): Node | undefined {
+  const cursor = afterFillers(tokens);
+  const letter = optionLetter(cursor) as string;
   const rest = tokens.slice(cursor.at);
   const continues = /^(?:[,;*/^=+]|and|or)$/.test(cursor.peek().text);
   if (continues || (letter !== letter.toUpperCase() && rest.length > 1 && !cursor.peek().spaced)) return undefined;
@@ -85,13 +107,10 @@ function isFiller({ kind, text }: Token): boolean {
 
 function optionLetter(cursor: Cursor): string | undefined {
   const opened = cursor.sees("(");
-  const [letter, closer, after] = [0, 1, 2].map((ahead) => cursor.peek(ahead + Number(opened))) as [
-    Token,
-    Token,
-    Token,
-  ];
-  if (!(opened ? /^[A-Za-e]$/ : /^[A-Z]$/).test(letter.text)) return undefined;
-  if (closer.text !== ")" && (opened || !/^[.:]$/.test(closer.text) || !after.spaced)) return undefined;
+  const letter = cursor.peek(opened ? 1 : 0);
+  if (letter.kind !== "letters" || !(opened ? /^[A-Za-e]$/ : /^[A-Z]$/).test(letter.text)) return undefined;
+  const closer = cursor.peek(opened ? 2 : 1).text;
+  if (closer !== ")" && (opened || !/^[.:]$/.test(closer) || !cursor.peek(2).spaced)) return undefined;
   cursor.at += opened ? 3 : 2;
   return letter.text;
 }
@@ -113,7 +132,7 @@ class Parser implements Grammar {
     let or = false;
     for (;;) {
       const comma = cursor.eat(",") || cursor.eat(";");
-      if (this.#skipRemark()) continue;
+      if (this.#mayOpenRemark() && this.#skipRemark()) continue;
       const word = isJoint(cursor.peek()) ? cursor.peek().text.toLowerCase() : "";
       if (word === "and" || word === "or") cursor.next();
       else if (!comma || cursor.peek().kind === "end") break;
@@ -136,16 +155,21 @@ class Parser implements Grammar {
     return { kind: "set", items: inner.kind === "list" ? inner.items : [inner] };
   }
 
+  #mayOpenRemark(): boolean {
+    const { kind, text } = this.#cursor.peek();
+    return kind === "letters" || text === "(" || text === "∀";
+  }
+
   /** Passes "for all x", "k ∈ Z" and the like, which say nothing about the value. */
   #skipRemark(): boolean {
     const cursor = this.#cursor;
     const start = cursor.at;
-    if (cursor.peek().kind !== "letters" && !cursor.sees("(") && !cursor.sees("∀")) return false;
     const opened = cursor.eat("(");
-    const quantified =
-      cursor.eat("∀") || ["all", "any", "every", "some", "each"].some((word) => cursor.eat("for", word));
+    const quantified = cursor.eat("∀") || (cursor.sees("for") && QUANTIFIERS.some((word) => cursor.eat("for", word)));
     const conditional = !quantified && (cursor.eat("for") || cursor.eat("where"));
-    const [name, sign, bound] = [cursor.peek(), cursor.peek(1), cursor.peek(2)];
+    const name = cursor.peek();
+    const sign = cursor.peek(1);
+    const bound = cursor.peek(2);
     // A range that ends the answer, as in "for n ≥ 1". One in the middle may be a case among several.
     const endsIt =
       cursor.peek(opened ? 4 : 3).kind === "end" && !cursor.tokens.slice(0, start).some(({ text }) => text === "for");
@@ -176,6 +200,7 @@ class Parser implements Grammar {
   #item(): Node {
     const cursor = this.#cursor;
     if (cursor.peek().kind !== "number") this.#skipLeadIn();
+    else if (ITEM_ENDS.has(cursor.peek(1).text)) return number(cursor.next().text);
 
     const items = [this.#side()];
     const comparators: Comparator[] = [];
@@ -217,9 +242,11 @@ class Parser implements Grammar {
 
   #value(): Node {
     const cursor = this.#cursor;
-    const parts = [this.#expressions.sum()];
-    while (cursor.eat(":")) parts.push(this.#expressions.sum());
-    const value: Node = parts.length === 1 ? (parts[0] as Node) : { kind: "ratio", items: parts };
+    let value = this.#expressions.sum();
+    if (cursor.sees(":")) {
+      value = { kind: "ratio", items: [value] };
+      while (cursor.eat(":")) value.items.push(this.#expressions.sum());
+    }
     return seesUnit(cursor, this.#bareUnits) ? withUnit(cursor, value) : value;
   }
 }

@@ -19,9 +19,9 @@ export interface Token {
   prose: boolean;
 }
 
-const TOKEN = /([\s~$`"]+)|([A-Za-z]+|\p{L})|\\([A-Za-z]+|[\s\S])|<=|>=|!=(?= )|\+\/-|\*\*|\.\.\.|[\s\S]/uy;
-/** Characters that are never the start of a longer token. */
-const SIMPLE = " {}()[]^_-/,=";
+const TOKEN = /([\s~$`"]+)|(\p{L})|\\([\s\S])|<=|>=|!=(?= )|\+\/-|\*\*|\.\.\.|[\s\S]/uy;
+/** Signs that are never the start of a longer token. */
+const SIMPLE = new Set("()[]^_-/,=&|");
 /** Digits that nothing after them could continue. */
 const PLAIN_INTEGER = /\d+(?![\d.eE]|[ ,]\d|\{,|, ?\\!|\\[,; ])/y;
 const DIGITS = /(?:\d+(?:\.\d+|\.(?=\\(?:overline|bar|dot)|\(\d+\)))?|\.\d+)/y;
@@ -61,12 +61,16 @@ const MAX_TOKENS = 1200;
 export function tokenise(source: string, thousands: boolean): Token[] {
   let text = plainSigns(source);
   if (MAY_NEED_REWRITING.test(text))
-    for (const [pattern, replacement] of REWRITES) text = text.replace(pattern, replacement);
+    text = REWRITES.reduce((rewritten, [pattern, replacement]) => rewritten.replace(pattern, replacement), text);
   return new Tokeniser(text, thousands).run();
 }
 
-function isLetter(char: string): boolean {
-  return (char >= "a" && char <= "z") || (char >= "A" && char <= "Z");
+function isLetter(code: number): boolean {
+  return (code >= 97 && code <= 122) || (code >= 65 && code <= 90);
+}
+
+function isDigit(code: number): boolean {
+  return code >= 48 && code <= 57;
 }
 
 class Tokeniser {
@@ -86,19 +90,10 @@ class Tokeniser {
 
   run(): Token[] {
     while (this.#at < this.#text.length) {
-      const char = this.#text.charAt(this.#at);
-      if (char >= "0" && char <= "9") this.#number();
-      else if (isLetter(char) && !isLetter(this.#text.charAt(this.#at + 1)))
-        this.#push("letters", this.#text.charAt(this.#at++));
-      else if (char === "+" && this.#text[this.#at + 1] !== "/") this.#push("sign", this.#text.charAt(this.#at++));
-      else if (!SIMPLE.includes(char)) this.#longer();
-      else {
-        this.#at++;
-        if (char === "{") this.#openBrace(true, this.#prose);
-        else if (char === "}") this.#closeBrace();
-        else if (char === " ") this.#spaced = true;
-        else this.#push("sign", char);
-      }
+      const code = this.#codeAt(this.#at);
+      if (isDigit(code)) this.#number();
+      else if (isLetter(code)) this.#push("letters", this.#letters());
+      else this.#other(String.fromCharCode(code));
     }
     if (this.#braces.length > 0) throw UNREADABLE;
     if (this.#tokens.at(-1)?.text === ".") this.#tokens.pop();
@@ -106,8 +101,27 @@ class Tokeniser {
     return this.#tokens;
   }
 
+  #other(char: string): void {
+    this.#at++;
+    if (char === " ") this.#spaced = true;
+    else if (char === "{") this.#openBrace(true, this.#prose);
+    else if (char === "}") this.#closeBrace();
+    else if (char === "\\" && isLetter(this.#codeAt(this.#at))) this.#command(this.#letters());
+    else if (SIMPLE.has(char) || (char === "+" && this.#text[this.#at] !== "/")) this.#push("sign", char);
+    else {
+      this.#at--;
+      this.#longer();
+    }
+  }
+
+  #letters(): string {
+    const start = this.#at;
+    while (isLetter(this.#codeAt(this.#at))) this.#at++;
+    return this.#text.slice(start, this.#at);
+  }
+
   #longer(): void {
-    if (this.#text[this.#at] === "." && /\d/.test(this.#text.charAt(this.#at + 1))) {
+    if (this.#text[this.#at] === "." && isDigit(this.#codeAt(this.#at + 1))) {
       this.#number();
       return;
     }
@@ -119,11 +133,16 @@ class Tokeniser {
   }
 
   #number(): void {
-    const plain = this.#match(PLAIN_INTEGER);
-    if (plain !== null) {
-      this.#push("number", plain[0]);
-      return;
-    }
+    const start = this.#at;
+    PLAIN_INTEGER.lastIndex = start;
+    if (PLAIN_INTEGER.test(this.#text)) {
+      this.#at = PLAIN_INTEGER.lastIndex;
+      this.#push("number", this.#text.slice(start, this.#at));
+    } else this.#markedNumber();
+  }
+
+  /** One that may have separators, a point, a period or an exponent. */
+  #markedNumber(): void {
     const grouped = this.#match(GROUPED) ?? this.#commaGrouped();
     const decimalComma = grouped === null ? this.#match(DECIMAL_COMMA) : null;
     const digits =
@@ -155,17 +174,16 @@ class Tokeniser {
 
   #command(name: string): void {
     const sign = COMMAND_SIGNS.get(name);
-    const letters = COMMAND_LETTERS.get(name) ?? (FUNCTIONS.has(name) ? name : undefined);
     if (sign !== undefined) this.#push("sign", sign);
-    else if (letters !== undefined) this.#push("letters", letters);
+    else if (COMMAND_LETTERS.has(name) || FUNCTIONS.has(name)) this.#push("letters", COMMAND_LETTERS.get(name) ?? name);
     else if (TEXT_COMMANDS.has(name) || STYLE_COMMANDS.has(name)) this.#styled(TEXT_COMMANDS.has(name));
     else if (IGNORED_COMMANDS.has(name) || name.trim() === "") {
       if ((name === "left" || name === "right") && this.#text[this.#at] === ".") this.#at++;
       this.#spaced ||= !/^(?:left|right|[bB]ig)/.test(name);
     } else if (name === "begin" || name === "end" || name === "mathbb") {
-      const [, braced, bare] = this.#match(ARGUMENT) ?? [];
-      this.#push("sign", `\\${name}{${braced ?? bare}}`);
-      if (name === "begin" && braced === "array") this.#match(ARGUMENT);
+      const argument = this.#match(ARGUMENT);
+      this.#push("sign", `\\${name}{${argument?.[1] ?? argument?.[2]}}`);
+      if (name === "begin" && argument?.[1] === "array") this.#match(ARGUMENT);
     } else if (name === "hspace" || name === "phantom" || name === "color" || name === "textcolor")
       this.#match(ARGUMENT);
     else {
@@ -199,6 +217,11 @@ class Tokeniser {
     if (this.#tokens.length > MAX_TOKENS || (kind === "letters" && text.length > MAX_LETTERS)) throw UNREADABLE;
     this.#tokens.push({ kind, text, spaced: this.#spaced, prose: this.#prose });
     this.#spaced = false;
+  }
+
+  /** 0 past the end, since V8 discards compiled code that reads out of bounds. */
+  #codeAt(at: number): number {
+    return at < this.#text.length ? this.#text.charCodeAt(at) : 0;
   }
 
   #match(pattern: RegExp): RegExpExecArray | null {

@@ -112,14 +112,20 @@ export function withUnit(cursor: Cursor, bare: Node): Node {
       }
     }
   }
-  const unit = [...powers]
-    .map(([name, power]) => (power === 1 ? name : `${name}^${power}`))
-    .sort()
-    .join(" ");
-  for (const name of [unit.replace("mph", "h^-1 mi").replace("kph", "h^-1 km"), direction]) {
-    if (name) value = { kind: "quantity", unit: name, items: [value] };
-  }
-  return value;
+  return inUnit(inUnit(value, unitOf(powers)), direction);
+}
+
+/** One spelling for a product of units, each raised to its power. */
+function unitOf(powers: Map<string, number>): string {
+  const factors: string[] = [];
+  powers.forEach((power, name) => {
+    factors.push(power === 1 ? name : `${name}^${power}`);
+  });
+  return factors.sort().join(" ").replace("mph", "h^-1 mi").replace("kph", "h^-1 km");
+}
+
+function inUnit(value: Node, unit: string | undefined): Node {
+  return unit ? { kind: "quantity", unit, items: [value] } : value;
 }
 
 function isMathAfterValue({ text, prose }: Token, first: boolean): boolean {
