@@ -24,7 +24,11 @@ export function decide(answer: Reading, reference: Reading, tolerance: number | 
   }
   if (tight(answer.text) === tight(reference.text) && !reference.isEmpty) return SAME_TEXT;
   if (answer.nodes.length === 0 || reference.nodes.length === 0) return asText(answer, reference, "normalised text");
+  return byMeaning(answer, reference, tolerance);
+}
 
+/** Tries each reading of the answer against each of the reference. */
+function byMeaning(answer: Reading, reference: Reading, tolerance: number | undefined): Verdict {
   const context = new Context(tolerance, compare);
   let rule: string | undefined;
   try {

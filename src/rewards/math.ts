@@ -34,11 +34,8 @@ export const math = defineReward({
   options,
   score(completion, reference, rollout, options) {
     const memory = memoryFor(options);
-    const accepted = referenceTexts(reference, rollout).map((text) =>
-      remembered(memory?.references, text, () => readReference(text)),
-    );
-    if (accepted.some(({ isEmpty }) => isEmpty))
-      throw new RewardError("bad_reference", "the reference's answer is empty");
+    const accepted = referenceTexts(reference, rollout).map(memory.readReference);
+    if (accepted.some(isEmpty)) throw new RewardError("bad_reference", "the reference's answer is empty");
     const text = outsideReasoning(completion, options.reasoning_tags);
     if (text === undefined) return CUT_OFF;
 
@@ -50,10 +47,7 @@ export const math = defineReward({
         continue;
       }
       const answer = new Reading(found.answer, "answer");
-      const compare = () => decide(answer, expected, options.tolerance);
-      const verdict = memory
-        ? remembered(memory.verdicts, `${answer.text.length} ${answer.text}${expected.text}`, compare)
-        : compare();
+      const verdict = memory.decide(answer, expected, options.tolerance);
       const details = compared(found.source, answer, expected, verdict);
       details.explanation = verdict.rule;
       if (verdict.correct) return details;
@@ -63,28 +57,42 @@ export const math = defineReward({
   },
 });
 
-interface Memory {
-  references: LRUCache<string, Reading>;
-  verdicts: LRUCache<string, Verdict>;
+function isEmpty(reference: Reading): boolean {
+  return reference.isEmpty;
 }
 
+/** The two steps whose results can be remembered. */
+interface Memory {
+  readReference: (text: string) => Reading;
+  decide: typeof decide;
+}
+
+const NO_MEMORY: Memory = { readReference, decide };
 /** Each term has options of its own, and so has caches of its own. */
 const memories = new WeakMap<Options, Memory>();
 const MAX_KEY_LENGTH = 2000;
 
-function memoryFor(options: Options): Memory | undefined {
-  const max = options.cache_size;
-  if (max > 0 && !memories.has(options))
-    memories.set(options, { references: new LRUCache({ max }), verdicts: new LRUCache({ max }) });
-  return memories.get(options);
+function memoryFor(options: Options): Memory {
+  if (options.cache_size === 0) return NO_MEMORY;
+  const memory = memories.get(options) ?? newMemory(options.cache_size);
+  memories.set(options, memory);
+  return memory;
 }
 
-function remembered<Value extends object>(
-  cache: LRUCache<string, Value> | undefined,
-  key: string,
-  make: () => Value,
-): Value {
-  if (cache === undefined || key.length > MAX_KEY_LENGTH) return make();
+function newMemory(max: number): Memory {
+  const references = new LRUCache<string, Reading>({ max });
+  const verdicts = new LRUCache<string, Verdict>({ max });
+  return {
+    readReference: (text) => remembered(references, text, () => readReference(text)),
+    decide: (answer, expected, tolerance) =>
+      remembered(verdicts, `${answer.text.length} ${answer.text}${expected.text}`, () =>
+        decide(answer, expected, tolerance),
+      ),
+  };
+}
+
+function remembered<Value extends object>(cache: LRUCache<string, Value>, key: string, make: () => Value): Value {
+  if (key.length > MAX_KEY_LENGTH) return make();
   const value = cache.get(key) ?? make();
   cache.set(key, value);
   return value;

@@ -17,7 +17,8 @@ export function findBoxes(text: string, from = 0): Box[] {
   BOX.lastIndex = from;
   while (BOX.test(text)) {
     let open = BOX.lastIndex;
-    const start = text.lastIndexOf("\\", open - 1);
+    let start = open - "\\fbox".length;
+    while (text[start] !== "\\") start--;
     while (text[open] === " ") open++;
     if (text[open] !== "{") {
       const bare = bareBox(text, start, BOX.lastIndex, open);
