@@ -36,6 +36,8 @@ export type Trigonometric = (typeof TRIGONOMETRIC)[number];
 
 export type Comparator = "=" | "≈" | "≠" | "<" | "≤" | ">" | "≥" | "∈" | "∉";
 
+export type Joint = "," | "and" | "or";
+
 export type Node =
   /** `digits` has no separators, and may have a point and an exponent. */
   | { kind: "number"; digits: string }
@@ -51,8 +53,8 @@ export type Node =
   /** A tuple or an interval. */
   | { kind: "bracketed"; open: string; close: string; items: Node[] }
   | { kind: "matrix"; columns: number; items: Node[] }
-  /** Items with no brackets around them. `or` is set when that word joined any of them. */
-  | { kind: "list"; or: boolean; items: Node[] }
+  /** Items with no brackets around them. `joint` is the word that joined any of them, "or" before "and". */
+  | { kind: "list"; joint: Joint; items: Node[] }
   | { kind: "set"; items: Node[] }
   /** `{x | condition}`, which holds the condition. */
   | { kind: "such-that"; items: [Node] }

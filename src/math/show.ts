@@ -38,7 +38,7 @@ function showStructure(node: Exclude<Node, NodeOf<"number" | "constant" | "symbo
     case "matrix":
       return `matrix[${items.map((item, index) => (index === 0 ? "" : index % node.columns ? ", " : "; ") + item).join("")}]`;
     case "list":
-      return items.join(node.or ? " or " : ", ");
+      return items.join(node.joint === "," ? ", " : ` ${node.joint} `);
     case "set":
       return `{${items.join(", ")}}`;
     case "such-that":

@@ -85,11 +85,18 @@ function usualEnding(text: string, rollout: Rollout): string | undefined {
   if (start === text.length || start < 6 || rollout.finish_reason === "length") return undefined;
   const hashed = text.charCodeAt(start - 2) === 35;
   if (!(hashed ? text.startsWith("\n#### ", start - 6) : text.startsWith("\nA: ", start - 4))) return undefined;
-  // After another such line it may be a second guess.
-  if (hashed && text.indexOf("####", start - 40) < start - 5) return undefined;
+  // After another such line, or after "or", it may be a second guess.
+  if (hashed ? text.indexOf("####", start - 40) < start - 5 : followsOr(text, start - 4)) return undefined;
   const number = text.slice(start);
   if (onlyDigits) return number;
   return PLAIN_NUMBER.test(number) ? number.replaceAll(",", "") : undefined;
+}
+
+const AFTER_OR = /(?<=\bor[\s,:*]*)/iy;
+
+function followsOr(text: string, at: number): boolean {
+  AFTER_OR.lastIndex = at;
+  return AFTER_OR.test(text);
 }
 
 interface Expected {

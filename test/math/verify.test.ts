@@ -12,6 +12,7 @@ const TABLE = String.raw`
 3^{-70} ¦ \frac{1}{9^{35}} ≠≠ 3^{-71} ¦ 0
 10^{50} ¦ \sqrt{10^{100}} ≠≠ \sqrt{10^{100}+1}
 1 ¦ \sin^2 5+\cos^2 5 ¦ -e^{i\pi} ¦ 0! ¦ one ¦ \tan 45^\circ ¦ \lfloor \log_2 2 \rfloor ≠≠ 1+e^{-500} ¦ \cos(10^{-40}) ¦ \tanh 200 ¦ \frac00 ¦ \pm 1
+10^{-3} ¦ (10^{13} + 10^{-3}) - 10^{13} ¦ \ln e^{0.001} ¦ 10^9 \ln(e^{10^{-12}}) ¦ \sin(10^{12}\pi) + 0.001 ≠≠ 10^{13} - (10^{13} + 10^{-3})
 262537412640768744 ≠≠ e^{\pi\sqrt{163}}
 3\sqrt{2} ¦ √18 ¦ sqrt(18) ¦ \frac{6}{\sqrt2} ¦ 18^{1/2} ¦ 4.242641 ¦ 3\sqrt2 \approx 4.24 ≠≠ 4.24 ¦ 2\sqrt3 ¦ 3\sqrt[3]{2}
 -3 ¦ \sqrt[3]{-27} ¦ −3 ¦ x = -3 ¦ -3\text{ cm} ¦ -3 m ≠≠ 3 ¦ -3x ¦ x^2 = -3 ¦ x < -3 ¦ -3 \text{ or more} ¦ \text{not } -3 ¦ x = 1 = -3
@@ -50,7 +51,10 @@ x = 3 \text{ or } x = 5 ¦ x_1 = 5, x_2 = 3 ≠≠ y = 3, y = 5
 \text{diverges} ¦ \text{The series diverges.} ¦ divergent ≠≠ converges
 x + y > 2 ¦ 2 - y < x ≠≠ x + y < 2 ¦ x + y \ge 2
 [1, 4) ¦ 1 \le x < 4 ¦ 4 > t \geq 1 ¦ \{x \mid 1 \leq x < 4\} ¦ [1,2] \cup (2,4) ¦ x \ge 1, x < 4 ≠≠ (1,4) ¦ [1,4] ¦ 1, 4 ¦ [1,2) \cup (2,4)
-(-\infty,-2) \cup (2,\infty) ¦ |x| > 2 ¦ x > 2 \text{ or } x < -2 ¦ \mathbb{R} \setminus [-2,2] ≠≠ x \neq \pm 2 ¦ (2,\infty)
+(-\infty,-2) \cup (2,\infty) ¦ |x| > 2 ¦ x > 2 \text{ or } x < -2 ¦ \mathbb{R} \setminus [-2,2] ¦ x < -2, x > 2 ≠≠ x \neq \pm 2 ¦ (2,\infty) ¦ x < -2 \text{ and } x > 2
+x < 2 \text{ or } x > 3 ¦ (-\infty,2) \cup (3,\infty) ≠≠ x<2 and x>3
+x < 2 \text{ and } x > 3 ¦ x < 2 \text{ or } x > 3 ≠≠ (2,3)
+(0,1) \cup (2,3) ¦ 0 < x < 1 \text{ and } 2 < x < 3 ≠≠ x > 0 \text{ and } x < 3
 (a, 2a] ¦ a < x \le 2a ≠≠ a \le x \le 2a
 \mathbb{R} ¦ \text{all real numbers} ¦ (-∞, +∞) ≠≠ (0, \infty) ¦ \infty
 \emptyset ¦ \text{no solution} ¦ \{\} ≠≠ 0 ¦ \{0\}

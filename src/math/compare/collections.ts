@@ -57,10 +57,10 @@ export function sameMembers(answer: Node, reference: Node, context: Context): bo
   const ourTuple = coordinatesOf(answer);
   const theirTuple = coordinatesOf(reference);
   if (answer.kind === "list" && theirTuple !== undefined && !ours.some(coordinatesOf)) {
-    const inOrder = !answer.or && context.inOrder(byName(ours, context), theirTuple);
+    const inOrder = answer.joint !== "or" && context.inOrder(byName(ours, context), theirTuple);
     return context.decide("item by item, in order", inOrder);
   }
-  if (reference.kind === "list" && !reference.or && ourTuple !== undefined && !theirs.some(coordinatesOf)) {
+  if (reference.kind === "list" && reference.joint !== "or" && ourTuple !== undefined && !theirs.some(coordinatesOf)) {
     // A bare pair in ascending order may be an interval, which is not its two end points.
     const isPoint =
       answer.kind === "relation" ||
@@ -117,7 +117,7 @@ export function asListBeside(node: Node, other: Node): Node {
   if (!(node.kind === "list" ? node.items.some(isChain) : isChain(node))) return node;
   const items = (node.kind === "list" ? node.items : [node]).flatMap(unchained);
   const expected = coordinatesOf(other)?.length ?? (other.kind === "list" ? other.items.length : 0);
-  return items.length === expected ? { kind: "list", or: false, items } : node;
+  return items.length === expected ? { kind: "list", joint: ",", items } : node;
 }
 
 function mayBeInterval([low, high, ...more]: Node[], context: Context): boolean {

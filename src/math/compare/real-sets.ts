@@ -45,8 +45,8 @@ export function sameRealSet(answer: Node, reference: Node, context: Context): bo
       const y = infinitySign(b);
       return x !== 0 || y !== 0 ? Math.sign(x - y) : Math.sign(Number(math.reals.subtract(value(a), value(b)).n));
     };
-    const reader = new Reader(compare);
-    const [ours, theirs] = [reader.read(answer), reader.read(reference)];
+    const ours = new Reader(compare, "answer").read(answer);
+    const theirs = new Reader(compare, "reference").read(reference);
     if (ours === undefined || theirs === undefined) return undefined;
     const places = placesAround([...ours.ends, ...theirs.ends], compare);
     if (places === undefined) return undefined;
@@ -81,9 +81,11 @@ function asSetDifference(node: Node): NodeOf<"combination"> | undefined {
 
 class Reader {
   readonly #compare: (a: Node, b: Node) => number;
+  readonly #isAnswer: boolean;
 
-  constructor(compare: (a: Node, b: Node) => number) {
+  constructor(compare: (a: Node, b: Node) => number, role: "answer" | "reference") {
     this.#compare = compare;
+    this.#isAnswer = role === "answer";
   }
 
   read(written: Node): RealSet | undefined {
@@ -128,17 +130,26 @@ class Reader {
     );
   }
 
-  /** A comma or "and" means both conditions where both can hold, as in `x > 0, x ≠ 2`, and otherwise either. */
-  #list({ or, items }: NodeOf<"list">): RealSet | undefined {
+  /**
+   * A comma or "and" means both conditions where both can hold, as in `x > 0, x ≠ 2`, and otherwise either. But an
+   * answer is taken at its word: `x < 2 and x > 3` holds nowhere.
+   */
+  #list({ joint, items }: NodeOf<"list">): RealSet | undefined {
     const excludes = items[0]?.kind === "relation" && items[0].comparators[0] === "≠";
     const parts = items.map((item) =>
       isScalar(item) && !asSetDifference(item) ? side(excludes ? "≠" : "=", item) : this.read(item),
     );
     const both = all(parts);
     if (both === undefined) return undefined;
+    if (this.#isAnswer && joint === "and" && items.every(isBound)) return both;
     const conditions = excludes || items.every((item) => item.kind === "relation");
-    return !or && conditions && placesAround(both.ends, this.#compare)?.some(both.has) ? both : any(parts);
+    return joint !== "or" && conditions && placesAround(both.ends, this.#compare)?.some(both.has) ? both : any(parts);
   }
+}
+
+/** An inequality of two sides. Those of three, like intervals, are listed with "and" as the pieces of a union. */
+function isBound(node: Node): boolean {
+  return node.kind === "relation" && /^[<≤>≥]$/.test(node.comparators.join());
 }
 
 /** The numbers that compare to `written` as `sign` says. */

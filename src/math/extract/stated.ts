@@ -33,11 +33,7 @@ export function hashedAnswer(text: string, from: number, wanted: Wanted): Stated
 /** The last "the answer is …" that is neither supposed nor reopened. */
 export function cuedAnswer(text: string, from: number, wanted: Wanted): Found | undefined {
   for (const { start, end } of cuesIn(text, from).slice(-MAX_CUES).reverse()) {
-    const lead =
-      text
-        .slice(Math.max(0, start - 80), start)
-        .split(/[.!?\n]/)
-        .at(-1) ?? "";
+    const lead = leadUpTo(text, start);
     const stated = DOUBT.test(`${lead}answer`)
       ? undefined
       : statedIn(text.slice(end, end + WINDOW), "the stated answer", wanted);
@@ -45,10 +41,16 @@ export function cuedAnswer(text: string, from: number, wanted: Wanted): Found | 
     if (RECONSIDERS.test(text.slice(end + stated.length, end + WINDOW))) return undefined;
     const previous = /answer is (\S+?)[.,]\s+(?:the )?$/i.exec(text.slice(Math.max(0, start - 60), start))?.[1];
     const isSecond =
-      /\bor(?: \w+){0,3} $|^\W*or\b/i.test(lead) || (previous ?? stated.found.answer) !== stated.found.answer;
+      /\bor(?: \w+){0,3} \**$|^\W*or\b/i.test(lead) || (previous ?? stated.found.answer) !== stated.found.answer;
     return isSecond ? HEDGED : stated.found;
   }
   return undefined;
+}
+
+/** The part of its sentence before a cue. A line that ends in "or" runs on into the next. */
+function leadUpTo(text: string, cue: number): string {
+  const before = text.slice(Math.max(0, cue - 80), cue).replace(/\bor[ ,:*]*\n\s*/gi, "or ");
+  return before.split(/[.!?\n]/).at(-1) ?? "";
 }
 
 interface Span {

@@ -208,7 +208,7 @@ export class Atoms {
     const close = cursor.next().text;
     const pair = open + close;
     if (pair === "{}") return inner.kind === "list" ? { kind: "set", items: inner.items } : inner;
-    if (inner.kind !== "list" || inner.or) {
+    if (inner.kind !== "list" || inner.joint === "or") {
       if (pair !== "()" && pair !== "[]") throw UNREADABLE;
       // A parenthesised whole number is a factor, never the start of a mixed number.
       return isInteger(inner) && cursor.sees("\\frac") ? operation("add", inner) : inner;

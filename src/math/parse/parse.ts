@@ -1,6 +1,6 @@
 // The structure of an answer: lists, labels, relations and sets. Arithmetic is in expression.ts.
 import { MAX_ANSWER_LENGTH, MAX_ITEMS, UNREADABLE } from "../limits.js";
-import { type Comparator, EMPTY_SET, type Node, number } from "../nodes.js";
+import { type Comparator, EMPTY_SET, type Joint, type Node, number } from "../nodes.js";
 import { Cursor } from "./cursor.js";
 import { Expressions, type Grammar } from "./expression.js";
 import { type Token, tokenise } from "./tokenise.js";
@@ -129,17 +129,17 @@ class Parser implements Grammar {
   items(): Node {
     const cursor = this.#cursor;
     const items = [this.#item()];
-    let or = false;
+    let joint: Joint = ",";
     for (;;) {
       const comma = cursor.eat(",") || cursor.eat(";");
       if (this.#mayOpenRemark() && this.#skipRemark()) continue;
       const word = isJoint(cursor.peek()) ? cursor.peek().text.toLowerCase() : "";
       if (word === "and" || word === "or") cursor.next();
       else if (!comma || cursor.peek().kind === "end") break;
-      or ||= word === "or";
+      if (word === "or" || (word === "and" && joint === ",")) joint = word;
       if (items.push(this.#item()) > MAX_ITEMS) throw UNREADABLE;
     }
-    return items.length === 1 ? (items[0] as Node) : { kind: "list", or, items };
+    return items.length === 1 ? (items[0] as Node) : { kind: "list", joint, items };
   }
 
   set(): Node {
