@@ -90,18 +90,19 @@ export class JsonWriter {
     if (!this.#ascii(text, true)) this.#encode(JSON.stringify(text));
   }
 
-  /** Writes nothing unless the text is short and needs neither encoding nor escaping. */
+  /** Writes nothing unless the text is short and is printable ASCII. */
   #ascii(text: string, quoted: boolean): boolean {
     const { length } = text;
     if (length > SHORT) return false;
-    this.#room(length + 2);
+    this.#room(2 * length + 2);
     const bytes = this.#bytes;
     let at = this.length;
     if (quoted) bytes[at++] = QUOTE;
     for (let index = 0; index < length; index++) {
       // V8 has many kinds of string. A method looked up on all of them is not inlined, and is several times slower.
       const code = String.prototype.charCodeAt.call(text, index);
-      if (code > 126 || (quoted && (code < 32 || code === QUOTE || code === BACKSLASH))) return false;
+      if (code > 126 || (quoted && code < 32)) return false;
+      if (quoted && (code === QUOTE || code === BACKSLASH)) bytes[at++] = BACKSLASH;
       bytes[at++] = code;
     }
     if (quoted) bytes[at++] = QUOTE;

@@ -80,8 +80,11 @@ export function sameMembers(answer: Node, reference: Node, context: Context): bo
   };
   // "1/2 or 0.5" offers one value. Repeats count only where the reference has them, as a double root does.
   const repeats = ours.length > theirs.length || (ours.length < theirs.length && reference.kind === "set");
+  // One item that matches nothing spares comparing all the others with each other.
+  const mayMatch = (item: Node | undefined): boolean =>
+    item !== undefined && theirs.some((expected) => context.same(item, expected));
   const same = repeats
-    ? context.inAnyOrder(distinct(ours), reference.kind === "set" ? distinct(theirs) : theirs)
+    ? mayMatch(ours[0]) && context.inAnyOrder(distinct(ours), reference.kind === "set" ? distinct(theirs) : theirs)
     : context.inAnyOrder(ours, theirs);
   return context.decide(
     ours.length === theirs.length || same ? "item by item, in any order" : "the number of items",

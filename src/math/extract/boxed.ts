@@ -75,9 +75,10 @@ function lastBoxes(text: string, wanted: Wanted): Box[] {
   let boxes: Box[] = [];
   for (let reach = MAX_GAP + 150; ; reach *= 4) {
     const from = Math.max(0, text.length - reach);
-    boxes = findBoxes(text, from).slice(-MAX_BOXES).filter(isReal);
-    if (from === 0 || (boxes[0]?.start ?? 0) >= from + MAX_GAP) break;
-    if (boxes.length === 0) reach *= 16;
+    const all = findBoxes(text, from);
+    boxes = all.slice(-MAX_BOXES).filter(isReal);
+    if (from === 0 || all.length > MAX_BOXES || (boxes[0]?.start ?? 0) >= from + MAX_GAP) break;
+    if (all.length === 0) reach *= 16;
   }
   // A repetition that was cut off takes nothing back.
   const last = boxes.at(-1);

@@ -14,6 +14,7 @@ export interface Phrase {
 }
 
 const PART_OF_VALUE = words("percent degree degrees square cubic squared cubed factorial");
+const BRACKET_OR_QUOTE = /[()[\]{}"“”']/;
 const NEGATIVE = / ?\b(?:negative|minus)$/;
 const COUNTED = /^(?:more|less|fewer|times|to|but|over|above|below|if|when|where|not|no|through|most|least|under)$/;
 
@@ -37,23 +38,30 @@ function withoutAsides(pieces: Piece[]): Piece[] {
   const kept: Piece[] = [];
   for (let at = 0; at < pieces.length; at++) {
     const piece = pieces[at] as Piece;
-    if (piece.text === ")" && kept.some(({ text }) => text === "or")) continue;
-    const opens =
-      piece.text.startsWith("(") &&
-      /^\([^)]*$|^\(\p{L}{2,}\)$/u.test(piece.text) &&
-      !/^\((?:or|not|maybe|perhaps|possibly)$/.test(piece.text);
-    const close = opens ? pieces.findIndex(({ text }, index) => index >= at && text.includes(")")) : -1;
-    if (close >= 0 && pieces.slice(at, close + 1).some(({ math }) => !math)) at = close;
-    else if (piece.math)
-      kept.push(
-        /^(?![A-H]\))[^([{]*[)}]$/.test(piece.text) && kept.at(-1)?.math !== true
-          ? { ...piece, text: piece.text.slice(0, -1) }
-          : piece,
-      );
-    else if (/^\w+$/.test(piece.text)) kept.push(piece);
-    else kept.push({ ...piece, text: piece.text.replace(/^[("“'{[]+|[)"”'}\]]+$/g, "") });
+    if (!BRACKET_OR_QUOTE.test(piece.text)) kept.push(piece);
+    else if (piece.text !== ")" || !kept.some(({ text }) => text === "or")) {
+      const close = endOfAside(pieces, at);
+      if (close >= 0) at = close;
+      else kept.push(unbracketed(piece, kept.at(-1)));
+    }
   }
   return kept;
+}
+
+/** The last piece of the remark that opens at `at`, or -1 if none does. */
+function endOfAside(pieces: Piece[], at: number): number {
+  const opening = (pieces[at] as Piece).text;
+  if (!/^\([^)]*$|^\(\p{L}{2,}\)$/u.test(opening) || /^\((?:or|not|maybe|perhaps|possibly)$/.test(opening)) return -1;
+  const close = pieces.findIndex(({ text }, index) => index >= at && text.includes(")"));
+  return close >= 0 && pieces.slice(at, close + 1).some(({ math }) => !math) ? close : -1;
+}
+
+/** A word without the marks around it, and a value without a bracket that it did not open. */
+function unbracketed(piece: Piece, previous: Piece | undefined): Piece {
+  const { text, math, bold, stop } = piece;
+  if (!math) return { text: text.replace(/^[("“'{[]+|[)"”'}\]]+$/g, ""), math, bold, stop };
+  const isStray = previous?.math !== true && /^(?![A-H]\))[^([{]*[)}]$/.test(text);
+  return isStray ? { text: text.slice(0, -1), math, bold, stop } : piece;
 }
 
 function valuesOf(pieces: Piece[]): Phrase[] {
