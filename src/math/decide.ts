@@ -47,9 +47,12 @@ function byMeaning(answer: Reading, reference: Reading, tolerance: number | unde
   return { correct: false, rule: rule ?? context.rule };
 }
 
-/** Without the spacing and sizing in which most right answers differ from their references. */
+/** The spacing and sizing in which most right answers differ from their references. */
+const LOOSE =
+  /\\(?:left|right)(?=[()[\]|])|d(?<=\\d)(?=frac)| (?:(?=[-+=^_,()])|(?<=[-+=^_,()] )|(?<=[\d}] )(?=\\[a-z]))/g;
+
 function tight(text: string): string {
-  return text.replace(/\\(?:left|right)(?=[()[\]|])|(?<=\\)d(?=frac)| (?=[-+=^_,()])|(?<=[-+=^_,()]) /g, "");
+  return text.replace(LOOSE, "");
 }
 
 /** Most wrong answers are plain numbers or fractions, which need no parsing. */

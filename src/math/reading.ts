@@ -43,7 +43,7 @@ export class Reading {
   }
 
   #parse(): Node[] {
-    if (/^\d{1,100}$/.test(this.text)) return [{ kind: "number", digits: this.text }];
+    if (/^\d{1,100}(?:\.\d{1,100})?$/.test(this.text)) return [{ kind: "number", digits: this.text }];
     const text = /^[*_]/.test(this.text) ? this.text.replace(/^(\*\*?|__)(.*)\1\.?$/s, "$2") : this.text;
     const usual = parse(text, USUAL);
     const nodes: Node[] = [];

@@ -60,11 +60,13 @@ class Collector implements OpenGroups {
   readonly #due: Gathering[] = [];
   #openBytes = 0;
   #dueBytes = 0;
+  #anyClosed = false;
   #resume: (() => void) | undefined;
 
   constructor(options: CollectOptions) {
     this.#options = options;
     this.#membership = new Membership(options, (group) => {
+      this.#anyClosed = true;
       this.#openBytes -= group.bytes;
       this.#dueBytes += group.bytes;
       if (options.ordered || group.unscored === 0) this.#due.push(group);
@@ -132,7 +134,9 @@ class Collector implements OpenGroups {
     let index = from;
     for (const rollout of rollouts) {
       const group = seating.groups[index] as Gathering;
-      group.members[seating.seats[index++] as number] = group.closed ? rollout : withOwnBytes(rollout);
+      // A row that waits would keep its whole batch in memory, which wastes nothing only while every row waits.
+      const mayOutliveBatch = this.#anyClosed && !group.closed;
+      group.members[seating.seats[index++] as number] = mayOutliveBatch ? withOwnBytes(rollout) : rollout;
       const bytes = rollout.end - rollout.start + MEMBER_BYTES;
       group.bytes += bytes;
       if (group.closed) this.#dueBytes += bytes;

@@ -36,7 +36,7 @@ function answerOf(text: string, boxes: Box[], { start, end, content }: Box, want
   const after = text.length - end > 3 ? text.slice(end, end + 120).replace(CLOSING_MARKUP, "") : "";
   if (
     DENIED_BEFORE.test(text.slice(Math.max(0, start - 16), start)) ||
-    DENIED_AFTER.test(after) ||
+    (after !== "" && DENIED_AFTER.test(after)) ||
     text.startsWith("\\sqrt", end)
   ) {
     return { why: "the boxed value is denied or changed by the words around it" };

@@ -107,7 +107,8 @@ function chosenAmong(all: Phrase[], wanted: Wanted): Phrase | undefined {
   // A lone letter or an ordinal is usually a name, as in "City A" and "8th grade".
   const isValue = (text: string): boolean =>
     /[\d\\π∞]|\S[-+=]|[-+=] \S/.test(text) && !/^\d+(?:st|nd|rd|th)$/.test(text);
-  const phrases = all.filter(({ text, bold, before }) => bold || AFTER_COPULA.test(before) || isValue(text));
+  const phrases = all.filter(({ text, bold, before }) => bold || isValue(text) || AFTER_COPULA.test(before));
+  if (phrases.length <= 1) return phrases[0];
   const main = mainClause(phrases);
   return (
     boldAmong(phrases, wanted) ??
