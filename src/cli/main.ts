@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { ConfigError, messageOf } from "../core/errors.js";
-import { limitInliningSoon } from "./compiler.js";
 import { Exit } from "./exit.js";
 import { explainCommand } from "./explain.js";
 import { rewardsCommand } from "./rewards.js";
@@ -19,7 +18,6 @@ for (const command of [scoreCommand(), serveCommand(), sampleCommand(), explainC
 process.stderr.on("error", () => {});
 // A run that ends without saying how, as when the event loop empties under it, has not finished.
 process.exitCode = Exit.unfinished;
-limitInliningSoon();
 
 try {
   await program.parseAsync();

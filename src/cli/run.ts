@@ -9,6 +9,7 @@ import { groupWriter } from "../io/output.js";
 import type { Input } from "../io/readers.js";
 import { ClosedPipe, outputFile, Sink, standardOutput } from "../io/sink.js";
 import { createLog, printable } from "../telemetry/log.js";
+import { tuneCompiler } from "./compiler.js";
 import { Exit } from "./exit.js";
 import { serveMetrics } from "./metrics-port.js";
 import { type PipelineFlags, withPipelineFlags } from "./pipeline-flags.js";
@@ -44,6 +45,7 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
   const { settings } = plan;
 
   const pipeline = await Pipeline.start(settings, log);
+  tuneCompiler(settings.plan);
   const { tally, credits } = pipeline;
   stop.addEventListener("abort", () => credits.close());
   if (stop.aborted) credits.close();
