@@ -24,7 +24,11 @@ export function decide(answer: Reading, reference: Reading, tolerance: number | 
   }
   if (tight(answer.text) === tight(reference.text) && !reference.isEmpty) return SAME_TEXT;
   if (answer.nodes.length === 0 || reference.nodes.length === 0) return asText(answer, reference, "normalised text");
+  return byMeaning(answer, reference, tolerance);
+}
 
+/** Tries each reading of the answer against each of the reference. */
+function byMeaning(answer: Reading, reference: Reading, tolerance: number | undefined): Verdict {
   const context = new Context(tolerance, compare);
   let rule: string | undefined;
   try {
@@ -43,9 +47,12 @@ export function decide(answer: Reading, reference: Reading, tolerance: number | 
   return { correct: false, rule: rule ?? context.rule };
 }
 
-/** Without the spacing and sizing in which most right answers differ from their references. */
+/** The spacing and sizing in which most right answers differ from their references. */
+const LOOSE =
+  /\\(?:left|right)(?=[()[\]|])|d(?<=\\d)(?=frac)| (?:(?=[-+=^_,()])|(?<=[-+=^_,()] )|(?<=[\d}] )(?=\\[a-z]))/g;
+
 function tight(text: string): string {
-  return text.replace(/\\(?:left|right)(?=[()[\]|])|(?<=\\)d(?=frac)| (?=[-+=^_,()])|(?<=[-+=^_,()]) /g, "");
+  return text.replace(LOOSE, "");
 }
 
 /** Most wrong answers are plain numbers or fractions, which need no parsing. */

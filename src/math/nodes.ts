@@ -36,6 +36,8 @@ export type Trigonometric = (typeof TRIGONOMETRIC)[number];
 
 export type Comparator = "=" | "≈" | "≠" | "<" | "≤" | ">" | "≥" | "∈" | "∉";
 
+export type Joint = "," | "and" | "or";
+
 export type Node =
   /** `digits` has no separators, and may have a point and an exponent. */
   | { kind: "number"; digits: string }
@@ -51,8 +53,8 @@ export type Node =
   /** A tuple or an interval. */
   | { kind: "bracketed"; open: string; close: string; items: Node[] }
   | { kind: "matrix"; columns: number; items: Node[] }
-  /** Items with no brackets around them. `or` is set when that word joined any of them. */
-  | { kind: "list"; or: boolean; items: Node[] }
+  /** Items with no brackets around them. `joint` is the word that joined any of them, "or" before "and". */
+  | { kind: "list"; joint: Joint; items: Node[] }
   | { kind: "set"; items: Node[] }
   /** `{x | condition}`, which holds the condition. */
   | { kind: "such-that"; items: [Node] }
@@ -92,9 +94,7 @@ export function withChildren(node: Node, items: Node[]): Node {
 }
 
 export function contains(node: Node, holds: (part: Node) => boolean): boolean {
-  if (holds(node)) return true;
-  for (const child of childrenOf(node)) if (contains(child, holds)) return true;
-  return false;
+  return holds(node) || childrenOf(node).some((child) => contains(child, holds));
 }
 
 /** Replaces the parts for which `replace` gives a node. */
@@ -113,9 +113,9 @@ export function variablesOf(...nodes: Node[]): string[] {
   const names = new Set<string>();
   const visit = (node: Node): void => {
     if (node.kind === "symbol") names.add(node.name);
-    else for (const child of childrenOf(node)) visit(child);
+    else childrenOf(node).forEach(visit);
   };
-  for (const node of nodes) visit(node);
+  nodes.forEach(visit);
   return [...names].sort();
 }
 
@@ -145,6 +145,7 @@ export function areAlike(a: Node, b: Node): boolean {
   ) {
     return false;
   }
-  const [ours, theirs] = [childrenOf(a), childrenOf(b)];
+  const ours = childrenOf(a);
+  const theirs = childrenOf(b);
   return ours.length === theirs.length && ours.every((item, index) => areAlike(item, theirs[index] as Node));
 }

@@ -21,7 +21,8 @@ export function isUnordered(node: Node): boolean {
 
 /** The solutions that a node offers, with each ± expanded. */
 export function membersOf(node: Node): Node[] {
-  const members = (node.kind === "list" || node.kind === "set" ? node.items : [node]).flatMap(expanded);
+  const items = node.kind === "list" || node.kind === "set" ? node.items : [node];
+  const members = items.some(hasEitherSign) ? items.flatMap(expanded) : items;
   if (members.length > MAX_ITEMS) throw OUT_OF_STEPS;
   return members;
 }
@@ -51,13 +52,15 @@ function withSigns(node: Node, positive: string): Node {
 }
 
 export function sameMembers(answer: Node, reference: Node, context: Context): boolean {
-  const [ours, theirs] = [membersOf(answer), membersOf(reference)];
-  const [ourTuple, theirTuple] = [coordinatesOf(answer), coordinatesOf(reference)];
+  const ours = membersOf(answer);
+  const theirs = membersOf(reference);
+  const ourTuple = coordinatesOf(answer);
+  const theirTuple = coordinatesOf(reference);
   if (answer.kind === "list" && theirTuple !== undefined && !ours.some(coordinatesOf)) {
-    const inOrder = !answer.or && context.inOrder(byName(ours, context), theirTuple);
+    const inOrder = answer.joint !== "or" && context.inOrder(byName(ours, context), theirTuple);
     return context.decide("item by item, in order", inOrder);
   }
-  if (reference.kind === "list" && !reference.or && ourTuple !== undefined && !theirs.some(coordinatesOf)) {
+  if (reference.kind === "list" && reference.joint !== "or" && ourTuple !== undefined && !theirs.some(coordinatesOf)) {
     // A bare pair in ascending order may be an interval, which is not its two end points.
     const isPoint =
       answer.kind === "relation" ||
@@ -77,8 +80,11 @@ export function sameMembers(answer: Node, reference: Node, context: Context): bo
   };
   // "1/2 or 0.5" offers one value. Repeats count only where the reference has them, as a double root does.
   const repeats = ours.length > theirs.length || (ours.length < theirs.length && reference.kind === "set");
+  // One item that matches nothing spares comparing all the others with each other.
+  const mayMatch = (item: Node | undefined): boolean =>
+    item !== undefined && theirs.some((expected) => context.same(item, expected));
   const same = repeats
-    ? context.inAnyOrder(distinct(ours), reference.kind === "set" ? distinct(theirs) : theirs)
+    ? mayMatch(ours[0]) && context.inAnyOrder(distinct(ours), reference.kind === "set" ? distinct(theirs) : theirs)
     : context.inAnyOrder(ours, theirs);
   return context.decide(
     ours.length === theirs.length || same ? "item by item, in any order" : "the number of items",
@@ -92,10 +98,16 @@ function roundsWithPercent(item: Node, exact: Node, context: Context): boolean {
   return rounds(item.items[0] as Node, operation("mul", exact, number("100")), 2, context);
 }
 
-/** `a = b = 3` gives each of its names the value. */
+/** Such as `a = b = 3`. */
+function isChain(node: Node): boolean {
+  if (node.kind !== "relation" || node.items.length < 3) return false;
+  return isEquation(node) && node.items.slice(0, -1).every(({ kind }) => kind === "symbol");
+}
+
+/** A chain gives each of its names the value. */
 function unchained(node: Node): Node[] {
-  const names = node.kind === "relation" && isEquation(node) ? node.items.slice(0, -1) : [];
-  if (names.length < 2 || !names.every(({ kind }) => kind === "symbol")) return [node];
+  if (!isChain(node)) return [node];
+  const names = childrenOf(node).slice(0, -1);
   return names.map((name) => ({
     kind: "relation",
     comparators: ["="],
@@ -105,11 +117,10 @@ function unchained(node: Node): Node[] {
 
 /** Reads such a chain as a list, beside a reference or an answer that has several parts. */
 export function asListBeside(node: Node, other: Node): Node {
-  if (node.kind !== "relation" && node.kind !== "list") return node;
+  if (!(node.kind === "list" ? node.items.some(isChain) : isChain(node))) return node;
   const items = (node.kind === "list" ? node.items : [node]).flatMap(unchained);
   const expected = coordinatesOf(other)?.length ?? (other.kind === "list" ? other.items.length : 0);
-  const grew = items.length > (node.kind === "list" ? node.items.length : 1);
-  return grew && items.length === expected ? { kind: "list", or: false, items } : node;
+  return items.length === expected ? { kind: "list", joint: ",", items } : node;
 }
 
 function mayBeInterval([low, high, ...more]: Node[], context: Context): boolean {

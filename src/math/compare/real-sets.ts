@@ -41,11 +41,12 @@ export function sameRealSet(answer: Node, reference: Node, context: Context): bo
     const value = (end: Node) =>
       values.get(end) ?? values.set(end, realValue(end, math)).get(end) ?? realValue(end, math);
     const compare = (a: Node, b: Node): number => {
-      const [x, y] = [infinitySign(a), infinitySign(b)];
+      const x = infinitySign(a);
+      const y = infinitySign(b);
       return x !== 0 || y !== 0 ? Math.sign(x - y) : Math.sign(Number(math.reals.subtract(value(a), value(b)).n));
     };
-    const reader = new Reader(compare);
-    const [ours, theirs] = [reader.read(answer), reader.read(reference)];
+    const ours = new Reader(compare, "answer").read(answer);
+    const theirs = new Reader(compare, "reference").read(reference);
     if (ours === undefined || theirs === undefined) return undefined;
     const places = placesAround([...ours.ends, ...theirs.ends], compare);
     if (places === undefined) return undefined;
@@ -70,17 +71,21 @@ function infinitySign(node: Node): number {
 
 /** `A - {1}`, which the parser takes for a sum. */
 function asSetDifference(node: Node): NodeOf<"combination"> | undefined {
-  const [whole, minus, ...more] = node.kind === "operation" && node.operator === "add" ? node.items : [];
-  const part = minus?.kind === "operation" && minus.operator === "neg" ? minus.items[0] : undefined;
-  if (whole === undefined || part?.kind !== "set" || more.length > 0) return undefined;
+  if (node.kind !== "operation" || node.operator !== "add" || node.items.length !== 2) return undefined;
+  const whole = node.items[0] as Node;
+  const minus = node.items[1] as Node;
+  const part = minus.kind === "operation" && minus.operator === "neg" ? minus.items[0] : undefined;
+  if (part?.kind !== "set") return undefined;
   return { kind: "combination", operator: "∖", items: [whole, part] };
 }
 
 class Reader {
   readonly #compare: (a: Node, b: Node) => number;
+  readonly #isAnswer: boolean;
 
-  constructor(compare: (a: Node, b: Node) => number) {
+  constructor(compare: (a: Node, b: Node) => number, role: "answer" | "reference") {
     this.#compare = compare;
+    this.#isAnswer = role === "answer";
   }
 
   read(written: Node): RealSet | undefined {
@@ -125,17 +130,26 @@ class Reader {
     );
   }
 
-  /** A comma or "and" means both conditions where both can hold, as in `x > 0, x ≠ 2`, and otherwise either. */
-  #list({ or, items }: NodeOf<"list">): RealSet | undefined {
+  /**
+   * A comma or "and" means both conditions where both can hold, as in `x > 0, x ≠ 2`, and otherwise either. But an
+   * answer is taken at its word: `x < 2 and x > 3` holds nowhere.
+   */
+  #list({ joint, items }: NodeOf<"list">): RealSet | undefined {
     const excludes = items[0]?.kind === "relation" && items[0].comparators[0] === "≠";
     const parts = items.map((item) =>
       isScalar(item) && !asSetDifference(item) ? side(excludes ? "≠" : "=", item) : this.read(item),
     );
     const both = all(parts);
     if (both === undefined) return undefined;
+    if (this.#isAnswer && joint === "and" && items.every(isBound)) return both;
     const conditions = excludes || items.every((item) => item.kind === "relation");
-    return !or && conditions && placesAround(both.ends, this.#compare)?.some(both.has) ? both : any(parts);
+    return joint !== "or" && conditions && placesAround(both.ends, this.#compare)?.some(both.has) ? both : any(parts);
   }
+}
+
+/** An inequality of two sides. Those of three, like intervals, are listed with "and" as the pieces of a union. */
+function isBound(node: Node): boolean {
+  return node.kind === "relation" && /^[<≤>≥]$/.test(node.comparators.join());
 }
 
 /** The numbers that compare to `written` as `sign` says. */
@@ -166,7 +180,7 @@ function any(sets: (RealSet | undefined)[]): RealSet | undefined {
 
 /** An inequality in one variable as an interval, for end points that hold other variables. */
 export function asInterval(node: Node): Node | undefined {
-  if (node.kind !== "relation") return undefined;
+  if (node.kind !== "relation" || !describesRealSet(node)) return undefined;
   const signs = node.comparators.join("");
   const [first, second, third] = node.items as [Node, Node, Node | undefined];
   if (signs === "∈" && first.kind === "symbol") return second;

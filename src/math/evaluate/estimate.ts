@@ -1,49 +1,112 @@
 // A quick look in double precision, which tells most wrong answers from right ones. It never accepts anything.
-import type { Node } from "../nodes.js";
+import type { Node, NodeOf, Operator } from "../nodes.js";
 import type { Point } from "./evaluate.js";
 import { toDouble } from "./reals.js";
 
-/** Within this range, rounding errors stay far below `GAP`. */
-const RANGE = 1e4;
-const GAP = 1e-3;
+/** A double, and a bound on its error as a share of it. */
+interface Estimate {
+  value: number;
+  error: number;
+}
+
+/** For whatever is not smooth and real, or has lost too many digits. NaN spreads through all that is made from it. */
+const UNKNOWN: Estimate = { value: Number.NaN, error: Number.NaN };
+/** What one step may add to the error. */
+const ROUNDING = 1e-15;
+const MAX_ERROR = 1e-7;
+/** Far above both `MAX_ERROR` and what a decimal may be rounded by. */
+const GAP = 1e-4;
+/** Keeps clear of overflow and underflow, even in a ratio. */
+const RANGE = 1e150;
 
 export function areClearlyDifferent(a: Node, b: Node, point: Point): boolean {
-  const [x, y] = [estimate(a, point), estimate(b, point)];
+  return areApart(estimate(a, point).value, estimate(b, point).value);
+}
+
+/** Whether a / b is clearly not the same at all of the points. */
+export function isRatioClearlyVarying(a: Node, b: Node, points: Point[]): boolean {
+  const ratios = points.map((point) => estimate(a, point).value / estimate(b, point).value).filter(Number.isFinite);
+  return ratios.some((ratio) => areApart(ratio, ratios[0] as number));
+}
+
+function areApart(x: number, y: number): boolean {
   return Math.abs(x - y) > GAP * Math.max(Math.abs(x), Math.abs(y));
 }
 
-/** NaN for whatever is not smooth, real and of moderate size. */
-function estimate(node: Node, point: Point): number {
-  const value = unchecked(node, point);
-  return Math.abs(value) < RANGE && Math.abs(value) > 1 / RANGE ? value : Number.NaN;
+function checked(value: number, error: number): Estimate {
+  const size = Math.abs(value);
+  return size < RANGE && size > 1 / RANGE && error < MAX_ERROR ? { value, error: error + ROUNDING } : UNKNOWN;
 }
 
-function unchecked(node: Node, point: Point): number {
-  if (node.kind === "number") return Number(node.digits);
-  if (node.kind === "constant") return node.name === "π" ? Math.PI : node.name === "e" ? Math.E : Number.NaN;
-  const value = node.kind === "symbol" ? point.get(node.name) : undefined;
-  if (node.kind !== "operation") return value === undefined ? Number.NaN : toDouble(value);
-
-  const values = node.items.map((item) => estimate(item, point));
-  const [x = Number.NaN, y = Number.NaN] = values;
-  switch (node.operator) {
-    case "add":
-      return values.reduce((a, b) => a + b);
-    case "mul":
-      return values.reduce((a, b) => a * b);
-    case "neg":
-      return -x;
-    case "div":
-      return x / y;
-    case "pow":
-      return Number.isNaN(x) ? x : x ** y;
-    case "root":
-      return x > 0 ? x ** (1 / y) : Number.NaN;
-    case "sin":
-    case "cos":
-    case "exp":
-      return values.length === 1 ? Math[node.operator](x) : Number.NaN;
+function estimate(node: Node, point: Point): Estimate {
+  switch (node.kind) {
+    case "number":
+      return checked(Number(node.digits), 0);
+    case "constant":
+      return node.name === "π" ? checked(Math.PI, 0) : node.name === "e" ? checked(Math.E, 0) : UNKNOWN;
+    case "symbol": {
+      const value = point.get(node.name);
+      return value === undefined ? UNKNOWN : checked(toDouble(value), 0);
+    }
+    case "operation":
+      return applied(node, point);
     default:
-      return Number.NaN;
+      return UNKNOWN;
   }
+}
+
+function applied({ operator, items }: NodeOf<"operation">, point: Point): Estimate {
+  const chains = operator === "add" || operator === "mul";
+  if (items.length === 0 || (items.length > 2 && !chains)) return UNKNOWN;
+  let result = estimate(items[0] as Node, point);
+  if (items.length === 1 && !chains) return unary(operator, result);
+  for (let index = 1; index < items.length && result !== UNKNOWN; index++) {
+    result = binary(operator, result, estimate(items[index] as Node, point));
+  }
+  return result;
+}
+
+function unary(operator: Operator, { value, error }: Estimate): Estimate {
+  switch (operator) {
+    case "neg":
+      return checked(-value, error);
+    case "abs":
+      return checked(Math.abs(value), error);
+    case "sin":
+    case "cos": {
+      const result = operator === "sin" ? Math.sin(value) : Math.cos(value);
+      return checked(result, error * Math.abs(value / result));
+    }
+    case "exp":
+      return checked(Math.exp(value), error * Math.abs(value));
+    case "ln":
+    case "log":
+      return checked(Math.log(value), error / Math.abs(Math.log(value)));
+    default:
+      return UNKNOWN;
+  }
+}
+
+function binary(operator: Operator, x: Estimate, y: Estimate): Estimate {
+  switch (operator) {
+    case "add": {
+      const sum = x.value + y.value;
+      return checked(sum, (x.error * Math.abs(x.value) + y.error * Math.abs(y.value)) / Math.abs(sum));
+    }
+    case "mul":
+      return checked(x.value * y.value, x.error + y.error);
+    case "div":
+      return checked(x.value / y.value, x.error + y.error);
+    case "pow":
+      return power(x, y);
+    case "root":
+      return x.value > 0 ? power(x, checked(1 / y.value, y.error)) : UNKNOWN;
+    default:
+      return UNKNOWN;
+  }
+}
+
+function power(base: Estimate, exponent: Estimate): Estimate {
+  const fromExponent = exponent.error * Math.abs(Math.log(Math.abs(base.value)));
+  return checked(base.value ** exponent.value, Math.abs(exponent.value) * (base.error + fromExponent));
 }

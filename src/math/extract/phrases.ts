@@ -14,6 +14,8 @@ export interface Phrase {
 }
 
 const PART_OF_VALUE = words("percent degree degrees square cubic squared cubed factorial");
+const BRACKET_OR_QUOTE = /[()[\]{}"“”']/;
+const NEGATIVE = / ?\b(?:negative|minus)$/;
 const COUNTED = /^(?:more|less|fewer|times|to|but|over|above|below|if|when|where|not|no|through|most|least|under)$/;
 
 export function phrasesOf(pieces: Piece[], wanted: Wanted): Phrase[] {
@@ -36,31 +38,39 @@ function withoutAsides(pieces: Piece[]): Piece[] {
   const kept: Piece[] = [];
   for (let at = 0; at < pieces.length; at++) {
     const piece = pieces[at] as Piece;
-    if (piece.text === ")" && kept.some(({ text }) => text === "or")) continue;
-    const opens =
-      piece.text.startsWith("(") &&
-      /^\([^)]*$|^\(\p{L}{2,}\)$/u.test(piece.text) &&
-      !/^\((?:or|not|maybe|perhaps|possibly)$/.test(piece.text);
-    const close = opens ? pieces.findIndex(({ text }, index) => index >= at && text.includes(")")) : -1;
-    if (close >= 0 && pieces.slice(at, close + 1).some(({ math }) => !math)) at = close;
-    else if (piece.math)
-      kept.push(
-        /^(?![A-H]\))[^([{]*[)}]$/.test(piece.text) && kept.at(-1)?.math !== true
-          ? { ...piece, text: piece.text.slice(0, -1) }
-          : piece,
-      );
-    else if (/^\w+$/.test(piece.text)) kept.push(piece);
-    else kept.push({ ...piece, text: piece.text.replace(/^[("“'{[]+|[)"”'}\]]+$/g, "") });
+    if (!BRACKET_OR_QUOTE.test(piece.text)) kept.push(piece);
+    else if (piece.text !== ")" || !kept.some(({ text }) => text === "or")) {
+      const close = endOfAside(pieces, at);
+      if (close >= 0) at = close;
+      else kept.push(unbracketed(piece, kept.at(-1)));
+    }
   }
   return kept;
+}
+
+/** The last piece of the remark that opens at `at`, or -1 if none does. */
+function endOfAside(pieces: Piece[], at: number): number {
+  const opening = (pieces[at] as Piece).text;
+  if (!/^\([^)]*$|^\(\p{L}{2,}\)$/u.test(opening) || /^\((?:or|not|maybe|perhaps|possibly)$/.test(opening)) return -1;
+  const close = pieces.findIndex(({ text }, index) => index >= at && text.includes(")"));
+  return close >= 0 && pieces.slice(at, close + 1).some(({ math }) => !math) ? close : -1;
+}
+
+/** A word without the marks around it, and a value without a bracket that it did not open. */
+function unbracketed(piece: Piece, previous: Piece | undefined): Piece {
+  const { text, math, bold, stop } = piece;
+  if (!math) return { text: text.replace(/^[("“'{[]+|[)"”'}\]]+$/g, ""), math, bold, stop };
+  const isStray = previous?.math !== true && /^(?![A-H]\))[^([{]*[)}]$/.test(text);
+  return isStray ? { text: text.slice(0, -1), math, bold, stop } : piece;
 }
 
 function valuesOf(pieces: Piece[]): Phrase[] {
   const values: Phrase[] = [];
   let before = "";
   let open: Phrase | undefined;
-  for (const [index, { text, math, bold, stop }] of pieces.entries()) {
-    const word = text.toLowerCase();
+  for (let index = 0; index < pieces.length; index++) {
+    const { text, math, bold, stop } = pieces[index] as Piece;
+    const word = math ? text : text.toLowerCase();
     const half =
       word === "and" &&
       /^(?:a|one)$/.test(pieces[index + 1]?.text ?? "") &&
@@ -71,10 +81,11 @@ function valuesOf(pieces: Piece[]): Phrase[] {
       open.text += ` ${half ? `and a ${pieces[index + 2]?.text}` : text}`;
       if (!math) before = before || word;
     } else if (math) {
+      const isNegated = NEGATIVE.test(before);
       open = {
-        text: /\b(?:negative|minus)$/.test(before) ? `-${text}` : text,
+        text: isNegated ? `-${text}` : text,
         bold,
-        before: before.replace(/ ?\b(?:negative|minus)$/, ""),
+        before: isNegated ? before.replace(NEGATIVE, "") : before,
         after: "",
       };
       values.push(open);
@@ -107,7 +118,7 @@ function extendsValue(word: string): boolean {
 }
 
 function isInsideBrackets(text: string): boolean {
-  return text.split(/[([{]/).length > text.split(/[)\]}]/).length;
+  return (text.match(/[([{]/g)?.length ?? 0) > (text.match(/[)\]}]/g)?.length ?? 0);
 }
 
 /** What joins two values into one answer: "" if the second only restates the first, and `undefined` if nothing does. */
@@ -122,7 +133,9 @@ function jointBetween(first: Phrase, second: Phrase, wanted: Wanted): string | u
   if (wanted.parts() > 1) return /^[,;]$|\band(?: \w+){0,4}$|,$/.test(between) ? ", " : undefined;
   // "In 2020, 18 left" and "m = 25, and m + n = 194" are no lists.
   if (/\b(?:in|after|for|of|by|with|from|at|on|if|when|since)$/.test(first.before)) return undefined;
-  const [ours, theirs] = [first, second].map(({ text }) => (text.includes("=") ? text.split("=")[0] : undefined));
-  if (ours !== theirs) return undefined;
-  return /^(?:[,;]|,? ?(?:and|to))$/.test(between) ? ", " : undefined;
+  return /^(?:[,;]|,? ?(?:and|to))$/.test(between) && labelOf(first) === labelOf(second) ? ", " : undefined;
+}
+
+function labelOf({ text }: Phrase): string | undefined {
+  return /^[^=]*=/.exec(text)?.[0];
 }
