@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { type Endpoint, expose } from "comlink";
 import { Piscina } from "piscina";
@@ -23,6 +24,7 @@ export interface PoolOptions {
 // Threads run the compiled file, whether this module was loaded from src or from dist.
 const WORKER_FILE = fileURLToPath(new URL("../../dist/workers/worker.js", import.meta.url));
 const WATCH_MS = 20;
+const LOADING_GRACE_MS = 2000;
 
 /** Scores batches on Piscina's threads. It hands out a job only when a worker is free, so nothing queues behind a hang. */
 export class Pool implements Executor {
@@ -37,6 +39,8 @@ export class Pool implements Executor {
   readonly #attempts = new Set<Attempt>();
   readonly #ledgers: Ledger[] = [];
   #busy = 0;
+  /** Threads that have been started and have not yet loaded their rewards. */
+  #loading: number;
   /** The time that ended attempts took. */
   #busyMs = 0;
   #nextRun = 0;
@@ -58,6 +62,7 @@ export class Pool implements Executor {
   private constructor(plan: Plan, options: PoolOptions) {
     this.#plan = plan;
     this.#options = options;
+    this.#loading = options.workers;
     this.#piscina = new Piscina({
       filename: WORKER_FILE,
       name: "score",
@@ -104,6 +109,9 @@ export class Pool implements Executor {
     for (const run of [...this.#runs.values()]) run.subscriber.error(new Error("the pool was closed"));
     for (const { ledger } of this.#attempts) killChildren(ledger.thread);
     clearInterval(this.#watchdog);
+    // Stopping a thread while it links its modules can abort the whole process.
+    const deadline = performance.now() + LOADING_GRACE_MS;
+    while (this.#loading > 0 && performance.now() < deadline) await sleep(2);
     await this.#piscina.destroy();
   }
 
@@ -118,6 +126,7 @@ export class Pool implements Executor {
 
   #receive(message: WorkerMessage | undefined): void {
     if (message?.rollscore === "placed") this.#runs.get(message.batch)?.place(message.placement);
+    else if (message?.rollscore === "loaded") this.#loading--;
     else if (message?.rollscore === "host") {
       const services: HostServices = { log: (level, text) => this.#options.log[level](text) };
       expose(services, message.port as unknown as Endpoint);
@@ -176,6 +185,7 @@ export class Pool implements Executor {
     // Its ledger is not reused, since a thread that is being stopped may still write to it.
     if (run.subscriber.closed) return [];
     this.#options.restarts[loss.code]++;
+    this.#loading++;
     return attempt.restAfter(loss);
   }
 

@@ -25,7 +25,9 @@ export interface Task {
 export type TaskResult = ScoredRollout | undefined;
 
 export type WorkerMessage =
-  { rollscore: "placed"; batch: number; placement: Placement } | { rollscore: "host"; port: MessagePort };
+  | { rollscore: "placed"; batch: number; placement: Placement }
+  | { rollscore: "host"; port: MessagePort }
+  | { rollscore: "loaded" };
 
 /** What workers can call on the main thread, through Comlink. */
 export interface HostServices {

@@ -28,7 +28,7 @@ const binding = bind(plan).then((bound) => {
   rules.hosted = bound.rubrics.map(({ terms }) => terms.includes(undefined));
   return bound;
 });
-binding.catch(() => {});
+void binding.catch(() => {}).then(() => parentPort?.postMessage({ rollscore: "loaded" } satisfies WorkerMessage));
 
 /** For each term of each rubric, whether it runs in another process. */
 export async function check(): Promise<Loaded<boolean[][]>> {
