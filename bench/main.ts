@@ -1,13 +1,14 @@
 // npm run bench [NAME…]. Each figure is measured beside its floor or peer, in the same run.
 import { availableParallelism, cpus } from "node:os";
 import { cpu } from "./cpu.js";
+import { judge } from "./judge.js";
 import { lag } from "./lag.js";
 import { math } from "./math.js";
 import { memory } from "./memory.js";
 import { python } from "./python.js";
 import { serve } from "./serve.js";
 
-const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag, math, serve, python };
+const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag, math, serve, python, judge };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);

@@ -4,6 +4,8 @@ export type { Config } from "./config/schema.js";
 export { ConfigError } from "./core/errors.js";
 export type { Group, Message, Rollout, Row, Score } from "./core/records.js";
 export type { RolloutSource } from "./io/objects.js";
+export { askJudge } from "./judge/ask.js";
+export type { JudgeOptions } from "./judge/settings.js";
 export { type VerifyOptions, verify } from "./math/verify.js";
 export {
   defineReward,

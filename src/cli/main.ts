@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { ConfigError, messageOf } from "../core/errors.js";
 import { Exit } from "./exit.js";
 import { explainCommand } from "./explain.js";
+import { preferencesCommand } from "./preferences.js";
 import { rewardsCommand } from "./rewards.js";
 import { sampleCommand } from "./sample.js";
 import { scoreCommand } from "./score.js";
@@ -11,7 +12,14 @@ import { serveCommand } from "./serve.js";
 const program = new Command("rollscore")
   .description("Scores rollouts as they stream in, and turns each group's rewards into advantages.")
   .exitOverride();
-for (const command of [scoreCommand(), serveCommand(), sampleCommand(), explainCommand(), rewardsCommand()])
+for (const command of [
+  scoreCommand(),
+  serveCommand(),
+  sampleCommand(),
+  explainCommand(),
+  rewardsCommand(),
+  preferencesCommand(),
+])
   program.addCommand(command.exitOverride());
 
 // Losing the log must not lose the run.

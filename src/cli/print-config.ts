@@ -2,7 +2,7 @@ import { type JsonObject, stringifyJson } from "../core/json.js";
 import { print } from "./terminal.js";
 
 const SECRET_KEY = /(?:^|_)(?:api_?key|token|secret|password)$/i;
-const URL_CREDENTIALS = /(?<=:\/\/)[^/@\s]+(?=@)/g;
+const URL_CREDENTIALS = /(?<=:\/\/)[^/@\s]+(?=@)|(?<=^https?:\/\/[^?\s]*\?)\S+/g;
 
 /** As JSON, which `--config` reads back. Secrets are hidden. */
 export function printConfig(config: JsonObject): Promise<void> {

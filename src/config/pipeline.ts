@@ -1,4 +1,13 @@
-import { identity, type MonoTypeOperatorFunction, map, type Observable, type OperatorFunction, pipe, tap } from "rxjs";
+import {
+  identity,
+  type MonoTypeOperatorFunction,
+  map,
+  type Observable,
+  type OperatorFunction,
+  pipe,
+  takeUntil,
+  tap,
+} from "rxjs";
 import type {
   Admitted,
   Batch,
@@ -53,12 +62,9 @@ export class Pipeline {
       await hosts.close();
       throw new ConfigError("the estimator none forms no groups, so it cannot go with a reward of group scope");
     }
-    return new Pipeline(
-      settings,
-      hosts,
-      new Monitor(plan.rubrics, metrics.reward_buckets, () => loadOf(hosts)),
-      DEFAULT_RUN,
-    );
+    const monitor = new Monitor(plan.rubrics, metrics.reward_buckets, () => loadOf(hosts));
+    hosts.judges.onEvent = (event) => monitor.addJudging(event);
+    return new Pipeline(settings, hosts, monitor, DEFAULT_RUN);
   }
 
   private constructor(settings: Settings, hosts: Hosts, monitor: Monitor, run: string) {
@@ -107,11 +113,12 @@ export class Pipeline {
     onRejected: (rejection: Rejection) => void,
     sift: MonoTypeOperatorFunction<Scoring> = identity,
   ): OperatorFunction<Admitted, Scoring> {
-    const { pool, resumer } = this.hosts;
+    const { pool, resumer, judges } = this.hosts;
     return pipe(
       score(pool, this.credits),
       sift,
       resumer ? resume({ resumer, credits: this.credits, leastAhead: this.#leastAhead }) : identity,
+      takeUntil(judges.failure),
       tap((event) => {
         this.tally.addScoring(event);
         if (event.type === "refused") onRejected(event.rejection);

@@ -24,7 +24,13 @@ export function promptText(prompt: string | Message[] | undefined): string {
   return typeof prompt === "string" ? prompt : (prompt ?? []).map(({ content }) => contentText(content)).join("\n");
 }
 
-function contentText(content: Json | undefined): string {
+/** A prompt for a person or a judge to read. Where it has several turns, each begins with its role. */
+export function conversationText(prompt: string | Message[] | undefined): string {
+  if (!Array.isArray(prompt) || prompt.length < 2) return promptText(prompt);
+  return prompt.map(({ role = "assistant", content }) => `${role}: ${contentText(content)}`).join("\n\n");
+}
+
+export function contentText(content: Json | undefined): string {
   if (Array.isArray(content)) return content.map(contentText).join("");
   if (!isObject(content)) return String(content ?? "");
   const isText = content.type === undefined || ["text", "input_text", "output_text"].includes(String(content.type));

@@ -96,12 +96,13 @@ export class Endpoint {
     if (statusCode < 300) return body;
     const message = messageIn(jsonOrText(await startOf(body)));
     const what = `${this.#address.shown(this.#route)} answered ${statusCode}`;
-    throw this.#failure(
+    const failure = this.#failure(
       kindOfStatus(statusCode, message, this.accepted),
       what,
       message,
       retryAfterMs(headers["retry-after"]),
     );
+    throw Object.assign(failure, { status: statusCode });
   }
 
   #parse(text: string, isError: boolean): JsonObject {

@@ -15,6 +15,8 @@ export class EndpointFailure extends Error {
   override name = "EndpointFailure";
   readonly kind: FailureKind;
   readonly retryAfterMs: number | undefined;
+  /** Of the reply, if there was one. */
+  status: number | undefined;
 
   constructor(kind: FailureKind, message: string, retryAfterMs?: number) {
     super(message);

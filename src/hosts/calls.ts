@@ -4,8 +4,9 @@ import { isObject } from "../core/json.js";
 import { JsonWriter, literal } from "../core/json-writer.js";
 import type { Scope, TermSpec } from "../core/plan.js";
 import type { Score } from "../core/records.js";
+import { DEFAULT_CONCURRENCY as JUDGE_CONCURRENCY } from "../judge/settings.js";
 import { failed, scoreOfResult } from "../rewards/result.js";
-import type { Failure, Reply } from "./protocol.js";
+import type { Failure, Reply, Traits } from "./protocol.js";
 
 /** One rollout that waits for one term. */
 export interface Request {
@@ -35,6 +36,7 @@ export class HostedTerm {
   readonly index: number;
   readonly scope: Scope;
   readonly spec: TermSpec;
+  readonly judge: Traits["judge"];
   readonly waiting = new Fifo<Request>();
   readonly concurrency: number;
   /** How many rollouts the next call gets. */
@@ -43,11 +45,14 @@ export class HostedTerm {
   /** What a call has been taking. */
   expectedMs = 5;
 
-  constructor(index: number, scope: Scope, spec: TermSpec) {
+  constructor(index: number, { scope, judge }: Traits, spec: TermSpec) {
     this.index = index;
     this.scope = scope;
     this.spec = spec;
-    this.concurrency = spec.concurrency ?? DEFAULT_CONCURRENCY;
+    this.judge = judge;
+    // More than its judge may be asked at once, so that the next request is always ready.
+    const forJudge = judge && 2 * (judge.max_concurrent ?? JUDGE_CONCURRENCY);
+    this.concurrency = spec.concurrency ?? forJudge ?? DEFAULT_CONCURRENCY;
     this.size = scope === "batch" ? (spec.batch_size ?? FIRST_BATCH) : 1;
   }
 

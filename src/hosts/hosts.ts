@@ -7,7 +7,8 @@ import type { Log } from "../core/log.js";
 import { isPython, moduleOf, type Plan, type TermSpec } from "../core/plan.js";
 import { modulesAt, PYTHON_MODULE } from "../workers/modules.js";
 import { Pool } from "../workers/pool.js";
-import type { RewardListing } from "../workers/protocol.js";
+import type { HostServices, RewardListing } from "../workers/protocol.js";
+import { Judges } from "./judges.js";
 import type { Load } from "./protocol.js";
 import type { Resumer } from "./resumer.js";
 import type { Runtime } from "./runtime.js";
@@ -24,6 +25,7 @@ export interface Hosts {
   pool: Pool;
   /** Absent when every term runs on the threads. */
   resumer: Resumer | undefined;
+  judges: Judges;
   listRewards(): Promise<RewardListing[]>;
   close(): Promise<void>;
 }
@@ -36,14 +38,28 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
   const { workers, maxBytes, log } = options;
   const restarts = { timeout: 0, crashed: 0 };
   const runtimes: Runtime[] = [];
+  const judges = new Judges(log);
+  const services: HostServices = {
+    log: (level, text) => log[level](text),
+    judge: (request, term) => judges.ask(request, term),
+  };
   let pool: Pool | undefined;
   const close = async (): Promise<void> => {
-    await Promise.all([pool?.close(), ...runtimes.flatMap(({ lanes }) => lanes.map((lane) => lane.close()))]);
+    await Promise.all([
+      pool?.close(),
+      judges.close(),
+      ...runtimes.flatMap(({ lanes }) => lanes.map((lane) => lane.close())),
+    ]);
   };
-  const startRuntime = async (command: string, args: string[], load: Load): Promise<Runtime> => {
+  const startRuntime = async (
+    command: string,
+    args: string[],
+    load: Load,
+    offered?: HostServices,
+  ): Promise<Runtime> => {
     const { Runtime } = await import("./runtime.js");
     const runtime = await Runtime.start({
-      launch: { command, args, load, log },
+      launch: { command, args, load, log, services: offered },
       processes: workers,
       maxBytes,
       restarts,
@@ -63,7 +79,7 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
     const pythonRewards = python?.rewards ?? [];
     const started = await Pool.start(
       { ...plan, rubrics, pythonNames: pythonRewards.map(({ name }) => name) },
-      { workers, log, restarts },
+      { workers, log, services, restarts },
     );
     pool = started;
 
@@ -74,11 +90,17 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
     const node =
       isolated.length === 0
         ? undefined
-        : await startRuntime(process.execPath, [heap, NODE_HOST], { plugins: plan.plugins, path: [], terms: isolated });
+        : await startRuntime(
+            process.execPath,
+            [heap, NODE_HOST],
+            { plugins: plan.plugins, path: [], terms: isolated },
+            services,
+          );
 
     const hosted = rubrics.map(({ terms }) =>
       terms.map((term) => (term.python ? python?.find(term) : isolated.includes(term) ? node?.find(term) : undefined)),
     );
+    for (const found of hosted.flat()) if (found?.term.judge) await judges.expect(found.term.judge);
     const resumer = hosted.flat().some(Boolean)
       ? new (await import("./resumer.js")).Resumer(rubrics, hosted)
       : undefined;
@@ -87,7 +109,7 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
       ...(await started.listRewards()).filter(({ name }) => !taken.has(name)),
       ...pythonRewards,
     ];
-    return { pool: started, resumer, listRewards, close };
+    return { pool: started, resumer, judges, listRewards, close };
   } catch (error) {
     await close();
     throw error;

@@ -2,11 +2,15 @@
 import { AsyncLocalStorage, createHook } from "node:async_hooks";
 import { writeSync } from "node:fs";
 import { Socket } from "node:net";
+import { wrap } from "comlink";
 import { messageOf } from "../core/errors.js";
 import { parseJson } from "../core/json.js";
 import { readLines } from "../core/lines.js";
+import { connectJudge } from "../judge/ask.js";
 import { describeError } from "../rewards/result.js";
 import type { Payload } from "../workers/payload.js";
+import type { HostServices } from "../workers/protocol.js";
+import { ipcEndpoint } from "./ipc.js";
 import { type HostedFunction, loadTerms } from "./node-terms.js";
 import { type Load, type Loaded, MARK_BYTES, type Reply, YIELD_MS } from "./protocol.js";
 
@@ -19,6 +23,18 @@ const MOST_TIMEOUTS = 10;
 
 const requests = new Socket({ fd: 3, writable: false }).on("end", () => process.exit());
 const replies = new Socket({ fd: 4, readable: false });
+const services = wrap<HostServices>(ipcEndpoint(process));
+const origin = new AsyncLocalStorage<Running>();
+connectJudge(async (request) => {
+  // A judge has its own time-outs, and a call must not pay for its queue.
+  const call = origin.getStore();
+  if (call !== undefined) call.asking++;
+  try {
+    return await services.judge(request, call?.term ?? "");
+  } finally {
+    if (call !== undefined) call.asking--;
+  }
+});
 let functions: HostedFunction[] = [];
 let onLine = (line: string): void => void load(parseJson(line) as unknown as Load);
 readLines(requests, (lines) => {
@@ -54,7 +70,8 @@ function serial(): (line: string) => void {
     let last = performance.now();
     let position = writeSync(JOURNAL, "\n", 0);
     for (const line of lines) {
-      const reply = await answer(parseJson(line) as unknown as Call);
+      const request = parseJson(line) as unknown as Call;
+      const reply = await origin.run(runningOf(request), answer, request);
       const beforeWrite = performance.now();
       position += writeSync(JOURNAL, `${JSON.stringify(reply)}\n`, position);
       if (performance.now() - last > YIELD_MS) break;
@@ -67,14 +84,20 @@ function serial(): (line: string) => void {
 
 interface Running {
   id: number;
+  term: string;
+  /** How many of its requests the judge has. */
+  asking: number;
   limitMs: number;
   startedAt: number;
   /** The time that other calls had held the loop for, by its start. Its own steps add to it. */
   excusedFrom: number;
 }
 
+function runningOf([id, term, limitMs]: Call): Running {
+  return { id, term: (functions[term] as HostedFunction).name, asking: 0, limitMs, startedAt: 0, excusedFrom: 0 };
+}
+
 function concurrent(): (line: string) => void {
-  const origin = new AsyncLocalStorage<Running>();
   const running = new Set<Running>();
   let [steps, busyMs, enteredAt] = [0, 0, 0];
   let current: Running | undefined;
@@ -89,6 +112,8 @@ function concurrent(): (line: string) => void {
     mark(call?.id ?? -1);
   };
   const mark = (id: number): void => void writeSync(JOURNAL, `${++steps} ${id} `.padEnd(MARK_BYTES), 0);
+  const restart = (call: Running): Running =>
+    Object.assign(call, { startedAt: performance.now(), excusedFrom: busyMs });
   const finish = (call: Running, reply: Reply): void => {
     if (running.delete(call)) replies.write(`${JSON.stringify(reply)}\n`);
   };
@@ -96,6 +121,7 @@ function concurrent(): (line: string) => void {
   setInterval(() => {
     if (running.size > 0) mark(-1);
     for (const call of running) {
+      if (call.asking > 0) restart(call);
       const elapsed = performance.now() - call.startedAt;
       if (elapsed - (busyMs - call.excusedFrom) < call.limitMs && elapsed < MOST_TIMEOUTS * call.limitMs) continue;
       finish(call, [call.id, elapsed, { failed: "timeout", message: `no result within ${call.limitMs / 1000} s` }]);
@@ -104,10 +130,10 @@ function concurrent(): (line: string) => void {
 
   return (line) => {
     const request = parseJson(line) as unknown as Call;
-    const call: Running = { id: request[0], limitMs: request[2], startedAt: 0, excusedFrom: 0 };
+    const call = runningOf(request);
     origin.run(call, () =>
       setImmediate(async () => {
-        running.add(Object.assign(call, { startedAt: performance.now(), excusedFrom: busyMs }));
+        running.add(restart(call));
         finish(call, await answer(request));
       }),
     );

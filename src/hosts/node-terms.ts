@@ -11,6 +11,7 @@ import * as plugins from "../workers/plugins.js";
 import type { Failure, Load, Reply, Traits } from "./protocol.js";
 
 export interface HostedFunction {
+  name: string;
   traits: Traits;
   call(payloads: Payload[]): Promise<Reply[2]>;
 }
@@ -23,7 +24,7 @@ export async function loadTerms({ plugins: paths, terms }: Load): Promise<Hosted
   return functions;
 }
 
-function hosted({ scope, isAsync, instantiate }: Callable, term: TermSpec): HostedFunction {
+function hosted({ scope, isAsync, judge, instantiate }: Callable, term: TermSpec): HostedFunction {
   const score = instantiate();
   const call = async (rollouts: Rollout[]): Promise<Reply[2]> => {
     const texts = rollouts.map(({ completion }) => completionText(completion));
@@ -37,7 +38,8 @@ function hosted({ scope, isAsync, instantiate }: Callable, term: TermSpec): Host
     return failureOf(failed("bad_result", `${term.name} returned ${found} for ${rollouts.length} rollouts`));
   };
   return {
-    traits: { scope, concurrent: isAsync },
+    traits: { scope, concurrent: isAsync, judge },
+    name: term.name,
     call: (payloads) => call(payloads.map(rolloutOf)).catch((error) => failureOf(scoreOfError(error))),
   };
 }

@@ -5,12 +5,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import { expose } from "comlink";
 import { ConfigError, clip, codeOf, messageOf } from "../core/errors.js";
 import { stringifyExactly } from "../core/json.js";
 import { readLines } from "../core/lines.js";
 import type { Log } from "../core/log.js";
 import { LOAD_LIMIT_MS } from "../workers/attempt.js";
 import { unlessGone } from "../workers/children.js";
+import type { HostServices } from "../workers/protocol.js";
+import { ipcEndpoint } from "./ipc.js";
 import type { Load, Loaded } from "./protocol.js";
 
 export interface Launch {
@@ -18,6 +21,8 @@ export interface Launch {
   args: string[];
   load: Load;
   log: Log;
+  /** Only a Node host can reach them. */
+  services?: HostServices | undefined;
 }
 
 /** How long a host gets to run its exit handlers. */
@@ -37,13 +42,15 @@ export class HostProcess {
   readonly #drained: Promise<unknown>;
   #journal: number | undefined = openJournal();
 
-  constructor({ command, args, load, log }: Launch) {
+  constructor({ command, args, load, log, services }: Launch) {
     const child = spawn(command, args, {
-      stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", this.#journal],
+      stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", this.#journal, ...(services ? ["ipc" as const] : [])],
+      serialization: "advanced",
       detached: true,
     });
     const [, stdout, stderr, requests, replies] = child.stdio as [null, Readable, Readable, Writable, Readable];
     this.#child = child;
+    if (services !== undefined) expose(services, ipcEndpoint(child));
     this.#requests = requests.on("error", () => {});
     for (const output of [stdout, stderr]) {
       output.setEncoding("utf8").on("data", (text: string) => log.info(clip(text.trimEnd(), MAX_LOGGED)));
@@ -109,7 +116,7 @@ export class HostProcess {
     const ended = await Promise.race([this.exited, sleep(EXIT_MS, undefined, { ref: false })]);
     if (ended === undefined) this.kill();
     await Promise.race([this.#drained, sleep(EXIT_MS, undefined, { ref: false })]);
-    for (const stream of this.#child.stdio) stream?.destroy();
+    for (const stream of this.#child.stdio) stream?.destroy?.();
   }
 
   async #load(command: string, load: Load): Promise<Exclude<Loaded, { error: string }>> {

@@ -9,9 +9,12 @@
 //
 // A concurrent host sends each `Reply` on descriptor 4, and times calls out itself. The start of its journal holds a
 // count of the steps that it has taken, and the id of the call whose code is running, or -1.
+//
+// A Node host also has a message channel, over which it reaches `HostServices` through Comlink.
 import type { Json } from "../core/json.js";
 import type { Scope, TermSpec } from "../core/plan.js";
 import type { FailureCode } from "../core/records.js";
+import type { JudgeSettings } from "../judge/settings.js";
 import type { RewardListing } from "../workers/protocol.js";
 
 export const YIELD_MS = 50;
@@ -32,6 +35,7 @@ export type Loaded = { terms: (Traits | null)[]; rewards: RewardListing[] } | { 
 export interface Traits {
   scope: Scope;
   concurrent: boolean;
+  judge?: JudgeSettings | undefined;
 }
 
 export interface Failure {

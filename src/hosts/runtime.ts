@@ -43,7 +43,7 @@ export class Runtime {
     const hosted = new Map<string, Hosted>();
     for (const [index, traits] of loaded.terms.entries()) {
       if (traits === null) continue;
-      const term = new HostedTerm(index, traits.scope, terms[index] as TermSpec);
+      const term = new HostedTerm(index, traits, terms[index] as TermSpec);
       const lane = traits.concurrent ? concurrent : serial;
       lane.calls.terms.push(term);
       hosted.set(identityOf(term.spec), { term, lane });
@@ -65,6 +65,6 @@ export class Runtime {
   }
 }
 
-function identityOf({ use, options, timeoutMs, scope, convention, concurrency, batch_size }: TermSpec): string {
-  return hashValue([use, options, timeoutMs, scope, convention, concurrency, batch_size]);
+function identityOf({ name, use, options, timeoutMs, scope, convention, concurrency, batch_size }: TermSpec): string {
+  return hashValue([name, use, options, timeoutMs, scope, convention, concurrency, batch_size]);
 }

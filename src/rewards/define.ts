@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Json } from "../core/json.js";
 import { SCOPES, type Scope } from "../core/plan.js";
 import type { FailureCode, Rollout } from "../core/records.js";
+import type { JudgeSettings } from "../judge/settings.js";
 
 export interface RewardDetails {
   /** `null` skips the rollout. */
@@ -38,6 +39,8 @@ interface Described<Options extends z.ZodObject> {
   description?: string;
   /** Checked at start-up, and listed by `rollscore rewards` with each option's `.describe()`. */
   options?: Options;
+  /** The judge that it asks under these options, if any. Its limits are then known from the start. */
+  judge?(options: z.output<Options>): JudgeSettings | undefined;
 }
 
 export interface RewardDefinition<Options extends z.ZodObject = z.ZodObject> extends Described<Options> {

@@ -4,13 +4,26 @@ import type { AnyReward, Plugin, Reward } from "./define.js";
 import { exactMatch } from "./exact-match.js";
 import { field } from "./field.js";
 import { gsm8k } from "./gsm8k.js";
+import { judge } from "./judge.js";
 import { match } from "./match.js";
 import { math } from "./math.js";
 import { overlong } from "./overlong.js";
+import { pointwise } from "./pointwise.js";
 import { unscored } from "./unscored.js";
 import { wordle } from "./wordle.js";
 
-export const builtIns: readonly Reward[] = [math, gsm8k, match, exactMatch, field, wordle, overlong, unscored];
+export const builtIns: readonly Reward[] = [
+  math,
+  gsm8k,
+  match,
+  exactMatch,
+  field,
+  wordle,
+  overlong,
+  unscored,
+  judge,
+  pointwise,
+];
 
 export class Registry {
   readonly #rewards = new Map<string, AnyReward>(builtIns.map((reward) => [reward.name, reward]));

@@ -1,6 +1,7 @@
 // Shows a monitor to Prometheus. Closed lists of labels start at 0, since `rate` misses a series' first value.
 import type { Registry } from "prom-client";
 import { FINISH_REASONS } from "../core/batch.js";
+import { JUDGE_OUTCOMES } from "../core/judging.js";
 import { CLOSINGS, FAILURE_CODES } from "../core/records.js";
 import { Instruments, type Series } from "./instruments.js";
 import { type Calls, DISCARDS, type Monitor, type ServerLoad } from "./monitor.js";
@@ -14,6 +15,7 @@ export function metricsRegistry(monitor: Monitor): Registry {
   const instruments = new Instruments();
   learning(instruments, monitor);
   keepingUp(instruments, monitor);
+  judging(instruments, monitor);
   if (monitor.server !== undefined) serving(instruments, monitor.server);
   return instruments.registry;
 }
@@ -97,6 +99,18 @@ function keepingUp(add: Instruments, monitor: Monitor): void {
     within("reason", Object.entries(pool().restarts), only),
   );
   add.gauge("resident_memory_bytes", "Memory of the process.", [], () => only(process.memoryUsage.rss()));
+}
+
+function judging(add: Instruments, { judging: terms }: Monitor): void {
+  add.counter("judge_requests_total", "Requests to judges.", ["function", "outcome"], () =>
+    within("function", terms, ({ outcomes }) => each("outcome", JUDGE_OUTCOMES, (outcome) => outcomes.get(outcome))),
+  );
+  add.counter("judge_tokens_total", "Tokens that judges report.", ["function", "kind"], () =>
+    within("function", terms, ({ tokens }) => within("kind", Object.entries(tokens), only)),
+  );
+  add.histogram("judge_duration_seconds", "Length of each answered request.", () =>
+    within("function", terms, ({ took }) => only(took)),
+  );
 }
 
 function serving(add: Instruments, load: () => ServerLoad): void {

@@ -1,4 +1,5 @@
 import type { Outcome, PoolLoad, Timing } from "../core/batch.js";
+import type { JudgeEvent, JudgeOutcome } from "../core/judging.js";
 import type { RubricSpec } from "../core/plan.js";
 import { Tally } from "./tally.js";
 import { Counts, Histogram } from "./totals.js";
@@ -21,6 +22,13 @@ export class Calls {
   }
 }
 
+/** The requests that the terms of one name have made of judges. */
+export class Judging {
+  readonly outcomes = new Counts<JudgeOutcome>();
+  readonly tokens = { prompt: 0, completion: 0 };
+  readonly took = new Histogram(CALL_BUCKETS);
+}
+
 /** What only a server has to show. */
 export interface ServerLoad {
   bufferedBytes: number;
@@ -34,6 +42,7 @@ export interface ServerLoad {
 export class Monitor {
   readonly runs = new Map<string, Tally>();
   readonly calls: ReadonlyMap<string, Calls>;
+  readonly judging = new Map<string, Judging>();
   readonly discarded = new Counts<Discard>();
   readonly rubrics: readonly RubricSpec[];
   readonly rewardBuckets: readonly number[];
@@ -54,6 +63,17 @@ export class Monitor {
     const tally = this.runs.get(run) ?? new Tally(this);
     this.runs.set(run, tally);
     return tally;
+  }
+
+  addJudging({ term, outcome, usage }: JudgeEvent): void {
+    const name = this.calls.has(term) ? term : "other";
+    const judging = this.judging.get(name) ?? new Judging();
+    this.judging.set(name, judging);
+    judging.outcomes.add(outcome);
+    if (usage === undefined) return;
+    judging.tokens.prompt += usage.prompt;
+    judging.tokens.completion += usage.completion;
+    judging.took.observe(usage.seconds);
   }
 
   /** The time for which any input was made to wait. */

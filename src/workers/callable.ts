@@ -2,6 +2,7 @@
 import { ConfigError } from "../core/errors.js";
 import { moduleOf, type Scope, type TermSpec } from "../core/plan.js";
 import { section, validate } from "../core/validation.js";
+import type { JudgeSettings } from "../judge/settings.js";
 import { type AnyReward, isReward, isRewardClass, type Plugin } from "../rewards/define.js";
 import { builtIns, type Registry } from "../rewards/registry.js";
 import { describeError } from "../rewards/result.js";
@@ -13,6 +14,7 @@ export interface Callable {
   builtIn: boolean;
   scope: Scope;
   isAsync: boolean;
+  judge: JudgeSettings | undefined;
   /** Constructs a class. Only where the term will run is that worth its cost. */
   instantiate(): ScoreFunction;
 }
@@ -30,10 +32,12 @@ export async function callableFor(term: TermSpec, registry: Registry, loader: Lo
   if (term.convention !== undefined) throw new ConfigError(`${term.name}: only Python rewards have a convention`);
   const options = schema?.shape === undefined ? term.options : checkedOptions(schema, term);
   const method = isRewardClass(plugin) ? plugin.prototype.score : isReward(plugin) ? plugin.score : plugin;
+  const judge = isReward(plugin) ? plugin.judge?.(options) : undefined;
   return {
+    judge,
     builtIn: builtIns.some((reward) => reward === plugin),
     scope,
-    isAsync: method.constructor.name === "AsyncFunction",
+    isAsync: judge !== undefined || method.constructor.name === "AsyncFunction",
     instantiate() {
       const score = method.bind(ownerOf(plugin, options, term)) as (...args: unknown[]) => unknown;
       return (completion, reference, rollout) => score(completion, reference, rollout, options);

@@ -1,15 +1,17 @@
 // Pins what a plug-in does in the background on the call that started it, and never on a neighbour.
 import { AsyncLocalStorage, createHook } from "node:async_hooks";
 import type { Score } from "../core/records.js";
+import { connectJudge } from "../judge/ask.js";
 import { describeError, scoreOfError } from "../rewards/result.js";
 import { markChildren } from "./children.js";
-import { captureOutput, log, logged } from "./host.js";
+import { captureOutput, log, logged, services } from "./host.js";
 import { type Ledger, NO_TERM } from "./ledger.js";
 
 export { logged } from "./host.js";
 
 interface Call {
   ledger: Ledger;
+  term: string;
   /** Until the function first waits for a timer or for I/O. */
   inFirstTurn: boolean;
   failure?: Score;
@@ -24,6 +26,7 @@ guardThread();
 function guardThread(): void {
   captureOutput();
   markChildren();
+  connectJudge((request) => services().judge(request, origin.getStore()?.term ?? ""));
   // Left to Piscina, a stray error would fail whichever task came next.
   process.on("unhandledRejection", (error) => stray(error, "unhandled rejection: "));
   process.on("uncaughtException", (error) => stray(error, "uncaught exception: "));
@@ -41,8 +44,8 @@ function stray(error: unknown, kind: string): void {
 }
 
 /** Runs one call of a plug-in. A rejection that it leaves unhandled at once fails it. */
-export async function contain(ledger: Ledger, run: () => Score | Promise<Score>): Promise<Score> {
-  const call: Call = { ledger, inFirstTurn: true };
+export async function contain(ledger: Ledger, term: string, run: () => Score | Promise<Score>): Promise<Score> {
+  const call: Call = { ledger, term, inFirstTurn: true };
   current = call;
   const score = await new Promise<Score>((settle) => {
     let result: Score | Promise<Score>;

@@ -13,6 +13,11 @@ let unsent = 0;
 let dropped = 0;
 let lastSent: Promise<void> | undefined;
 
+export function services(): Remote<HostServices> {
+  host ??= connect();
+  return host;
+}
+
 function connect(): Remote<HostServices> {
   const { port1, port2 } = new MessageChannel();
   parentPort?.postMessage({ rollscore: "host", port: port2 } satisfies WorkerMessage, [port2]);
@@ -25,13 +30,14 @@ export function log(level: "info" | "warn", message: string): void {
     dropped++;
     return;
   }
-  host ??= connect();
   unsent++;
-  lastSent = host.log(level, clip(message, MAX_MESSAGE)).then(() => {
-    if (--unsent > 0 || dropped === 0) return;
-    log("warn", `${dropped} more messages from a reward function were dropped`);
-    dropped = 0;
-  });
+  lastSent = services()
+    .log(level, clip(message, MAX_MESSAGE))
+    .then(() => {
+      if (--unsent > 0 || dropped === 0) return;
+      log("warn", `${dropped} more messages from a reward function were dropped`);
+      dropped = 0;
+    });
 }
 
 /** Waits, if more than `most` messages are on their way, until all have been logged. */

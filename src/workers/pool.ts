@@ -17,6 +17,7 @@ import type { HostServices, Loaded, RewardListing, Task, TaskResult, WorkerMessa
 export interface PoolOptions {
   workers: number;
   log: Log;
+  services: HostServices;
   /** Where lost workers are counted. */
   restarts: PoolLoad["restarts"];
 }
@@ -128,8 +129,7 @@ export class Pool implements Executor {
     if (message?.rollscore === "placed") this.#runs.get(message.batch)?.place(message.placement);
     else if (message?.rollscore === "loaded") this.#loading--;
     else if (message?.rollscore === "host") {
-      const services: HostServices = { log: (level, text) => this.#options.log[level](text) };
-      expose(services, message.port as unknown as Endpoint);
+      expose(this.#options.services, message.port as unknown as Endpoint);
     }
   }
 

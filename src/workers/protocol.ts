@@ -2,6 +2,7 @@
 import type { MessagePort } from "node:worker_threads";
 import type { Lines, Placement, ScoredRollout } from "../core/batch.js";
 import type { Failed } from "../core/records.js";
+import type { JudgeReply, JudgeRequest } from "../judge/ask.js";
 
 /** Some of a batch's rollouts: `count` of them, starting `skip` rollouts into its line number `line`. */
 export interface Part {
@@ -32,6 +33,7 @@ export type WorkerMessage =
 /** What workers can call on the main thread, through Comlink. */
 export interface HostServices {
   log(level: "info" | "warn", message: string): void;
+  judge(request: JudgeRequest, term: string): Promise<JudgeReply>;
 }
 
 export interface RewardListing {

@@ -36,11 +36,11 @@ export async function bind(plan: Plan): Promise<Bound> {
   const registry = new Registry(plan.pythonNames);
   for (const path of plan.plugins) if (!path.endsWith(".py")) await (await loader()).register(path, registry);
 
-  const bindTerm = ({ builtIn, instantiate }: Callable): BoundTerm => {
+  const bindTerm = ({ builtIn, instantiate }: Callable, { name }: TermSpec): BoundTerm => {
     const call = caller(instantiate(), plan.explain ? tracedScore : scoreOfResult);
     if (builtIn || guards === undefined) return call;
     const { contain } = guards;
-    return (completion, rollout, ledger) => contain(ledger, () => call(completion, ownCopy(rollout)));
+    return (completion, rollout, ledger) => contain(ledger, name, () => call(completion, ownCopy(rollout)));
   };
   const bindRubric = async (terms: TermSpec[]): Promise<BoundRubric> => {
     const callables: (Callable | undefined)[] = [];
@@ -58,7 +58,7 @@ export async function bind(plan: Plan): Promise<Bound> {
     // A built-in can run before its condition is known, since nothing shows that it did. A plug-in must wait.
     const bound = callables.map((callable, index) =>
       callable && (!deferred[index] || (callable.builtIn && !needsProcess(terms[index] as TermSpec, callable)))
-        ? bindTerm(callable)
+        ? bindTerm(callable, terms[index] as TermSpec)
         : undefined,
     );
     const ranAhead = terms.some(({ requires, unless }) => !isKnown(requires) || !isKnown(unless));
@@ -80,6 +80,8 @@ export async function bind(plan: Plan): Promise<Bound> {
 /** A thread makes one call at a time, for one rollout. */
 function needsProcess({ name, isolate }: TermSpec, callable: Callable | undefined): boolean {
   if (callable === undefined || isolate === "process") return true;
+  if (callable.judge !== undefined && isolate === "thread")
+    throw new ConfigError(`${name}: a judge cannot run with isolate: thread`);
   if (callable.scope === "rollout") return callable.isAsync && isolate !== "thread";
   if (isolate === "thread") throw new ConfigError(`${name}: ${callable.scope} scope cannot run with isolate: thread`);
   return true;

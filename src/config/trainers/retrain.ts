@@ -17,7 +17,7 @@ export const retrain: Trainer = {
 
   rubrics(source) {
     const { type, judge_model, custom_module, custom_function } = validate(table, source.get("reward"), "reward");
-    if (type === "judge") return { default: { use: "judge", options: { model: judge_model || "gpt-4o-mini" } } };
+    if (type === "judge") return { default: { use: "judge", options: judge_model ? { model: judge_model } : {} } };
     if (type !== "custom") return { default: type };
     if (!custom_module) throw new ConfigError('reward.custom_module: is required with type "custom"');
     return { default: { use: `${custom_module}:${custom_function || "score"}`, convention: "retrain" } };

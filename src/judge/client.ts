@@ -1,0 +1,159 @@
+// The one client through which every judge's requests go. It runs on the main thread.
+import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import { messageOf } from "../core/errors.js";
+import { hashValue } from "../core/hash.js";
+import { type JsonObject, valueAt } from "../core/json.js";
+import type { JudgeEvent } from "../core/judging.js";
+import { type Log, occasionally } from "../core/log.js";
+import { contentText } from "../core/messages.js";
+import { Address } from "../endpoint/address.js";
+import { backoffMs } from "../endpoint/backoff.js";
+import { Endpoint } from "../endpoint/endpoint.js";
+import { EndpointFailure } from "../endpoint/failure.js";
+import type { JudgeReply, JudgeRequest } from "./ask.js";
+import { Limiter } from "./limiter.js";
+import type { JudgeSettings } from "./settings.js";
+
+export interface ClientOptions {
+  log: Log;
+  onEvent(event: JudgeEvent): void;
+  /** No request can work, so the run must stop. */
+  onFatal(error: Error): void;
+}
+
+interface Server {
+  limiter: Limiter;
+  answered: number;
+}
+
+const ROUTE = "chat/completions";
+const REMEMBERED_CHARS = 2 ** 24;
+/** While a server answers others, its refusals are only load. So many of them are not counted as retries. */
+const MAX_THROTTLES = 30;
+
+export class JudgeClient {
+  readonly #options: ClientOptions;
+  readonly #servers = new Map<string, Server>();
+  readonly #endpoints = new Map<string, Endpoint>();
+  readonly #inFlight = new Map<string, Promise<JudgeReply>>();
+  readonly #answers = new LRUCache<string, string>({
+    maxSize: REMEMBERED_CHARS,
+    sizeCalculation: ({ length }) => length + 200,
+  });
+  readonly #isDue = occasionally(3);
+  #stopped = false;
+
+  constructor(options: ClientOptions) {
+    this.#options = options;
+  }
+
+  /** Puts a term's limits in force before any request is made. */
+  expect(settings: JudgeSettings): Server {
+    const name = new Address(settings.base_url, undefined).shown(ROUTE);
+    const server = this.#servers.get(name) ?? { limiter: new Limiter(), answered: 0 };
+    this.#servers.set(name, server);
+    server.limiter.tighten(settings);
+    return server;
+  }
+
+  /** Identical requests share one call, whether it is still in flight or was answered lately. */
+  async ask({ settings, messages }: JudgeRequest, term: string): Promise<JudgeReply> {
+    const given = Object.entries({ model: settings.model, messages, temperature: 0, ...settings.extra_body });
+    const payload = Object.fromEntries(given.filter(([, value]) => value !== null)) as JsonObject;
+    const key = hashValue([settings.base_url, payload]);
+    const text = this.#answers.get(key);
+    const known = text === undefined ? this.#inFlight.get(key) : { text };
+    if (known !== undefined) {
+      this.#options.onEvent({ term, outcome: "shared" });
+      return known;
+    }
+    const server = this.expect(settings);
+    // A request keeps its place while it waits to be tried again, so a struggling server gets fewer.
+    const pending = server.limiter.within(() => this.#withRetries(server, settings, payload, term));
+    this.#inFlight.set(key, pending);
+    const reply = await pending.finally(() => this.#inFlight.delete(key));
+    if ("text" in reply) this.#answers.set(key, reply.text);
+    return reply;
+  }
+
+  async close(): Promise<void> {
+    this.#stopped = true;
+    await Promise.all([...this.#endpoints.values()].map((endpoint) => endpoint.close()));
+  }
+
+  async #withRetries(server: Server, settings: JudgeSettings, payload: JsonObject, term: string): Promise<JudgeReply> {
+    const { log, onEvent, onFatal } = this.#options;
+    for (let failures = 0, throttles = 0, answered = server.answered; ; ) {
+      await server.limiter.pace();
+      // Its run is over, and must not go on to write this rollout out as merely unscored.
+      if (this.#stopped) return new Promise(() => {});
+      const failure = await this.#try(server, settings, payload, term);
+      if (!(failure instanceof EndpointFailure)) return failure;
+      if (this.#stopped) continue;
+
+      const { kind, message, status, retryAfterMs } = failure;
+      if (status === 429 && server.answered > answered && throttles < MAX_THROTTLES) throttles++;
+      else failures++;
+      answered = server.answered;
+      const mayRetry = (kind === "transient" || kind === "unreachable") && failures <= settings.retries;
+      onEvent({ term, outcome: mayRetry ? "retried" : kind === "too_long" ? "overflow" : "failed" });
+      if (kind === "too_long") return { overflow: true };
+      if (kind === "fatal") {
+        this.#stopped = true;
+        onFatal(new Error(`the judge of ${term} cannot be used: ${message}`));
+        continue;
+      }
+      if (!mayRetry) return { code: kind === "refused" ? "invalid" : "unavailable", message };
+      if (status !== 429 && this.#isDue()) log.warn(`${term} will try its judge again: ${message}`);
+      await sleep(backoffMs(Math.max(failures, Math.min(throttles, 4)), retryAfterMs), undefined, { ref: false });
+    }
+  }
+
+  async #try(
+    server: Server,
+    settings: JudgeSettings,
+    payload: JsonObject,
+    term: string,
+  ): Promise<JudgeReply | EndpointFailure> {
+    const started = performance.now();
+    try {
+      let reply: JsonObject | undefined;
+      for await (const { body, whole } of this.#endpoint(settings).post(payload, new AbortController().signal)) {
+        if (whole) reply = body;
+      }
+      if (valueAt(reply, ["choices", "0", "message"]) === undefined) {
+        return new EndpointFailure("transient", "the judge's reply has no message");
+      }
+      server.answered++;
+      const tokens = (name: string): number => Math.max(0, Number(valueAt(reply, ["usage", name])) || 0);
+      const usage = {
+        seconds: (performance.now() - started) / 1000,
+        prompt: tokens("prompt_tokens"),
+        completion: tokens("completion_tokens"),
+      };
+      this.#options.onEvent({ term, outcome: "answered", usage });
+      const ending = valueAt(reply, ["choices", "0", "finish_reason"]);
+      if (ending === "length" || ending === "content_filter" || ending === "abort") {
+        return { code: "bad_result", message: `the judge's reply was cut off (${ending})` };
+      }
+      return { text: contentText(valueAt(reply, ["choices", "0", "message", "content"])) };
+    } catch (error) {
+      return error instanceof EndpointFailure ? error : new EndpointFailure("fatal", messageOf(error));
+    }
+  }
+
+  #endpoint(settings: JudgeSettings): Endpoint {
+    const name = JSON.stringify([settings.base_url, settings.api_key, settings.timeout]);
+    let endpoint = this.#endpoints.get(name);
+    if (endpoint === undefined) {
+      endpoint = new Endpoint(new Address(settings.base_url, settings.api_key), ROUTE, {
+        idleTimeoutMs: settings.timeout * 1000,
+      });
+      // A judge that is not up yet is tried again like one that went down.
+      endpoint.reached = true;
+      this.#endpoints.set(name, endpoint);
+    }
+    return endpoint;
+  }
+}

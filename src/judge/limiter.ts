@@ -1,0 +1,44 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { DEFAULT_CONCURRENCY, type JudgeSettings } from "./settings.js";
+
+/** The limits of one endpoint. Where its users state different ones, the lowest holds. */
+export class Limiter {
+  readonly #waiting: (() => void)[] = [];
+  #most: number | undefined;
+  #intervalMs = 0;
+  #running = 0;
+  #nextAt = 0;
+
+  tighten({ max_concurrent, max_per_minute }: JudgeSettings): void {
+    if (max_concurrent !== undefined) this.#most = Math.min(this.#most ?? max_concurrent, max_concurrent);
+    if (max_per_minute !== undefined) this.#intervalMs = Math.max(this.#intervalMs, 60_000 / max_per_minute);
+  }
+
+  async within<Value>(work: () => Promise<Value>): Promise<Value> {
+    await new Promise<void>((granted) => {
+      this.#waiting.push(granted);
+      this.#grant();
+    });
+    try {
+      return await work();
+    } finally {
+      this.#running--;
+      this.#grant();
+    }
+  }
+
+  /** Waits for this request's turn. Turns are evenly spaced, since servers enforce a minute's limit by the second. */
+  async pace(): Promise<void> {
+    const now = performance.now();
+    const turn = Math.max(now, this.#nextAt);
+    this.#nextAt = turn + this.#intervalMs;
+    if (turn > now) await sleep(turn - now, undefined, { ref: false });
+  }
+
+  #grant(): void {
+    while (this.#waiting.length > 0 && this.#running < (this.#most ?? DEFAULT_CONCURRENCY)) {
+      this.#running++;
+      this.#waiting.shift()?.();
+    }
+  }
+}
