@@ -14,7 +14,7 @@ import { Exit } from "./exit.js";
 import { serveMetrics } from "./metrics-port.js";
 import { type PipelineFlags, pipelineSettings, withPipelineFlags } from "./pipeline-flags.js";
 import { rejectionReporter } from "./rejections.js";
-import { stopOnSignals } from "./signals.js";
+import { stopOnSignals, stopWithStdin } from "./signals.js";
 import { summary } from "./summary.js";
 import { Terminal } from "./terminal.js";
 
@@ -24,6 +24,7 @@ interface ServeFlags extends PipelineFlags {
   token?: string;
   allowUnauthenticated?: boolean;
   fallback?: number;
+  stopWithStdin?: boolean;
 }
 
 export function serveCommand(): Command {
@@ -38,6 +39,7 @@ export function serveCommand(): Command {
       "what /get_reward and /slime answer for an unscored rollout (default: 0)",
       jsonOrText,
     )
+    .option("--stop-with-stdin", "stop when standard input closes, so as not to outlive the parent process")
     .option("-o, --output <file>", "append finished groups to a file, in the place of /v1/groups")
     .option("--emit <what>", "what -o writes: rows, or groups for one record a group (default: rows)")
     .addHelpText("after", "\nExample:\n  rollscore serve --reward math --group-size 8")
@@ -50,7 +52,7 @@ export function serveCommand(): Command {
 async function serve(flags: ServeFlags): Promise<void> {
   const terminal = new Terminal();
   const log = createLog(flags.logFormat, (line) => terminal.write(line));
-  const stop = stopOnSignals(log);
+  const stops = [stopOnSignals(log), ...(flags.stopWithStdin ? [stopWithStdin()] : [])];
   const settings = await serverSettings(flags);
   const mayCall = guard(settings.server);
   const files = new Files(flags, settings);
@@ -68,7 +70,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     log.info(`listening on ${server.address}`);
 
     const failed = Promise.race([service.failed, ...files.sinks.map((sink) => sink.failed)]);
-    await Promise.race([failed, stop.aborted || once(stop, "abort")]);
+    await Promise.race([failed, ...stops.map((stop) => stop.aborted || once(stop, "abort"))]);
     await Promise.race([failed, service.drain()]);
     await Promise.all([server.close(), ...files.sinks.map((sink) => sink.close())]);
   } finally {

@@ -1,3 +1,4 @@
+import { finished } from "node:stream";
 import type { Log } from "../core/log.js";
 import { Exit } from "./exit.js";
 
@@ -15,5 +16,17 @@ export function stopOnSignals(log: Log): AbortSignal {
       } else if (performance.now() - firstAt > 100) process.exit(Exit.unfinished);
     });
   }
+  return stop.signal;
+}
+
+const ORPHAN_DRAIN_MS = 5000;
+
+/** A pipe closes however its owner ends. With nobody left to send a second signal, the drain has a deadline. */
+export function stopWithStdin(): AbortSignal {
+  const stop = new AbortController();
+  finished(process.stdin.resume(), { writable: false }, () => {
+    setTimeout(() => process.exit(Exit.unfinished), ORPHAN_DRAIN_MS).unref();
+    stop.abort();
+  });
   return stop.signal;
 }

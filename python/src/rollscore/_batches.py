@@ -1,0 +1,33 @@
+"""How much goes into one request."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import NamedTuple
+
+# Well under the server's default limits. A request that passes lower ones is halved when it is refused.
+MAX_LINES = 1024
+MAX_BYTES = 2 * 2**20
+
+
+class Line(NamedTuple):
+    """An encoded rollout, and its place in the call that it came from."""
+
+    place: int
+    text: bytes
+
+
+def take_batch(waiting: deque[Line]) -> list[Line]:
+    """Removes one request's worth from the front: at least one line, if there is any."""
+    batch: list[Line] = []
+    size = 0
+    while waiting and len(batch) < MAX_LINES:
+        size += len(waiting[0].text)
+        if batch and size > MAX_BYTES:
+            break
+        batch.append(waiting.popleft())
+    return batch
+
+
+def body_of(batch: list[Line]) -> bytes:
+    return b"".join(line.text for line in batch)

@@ -1,0 +1,118 @@
+"""Requests to /v1/score: long lists are split, and single rollouts that wait at the same moment are joined."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future
+from functools import partial
+
+from ._batches import Line, body_of, take_batch
+from ._encoding import to_line
+from ._replies import rows_in
+from ._threads import Threads, concatenated, fail, resolve
+from ._transport import NDJSON, Transport
+from .errors import RefusedError
+from .records import Rollout, Row
+
+_TOO_LARGE = 413
+_ROLLOUTS_AT_FAULT = (400, _TOO_LARGE)
+
+
+class Scorer:
+    def __init__(self, transport: Transport, connections: int) -> None:
+        self._transport = transport
+        self._threads = Threads(connections)
+        self._lock = threading.Lock()
+        self._singles: deque[Line] = deque()
+        self._callers: deque[Future[list[Row]]] = deque()
+        self._sender_coming = False
+
+    def score(self, rollouts: Iterable[Rollout], advantages: bool) -> Future[list[Row]]:
+        listed = list(rollouts)
+        # The server's default id is the place in the request, which would make results depend on batching.
+        lines = deque(Line(place, to_line(rollout, place, str(place))) for place, rollout in enumerate(listed))
+        if advantages and lines:
+            return self._threads.submit(partial(self._send_whole, list(lines)))
+        if len(listed) == 1 and _is_one_rollout(listed[0]):
+            return self._join(lines[0])
+        batches = iter(partial(take_batch, lines), [])
+        return concatenated([self._threads.submit(partial(self._send_halving, batch)) for batch in batches])
+
+    def _join(self, line: Line) -> Future[list[Row]]:
+        caller: Future[list[Row]] = Future()
+        with self._lock:
+            self._singles.append(line)
+            self._callers.append(caller)
+            self._call_sender()
+        return caller
+
+    def _call_sender(self) -> None:
+        if self._singles and not self._sender_coming:
+            self._threads.run(self._send_waiting)
+            self._sender_coming = True
+
+    def _send_waiting(self) -> None:
+        with self._lock:
+            self._sender_coming = False
+            calls = [(line, self._callers.popleft()) for line in take_batch(self._singles)]
+            self._call_sender()
+        self._send_joined([(line, caller) for line, caller in calls if not caller.cancelled()])
+
+    def _send_joined(self, calls: list[tuple[Line, Future[list[Row]]]]) -> None:
+        """Halves a request until a bad rollout stands alone, so that it fails no other caller."""
+        if not calls:
+            return
+        try:
+            rows = self._send([line for line, _ in calls])
+        except Exception as error:
+            if len(calls) == 1 or not (isinstance(error, RefusedError) and error.status in _ROLLOUTS_AT_FAULT):
+                for _, caller in calls:
+                    fail(caller, error)
+                return
+        else:
+            if len(calls) == 1:
+                return resolve(calls[0][1], rows)
+            # The server's `--map` can make a whole group of any record, and then rows cannot be matched by place.
+            if len(rows) == len(calls):
+                for (_, caller), row in zip(calls, rows):
+                    resolve(caller, [row])
+                return
+        self._send_joined(calls[: len(calls) // 2])
+        self._send_joined(calls[len(calls) // 2 :])
+
+    def _send_halving(self, batch: list[Line]) -> list[Row]:
+        try:
+            return self._send(batch)
+        except RefusedError as error:
+            if error.status != _TOO_LARGE or len(batch) == 1:
+                raise
+        return self._send_halving(batch[: len(batch) // 2]) + self._send_halving(batch[len(batch) // 2 :])
+
+    def _send_whole(self, batch: list[Line]) -> list[Row]:
+        try:
+            return self._send(batch, advantages="true")
+        except RefusedError as error:
+            if error.status != _TOO_LARGE:
+                raise
+            advice = "a call with advantages is never split, since that could cut a group; send fewer groups"
+            raise RefusedError(f"{error}; {advice}", error.status, error.field) from None
+
+    def _send(self, batch: list[Line], advantages: str | None = None) -> list[Row]:
+        target = self._transport.address.target("/v1/score", advantages=advantages)
+        try:
+            return rows_in(self._transport.post(target, body_of(batch), NDJSON))
+        except RefusedError as error:
+            named = re.fullmatch(r"line (\d+)", error.field or "")
+            if named is None:
+                raise
+            field = f"rollouts[{batch[int(named[1]) - 1].place}]"
+            raise RefusedError(str(error).replace(named[0], field, 1), error.status, field) from None
+
+
+def _is_one_rollout(record: Rollout) -> bool:
+    """A marker gives no row, and a whole group gives several."""
+    kind = record.get("type")
+    return not (isinstance(kind, str) and kind == "group_end") and not record.keys() & {"completions", "responses"}

@@ -1,0 +1,158 @@
+import asyncio
+import json
+import math
+import pickle
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import OBEY
+
+from rollscore import ConfigError, UnreachableError, UnscoredError, loongsage, retrain, trl, verl
+
+
+def said(text):
+    return [{"role": "user", "content": "?"}, {"role": "assistant", "content": text}]
+
+
+def sent(relay):
+    return json.loads(relay.requests[-1][1].splitlines()[0])
+
+
+def verl_single(text, **settings):
+    return verl.compute_score(data_source="t", solution_str=text, ground_truth="1", extra_info=None, **settings)
+
+
+def verl_async(text, **settings):
+    return asyncio.run(verl.compute_score_async("t", text, "1", {}, **settings))
+
+
+def verl_batch(text, **settings):
+    return verl.compute_score_batch(np.array(["t"]), [text], ["1"], np.array([{}]), **settings)[0]
+
+
+@pytest.mark.parametrize("call", [verl_single, verl_async, verl_batch])
+def test_verl_rows_have_the_same_keys_and_no_invented_zero(call, server):
+    settings = {"url": server.url, "metrics": ["obey", "obey.length"]}
+    scored = call("0.5", **settings)
+    assert scored == {"score": 0.5, "acc": 1, "pred": "", "unscored": 0, "obey": 0.5, "obey.length": 3}
+    for text, cause in [("fail", "told to fail"), ("skip", "no term")]:
+        with pytest.raises(UnscoredError, match=cause) as raised:
+            call(text, **settings)
+        assert pickle.loads(pickle.dumps(raised.value)).row.reward is None
+        unscored = call(text, fallback=-1, **settings)
+        assert list(unscored) == list(scored)
+        assert (unscored["score"], unscored["unscored"]) == (-1, 1)
+        assert math.isnan(unscored["obey"])
+
+
+def test_verl_can_load_it_by_path_pickle_it_and_read_it_as_prime_does(math_server, monkeypatch):
+    monkeypatch.setenv("ROLLSCORE_URL", math_server.url)
+    compute_score = pickle.loads(pickle.dumps(runpy.run_path(verl.__file__)["compute_score"]))
+    result = pickle.loads(pickle.dumps(compute_score("t", r"\boxed{0.5}", "1/2", None)))
+    assert (result[0], result["score"], result["pred"]) == (1, 1, "0.5")
+
+
+def test_verl_arguments(relay):
+    info = {"index": np.int64(3), "image": object()}
+    verl.compute_score("t", "1", np.array([1, 2]), info, url=relay.url, reward_model_tokenizer=object())
+    assert sent(relay) == {"id": "0", "task": "t", "completion": "1", "reference": [1, 2], "metadata": {"index": 3}}
+    with pytest.raises(ValueError, match="differ in length"):
+        verl.compute_score_batch(["t"], ["1", "2"], ["1", "2"], url=relay.url)
+    with pytest.warns(UserWarning, match="fallbak"):
+        verl_single("1", url=relay.url, fallbak=0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({}, "ROLLSCORE_URL"),
+        ({"url": "http://127.0.0.1:1", "reward": "math"}, "reward would be ignored"),
+        ({"options": {"a": 1}}, "needs reward or config"),
+        ({"reward": "math", "workers": "2"}, "workers must be int"),
+        ({"reward": "math", "fallback": math.nan}, "finite"),
+        ({"rewrd": "math"}, "unknown setting 'rewrd'"),
+    ],
+)
+def test_bad_settings_are_errors(settings, message):
+    with pytest.raises(ConfigError, match=message):
+        retrain.Reward(**settings)
+
+
+def test_equal_settings_share_one_local_server(capsys):
+    settings = {"reward": OBEY, "options": {"shared": True}, "workers": 1}
+    assert verl_single("2", **settings)["score"] == verl_async("2", **settings)["score"] == 2
+    reward = pickle.loads(pickle.dumps(trl.Reward(run="other", **settings)))
+    assert (reward.__name__, reward(["?"], ["2"])) == (Path(OBEY).name, [2])
+    assert capsys.readouterr().err.count("listening on") == 1
+
+
+def test_trl_gets_none_for_the_unscored(server, caplog, monkeypatch):
+    monkeypatch.setattr("rollscore._log._AT_FIRST", math.inf)
+    batch = {"prompts": ["?"] * 4, "completions": ["1", "fail", "skip", said("2")[1:]]}
+    assert trl.Reward(url=server.url)(**batch) == [1, None, None, 2]
+    assert asyncio.run(trl.AsyncReward(url=server.url)(**batch)) == [1, None, None, 2]
+    assert "told to fail" in caplog.text
+
+
+def test_trl_columns(relay):
+    question, answer = said("1")
+    pictured = {"role": "user", "content": [{"type": "image", "image": object()}]}
+    columns = {"solution": ["7"], "gold": [8], "level": np.array([2]), "image": [object()], "environments": [{}]}
+    batch = {"prompts": [[question, pictured]], "completions": [[answer]], "completion_ids": [[5, 6, 7]], **columns}
+    trl.Reward(url=relay.url, task="t")(**batch, trainer_state=object(), log_metric=print)
+    assert sent(relay) == {
+        "id": "0",
+        "prompt": [question, {"role": "user", "content": [{"type": "image"}]}],
+        "completion": [answer],
+        "completion_tokens": 3,
+        "reference": "7",
+        "task": "t",
+        "solution": "7",
+        "gold": 8,
+        "level": 2,
+    }
+    trl.Reward(url=relay.url, reference="gold")(**batch)
+    assert sent(relay)["reference"] == 8
+    trl.Reward(url=relay.url)(**batch, answer=["9"])
+    assert "reference" not in sent(relay)
+    with pytest.raises(ConfigError, match="no column 'glod'"):
+        trl.Reward(url=relay.url, reference="glod")(**batch)
+
+
+def test_retrain(server, monkeypatch):
+    monkeypatch.setenv("ROLLSCORE_URL", server.url)
+    assert retrain.score("0.25", "1") == 0.25
+    with pytest.raises(UnscoredError):
+        retrain.score("fail", "1")
+    assert retrain.Reward(fallback=0)("fail", "1") == 0
+
+
+def test_loongsage(relay):
+    reward = loongsage.RollscoreReward({"name": "rollscore", "group_rm": False, "url": relay.url})
+    trajectory = {"prompt_id": "p", "loss_masks": [1, 0, 1], "metadata": {"a": 1}, "tokens": [1, 2, 3, 4]}
+    scored = reward(said("2"), {"answer": "1"}, trajectory=trajectory, max_tokens=9)
+    assert (scored.final_reward, scored.is_valid, scored.is_correct) == (2, True, True)
+    expected = {"group": "p", "completion_tokens": 3, "max_tokens": 9, "metadata": {"a": 1}}
+    assert {key: sent(relay)[key] for key in expected} == expected
+    failed, scored = asyncio.run(reward.group_rm([said("fail"), said("3")], "1", [{}, {}]))
+    assert (failed.is_valid, scored.final_reward) == (False, 3)
+    assert "told to fail" in failed.extra_info["rollscore_unscored"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda url: verl_single("1", url=url, fallback=0),
+        lambda url: verl_async("1", url=url, fallback=0),
+        lambda url: verl_batch("1", url=url, fallback=0),
+        lambda url: trl.Reward(url=url)(["?"], ["1"]),
+        lambda url: asyncio.run(trl.AsyncReward(url=url)(["?"], ["1"])),
+        lambda url: retrain.Reward(url=url, fallback=0)("1", "1"),
+        lambda url: loongsage.RollscoreReward({"url": url, "fallback": 0})(said("1"), "1"),
+    ],
+)
+def test_every_adapter_raises_when_the_server_is_unreachable(call, dead_url):
+    with pytest.raises(UnreachableError):
+        call(dead_url)
