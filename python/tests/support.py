@@ -1,7 +1,10 @@
 """What the tests share."""
 
+import os
 import re
 import socket
+import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -11,6 +14,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
 MAIN = str(CHECKOUT / "dist" / "cli" / "main.js")
+DOCUMENTED_URL = "http://127.0.0.1:8377"
 OBEY = f"{Path(__file__).with_name('plugin.mjs')}:obey"
 
 
@@ -26,11 +30,18 @@ def eventually(condition):
         time.sleep(0.02)
 
 
-def snippet(heading, language):
-    """The first code block in that language under a heading of docs/trainers.md."""
+def snippet(heading, language, url=DOCUMENTED_URL):
+    """The first code block in that language under a heading of docs/trainers.md, pointed at `url`."""
     sections = (CHECKOUT / "docs" / "trainers.md").read_text().split("\n## ")
     [section] = [text for text in sections if text.startswith(f"{heading}\n")]
-    return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1]
+    return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1].replace(DOCUMENTED_URL, url)
+
+
+def shell_words(heading, url):
+    """The arguments that a shell makes of a snippet."""
+    env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    script = f"printf '%s\\n' {snippet(heading, 'sh', url)}"
+    return subprocess.check_output(["bash", "-c", script], env=env, text=True).splitlines()
 
 
 class Relay(ThreadingHTTPServer):

@@ -58,6 +58,7 @@ def test_verl_arguments(relay):
     info = {"index": np.int64(3), "image": object()}
     verl.compute_score("t", "1", np.array([1, 2]), info, url=relay.url, reward_model_tokenizer=object())
     assert sent(relay) == {"id": "0", "task": "t", "completion": "1", "reference": [1, 2], "metadata": {"index": 3}}
+    assert verl.compute_reward("t", "0.5", "1", url=relay.url) == 0.5
     with pytest.raises(ValueError, match="differ in length"):
         verl.compute_score_batch(["t"], ["1", "2"], ["1", "2"], url=relay.url)
     with pytest.warns(UserWarning, match="fallbak"):

@@ -50,7 +50,7 @@ def test_arguments_reach_the_server_and_its_log_comes_back(capsys):
         client.score_one({"completion": "shout"})
         with pytest.raises(TypeError, match="client"):
             pickle.dumps(server)
-    assert capsys.readouterr().err.count("loud " * 200) == 300
+    assert capsys.readouterr().err.count("loud") == 300 * 200
     assert not is_running(server.pid)
     server.stop()
     with pytest.raises(UnreachableError):

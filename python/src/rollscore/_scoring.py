@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future
+from copy import copy
 from functools import partial
 
 from ._batches import Line, body_of, take_batch
@@ -14,7 +15,7 @@ from ._encoding import to_line
 from ._replies import rows_in
 from ._threads import Threads, concatenated, fail, resolve
 from ._transport import NDJSON, Transport
-from .errors import RefusedError
+from .errors import RefusedError, RollscoreError
 from .records import Rollout, Row
 
 _TOO_LARGE = 413
@@ -70,7 +71,8 @@ class Scorer:
         except Exception as error:
             if len(calls) == 1 or not (isinstance(error, RefusedError) and error.status in _ROLLOUTS_AT_FAULT):
                 for _, caller in calls:
-                    fail(caller, error)
+                    # Raising one error in many callers would pile their tracebacks onto it.
+                    fail(caller, copy(error) if isinstance(error, RollscoreError) else error)
                 return
         else:
             if len(calls) == 1:

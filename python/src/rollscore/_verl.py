@@ -37,6 +37,13 @@ def compute_score(
     return compute_score_batch([data_source], [solution_str], [ground_truth], [extra_info], **reward_kwargs)[0]
 
 
+def compute_reward(
+    data_source: object, solution_str: str, ground_truth: object, extra_info: object = None, **reward_kwargs: object
+) -> float:
+    """`compute_score` as a bare number, for siiRL's `parallel` manager."""
+    return float(compute_score(data_source, solution_str, ground_truth, extra_info, **reward_kwargs)["score"])
+
+
 async def compute_score_async(
     data_source: object, solution_str: str, ground_truth: object, extra_info: object = None, **reward_kwargs: object
 ) -> Result:
