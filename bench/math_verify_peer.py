@@ -21,7 +21,9 @@ def main(path: str, field: str) -> None:
         verdicts.append(bool(verify(parse("\\boxed{" + rollout["ground_truth"] + "}"), parse(rollout[field]))))
         milliseconds.append(1000 * (time.perf_counter() - started))
     cpu = time.process_time() - cpu_before
-    print(json.dumps({"version": version("math-verify"), "verdicts": verdicts, "milliseconds": milliseconds, "cpu": cpu}))
+    print(
+        json.dumps({"version": version("math-verify"), "verdicts": verdicts, "milliseconds": milliseconds, "cpu": cpu})
+    )
 
 
 if __name__ == "__main__":

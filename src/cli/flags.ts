@@ -4,7 +4,8 @@ import { type Command, CommanderError } from "commander";
 import { expand, termName } from "../config/expand.js";
 import { readConfigFile } from "../config/file.js";
 import { DEFAULT_REWARD, resolveSettings, type Settings } from "../config/settings.js";
-import { isTrainerKey, nativeConfig } from "../config/trainers/translate.js";
+import { hydraValue } from "../config/trainers/source.js";
+import { isTrainerKey, isTrainers, nativeConfig } from "../config/trainers/translate.js";
 import { ConfigError } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, jsonOrText, valueAt } from "../core/json.js";
 import { importOf } from "../core/plan.js";
@@ -72,11 +73,11 @@ export async function settingsFrom(flags: RewardFlags, overrides: Override[] = [
 
 /** The file, with the trainer's keys among `--set` put in before it is translated. */
 async function configOf(flags: RewardFlags, trainerSets: [key: string, value: string][]): Promise<JsonObject> {
-  const config = flags.config === undefined ? {} : await readConfigFile(flags.config);
+  let config = flags.config === undefined ? {} : await readConfigFile(flags.config);
+  if (flags.config !== undefined && isTrainers(config)) config = await readConfigFile(flags.config, { yesAndNo: true });
   // As Hydra's command line has them: +a.b[0].c=True
   for (const [key, text] of trainerSets) {
-    const value = jsonOrText(/^(?:true|false)$/i.test(text) ? text.toLowerCase() : text === "None" ? "null" : text);
-    setPath(config, key.replace(/^\++/, "").replace(/\[(\d+)\]/g, ".$1"), value);
+    setPath(config, key.replace(/^\++/, "").replace(/\[(\d+)\]/g, ".$1"), hydraValue(text));
   }
   return nativeConfig(
     config,

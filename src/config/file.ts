@@ -3,11 +3,18 @@ import { extname } from "node:path";
 import { ConfigError, codeOf, messageOf } from "../core/errors.js";
 import { isObject, type JsonObject, kindOf } from "../core/json.js";
 
-/** Reads a YAML, TOML or JSON file. */
-export async function readConfigFile(path: string): Promise<JsonObject> {
+const YES_AND_NO = {
+  tag: "tag:yaml.org,2002:bool",
+  default: true,
+  test: /^(?:[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$/,
+  resolve: (text: string): boolean => /^(?:yes|on)$/i.test(text),
+};
+
+/** Reads a YAML, TOML or JSON file. With `yesAndNo`, those words are booleans in YAML, as Python reads them. */
+export async function readConfigFile(path: string, { yesAndNo = false } = {}): Promise<JsonObject> {
   let config: unknown;
   try {
-    config = (await parse(decode(await readFile(path)), extname(path).toLowerCase())) ?? {};
+    config = (await parse(decode(await readFile(path)), extname(path).toLowerCase(), yesAndNo)) ?? {};
   } catch (error) {
     throw new ConfigError(`${path}: ${codeOf(error) === "ENOENT" ? "no such file" : messageOf(error).trim()}`);
   }
@@ -20,8 +27,8 @@ function decode(bytes: Buffer): string {
   return new TextDecoder(encoding, { fatal: true }).decode(bytes);
 }
 
-async function parse(text: string, extension: string): Promise<unknown> {
+async function parse(text: string, extension: string, yesAndNo: boolean): Promise<unknown> {
   if (extension === ".toml") return (await import("smol-toml")).parse(text);
   // YAML is a superset of JSON, and its errors name the line.
-  return (await import("yaml")).parse(text, { merge: true });
+  return (await import("yaml")).parse(text, { merge: true, customTags: yesAndNo ? [YES_AND_NO] : [] });
 }

@@ -6,6 +6,7 @@ import type { Scope, TermSpec } from "../core/plan.js";
 import type { Score } from "../core/records.js";
 import { DEFAULT_CONCURRENCY as JUDGE_CONCURRENCY } from "../judge/settings.js";
 import { failed, scoreOfResult } from "../rewards/result.js";
+import { Crowding } from "./crowding.js";
 import type { Failure, Reply, Traits } from "./protocol.js";
 
 /** One rollout that waits for one term. */
@@ -39,6 +40,7 @@ export class HostedTerm {
   readonly judge: Traits["judge"];
   readonly waiting = new Fifo<Request>();
   readonly concurrency: number;
+  readonly crowding: Crowding;
   /** How many rollouts the next call gets. */
   size: number;
   running = 0;
@@ -53,6 +55,7 @@ export class HostedTerm {
     // More than its judge may be asked at once, so that the next request is always ready.
     const forJudge = judge && 2 * (judge.max_concurrent ?? JUDGE_CONCURRENCY);
     this.concurrency = spec.concurrency ?? forJudge ?? DEFAULT_CONCURRENCY;
+    this.crowding = new Crowding(this.concurrency);
     this.size = scope === "batch" ? (spec.batch_size ?? FIRST_BATCH) : 1;
   }
 

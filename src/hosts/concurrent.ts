@@ -1,16 +1,23 @@
 import { now } from "../core/clock.js";
 import { type Call, type Calls, encode, limitOf, timedOut } from "./calls.js";
+import type { Snapshot } from "./crowding.js";
 import { type Driver, type Loss, MAX_STRIKES, STALL_LIMIT_MS } from "./lane.js";
 import type { HostProcess } from "./process.js";
 import type { Failure, Reply } from "./protocol.js";
+
+interface Sent {
+  call: Call;
+  crowd: Snapshot;
+}
 
 /** Makes many calls at once on one process's event loop. The host times them out, unless one blocks the loop. */
 export class ConcurrentDriver implements Driver {
   readonly #host: HostProcess;
   readonly #calls: Calls;
-  readonly #running = new Map<number, Call>();
+  readonly #running = new Map<number, Sent>();
   /** A call that may be what ended a process. It runs with no other, so that the next loss can only be its own. */
   #suspect: Call | undefined;
+  #spoiled = false;
   #mark = "";
   #stalledMs = 0;
 
@@ -18,34 +25,42 @@ export class ConcurrentDriver implements Driver {
     this.#host = host;
     this.#calls = calls;
     host.onLines = (lines) => {
-      for (const line of lines) {
-        const reply: Reply = JSON.parse(line);
-        const call = this.#running.get(reply[0]) as Call;
+      const replies = lines.map((line): Reply => JSON.parse(line));
+      this.#spoiled ||= replies.some(([, , results]) => !Array.isArray(results) && results.spoiled);
+      for (const reply of replies) {
+        const { call, crowd } = this.#running.get(reply[0]) as Sent;
+        const [, tookMs, results] = reply;
         this.#running.delete(call.id);
         call.term.running--;
         if (call === this.#suspect) this.#suspect = undefined;
-        calls.settle(call, reply, now() - reply[1]);
+        const failure = Array.isArray(results) ? undefined : results;
+        if (failure?.failed !== "timeout") call.term.crowding.answered(tookMs / limitOf(call));
+        else if (this.#mayHaveQueued(call, failure, crowd)) {
+          calls.putBack([call]);
+          continue;
+        }
+        calls.settle(call, reply, now() - tookMs);
       }
       onRoom();
     };
   }
 
   get busy(): boolean {
-    return this.#running.size > 0;
+    return this.#running.size > 0 || this.#spoiled;
   }
 
   feed(): void {
     const sent: Call[] = [];
     if (!this.busy) this.#stalledMs = 0;
-    while (this.#suspect === undefined) {
-      const call = this.#calls.next(({ running, concurrency }) => running < concurrency);
+    while (this.#suspect === undefined && !this.#spoiled) {
+      const call = this.#calls.next(({ running, crowding }) => running < crowding.limit);
       if (call === undefined) break;
       if (call.strikes >= MAX_STRIKES && this.busy) {
         this.#calls.putBack([call]);
         break;
       }
       if (call.strikes >= MAX_STRIKES) this.#suspect = call;
-      this.#running.set(call.id, call);
+      this.#running.set(call.id, { call, crowd: call.term.crowding.snapshot() });
       call.term.running++;
       sent.push(call);
     }
@@ -53,6 +68,9 @@ export class ConcurrentDriver implements Driver {
   }
 
   watch(elapsedMs: number): Failure | undefined {
+    // Its other calls may finish first, since they would have to be made again.
+    if (this.#spoiled && this.#running.size === 0)
+      return { failed: "timeout", message: "a call left a thread running" };
     const mark = this.#host.readJournal(0).toString();
     this.#stalledMs = mark === this.#mark ? this.#stalledMs + elapsedMs : 0;
     this.#mark = mark;
@@ -67,8 +85,9 @@ export class ConcurrentDriver implements Driver {
     const marked = this.#marked();
     // Only a blocked loop proves who did it. A crash may have come from any call's thread.
     const guilty = this.#suspect ?? (loss.failed === "timeout" ? marked : undefined);
-    const others = [...this.#running.values()].filter((call) => call !== guilty);
-    for (const { term } of this.#running.values()) term.running--;
+    const running = [...this.#running.values()].map(({ call }) => call);
+    const others = running.filter((call) => call !== guilty);
+    for (const { term } of running) term.running--;
     if (guilty === undefined) {
       for (const call of marked === undefined ? others : [marked]) call.strikes += marked ? MAX_STRIKES : 1;
     }
@@ -76,7 +95,13 @@ export class ConcurrentDriver implements Driver {
     if (guilty !== undefined) this.#calls.fail(guilty, loss);
   }
 
+  /** Behind another call's stuck thread, or behind the function's own limit. */
+  #mayHaveQueued(call: Call, { spoiled }: Failure, crowd: Snapshot): boolean {
+    if (this.#spoiled && !spoiled) return true;
+    return call.term.crowding.explains(crowd) && ++call.strikes < MAX_STRIKES;
+  }
+
   #marked(): Call | undefined {
-    return this.#running.get(Number(this.#mark.split(" ")[1]));
+    return this.#running.get(Number(this.#mark.split(" ")[1]))?.call;
   }
 }

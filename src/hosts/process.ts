@@ -27,6 +27,7 @@ export interface Launch {
 
 /** How long a host gets to run its exit handlers. */
 const EXIT_MS = 1000;
+const MARK = "ROLLSCORE_HOST";
 const MAX_LOGGED = 16_384;
 const chunk = Buffer.allocUnsafe(2 ** 16);
 
@@ -43,7 +44,9 @@ export class HostProcess {
   #journal: number | undefined = openJournal();
 
   constructor({ command, args, load, log, services }: Launch) {
+    const mark = randomUUID();
     const child = spawn(command, args, {
+      env: { ...process.env, [MARK]: mark },
       stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", this.#journal, ...(services ? ["ipc" as const] : [])],
       serialization: "advanced",
       detached: true,
@@ -55,10 +58,17 @@ export class HostProcess {
     for (const output of [stdout, stderr]) {
       output.setEncoding("utf8").on("data", (text: string) => log.info(clip(text.trimEnd(), MAX_LOGGED)));
     }
-    readLines(replies, (lines) => this.onLines(lines));
+    readLines(replies, (lines) => {
+      try {
+        this.onLines(lines);
+      } catch (error) {
+        log.error(`a reward's process sent what cannot be read: ${messageOf(error)}`);
+        this.kill();
+      }
+    });
     this.#drained = new Promise((closed) => child.on("close", closed));
 
-    const reaper = child.pid === undefined ? undefined : reaperOf(child.pid);
+    const reaper = child.pid === undefined ? undefined : reaperOf(child.pid, mark);
     this.exited = new Promise<string>((resolve) => {
       child.on("exit", (status, signal) =>
         resolve(signal ? `was killed by ${signal}` : `exited with status ${status}`),
@@ -68,7 +78,7 @@ export class HostProcess {
       );
     }).finally(() => {
       this.kill();
-      reaper?.kill("SIGKILL");
+      reaper?.stdin?.destroy();
     });
     // If memory runs out on the machine, the kernel should take this process rather than the trainer.
     unlessGone(() => writeFileSync(`/proc/${child.pid}/oom_score_adj`, "500"));
@@ -145,10 +155,13 @@ function openJournal(): number {
   return journal;
 }
 
-/** A shell that kills a process group once our end of its input closes, which happens even if we are killed. */
-function reaperOf(group: number): ChildProcess {
-  const script = 'read -r _; kill -s KILL -- "-$1"';
-  const reaper = spawn("/bin/sh", ["-c", script, "reaper", `${group}`], {
+/**
+ * A shell that kills a process group once our end of its input closes, which happens even if we are killed. On Linux it
+ * also finds those that have left the group, by the mark in their environment.
+ */
+function reaperOf(group: number, mark: string): ChildProcess {
+  const script = 'read -r _; kill -s KILL -- "-$1"; kill -s KILL $(grep -lasF "$2" /proc/[0-9]*/environ | cut -d/ -f3)';
+  const reaper = spawn("/bin/sh", ["-c", script, "reaper", `${group}`, `${MARK}=${mark}`], {
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
   });

@@ -41,6 +41,8 @@ export interface Traits {
 export interface Failure {
   failed: FailureCode;
   message: string;
+  /** The call has left something running that only a new process is rid of. */
+  spoiled?: boolean;
 }
 
 /** One result for each payload, as a reward function returns them, or one failure for the whole call. */

@@ -83,8 +83,13 @@ export class SerialDriver implements Driver {
     const bytes = this.#host.readJournal(this.#read);
     const length = bytes.lastIndexOf(NEWLINE) + 1;
     if (length === 0) return false;
+    const replies = repliesIn(bytes.toString(undefined, 0, length));
+    if (replies === undefined || replies.some((reply, index) => reply?.[0] !== this.#unanswered[index]?.id)) {
+      // Something else has written to the journal, so nothing in it can be trusted.
+      this.#host.kill();
+      return false;
+    }
     this.#read += length;
-    const replies: Reply[] = JSON.parse(`[${bytes.toString(undefined, 0, length).trim().replaceAll("\n", ",")}]`);
     for (const [index, call] of this.#unanswered.splice(0, replies.length).entries()) {
       const reply = replies[index] as Reply;
       this.#calls.settle(call, reply, this.#startedAt);
@@ -92,5 +97,13 @@ export class SerialDriver implements Driver {
       this.#used = true;
     }
     return true;
+  }
+}
+
+function repliesIn(lines: string): Reply[] | undefined {
+  try {
+    return JSON.parse(`[${lines.trim().replaceAll("\n", ",")}]`);
+  } catch {
+    return undefined;
   }
 }

@@ -101,7 +101,7 @@ export class JudgeClient {
       if (kind === "too_long") return { overflow: true };
       if (kind === "fatal") {
         this.#stopped = true;
-        onFatal(new Error(`the judge of ${term} cannot be used: ${message}`));
+        onFatal(new Error(`${term} cannot use its endpoint: ${message}`));
         continue;
       }
       if (!mayRetry) return { code: kind === "refused" ? "invalid" : "unavailable", message };

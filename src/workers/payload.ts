@@ -27,18 +27,19 @@ export function payloadsOf({ kind, rollouts, found }: Reading, source: string | 
   const [first] = rollouts;
   if (first === undefined) return [];
   const paths = pathsOf(found);
-  // A whole group's members must not each carry all the completions.
-  const record =
-    kind === "whole" || source === undefined
-      ? stringifyExactly(
-          kind === "whole" ? { ...first.fields, [found.completion.name ?? ""]: undefined } : first.fields,
-        )
-      : source.replaceAll("\n", " ");
-  return rollouts.map((rollout) => {
+  const shared = kind === "whole" ? undefined : (source?.replaceAll("\n", " ") ?? stringifyExactly(first.fields));
+  return rollouts.map((rollout, seat) => {
+    const record = shared ?? stringifyExactly(memberRecord(first.fields, found.completion.name ?? "", seat));
     const { id, group, task, step, finish_reason, completion_tokens } = rollout;
     const head = JSON.stringify([id, group, task, step, finish_reason, completion_tokens]).slice(0, -1);
     return `${head},${paths},${derivedOf(rollout, found)},${record}]`;
   });
+}
+
+/** A member of a whole group carries neither the others' completions nor their tokens. */
+function memberRecord(fields: JsonObject, completions: string, seat: number): JsonObject {
+  const { completion_ids: ids } = fields;
+  return { ...fields, [completions]: undefined, completion_ids: Array.isArray(ids) ? ids[seat] : ids };
 }
 
 let last: { names: (string | undefined)[]; json: string } = { names: [], json: "" };

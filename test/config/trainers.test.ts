@@ -31,8 +31,8 @@ reward:
   reward_manager: { source: register, name: dapo }
   reward_kwargs: { max_resp_len: 100, overlong_buffer_cfg: { enable: true, len: 20, penalty_factor: 0.5 } }`,
   `data: { max_response_length: 100 }
-custom_reward_function: { path: r.py, name: f, reward_kwargs: { strict: true } }
-reward_model: { reward_manager: dapo, overlong_buffer: { enable: true, len: 20, penalty_factor: 0.5 } }`,
+custom_reward_function: { path: r.py, name: f, reward_kwargs: { strict: yes } }
+reward_model: { enable: "\${oc.select:a.b,False}", reward_manager: dapo, overlong_buffer: { enable: true, len: 20, penalty_factor: 0.5 } }`,
 ])("verl's spellings all give one rubric (%#)", async (text) => {
   expect(await printed("verl.yaml", text)).toEqual({ rubrics: { default: DAPO } });
 });
@@ -58,6 +58,7 @@ test("--set takes verl's keys as Hydra does, beside ours", async () => {
 });
 
 test.each([
+  ["[model]\n[training]\n", { match: { use: "match" } }],
   ["[reward]\n", { match: { use: "match" } }],
   ['[reward]\ntype = "math"\njudge_model = "x"\ncustom_module = ""', { math: { use: "math" } }],
   ['[reward]\ntype = "custom"\ncustom_module = "a.b"', { score: { use: "a.b:score", convention: "retrain" } }],
@@ -90,6 +91,7 @@ data_sources:
 
 test.each([
   ["reward: { type: cutsom }", 'did you mean "custom"'],
+  ["reward: {}\ngroup: { size: 2, timout: 3s }", 'did you mean "timeout"'],
   ["reward: { type: custom }", "custom_module"],
   ["reward_model: { reward_manager: naive }", "custom_reward_function.path is not set"],
   ["custom_reward_function: { path: r.py }\nreward_model: { reward_manager: embodied }", "unknown reward manager"],

@@ -28,7 +28,7 @@ describe.skipIf(lacks("python3"))("Python", () => {
     const expected = {
       ...{ throw: "threw", loop: "timeout", sleep: "timeout", regex: "timeout", nan: "bad_result" },
       ...{ exit: "crashed", quit: "crashed", segfault: "crashed", hog: "crashed", nothing: "bad_result" },
-      ...{ chatter: 1, stdin: 1 },
+      ...{ chatter: 1, stdin: 1, fork: 1 },
     };
     const { codes, err, found } = await faultsOf({ use: python("moody"), timeout: "2s" }, Object.keys(expected));
     expect(codes).toEqual(expected);
@@ -51,6 +51,21 @@ describe.skipIf(lacks("python3"))("Python", () => {
     expect((await faultsOf({ use: python("moody_async") }, Object.keys(expected))).codes).toEqual(expected);
     const { codes } = await faultsOf({ use: python("moody_async"), concurrency: 4 }, ["exit-in-thread"]);
     expect(codes).toEqual({ "exit-in-thread": "crashed" });
+  });
+
+  test("threads that an async function left hanging do not fail the calls after it", async () => {
+    const job = start(["score", "--reward", python("pooled"), "--set", "scoring.timeout=1s"]);
+    job.send({ completion: "sleep" }, { completion: "sleep" }, { completion: "4" });
+    await job.untilRows(3);
+    job.send({ completion: "5" });
+    await job.untilRows(4);
+    expect(job.rows().map(({ reward }) => reward)).toEqual([null, null, 4, 5]);
+  });
+
+  test("calls that queue inside an async function do not time out for it", async () => {
+    const input = Array(30).fill({ completion: "x" });
+    const { rows } = await run(["score", "--reward", python("queued"), "--set", "scoring.timeout=1s"], input);
+    expect(rows.map(({ reward }) => reward)).toEqual(input.map(() => 1));
   });
 
   test("async calls run together on one loop", async () => {

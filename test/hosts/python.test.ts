@@ -142,6 +142,19 @@ def f(response, reference):
     expect((await score(source, [{ completion: "x" }], { files })).scores[0].value).toBe(42);
   });
 
+  test("two rewards each get their own helper of the same name", async () => {
+    const reward = "import utils\ndef score(a, b):\n    return utils.VALUE";
+    const path = folder({ "a/r.py": reward, "a/utils.py": "VALUE = 1", "b/r.py": reward, "b/utils.py": "VALUE = 20" });
+    const rubric = JSON.stringify({ a: path("a/r.py"), b: path("b/r.py") });
+    expect((await run(["score", "--set", `rubrics.default=${rubric}`], [{ completion: "x" }])).rows[0].reward).toBe(21);
+  });
+
+  test("each member of a whole group gets its own token ids", async () => {
+    const source = "def f(completion_ids, **kwargs):\n    return [len(ids) for ids in completion_ids]";
+    const { scores } = await score(source, [{ completions: ["a", "b"], completion_ids: [[1], [1, 2, 3]] }]);
+    expect(scores.map(({ value }) => value)).toEqual([1, 3]);
+  });
+
   test.each([
     ["def good(a, b): pass", { name: ":god" }, 'did you mean "good"'],
     ["def a(x, y): pass\ndef b(x, y): pass", {}, "name one"],

@@ -119,7 +119,7 @@ test("requests are spaced to the rate", async () => {
 });
 
 test("with unless, only what the rule rejected is judged, and the rest does not wait for the judge", async () => {
-  let release;
+  let release = (_reply) => {};
   const held = new Promise((resolve) => (release = resolve));
   const judge = await standIn(() => held);
   const second = {

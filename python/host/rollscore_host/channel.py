@@ -15,6 +15,15 @@ Call = tuple[int, int, float, list[Payload]]
 
 _decode = json.JSONDecoder().raw_decode
 
+_HOST = os.getpid()
+
+
+def leave_if_forked(error: BaseException | None = None) -> None:
+    """A child that a reward forked must end when it returns from the reward, and not go on as a second host."""
+    if os.getpid() != _HOST:
+        status = error.code if isinstance(error, SystemExit) else error
+        os._exit(status if isinstance(status, int) else int(status is not None))
+
 
 class Requests:
     def __init__(self) -> None:
@@ -48,9 +57,8 @@ class Requests:
 
 
 def parse_call(line: str) -> Call:
-    call: Call
     try:
-        call = _decode(line)[0]
+        call: Call = _decode(line)[0]
     except ValueError:
         # int() refuses thousands of digits.
         call = json.loads(line, parse_int=lambda digits: int(Decimal(digits)))

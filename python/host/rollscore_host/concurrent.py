@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from time import monotonic
 from typing import cast
@@ -19,6 +20,7 @@ HEARTBEAT_SECONDS = 0.025
 MARK_BYTES = 32
 # However long other calls block the loop, a call ends within this many of its time-outs.
 MOST_TIMEOUTS = 10
+MAX_THREADS = 1024
 
 
 class Running:
@@ -29,6 +31,8 @@ class Running:
         # The time that other calls had held the loop for, by its start. Its own steps add to it.
         self.excused_from = 0.0
         self.task: asyncio.Task[None] | None = None
+        # Whether each piece of work that it gave to a thread is running.
+        self.in_threads: list[Callable[[], bool]] = []
 
 
 _origin: ContextVar[Running | None] = ContextVar("origin", default=None)
@@ -37,10 +41,26 @@ _origin: ContextVar[Running | None] = ContextVar("origin", default=None)
 def serve(requests: channel.Requests, terms: list[Term | None], loop: asyncio.AbstractEventLoop) -> None:
     server = Server(requests, cast("list[Term]", terms), loop)
     server.follow_steps()
+    _follow_threads()
+    # The default is a few threads, behind which calls would queue while their time runs.
+    loop.set_default_executor(ThreadPoolExecutor(MAX_THREADS))
     loop.add_reader(channel.REQUESTS, server.read)
     loop.call_soon(server.start_calls)
     loop.call_soon(server.beat)
     loop.run_forever()
+
+
+def _follow_threads() -> None:
+    """Notes the work that each call gives to any pool of threads, its own or the loop's."""
+    submit: Callable[..., Future[object]] = ThreadPoolExecutor.submit
+
+    def noted(executor: ThreadPoolExecutor, /, *arguments: object, **keywords: object) -> Future[object]:
+        future = submit(executor, *arguments, **keywords)
+        if (call := _origin.get()) is not None:
+            call.in_threads.append(future.running)
+        return future
+
+    ThreadPoolExecutor.submit = noted  # type: ignore[method-assign, assignment]
 
 
 class Server:
@@ -93,10 +113,14 @@ class Server:
         if self._running:
             self._mark(-1)
         now = monotonic()
-        for call in list(self._running):
+        # Oldest first, so that a call whose thread is stuck is reported before those that queue behind it.
+        for call in sorted(self._running, key=lambda call: call.started_at):
             elapsed = now - call.started_at
             if elapsed - (self._busy - call.excused_from) >= call.limit or elapsed >= MOST_TIMEOUTS * call.limit:
-                self._finish(call, to_json({"failed": "timeout", "message": f"no result within {call.limit:g} s"}))
+                # A thread cannot be cancelled, so one that is left running spoils the process.
+                spoiled = any(running() for running in call.in_threads)
+                message = f"no result within {call.limit:g} s"
+                self._finish(call, to_json({"failed": "timeout", "message": message, "spoiled": spoiled}))
                 if call.task is not None:
                     call.task.cancel()
         self._loop.call_later(HEARTBEAT_SECONDS, self.beat)
@@ -106,8 +130,11 @@ class Server:
         self._running.add(call)
         try:
             returned, read = term.start(list(map(Rollout, payloads)))
-            self._finish(call, to_json(read(await cast("Awaitable[object]", returned))))
+            result = await cast("Awaitable[object]", returned)
+            channel.leave_if_forked()
+            self._finish(call, to_json(read(result)))
         except BaseException as error:
+            channel.leave_if_forked(error)
             if call in self._running:
                 self._finish(call, to_json(failure(error)))
 

@@ -35,7 +35,11 @@ def failure(error: BaseException) -> dict[str, str]:
 
 
 def describe_at_load(error: BaseException) -> str:
-    hint = f"\nThe interpreter is {sys.executable}; choose another with --python." if isinstance(error, ImportError) else ""
+    hint = (
+        f"\nThe interpreter is {sys.executable}; choose another with --python."
+        if isinstance(error, ImportError)
+        else ""
+    )
     return f"a Python reward failed to load:\n{_traceback(error).rstrip()}{hint}"
 
 

@@ -12,16 +12,17 @@ from types import ModuleType
 from .errors import LoadError
 
 _by_path: dict[Path, ModuleType] = {}
+_AFTER_LIBRARY = next((index for index, folder in enumerate(sys.path) if folder.endswith("-packages")), len(sys.path))
 
 
 def search(folders: list[str]) -> None:
     """Adds folders ahead of installed packages but behind the standard library, which a math.py must not hide."""
-    at = next((index for index, folder in enumerate(sys.path) if folder.endswith("-packages")), len(sys.path))
-    sys.path[at:at] = [folder for folder in folders if folder not in sys.path]
+    sys.path[_AFTER_LIBRARY:_AFTER_LIBRARY] = [folder for folder in folders if folder not in sys.path]
 
 
 def by_name(name: str) -> ModuleType:
-    search([os.getcwd()])
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
@@ -38,9 +39,24 @@ def from_file(file: str) -> ModuleType:
     if not path.is_file():
         raise LoadError(f"there is no file {file}")
     if path not in _by_path:
-        search([str(path.parent), os.getcwd()])
+        _make_way(path.parent)
+        search([os.getcwd()])
+        search([str(path.parent)])
         _by_path[path] = _imported(path) or _import(path)
     return _by_path[path]
+
+
+def _make_way(folder: Path) -> None:
+    """Two rewards may each have a utils.py. Each must import its own, so the earlier one's is forgotten."""
+    others = {path.parent for path in _by_path} - {folder}
+    for name, module in list(sys.modules.items()) if others else []:
+        top = name.partition(".")[0]
+        file = Path(vars(module).get("__file__") or "") if isinstance(module, ModuleType) else Path()
+        is_theirs = any(file == other / f"{top}.py" or other / top in file.parents for other in others)
+        if is_theirs and ((folder / f"{top}.py").is_file() or (folder / top / "__init__.py").is_file()):
+            del sys.modules[name]
+    if others:
+        sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
 
 
 def _imported(path: Path) -> ModuleType | None:

@@ -66,7 +66,11 @@ def metrics_of(values: Mapping[str, object]) -> dict[str, float]:
 
 def each(results: object, count: int, read: Callable[[object], Result]) -> list[Result]:
     """Reads a list of results. The wrong length fails them all, since nothing says which is missing."""
-    if isinstance(results, (str, bytes, Mapping, set)) or not isinstance(results, Iterable) or getattr(results, "shape", None) == ():
+    if (
+        isinstance(results, (str, bytes, Mapping, set))
+        or not isinstance(results, Iterable)
+        or getattr(results, "shape", None) == ()
+    ):
         raise BadResult(f"returned {kind(results)}, not a list")
     items = list(results)
     if len(items) != count:

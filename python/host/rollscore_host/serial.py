@@ -35,11 +35,15 @@ def _work(batch: list[str], terms: list[Term], loop: asyncio.AbstractEventLoop) 
             # A decorator can hide that a function is async.
             if type(returned) not in _PLAIN and isinstance(returned, Awaitable):
                 returned = loop.run_until_complete(returned)
+            channel.leave_if_forked()
             results = to_json(read(returned))
         except BaseException as error:
+            channel.leave_if_forked(error)
             results = to_json(failure(error))
         ended = monotonic()
-        position += os.pwrite(channel.JOURNAL, f"{channel.format_reply(call_id, ended - last, results)}\n".encode(), position)
+        position += os.pwrite(
+            channel.JOURNAL, f"{channel.format_reply(call_id, ended - last, results)}\n".encode(), position
+        )
         if monotonic() - last > YIELD_SECONDS:
             return
         last = ended

@@ -28,7 +28,14 @@ _CONVENTIONS: dict[str, Callable[[Callable[..., object], Spec], Term]] = {
     "trl": trl.Columns,
 }
 # The parameter that gives each convention away.
-_TELLTALES = {"solution_strs": "verl-batch", "solution_str": "verl", "completions": "trl", "messages": "loongsage"}
+_TELLTALES = {
+    "solution_strs": "verl-batch",
+    "solution_str": "verl",
+    "completions": "trl",
+    "completion_ids": "trl",
+    "prompts": "trl",
+    "messages": "loongsage",
+}
 
 
 class Load(TypedDict):
@@ -40,6 +47,8 @@ class Load(TypedDict):
 def load_terms(request: Load) -> list[Term | None]:
     modules.search(request["path"])
     loongsage.stand_in()
+    if request["plugins"]:
+        loongsage.stand_in_for_omegaconf()
     for path in request["plugins"]:
         modules.from_file(path)
     return [_term(spec) for spec in request["terms"]]
@@ -78,7 +87,9 @@ def _member(module: ModuleType, name: str | None, where: str) -> Callable[..., o
         usual = [key for key in _USUAL_NAMES if callable(getattr(module, key, None))]
         candidates = usual[:1] or [key for key, value in own.items() if inspect.isclass(value)] or list(own)
         if len(candidates) != 1:
-            advice = f"{', '.join(candidates)}; name one, as in {where}:{candidates[0]}" if candidates else "no function"
+            advice = (
+                f"{', '.join(candidates)}; name one, as in {where}:{candidates[0]}" if candidates else "no function"
+            )
             raise LoadError(f"{where} defines {advice}")
         name = candidates[0]
 

@@ -13,10 +13,10 @@ const table = section({
 
 export const retrain: Trainer = {
   name: "retrain",
-  recognises: (source) => isObject(source.get("reward")),
+  recognises: (source) => isObject(source.get("reward")) || (source.has("model") && source.has("training")),
 
   rubrics(source) {
-    const { type, judge_model, custom_module, custom_function } = validate(table, source.get("reward"), "reward");
+    const { type, judge_model, custom_module, custom_function } = validate(table, source.get("reward") ?? {}, "reward");
     if (type === "judge") return { default: { use: "judge", options: judge_model ? { model: judge_model } : {} } };
     if (type !== "custom") return { default: type };
     if (!custom_module) throw new ConfigError('reward.custom_module: is required with type "custom"');

@@ -1,5 +1,5 @@
 import { ConfigError } from "../../core/errors.js";
-import { isObject, type Json, type JsonObject, kindOf, valueAt } from "../../core/json.js";
+import { isObject, type Json, type JsonObject, jsonOrText, kindOf, valueAt } from "../../core/json.js";
 
 export interface Trainer {
   name: string;
@@ -8,8 +8,13 @@ export interface Trainer {
   rubrics(source: Source, plugins: string[]): JsonObject;
 }
 
-const REFERENCE = /^\$\{(?:oc\.select:)?([\w.]+)(?:,.*)?\}$/;
+const REFERENCE = /^\$\{(?:oc\.select:)?([\w.]+)(?:,(.*))?\}$/;
 const MAX_HOPS = 20;
+
+/** A value as Hydra's command line and references spell it. */
+export function hydraValue(text: string): Json {
+  return jsonOrText(/^(?:true|false)$/i.test(text) ? text.toLowerCase() : text === "None" ? "null" : text);
+}
 
 /** A trainer's configuration, read as Hydra would: `${a.b}` is another key's value, and `???` is none. */
 export class Source {
@@ -60,8 +65,14 @@ export class Source {
     if (typeof value !== "string" || !value.includes("${")) return value === "???" ? undefined : value;
     const lookUp = (reference: string): Json | undefined => {
       const [, variable = "", otherwise] = /^\$\{oc\.env:(\w+)(?:,(.*))?\}$/.exec(reference) ?? [];
-      const key = REFERENCE.exec(reference)?.[1];
-      const found = key === undefined ? (process.env[variable] ?? otherwise) : valueAt(this.#config, key.split("."));
+      const [, key, fallback] = REFERENCE.exec(reference) ?? [];
+      const selected = key === undefined ? undefined : valueAt(this.#config, key.split("."));
+      const found =
+        key === undefined
+          ? (process.env[variable] ?? otherwise)
+          : selected === undefined && fallback !== undefined
+            ? hydraValue(fallback.trim())
+            : selected;
       if (found !== undefined && hops < MAX_HOPS) return this.#resolved(found, path, hops + 1);
       throw new ConfigError(`${path}: ${reference} has no value in this file; give one with --set ${path}=VALUE`);
     };

@@ -35,7 +35,9 @@ class Term:
             raise LoadError(f"{self.name}: its convention has {' or '.join(self.scopes)} scope, not {self.scope}")
         self.signature = inspect.signature(function)
         self.is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
-        self._takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in self.signature.parameters.values())
+        self._takes_any = any(
+            parameter.kind is parameter.VAR_KEYWORD for parameter in self.signature.parameters.values()
+        )
 
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         """Calls the function. Returns what it gave, which may have to be awaited, and the way to read that."""

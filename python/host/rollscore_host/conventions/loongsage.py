@@ -5,6 +5,7 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import TypeVar
 
@@ -43,7 +44,7 @@ def register_reward(name: str) -> Callable[[Class], Class]:
 
 
 def stand_in() -> None:
-    """Provides the reward modules of LoongSage's package, coda. Its own would load half a trainer, if it is there at all."""
+    """Provides the reward modules of LoongSage's package, coda. Its own would load half a trainer."""
     found = importlib.util.find_spec("coda")
     folders = list(found.submodule_search_locations or []) if found else []
     names = {"Reward": Reward, "RewardFunction": RewardFunction, "register_reward": register_reward}
@@ -63,14 +64,25 @@ def stand_in() -> None:
             setattr(sys.modules[parent], child, module)
 
 
+def stand_in_for_omegaconf() -> None:
+    """LoongSage's rewards import DictConfig to annotate their constructors."""
+    if importlib.util.find_spec("omegaconf") is None:
+        module = sys.modules["omegaconf"] = importlib.util.module_from_spec(ModuleSpec("omegaconf", None))
+        vars(module).update(DictConfig=_Config)
+
+
 def is_reward_class(value: object) -> bool:
     return inspect.isclass(value) and issubclass(value, RewardFunction)
+
+
+def _is_class(value: object) -> bool:
+    return isinstance(value, type)
 
 
 def term(target: Callable[..., object], spec: Spec) -> Term:
     name = next((name for name, reward in REGISTERED.items() if reward is target), spec["name"])
     config = _Config({"name": spec["use"] if spec["use"] in REGISTERED else name, **spec["options"]})
-    if not inspect.isclass(target):
+    if not _is_class(target):
         return Single(target, spec)
     reward = target(config=config) if "config" in inspect.signature(target).parameters else target(config)
     if config.get("group_rm") or spec.get("scope") == "group":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable
 from math import isfinite
 
@@ -26,7 +27,9 @@ class _Verl(Term):
         # The prime manager passes them by position, so its functions may call them anything.
         renamed = self.keywords[1] not in parameters and len(own_names) >= 3
         names = own_names if renamed else self.keywords
-        self._slots = [(name, index) for index, name in enumerate(names) if self.takes(name) and name not in self.options]
+        self._slots = [
+            (name, index) for index, name in enumerate(names) if self.takes(name) and name not in self.options
+        ]
         # Passing by position is quicker, but a decorator may expect verl's keywords.
         in_order = len(self._slots) == 4 and positional[:4] == list(names)
         self._by_position = in_order and not hasattr(function, "__wrapped__")
@@ -52,19 +55,28 @@ class Batch(_Verl):
 
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         returned = self.call(
-            _Column(rollout.task or "" for rollout in rollouts),
+            _array([rollout.task or "" for rollout in rollouts]),
             [rollout.text() for rollout in rollouts],
             [rollout.reference() for rollout in rollouts],
-            _Column(rollout.metadata() for rollout in rollouts),
+            _array([rollout.metadata() for rollout in rollouts]),
         )
         return returned, lambda results: each(results, len(rollouts), number_or_dict)
 
 
-class _Column(list[object]):
-    """verl passes these as NumPy arrays, which functions turn into lists."""
+def _array(items: list[object]) -> object:
+    """verl passes NumPy arrays. So do we, to code that has imported NumPy."""
+    numpy = sys.modules.get("numpy")
+    return _Column(items) if numpy is None else numpy.array(items, dtype=object)
 
+
+class _Column(list[object]):
     def tolist(self) -> list[object]:
         return list(self)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str):
+            raise TypeError("this column is a list; import numpy to get it as an array")
+        return super().__eq__(other)
 
 
 def _read_one(result: object) -> list[Result]:
