@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { defineReward, RewardError } from "./define.js";
+import { defineReward } from "./define.js";
+import { tokenCount } from "./token-count.js";
 
 export const overlong = defineReward({
   name: "overlong",
@@ -7,16 +8,15 @@ export const overlong = defineReward({
   options: z
     .object({
       max_tokens: z.int().min(1).describe("Where the penalty is full."),
-      buffer: z.int().min(1).describe("How many tokens before that it begins."),
+      buffer: z.int().min(0).describe("How many tokens before that it begins. With 0, it is a step."),
       penalty: z.number().min(0).default(1).describe("Its full size."),
       clamp: z.boolean().default(true).describe("Whether it stops growing there. verl's does not."),
     })
     .refine(({ max_tokens, buffer }) => buffer <= max_tokens, "buffer cannot be more than max_tokens"),
-  score(_completion, _reference, { completion_tokens: tokens }, { max_tokens, buffer, penalty, clamp }) {
-    if (tokens === undefined) {
-      throw new RewardError("invalid", "no completion_tokens; name the field with --map completion_tokens=FIELD");
-    }
-    const share = (tokens - (max_tokens - buffer)) / buffer;
-    return share <= 0 ? { value: 0, correct: true } : -penalty * (clamp ? Math.min(share, 1) : share);
+  score(_completion, _reference, rollout, { max_tokens, buffer, penalty, clamp }) {
+    const excess = tokenCount(rollout) - (max_tokens - buffer);
+    if (excess <= 0) return { value: 0, correct: true };
+    const share = buffer === 0 ? 1 : excess / buffer;
+    return -penalty * (clamp ? Math.min(share, 1) : share);
   },
 });

@@ -1,16 +1,47 @@
 import { ConfigError } from "../core/errors.js";
 import { unknownName } from "../core/validation.js";
+import { bcp } from "./bcp.js";
+import { cosineLength } from "./cosine-length.js";
 import type { AnyReward, Plugin, Reward } from "./define.js";
 import { exactMatch } from "./exact-match.js";
 import { field } from "./field.js";
 import { gsm8k } from "./gsm8k.js";
+import { ifeval } from "./ifeval/ifeval.js";
 import { match } from "./match.js";
 import { math } from "./math.js";
 import { overlong } from "./overlong.js";
+import { qa } from "./qa.js";
+import { regex } from "./regex.js";
+import { repetition } from "./repetition.js";
+import { thinkFormat } from "./think-format.js";
 import { unscored } from "./unscored.js";
+import { verlDapo } from "./verl-dapo.js";
+import { verlGsm8k } from "./verl-gsm8k.js";
+import { verlMath } from "./verl-math.js";
 import { wordle } from "./wordle.js";
+import { xmlFormat } from "./xml-format.js";
 
-export const builtIns: readonly Reward[] = [math, gsm8k, match, exactMatch, field, wordle, overlong, unscored];
+export const builtIns: readonly Reward[] = [
+  math,
+  gsm8k,
+  match,
+  exactMatch,
+  field,
+  wordle,
+  qa,
+  bcp,
+  thinkFormat,
+  xmlFormat,
+  regex,
+  overlong,
+  cosineLength,
+  repetition,
+  ifeval,
+  verlGsm8k,
+  verlMath,
+  verlDapo,
+  unscored,
+];
 
 export class Registry {
   readonly #rewards = new Map<string, AnyReward>(builtIns.map((reward) => [reward.name, reward]));

@@ -91,7 +91,7 @@ data_sources:
 test.each([
   ["reward: { type: cutsom }", 'did you mean "custom"'],
   ["reward: { type: custom }", "custom_module"],
-  ["reward_model: { reward_manager: naive }", "custom_reward_function.path is not set"],
+  ["data_source: { reward: { name: dapo_math, overlong_penalty_length: 8 } }", "max_response_len_per_trajectory"],
   ["custom_reward_function: { path: r.py }\nreward_model: { reward_manager: embodied }", "unknown reward manager"],
   ["custom_reward_function: { path: r.py }\nreward_model: { enable: true }", "does not run reward models"],
   ['custom_reward_function: { path: "${root}/r.py" }', "${root} has no value"],

@@ -1,15 +1,19 @@
 import { readFileSync } from "node:fs";
 import { ConfigError } from "../../core/errors.js";
 import { hashValue } from "../../core/hash.js";
-import type { JsonObject } from "../../core/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import { unlessGone } from "../../workers/children.js";
 import { modulesAt, PYTHON_MODULE } from "../../workers/modules.js";
 import type { Source, Trainer } from "./source.js";
 
-const DEFAULTS = "data_source.reward";
+const SHARED = "data_source";
+const DEFAULTS = `${SHARED}.reward`;
+const MAX_TOKENS = "max_response_len_per_trajectory";
 const BUILT_INS: Record<string, string> = {
   gsm8k: "gsm8k",
   boxed_math: "math",
+  dapo_math: "verl-dapo",
+  bcp: "bcp",
   r2e_gym: "r2e-gym",
   "exact-match": "exact-match",
 };
@@ -27,14 +31,20 @@ export const loongsage: Trainer = {
       .map((file) => unlessGone(() => readFileSync(file, "utf8")));
     const isUsers = (name: string): boolean =>
       [...code.join().matchAll(/register_reward\(\s*(?:name\s*=\s*)?["']([^"']+)/g)].some((match) => match[1] === name);
-    const termOf = (...sections: string[]): JsonObject => term(source.section(...sections), isUsers);
+    const rubricOf = (...sections: string[]): JsonObject => {
+      const own = term(source.section(...sections.map((path) => `${path}.reward`)), isUsers);
+      if (own.use !== BUILT_INS.dapo_math) return own;
+      return dapoRubric(own.options as JsonObject, () =>
+        source.get(...sections.map((path) => `${path}.${MAX_TOKENS}`)),
+      );
+    };
 
     const indexes: string[] = [];
     while (source.has(`data_sources.${indexes.length}`)) indexes.push(`${indexes.length}`);
-    const terms = indexes.map((index) => termOf(`data_sources.${index}.reward`, DEFAULTS));
-    if (new Set(terms.map(hashValue)).size <= 1) return { default: terms[0] ?? termOf(DEFAULTS) };
-    const byTask = indexes.flatMap((index, at) => namesOf(source, index).map((task) => [task, terms[at]]));
-    return { ...Object.fromEntries(byTask), ...(source.text(`${DEFAULTS}.name`) && { default: termOf(DEFAULTS) }) };
+    const rubrics = indexes.map((index) => rubricOf(`data_sources.${index}`, SHARED));
+    if (new Set(rubrics.map(hashValue)).size <= 1) return { default: rubrics[0] ?? rubricOf(SHARED) };
+    const byTask = indexes.flatMap((index, at) => namesOf(source, index).map((task) => [task, rubrics[at]]));
+    return { ...Object.fromEntries(byTask), ...(source.text(`${DEFAULTS}.name`) && { default: rubricOf(SHARED) }) };
   },
 };
 
@@ -51,4 +61,21 @@ function term({ name, ...options }: JsonObject, isUsers: (name: string) => boole
   const { group_rm, tolerance, ...rest } = options;
   const isLoose = typeof tolerance === "number" && tolerance > DEFAULT_TOLERANCE;
   return { use: builtIn, options: { ...rest, ...(group_rm ? { group_rm } : {}), ...(isLoose ? { tolerance } : {}) } };
+}
+
+function dapoRubric(
+  { overlong_penalty_length: length, ...options }: JsonObject,
+  limit: () => Json | undefined,
+): JsonObject {
+  const accuracy = { use: "verl-dapo", options: { eos_token: "<|im_end|>", ...options } };
+  if (typeof (length ?? 0) !== "number") throw new ConfigError("reward.overlong_penalty_length: expected a number");
+  if (typeof length !== "number" || length <= 0) return { accuracy };
+  const max_tokens = limit();
+  if (typeof max_tokens !== "number") throw new ConfigError(`overlong_penalty_length needs a number in ${MAX_TOKENS}`);
+  // A length beyond the limit starts the penalty at the first token, and keeps its slope.
+  const buffer = Math.min(length, max_tokens);
+  return {
+    accuracy,
+    overlong: { use: "overlong", options: { max_tokens, buffer, penalty: buffer / length, clamp: false } },
+  };
 }

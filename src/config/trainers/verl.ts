@@ -5,6 +5,7 @@ import { ConfigError } from "../../core/errors.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { unknownName } from "../../core/validation.js";
 import type { Source, Trainer } from "./source.js";
+import { verlRubrics } from "./verl-routes.js";
 
 const FUNCTION = ["reward.custom_reward_function", "custom_reward_function"];
 const MANAGER_OPTIONS = ["reward.reward_kwargs", "reward_model.reward_kwargs"];
@@ -23,16 +24,15 @@ export const verl: Trainer = {
     const manager = managerOf(source);
     // A file can have both spellings, one of them left empty.
     const section = FUNCTION.find((path) => source.text(`${path}.path`) !== undefined);
-    if (section === undefined) {
-      throw new ConfigError("custom_reward_function.path is not set; set it, or choose a built-in with --reward");
-    }
+    const penalty = manager === "dapo" ? overlongTerm(source) : {};
+    if (section === undefined) return verlRubrics(penalty);
     const name = source.text(`${section}.name`) ?? "compute_score";
     const term = {
       use: `${moduleOf(source.text(`${section}.path`) as string, source.base)}:${name}`,
       convention: manager === "batch" ? "verl-batch" : "verl",
       options: source.section(`${section}.reward_kwargs`, ...(manager === "batch" ? MANAGER_OPTIONS : [])),
     };
-    return { default: { [name]: term, ...(manager === "dapo" ? overlongTerm(source) : {}) } };
+    return { default: { [name]: term, ...penalty } };
   },
 };
 

@@ -1,0 +1,63 @@
+import * as z from "zod";
+import { isObject, type Json, type JsonObject, jsonOrText } from "../core/json.js";
+import { isAssistant } from "../core/messages.js";
+import type { Rollout } from "../core/records.js";
+import { asText } from "./answers.js";
+import { defineReward } from "./define.js";
+import { referenceTexts } from "./reference.js";
+import { normalisedAnswer } from "./short-answer.js";
+
+export const bcp = defineReward({
+  name: "bcp",
+  description: "Outcome plus process reward over an agent's search, open_page and finish calls.",
+  options: z.object({
+    outcome: z.number().default(1).describe("The value of a right answer in the last finish call."),
+    finish: z.number().default(0.2).describe("The value of calling finish."),
+    search: z.number().default(0.2).describe("The value of searching without repeating a query."),
+    open_page: z.number().default(0.1).describe("The value of opening a page."),
+    substring: z
+      .boolean()
+      .default(false)
+      .describe('Accept an answer that contains the reference or is part of it, as LoongSage does. "e" often is.'),
+  }),
+  score(_completion, reference, rollout, options) {
+    const label = isObject(reference) ? (reference.ground_truth ?? reference) : reference;
+    const targets = referenceTexts(label, rollout).map(normalisedAnswer);
+    const calls = toolCalls(rollout);
+    const argumentsOf = (tool: string) => calls.filter(({ name }) => name === tool).map(({ input }) => input);
+
+    const finish = argumentsOf("finish").at(-1);
+    const queries = argumentsOf("search").flatMap(({ query_list }) => [query_list].flat().filter(isQuery));
+    const process =
+      (finish === undefined ? 0 : options.finish) +
+      (queries.length > 0 && new Set(queries).size === queries.length ? options.search : 0) +
+      (argumentsOf("open_page").length > 0 ? options.open_page : 0);
+
+    const answer = typeof finish?.answer === "object" ? "" : String(finish?.answer ?? "").trim();
+    const given = normalisedAnswer(answer);
+    const overlaps = (target: string): boolean => given.includes(target) || target.includes(given);
+    const correct = given !== "" && (options.substring ? targets.some(overlaps) : targets.includes(given));
+    const outcome = correct ? options.outcome : 0;
+    const details = { value: outcome + process, correct, metrics: { outcome, process } };
+    if (answer !== "") return { ...details, answer, trace: asText(given, targets.join(" | "), "normalised text") };
+    return {
+      ...details,
+      explanation: calls.length === 0 ? "no message has tool_calls" : "no answer was given to finish",
+    };
+  },
+});
+
+function isQuery(query: Json | undefined): boolean {
+  return typeof query === "string" && query.trim() !== "";
+}
+
+/** Arguments that cannot be read count as none. */
+function toolCalls({ completion }: Rollout): { name: Json | undefined; input: JsonObject }[] {
+  if (typeof completion === "string") return [];
+  const calls = completion.filter(isAssistant).flatMap(({ tool_calls }) => [tool_calls].flat().filter(isObject));
+  return calls.map((call) => {
+    const { name, arguments: given } = isObject(call.function) ? call.function : call;
+    const input = typeof given === "string" ? jsonOrText(given) : given;
+    return { name, input: isObject(input) ? input : {} };
+  });
+}

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import { isObject, type Json, jsonOrText } from "../core/json.js";
+import { outsideReasoning } from "../math/extract/reasoning.js";
+import { lastTagged } from "../math/extract/tags.js";
+import { asText } from "./answers.js";
+import { defineReward } from "./define.js";
+import { occurrences } from "./python-text.js";
+import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
+import { referenceTexts } from "./reference.js";
+import { normalisedAnswer } from "./short-answer.js";
+
+export const qa = defineReward({
+  name: "qa",
+  description: "The last <answer>, without case, punctuation or articles, against a text, a list or {target}.",
+  options: z.object({
+    score: z.number().default(1).describe("The value of a right answer."),
+    format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
+    substring: z.boolean().default(false).describe("Accept an answer that contains a target. A list of guesses can."),
+    max_tags: z.int().min(1).default(10).describe("With more answer tags than this, a right answer earns a quarter."),
+    reasoning_tags: reasoningTags,
+  }),
+  score(completion, reference, rollout, options) {
+    const targets = referenceTexts(targetOf(reference), rollout).map(normalisedAnswer);
+    const text = outsideReasoning(completion, options.reasoning_tags);
+    if (text === undefined) return CUT_OFF;
+    const answer = lastTagged(text, "answer")?.content?.trim();
+    if (!answer) return noAnswer("the last <answer> is missing, empty or not closed");
+    const given = normalisedAnswer(answer);
+    const correct = targets.some((target) => (options.substring ? given.includes(target) : given === target));
+    const trace = asText(given, targets.join(" | "), "normalised text");
+    if (!correct) return { value: options.format_score, correct, answer, trace };
+    const tags = Math.max(occurrences(text, "<answer>"), occurrences(text, "</answer>"));
+    if (tags <= options.max_tags) return { value: options.score, correct, answer, trace };
+    return { value: options.score / 4, correct, answer, trace, explanation: `there are ${tags} answer tags` };
+  },
+});
+
+function targetOf(reference: Json | undefined): Json | undefined {
+  const parsed = typeof reference === "string" && reference.startsWith("{") ? jsonOrText(reference) : reference;
+  const target = isObject(parsed) && "target" in parsed ? parsed.target : reference;
+  // One blank alias does not spoil the others.
+  return Array.isArray(target) ? target.filter((alias) => typeof alias !== "string" || alias.trim() !== "") : target;
+}
