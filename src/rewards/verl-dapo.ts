@@ -21,13 +21,12 @@ export const verlDapo = defineReward({
     const { text, isText } = verlReference(reference, rollout);
     const ending = tail(withoutToken(completion, eos_token), WINDOW);
     const stated = normalised([...ending.matchAll(ANSWER_LINE)].at(-1)?.[1] ?? INVALID);
-    if (strict_box_verify || (box_fallback && stated === INVALID)) {
-      const last = tail(ending, BOX_WINDOW);
-      const boxed = boxAt(last, last.lastIndexOf("\\boxed{"));
-      if (boxed === undefined) return verdict(false, { explanation: "no closed \\boxed{} near the end" });
+    const boxed = strict_box_verify || (box_fallback && stated === INVALID) ? lastBox(ending) : undefined;
+    if (boxed !== undefined) {
       if (!isText) return verdict(false, { answer: boxed, explanation: NOT_TEXT });
       return verdict(boxed === text, { answer: boxed, trace: asText(boxed, text, "identical text") });
     }
+    if (strict_box_verify) return verdict(false, { explanation: "no closed \\boxed{} near the end" });
     const expected = normalised(text);
     if (stated === INVALID) return verdict(stated === expected, { explanation: 'no "Answer:" near the end' });
     return verdict(stated === expected, {
@@ -39,6 +38,11 @@ export const verlDapo = defineReward({
 
 function verdict(correct: boolean, details: Omit<RewardDetails, "value">): RewardDetails {
   return { value: correct ? 1 : -1, correct, metrics: { acc: Number(correct) }, ...details };
+}
+
+function lastBox(text: string): string | undefined {
+  const last = tail(text, BOX_WINDOW);
+  return boxAt(last, last.lastIndexOf("\\boxed{"));
 }
 
 function withoutToken(text: string, token: string | undefined): string {

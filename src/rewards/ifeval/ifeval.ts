@@ -1,40 +1,47 @@
 import * as z from "zod";
 import { oneOf } from "../../core/validation.js";
 import { outsideReasoning } from "../../math/extract/reasoning.js";
-import { defineReward } from "../define.js";
+import { defineReward, type RewardDetails } from "../define.js";
 import { CUT_OFF, reasoningTags } from "../reasoning.js";
-import type { Check } from "./instructions.js";
+import type { NamedCheck } from "./reference.js";
 
 /** Loaded on first use, since every worker would pay for it. */
 let reader: Promise<typeof import("./reference.js")> | undefined;
 
+const schema = z.object({
+  mode: oneOf("mode", ["partial", "binary"])
+    .default("partial")
+    .describe("partial gives the share followed; binary gives 1 only for all of them."),
+  loose: z.boolean().default(false).describe("Also try without asterisks, the first line and the last line."),
+  reasoning_tags: reasoningTags,
+});
+
 export const ifeval = defineReward({
   name: "ifeval",
   description: "The share of IFEval instructions followed. The reference is {instruction_id_list, kwargs}.",
-  options: z.object({
-    mode: oneOf("mode", ["partial", "binary"])
-      .default("partial")
-      .describe("partial gives the share followed; binary gives 1 only for all of them."),
-    loose: z.boolean().default(false).describe("Also try without asterisks, the first line and the last line."),
-    reasoning_tags: reasoningTags,
-  }),
-  async score(completion, reference, rollout, options) {
+  options: schema,
+  // Not `async`, which would move it off the threads, as if it waited for something outside.
+  score(completion, reference, rollout, options) {
     reader ??= import("./reference.js");
-    const instructions = await (await reader).readInstructions(reference, rollout);
-    const text = outsideReasoning(completion, options.reasoning_tags);
-    if (text === undefined) return CUT_OFF;
-    // Saying nothing follows no instruction, not even one that only forbids.
-    const texts = (options.loose ? looseReadings(text) : [text]).filter((reading) => reading.trim() !== "");
-    const isFollowed = (check: Check): boolean => texts.some(check);
-    const broken = instructions.filter(({ check }) => !isFollowed(check)).map(({ id }) => id);
-    const correct = broken.length === 0;
-    return {
-      value: options.mode === "binary" ? correct : (instructions.length - broken.length) / instructions.length,
-      correct,
-      explanation: correct ? undefined : `not followed: ${broken.join(", ")}`,
-    };
+    return reader
+      .then(({ readInstructions }) => readInstructions(reference, rollout))
+      .then((instructions) => followed(completion, instructions, options));
   },
 });
+
+function followed(completion: string, instructions: NamedCheck[], options: z.output<typeof schema>): RewardDetails {
+  const text = outsideReasoning(completion, options.reasoning_tags);
+  if (text === undefined) return CUT_OFF;
+  // Saying nothing follows no instruction, not even one that only forbids.
+  const texts = (options.loose ? looseReadings(text) : [text]).filter((reading) => reading.trim() !== "");
+  const broken = instructions.filter(({ check }) => !texts.some(check)).map(({ id }) => id);
+  const correct = broken.length === 0;
+  return {
+    value: options.mode === "binary" ? correct : (instructions.length - broken.length) / instructions.length,
+    correct,
+    explanation: correct ? undefined : `not followed: ${broken.join(", ")}`,
+  };
+}
 
 function looseReadings(text: string): string[] {
   const lines = text.split("\n");

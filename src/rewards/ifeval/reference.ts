@@ -7,6 +7,11 @@ import { unknownName, validate } from "../../core/validation.js";
 import { RewardError } from "../define.js";
 import { type Check, INSTRUCTIONS } from "./instructions.js";
 
+export interface NamedCheck {
+  id: string;
+  check: Check;
+}
+
 const schema = z
   .object({ instruction_id_list: z.array(z.string()).min(1), kwargs: z.array(z.unknown()).nullish() })
   .refine(
@@ -15,10 +20,7 @@ const schema = z
   );
 
 /** A reference's instructions. Without a reference they are read from the record, where IFEval's own files have them. */
-export function readInstructions(
-  reference: Json | undefined,
-  rollout: Rollout,
-): Promise<{ id: string; check: Check }[]> {
+export function readInstructions(reference: Json | undefined, rollout: Rollout): Promise<NamedCheck[]> {
   const given = reference ?? ("instruction_id_list" in rollout.fields ? rollout.fields : undefined);
   if (given === undefined) {
     throw new RewardError("bad_reference", `no reference: ${adviseMap("reference", rollout.fields)}`);
