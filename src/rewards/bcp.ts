@@ -3,23 +3,24 @@ import { isObject, type Json, type JsonObject, jsonOrText } from "../core/json.j
 import { isAssistant } from "../core/messages.js";
 import type { Rollout } from "../core/records.js";
 import { asText } from "./answers.js";
-import { defineReward } from "./define.js";
+import { defineDeferred } from "./deferred.js";
 import { referenceTexts } from "./reference.js";
 import { normalisedAnswer } from "./short-answer.js";
 
-export const bcp = defineReward({
+export const bcp = defineDeferred({
   name: "bcp",
   description: "Outcome plus process reward over an agent's search, open_page and finish calls.",
-  options: z.object({
-    outcome: z.number().default(1).describe("The value of a right answer in the last finish call."),
-    finish: z.number().default(0.2).describe("The value of calling finish."),
-    search: z.number().default(0.2).describe("The value of searching without repeating a query."),
-    open_page: z.number().default(0.1).describe("The value of opening a page."),
-    substring: z
-      .boolean()
-      .default(false)
-      .describe('Accept an answer that contains the reference or is part of it, as LoongSage does. "e" often is.'),
-  }),
+  options: () =>
+    z.object({
+      outcome: z.number().default(1).describe("The value of a right answer in the last finish call."),
+      finish: z.number().default(0.2).describe("The value of calling finish."),
+      search: z.number().default(0.2).describe("The value of searching without repeating a query."),
+      open_page: z.number().default(0.1).describe("The value of opening a page."),
+      substring: z
+        .boolean()
+        .default(false)
+        .describe('Accept an answer that contains the reference or is part of it, as LoongSage does. "e" often is.'),
+    }),
   score(_completion, reference, rollout, options) {
     const label = isObject(reference) ? (reference.ground_truth ?? reference) : reference;
     const targets = referenceTexts(label, rollout).map(normalisedAnswer);

@@ -3,22 +3,23 @@ import { isObject, type Json, jsonOrText } from "../core/json.js";
 import { outsideReasoning } from "../math/extract/reasoning.js";
 import { lastTagged } from "../math/extract/tags.js";
 import { asText } from "./answers.js";
-import { defineReward } from "./define.js";
+import { defineDeferred } from "./deferred.js";
 import { occurrences } from "./python-text.js";
 import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
 import { referenceTexts } from "./reference.js";
 import { normalisedAnswer } from "./short-answer.js";
 
-export const qa = defineReward({
+export const qa = defineDeferred({
   name: "qa",
   description: "The last <answer>, without case, punctuation or articles, against a text, a list or {target}.",
-  options: z.object({
-    score: z.number().default(1).describe("The value of a right answer."),
-    format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
-    substring: z.boolean().default(false).describe("Accept an answer that contains a target. A list of guesses can."),
-    max_tags: z.int().min(1).default(10).describe("With more answer tags than this, a right answer earns a quarter."),
-    reasoning_tags: reasoningTags,
-  }),
+  options: () =>
+    z.object({
+      score: z.number().default(1).describe("The value of a right answer."),
+      format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
+      substring: z.boolean().default(false).describe("Accept an answer that contains a target. A list of guesses can."),
+      max_tags: z.int().min(1).default(10).describe("With more answer tags than this, a right answer earns a quarter."),
+      reasoning_tags: reasoningTags,
+    }),
   score(completion, reference, rollout, options) {
     const targets = referenceTexts(targetOf(reference), rollout).map(normalisedAnswer);
     const text = outsideReasoning(completion, options.reasoning_tags);

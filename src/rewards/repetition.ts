@@ -2,19 +2,21 @@ import * as z from "zod";
 import { fieldAt } from "../core/read-record.js";
 import type { Rollout } from "../core/records.js";
 import { oneOf } from "../core/validation.js";
-import { defineReward, RewardError } from "./define.js";
+import { defineDeferred } from "./deferred.js";
+import { RewardError } from "./define.js";
 
-export const repetition = defineReward({
+export const repetition = defineDeferred({
   name: "repetition",
   description: "A penalty in proportion to the share of n-grams that repeat an earlier one.",
-  options: z.object({
-    ngram_size: z.int().min(1).max(100).default(3).describe("How many units make an n-gram."),
-    max_penalty: z.number().max(0).default(-1).describe("The value if every n-gram were a repeat."),
-    unit: oneOf("unit", ["words", "characters", "tokens"])
-      .default("words")
-      .describe("words and characters ignore case; characters suits text without spaces; tokens needs their ids."),
-    token_ids: z.string().min(1).default("completion_ids").describe("Where the input has the list of token ids."),
-  }),
+  options: () =>
+    z.object({
+      ngram_size: z.int().min(1).max(100).default(3).describe("How many units make an n-gram."),
+      max_penalty: z.number().max(0).default(-1).describe("The value if every n-gram were a repeat."),
+      unit: oneOf("unit", ["words", "characters", "tokens"])
+        .default("words")
+        .describe("words and characters ignore case; characters suits text without spaces; tokens needs their ids."),
+      token_ids: z.string().min(1).default("completion_ids").describe("Where the input has the list of token ids."),
+    }),
   score(completion, _reference, rollout, { ngram_size, max_penalty, unit, token_ids }) {
     const units =
       unit === "tokens"

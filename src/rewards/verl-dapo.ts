@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { asText } from "./answers.js";
-import { defineReward, type RewardDetails } from "./define.js";
+import { defineDeferred } from "./deferred.js";
+import type { RewardDetails } from "./define.js";
 import { SPACES, strip, tail } from "./python-text.js";
 import { boxAt, deletions, NOT_TEXT, type Rewrite, rewritten, verlReference, WINDOW } from "./verl-common.js";
 
@@ -9,14 +10,18 @@ const ANSWER_LINE = new RegExp(`answer[${SPACES}]*:[${SPACES}]*([^\\n]+)`, "giu"
 /** verl compares this in place of a missing answer. */
 const INVALID = "[INVALID]";
 
-export const verlDapo = defineReward({
+export const verlDapo = defineDeferred({
   name: "verl-dapo",
   description: 'verl\'s DAPO score, quirks included: 1 or -1 for what follows the last "Answer:", as normalised text.',
-  options: z.object({
-    strict_box_verify: z.boolean().default(false).describe("Compare the last \\boxed{} instead, unnormalised."),
-    box_fallback: z.boolean().default(false).describe('Do that only where there is no "Answer:", as newer verl does.'),
-    eos_token: z.string().min(1).optional().describe("A token to remove from the end first, such as <|im_end|>."),
-  }),
+  options: () =>
+    z.object({
+      strict_box_verify: z.boolean().default(false).describe("Compare the last \\boxed{} instead, unnormalised."),
+      box_fallback: z
+        .boolean()
+        .default(false)
+        .describe('Do that only where there is no "Answer:", as newer verl does.'),
+      eos_token: z.string().min(1).optional().describe("A token to remove from the end first, such as <|im_end|>."),
+    }),
   score(completion, reference, rollout, { strict_box_verify, box_fallback, eos_token }) {
     const { text, isText } = verlReference(reference, rollout);
     const ending = tail(withoutToken(completion, eos_token), WINDOW);

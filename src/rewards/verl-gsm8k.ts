@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { oneOf } from "../core/validation.js";
 import { asText } from "./answers.js";
-import { defineReward } from "./define.js";
+import { defineDeferred } from "./deferred.js";
 import { tail } from "./python-text.js";
 import { noAnswer } from "./reasoning.js";
 import { NOT_TEXT, verlReference, WINDOW } from "./verl-common.js";
@@ -19,16 +19,17 @@ const METHODS = {
   },
 };
 
-export const verlGsm8k = defineReward({
+export const verlGsm8k = defineDeferred({
   name: "verl-gsm8k",
   description: "verl's GSM8K score, quirks included: a number in the last 300 characters, compared as text.",
-  options: z.object({
-    method: oneOf("method", ["strict", "flexible"])
-      .default("strict")
-      .describe('strict needs "#### " before the number, and flexible takes the last one.'),
-    score: z.number().default(1).describe("The value of a right answer."),
-    format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
-  }),
+  options: () =>
+    z.object({
+      method: oneOf("method", ["strict", "flexible"])
+        .default("strict")
+        .describe('strict needs "#### " before the number, and flexible takes the last one.'),
+      score: z.number().default(1).describe("The value of a right answer."),
+      format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
+    }),
   score(completion, reference, rollout, { method, score, format_score }) {
     const { text, isText } = verlReference(reference, rollout);
     const answer = METHODS[method](tail(completion, WINDOW));

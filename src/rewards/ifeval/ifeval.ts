@@ -1,22 +1,24 @@
 import * as z from "zod";
 import { oneOf } from "../../core/validation.js";
 import { outsideReasoning } from "../../math/extract/reasoning.js";
-import { defineReward, type RewardDetails } from "../define.js";
+import { defineDeferred } from "../deferred.js";
+import type { RewardDetails } from "../define.js";
 import { CUT_OFF, reasoningTags } from "../reasoning.js";
 import type { NamedCheck } from "./reference.js";
 
 /** Loaded on first use, since every worker would pay for it. */
 let reader: Promise<typeof import("./reference.js")> | undefined;
 
-const schema = z.object({
-  mode: oneOf("mode", ["partial", "binary"])
-    .default("partial")
-    .describe("partial gives the share followed; binary gives 1 only for all of them."),
-  loose: z.boolean().default(false).describe("Also try without asterisks, the first line and the last line."),
-  reasoning_tags: reasoningTags,
-});
+const schema = () =>
+  z.object({
+    mode: oneOf("mode", ["partial", "binary"])
+      .default("partial")
+      .describe("partial gives the share followed; binary gives 1 only for all of them."),
+    loose: z.boolean().default(false).describe("Also try without asterisks, the first line and the last line."),
+    reasoning_tags: reasoningTags,
+  });
 
-export const ifeval = defineReward({
+export const ifeval = defineDeferred({
   name: "ifeval",
   description: "The share of IFEval instructions followed. The reference is {instruction_id_list, kwargs}.",
   options: schema,
@@ -29,7 +31,11 @@ export const ifeval = defineReward({
   },
 });
 
-function followed(completion: string, instructions: NamedCheck[], options: z.output<typeof schema>): RewardDetails {
+function followed(
+  completion: string,
+  instructions: NamedCheck[],
+  options: z.output<ReturnType<typeof schema>>,
+): RewardDetails {
   const text = outsideReasoning(completion, options.reasoning_tags);
   if (text === undefined) return CUT_OFF;
   // Saying nothing follows no instruction, not even one that only forbids.
