@@ -5,7 +5,7 @@ import { Address } from "../endpoint/address.js";
 
 export const DEFAULT_CONCURRENCY = 1024;
 
-export const endpointOptions = {
+export const endpointOptions = () => ({
   base_url: z.string().optional().describe("An OpenAI-compatible server. Else JUDGE_BASE_URL, else OPENAI_BASE_URL."),
   model: z.string().min(1).optional().describe("Else JUDGE_MODEL, else gpt-4o-mini."),
   api_key: z.string().optional().describe("Else JUDGE_API_KEY, else OPENAI_API_KEY, else EMPTY."),
@@ -27,10 +27,10 @@ export const endpointOptions = {
     .record(z.string(), z.unknown())
     .default({})
     .describe("More keys of the request. A null removes one, such as temperature."),
-};
+});
 
-export type JudgeOptions = z.input<z.ZodObject<typeof endpointOptions>>;
-export type JudgeSettings = z.output<z.ZodObject<typeof endpointOptions>> &
+export type JudgeOptions = z.input<z.ZodObject<ReturnType<typeof endpointOptions>>>;
+export type JudgeSettings = z.output<z.ZodObject<ReturnType<typeof endpointOptions>>> &
   Record<"base_url" | "model" | "api_key", string>;
 
 /** Throws if there is no usable address. There is no default one, so nothing is contacted unless the user names it. */

@@ -11,7 +11,8 @@ import { fill, saysSomething, slotsOf } from "../judge/template.js";
 import { numberOnScale } from "../judge/verdict.js";
 import { outsideReasoning } from "../math/extract/reasoning.js";
 import { lastTagged } from "../math/extract/tags.js";
-import { defineReward, type RewardDetails, RewardError } from "./define.js";
+import { defineDeferred } from "./deferred.js";
+import { type RewardDetails, RewardError } from "./define.js";
 import { referenceText } from "./reference.js";
 
 const DEFAULT_MODEL = "Qwen/Qwen3-4B-Instruct-2507";
@@ -31,34 +32,35 @@ const TEMPLATE = `Score a response under a rubric. The rubric says what to value
 
 Reply with a number from 0 to 100, inside <score></score>.`;
 
-const shape = z.object({
-  run_setting: oneOf("run_setting", RUN_SETTINGS)
-    .default(RUN_SETTINGS[0])
-    .describe("The path. All but the first need a judge."),
-  baseline_model_name: z.string().optional().describe("Whose scores in metadata.pointwise_scores are the baseline."),
-  judge_base_url: endpointOptions.base_url,
-  judge_model: endpointOptions.model.describe(`Else JUDGE_MODEL, else ${DEFAULT_MODEL}.`),
-  judge_api_key: endpointOptions.api_key,
-  judge_max_concurrent_requests: endpointOptions.max_concurrent,
-  judge_max_per_minute: endpointOptions.max_per_minute,
-  judge_retries: endpointOptions.retries,
-  judge_timeout: endpointOptions.timeout,
-  judge_extra_body: endpointOptions.extra_body,
-  judge_template: z
-    .string()
-    .refine(
-      (text) => ["rubric", "response"].every((slot) => slotsOf(text).includes(slot)),
-      "needs {rubric} and {response}",
-    )
-    .optional()
-    .describe("The judge's prompt, with {question}, {rubric} and {response}."),
-});
-type Options = z.output<typeof shape>;
+const shape = (endpoint = endpointOptions()) =>
+  z.object({
+    run_setting: oneOf("run_setting", RUN_SETTINGS)
+      .default(RUN_SETTINGS[0])
+      .describe("The path. All but the first need a judge."),
+    baseline_model_name: z.string().optional().describe("Whose scores in metadata.pointwise_scores are the baseline."),
+    judge_base_url: endpoint.base_url,
+    judge_model: endpoint.model.describe(`Else JUDGE_MODEL, else ${DEFAULT_MODEL}.`),
+    judge_api_key: endpoint.api_key,
+    judge_max_concurrent_requests: endpoint.max_concurrent,
+    judge_max_per_minute: endpoint.max_per_minute,
+    judge_retries: endpoint.retries,
+    judge_timeout: endpoint.timeout,
+    judge_extra_body: endpoint.extra_body,
+    judge_template: z
+      .string()
+      .refine(
+        (text) => ["rubric", "response"].every((slot) => slotsOf(text).includes(slot)),
+        "needs {rubric} and {response}",
+      )
+      .optional()
+      .describe("The judge's prompt, with {question}, {rubric} and {response}."),
+  });
+type Options = z.output<ReturnType<typeof shape>>;
 
-export const pointwise = defineReward({
+export const pointwise = defineDeferred({
   name: "pointwise",
   description: "Rubric learning: the policy scores a response, or writes the rubric by which a judge scores a pair.",
-  options: shape.superRefine((options, context) => checkJudge(() => judgeOf(options), context)),
+  options: () => shape().superRefine((options, context) => checkJudge(() => judgeOf(options), context)),
   judge: judgeOf,
   score(completion, reference, rollout, options) {
     const text = outsideReasoning(completion) ?? "";

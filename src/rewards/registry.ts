@@ -1,16 +1,27 @@
 import { ConfigError } from "../core/errors.js";
 import { unknownName } from "../core/validation.js";
+import { bcp } from "./bcp.js";
+import { cosineLength } from "./cosine-length.js";
 import type { AnyReward, Plugin, Reward } from "./define.js";
 import { exactMatch } from "./exact-match.js";
 import { field } from "./field.js";
 import { gsm8k } from "./gsm8k.js";
+import { ifeval } from "./ifeval/ifeval.js";
 import { judge } from "./judge.js";
 import { match } from "./match.js";
 import { math } from "./math.js";
 import { overlong } from "./overlong.js";
 import { pointwise } from "./pointwise.js";
+import { qa } from "./qa.js";
+import { regex } from "./regex.js";
+import { repetition } from "./repetition.js";
+import { thinkFormat } from "./think-format.js";
 import { unscored } from "./unscored.js";
+import { verlDapo } from "./verl-dapo.js";
+import { verlGsm8k } from "./verl-gsm8k.js";
+import { verlMath } from "./verl-math.js";
 import { wordle } from "./wordle.js";
+import { xmlFormat } from "./xml-format.js";
 
 export const builtIns: readonly Reward[] = [
   math,
@@ -19,10 +30,21 @@ export const builtIns: readonly Reward[] = [
   exactMatch,
   field,
   wordle,
-  overlong,
-  unscored,
+  qa,
   judge,
   pointwise,
+  bcp,
+  thinkFormat,
+  xmlFormat,
+  regex,
+  overlong,
+  cosineLength,
+  repetition,
+  ifeval,
+  verlGsm8k,
+  verlMath,
+  verlDapo,
+  unscored,
 ];
 
 export class Registry {

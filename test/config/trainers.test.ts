@@ -84,16 +84,16 @@ data_sources:
   expect(rubrics[0].gsm8k.options).toEqual({});
   const own = await printed(
     "l.yaml",
-    'plugins: [mine.py]\ndata_source: { reward: { name: boxed_math, prize: 2 } }\ndata_sources: ["${data_source}"]',
+    'plugins: [mine.py]\ndata_source: { max_response_len_per_trajectory: 9, reward: { name: boxed_math, prize: 2 } }\ndata_sources: ["${data_source}"]',
   );
-  expect(own.rubrics).toEqual({ default: { boxed_math: { use: "boxed_math", options: { prize: 2 } } } });
+  expect(own.rubrics).toEqual({ default: { boxed_math: { use: "boxed_math", options: { prize: 2, max_tokens: 9 } } } });
 });
 
 test.each([
   ["reward: { type: cutsom }", 'did you mean "custom"'],
   ["reward: {}\ngroup: { size: 2, timout: 3s }", 'did you mean "timeout"'],
   ["reward: { type: custom }", "custom_module"],
-  ["reward_model: { reward_manager: naive }", "custom_reward_function.path is not set"],
+  ["data_source: { reward: { name: dapo_math, overlong_penalty_length: 8 } }", "max_response_len_per_trajectory"],
   ["custom_reward_function: { path: r.py }\nreward_model: { reward_manager: embodied }", "unknown reward manager"],
   ["custom_reward_function: { path: r.py }\nreward_model: { enable: true }", "does not run reward models"],
   ['custom_reward_function: { path: "${root}/r.py" }', "${root} has no value"],
