@@ -10,7 +10,9 @@ const REPLY = JSON.stringify({ choices: [{ finish_reason: "stop", message: { con
 
 export async function judge(): Promise<void> {
   let [active, peak] = [0, 0];
+  let firstAt: number | undefined;
   const server = createServer((request, response) => {
+    firstAt ??= performance.now();
     peak = Math.max(peak, ++active);
     request.resume();
     setTimeout(() => {
@@ -23,7 +25,11 @@ export async function judge(): Promise<void> {
   const flags = ["--reward", "judge", "--option", `base_url=${url}`, "--option", `max_concurrent=${LIMIT}`];
   const { stdin, stdout, usage } = measured([ROLLSCORE, "score", ...flags, "--group-size", "8", "--workers", "2"]);
   const output: Buffer[] = [];
-  stdout.on("data", (bytes: Buffer) => output.push(bytes));
+  let lastAt = 0;
+  stdout.on("data", (bytes: Buffer) => {
+    output.push(bytes);
+    lastAt = performance.now();
+  });
   const rollout = (id: number) => ({
     group: id >> 3,
     prompt: "How many?",
@@ -35,8 +41,9 @@ export async function judge(): Promise<void> {
   server.close();
   const rows = Buffer.concat(output);
   if (countLines(rows) !== ROLLOUTS || rows.includes('"reward":null')) throw new Error("some rollouts were not judged");
+  const sustained = round((ROLLOUTS * 1000) / (lastAt - (firstAt ?? 0)));
   console.table({
-    ceiling: { "verdicts/s": LIMIT, "most at once": LIMIT },
-    rollscore: { "verdicts/s": round(ROLLOUTS / wall), "most at once": peak },
+    ceiling: { "verdicts/s": LIMIT, "with start-up": LIMIT, "most at once": LIMIT },
+    rollscore: { "verdicts/s": sustained, "with start-up": round(ROLLOUTS / wall), "most at once": peak },
   });
 }

@@ -2,6 +2,8 @@
 import { connect, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
+const POOL = 512;
+
 export function post(path: string, type: string, ...body: Buffer[]): Buffer {
   const length = body.reduce((sum, part) => sum + part.length, 0);
   const head = `POST ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: ${type}\r\ncontent-length: ${length}\r\n\r\n`;
@@ -13,10 +15,13 @@ export interface Outcome {
   statuses: Record<number, number>;
   sent: number;
   seconds: number;
+  /** From each request to its reply. Only `atRate` records them. */
+  waitsMs: number[];
 }
 
 /** One request at a time on a connection that is kept. */
 class Connection {
+  sentAt = 0;
   readonly #socket: Socket;
   #head = "";
   #status = 0;
@@ -42,6 +47,7 @@ class Connection {
   }
 
   send(request: Buffer): void {
+    this.sentAt = performance.now();
     this.#socket.write(request);
   }
 
@@ -57,7 +63,7 @@ export async function flatOut(
   seconds: number,
   next: () => Buffer,
 ): Promise<Outcome> {
-  const outcome: Outcome = { statuses: {}, sent: 0, seconds };
+  const outcome: Outcome = { statuses: {}, sent: 0, seconds, waitsMs: [] };
   const started = performance.now();
   const client = (): Promise<void> =>
     new Promise((done) => {
@@ -77,17 +83,20 @@ export async function flatOut(
   return { ...outcome, seconds: (performance.now() - started) / 1000 };
 }
 
-/** Sends at a fixed rate whatever the replies do, on as many connections as that takes. */
+/** Sends at a fixed rate whatever the replies do, on a pool of connections that grows if it must. */
 export async function atRate(port: number, rate: number, seconds: number, next: () => Buffer): Promise<Outcome> {
-  const outcome: Outcome = { statuses: {}, sent: 0, seconds };
+  const outcome: Outcome = { statuses: {}, sent: 0, seconds, waitsMs: [] };
   const idle: Connection[] = [];
   const open = (): Connection => {
     const connection = new Connection(port, (status) => {
       count(outcome, status);
+      outcome.waitsMs.push(performance.now() - connection.sentAt);
       if (status !== 0) idle.push(connection);
     });
     return connection;
   };
+  idle.push(...Array.from({ length: POOL }, open));
+  await sleep(500);
   for (const started = performance.now(); performance.now() - started < seconds * 1000; await sleep(1)) {
     const due = ((performance.now() - started) / 1000) * rate;
     for (; outcome.sent < due; outcome.sent++) (idle.pop() ?? open()).send(next());

@@ -6,8 +6,8 @@ import { outsideData, ROLLSCORE, round, scratch, toLines } from "./measure.js";
 const PYTHON = process.env.PYTHON ?? "python3";
 const REWARDS = "bench/python_rewards.py";
 const ROUNDS = 3;
-const CHEAP_ROLLOUTS = 500_000;
-const HEAVY_ROLLOUTS = 800;
+const CHEAP_ROLLOUTS = 400_000;
+const HEAVY_ROLLOUTS = 400;
 
 interface Timed {
   cpu: number;

@@ -11,6 +11,7 @@ const GROUP_SIZE = 8;
 const ROUNDS = 3;
 const WARM_UP_SECONDS = 8;
 const SERVE = [ROLLSCORE, "serve", "--port", "0", "--workers", "2", "--group-size", `${GROUP_SIZE}`];
+const EMPTY = ["bench/empty-route.mjs"];
 const UNCACHED = [...SERVE, "--option", "cache_size=0"];
 
 interface Server {
@@ -29,7 +30,7 @@ export async function serve(): Promise<void> {
 
 async function rates(rollouts: string[]): Promise<void> {
   const next = scoreRequests(rollouts, 1);
-  const commands = { "empty route": ["bench/empty-route.mjs"], math: SERVE, "math, caches off": UNCACHED };
+  const commands = { "empty route": EMPTY, math: SERVE, "math, caches off": UNCACHED };
   const servers: { name: string; server: Server; rates: number[] }[] = [];
   for (const [name, command] of Object.entries(commands)) {
     const server = await started(command);
@@ -73,8 +74,19 @@ async function delivery(rollouts: string[]): Promise<void> {
   const half = rateOf(await atRate(server.port, peak / 2, 20, next), 202);
   stopConsuming();
   await server.stop();
-  const [median, p99] = [0.5, 0.99].map((share) => round(quantile(delays, share), 1));
-  console.table({ uploads: { "peak/s": round(peak), "sent/s": round(half), "median ms": median, "p99 ms": p99 } });
+
+  // The floor is how soon an empty route answers at half of its own peak.
+  const empty = await started(EMPTY);
+  const request = scoreRequests(rollouts, 1);
+  await flatOut(empty.port, CONNECTIONS, 3, request);
+  const emptyPeak = rateOf(await flatOut(empty.port, CONNECTIONS, 3, request), 200);
+  const floor = await atRate(empty.port, emptyPeak / 2, 20, request);
+  await empty.stop();
+  const row = (most: number, sentRate: number, times: number[]) => ({
+    ...{ "peak/s": round(most), "sent/s": round(sentRate) },
+    ...{ "median ms": round(quantile(times, 0.5), 1), "p99 ms": round(quantile(times, 0.99), 1) },
+  });
+  console.table({ "empty route": row(emptyPeak, rateOf(floor, 200), floor.waitsMs), uploads: row(peak, half, delays) });
 }
 
 async function overload(rollouts: string[]): Promise<void> {

@@ -64,16 +64,16 @@ export class Pipeline {
     }
     const monitor = new Monitor(plan.rubrics, metrics.reward_buckets, () => loadOf(hosts));
     hosts.judges.onEvent = (event) => monitor.addJudging(event);
-    return new Pipeline(settings, hosts, monitor, DEFAULT_RUN);
+    // One batch on each worker and one waiting for it. A stuck worker pins only its own.
+    return new Pipeline(settings, hosts, monitor, DEFAULT_RUN, 2 * scoring.workers + 1);
   }
 
-  private constructor(settings: Settings, hosts: Hosts, monitor: Monitor, run: string) {
+  private constructor(settings: Settings, hosts: Hosts, monitor: Monitor, run: string, credits: number) {
     this.settings = settings;
     this.hosts = hosts;
     this.monitor = monitor;
     this.tally = monitor.tallyOf(run);
-    // One batch on each worker and one waiting for it. A stuck worker pins only its own.
-    this.credits = new Credits(2 * settings.scoring.workers + 1);
+    this.credits = new Credits(credits);
   }
 
   /** How much input a batch should hold now. */
@@ -86,7 +86,8 @@ export class Pipeline {
 
   /** The stages for one more stream, on the same threads. It has credits of its own, so neither holds up the other. */
   branch(run: string): Pipeline {
-    return new Pipeline(this.settings, this.hosts, this.monitor, run);
+    // No batch is cut until a worker is free for it, so that it gathers all that comes meanwhile.
+    return new Pipeline(this.settings, this.hosts, this.monitor, run, this.settings.scoring.workers);
   }
 
   admit(inputs: readonly Input[]): Observable<Admitted> {

@@ -10,6 +10,21 @@ export function hashValue(value: unknown): string {
   return hashText(stringifyJson(withSortedKeys(value)));
 }
 
+/** Like `hashValue`, as a number and several times faster on long text, since nothing is escaped. It is never stored. */
+export function fingerprint(value: unknown): number {
+  return Number.parseInt(hashText(spelt(value)).slice(0, 13), 16);
+}
+
+function spelt(value: unknown): string {
+  if (typeof value === "string") return `${value.length}"${value}`;
+  if (Array.isArray(value)) return `[${value.map(spelt).join()}]`;
+  if (!isObject(value)) return String(value);
+  return `{${Object.keys(value)
+    .sort()
+    .map((key) => spelt(key) + spelt(value[key]))
+    .join()}}`;
+}
+
 function withSortedKeys(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withSortedKeys);
   if (!isObject(value)) return value;

@@ -4,6 +4,7 @@ import { type FastifyInstance, type FastifyReply, type FastifyRequest, fastify }
 import { ConfigError, clip, messageOf } from "../core/errors.js";
 import { addressOf } from "../core/origin.js";
 import { Counts } from "../telemetry/totals.js";
+import { JSON_TYPE, NDJSON_TYPE } from "./body.js";
 import { HttpError } from "./errors.js";
 import type { Guard } from "./guard.js";
 import { groupsRoutes } from "./routes/groups.js";
@@ -50,13 +51,17 @@ function createApp(service: Service, guard: Guard): FastifyInstance {
   const app = fastify({ http: { keepAlive: true, keepAliveInitialDelay: 30_000 }, keepAliveTimeout: 600_000 });
   // Routes read their own bodies, since only workers parse rollouts.
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", (_request, _body, done) => done(null));
+  // Named types are looked up faster than the catch-all.
+  for (const type of [JSON_TYPE, NDJSON_TYPE, "*"])
+    app.addContentTypeParser(type, (_request, _body, done) => done(null));
 
-  app.addHook("onRequest", (request, _reply, done) =>
-    done(guard(request.headers, PROBES.includes(request.routeOptions.url ?? ""))),
-  );
-  app.addHook("onResponse", (request, reply, done) => {
-    const route = request.routeOptions.url ?? "other";
+  app.addHook("onRequest", (request, _reply, done) => done(guard(request.headers, PROBES.test(request.url))));
+  // `routeOptions` builds an object each time that it is read.
+  const known = new Set<string>();
+  app.addHook("onRoute", ({ url }) => void known.add(url));
+  app.addHook("onResponse", ({ url }, reply, done) => {
+    const [path = ""] = url.split("?", 1);
+    const route = known.has(path) ? path : "other";
     const counts = service.responses.get(route) ?? new Counts();
     service.responses.set(route, counts);
     counts.add(reply.statusCode);

@@ -6,6 +6,8 @@ import { type Budget, Charge } from "./budget.js";
 import { badField, shuttingDown } from "./errors.js";
 import type { Service } from "./service.js";
 
+/** With the charset, Fastify takes it as it is. */
+const JSON_HEADER = `${JSON_TYPE}; charset=utf-8`;
 /** A reply this small goes straight into the socket's buffer. */
 const SMALL_REPLY_BYTES = 2 ** 16;
 
@@ -34,10 +36,11 @@ export function letIn(service: Service, { raw }: FastifyRequest): Charge {
 
 /** Sends a body. A large one counts against the budget until the client has read it or has run out of time. */
 export function send(service: Service, reply: FastifyReply, body: Buffer, type = JSON_TYPE): void {
-  reply.header("content-type", type);
+  reply.header("content-type", type === JSON_TYPE ? JSON_HEADER : type);
   if (body.length > SMALL_REPLY_BYTES)
     chargeUntilRead(service.budget, reply, body.length, service.settings.client_timeout);
-  reply.send(body);
+  // Text goes out in one piece with the headers.
+  reply.send(type === JSON_TYPE && body.length < 2048 ? body.toString() : body);
 }
 
 function chargeUntilRead(budget: Budget, reply: FastifyReply, bytes: number, timeoutMs: number): void {

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import type { Piece, Requests, SpanRecords } from "../core/batch.js";
 import { RecordError } from "../core/errors.js";
 import { FieldFinder } from "../core/fields.js";
-import { hashText, hashValue } from "../core/hash.js";
+import { fingerprint, hashText } from "../core/hash.js";
 import { type Json, parseJson } from "../core/json.js";
 import { lineTooLong } from "../core/lines.js";
 import { type Reading, readRecord } from "../core/read-record.js";
@@ -80,7 +80,7 @@ function add(
   if (protocol !== "upload") return;
   const id = reading.hasId ? reading.rollouts[0]?.id : undefined;
   spans.receipts.push(id === undefined ? "" : hashText(`${parsing.placing.keyOf(reading)}\n${id}`));
-  spans.fingerprints.push(id === undefined ? 0 : Number.parseInt(hashValue(record).slice(0, 13), 16));
+  spans.fingerprints.push(id === undefined ? 0 : fingerprint(record));
 }
 
 function withinLimit<Item>(rollouts: Item[]): Item[] {

@@ -6,7 +6,7 @@ import { OPENAPI } from "../openapi.js";
 import type { Service } from "../service.js";
 
 /** Probes have no way to send a token. */
-export const PROBES = ["/healthz", "/readyz"];
+export const PROBES = /^\/(?:healthz|readyz)(?:\?|$)/;
 
 export function statusRoutes(app: FastifyInstance, service: Service): void {
   const registry = metricsRegistry(service.pipeline.monitor);
