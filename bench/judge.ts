@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { countLines, measured, ROLLSCORE, round, toLines } from "./measure.js";
 
 const LIMIT = 1024;
-const ROLLOUTS = 30 * LIMIT;
+const ROLLOUTS = 60 * LIMIT;
 const REPLY = JSON.stringify({ choices: [{ finish_reason: "stop", message: { content: "yes" } }] });
 
 export async function judge(): Promise<void> {

@@ -52,8 +52,9 @@ export class Endpoint {
   async *post(payload: JsonObject, cancel: AbortSignal): AsyncGenerator<Chunk> {
     const abort = new AbortController();
     const giveUp = (): void => abort.abort();
-    const silence = new EndpointFailure("transient", `the server sent nothing for ${this.#idleMs / 1000} s`);
-    let timer = setTimeout(() => abort.abort(silence), this.#idleMs);
+    const silence = (): void =>
+      abort.abort(new EndpointFailure("transient", `the server sent nothing for ${this.#idleMs / 1000} s`));
+    let timer = setTimeout(silence, this.#idleMs);
     let done = false;
     cancel.addEventListener("abort", giveUp);
     if (cancel.aborted) giveUp();
@@ -72,7 +73,7 @@ export class Endpoint {
         yield { body: chunk, whole: kind === "whole" };
       }
     } catch (error) {
-      if (!done) throw this.#failureOf(abort.signal.reason === silence ? silence : error);
+      if (!done) throw this.#failureOf(abort.signal.reason instanceof EndpointFailure ? abort.signal.reason : error);
     } finally {
       clearTimeout(timer);
       cancel.removeEventListener("abort", giveUp);

@@ -1,6 +1,16 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { closeSync, ftruncateSync, openSync, readFileSync, readSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  closeSync,
+  constants,
+  ftruncateSync,
+  openSync,
+  readFileSync,
+  readSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
@@ -149,7 +159,9 @@ export class HostProcess {
 
 /** It has no name once open, so nothing is left behind however rollscore ends. */
 function openJournal(): number {
-  const path = join(tmpdir(), `rollscore-${randomUUID()}`);
+  // Writes to a file system in memory cost half as much.
+  const inMemory = unlessGone(() => accessSync("/dev/shm", constants.W_OK) ?? "/dev/shm");
+  const path = join(inMemory ?? tmpdir(), `rollscore-${randomUUID()}`);
   const journal = openSync(path, "wx+", 0o600);
   unlinkSync(path);
   return journal;

@@ -50,9 +50,13 @@ export class JudgeClient {
 
   /** Puts a term's limits in force before any request is made. */
   expect(settings: JudgeSettings): Server {
-    const name = new Address(settings.base_url, undefined).shown(ROUTE);
-    const server = this.#servers.get(name) ?? { limiter: new Limiter(), answered: 0 };
-    this.#servers.set(name, server);
+    let server = this.#servers.get(settings.base_url);
+    if (server === undefined) {
+      // One address can be spelt in several ways.
+      const name = new Address(settings.base_url, undefined).shown(ROUTE);
+      server = this.#servers.get(name) ?? { limiter: new Limiter(), answered: 0 };
+      this.#servers.set(name, server).set(settings.base_url, server);
+    }
     server.limiter.tighten(settings);
     return server;
   }

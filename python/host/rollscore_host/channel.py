@@ -15,12 +15,13 @@ Call = tuple[int, int, float, list[Payload]]
 
 _decode = json.JSONDecoder().raw_decode
 
-_HOST = os.getpid()
+forked = False
+os.register_at_fork(after_in_child=lambda: globals().update(forked=True))
 
 
 def leave_if_forked(error: BaseException | None = None) -> None:
     """A child that a reward forked must end when it returns from the reward, and not go on as a second host."""
-    if os.getpid() != _HOST:
+    if forked:
         status = error.code if isinstance(error, SystemExit) else error
         os._exit(status if isinstance(status, int) else int(status is not None))
 

@@ -38,7 +38,7 @@ class Rollout:
         return self._field("reference", 2)
 
     def metadata(self) -> object:
-        return self._field("metadata", 3) or {}
+        return (self.paths[3] and self._field("metadata", 3)) or {}
 
     def text(self) -> object:
         """The last assistant text."""
