@@ -147,7 +147,11 @@ export class Pipeline {
     if (!resumer?.needsGroups) return collected;
     const scoreGroup = (group: CollectedGroup) =>
       this.scoreGroup(group.members, group.route, !group.late && !shared.alone);
-    return pipe(collected, resumeGroups(scoreGroup, { ...shared, resumer, leastAhead: this.#leastAhead }));
+    return pipe(
+      collected,
+      resumeGroups(scoreGroup, { ...shared, resumer, leastAhead: this.#leastAhead }),
+      takeUntil(this.hosts.judges.failure),
+    );
   }
 
   /** Runs the terms that need a group, on members that wait for any. They fail unless the members are a `whole` one. */

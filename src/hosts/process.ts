@@ -16,7 +16,7 @@ import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expose } from "comlink";
-import { ConfigError, clip, codeOf, messageOf } from "../core/errors.js";
+import { ConfigError, codeOf, messageOf } from "../core/errors.js";
 import { stringifyExactly } from "../core/json.js";
 import { readLines } from "../core/lines.js";
 import type { Log } from "../core/log.js";
@@ -38,7 +38,8 @@ export interface Launch {
 /** How long a host gets to run its exit handlers. */
 const EXIT_MS = 1000;
 const MARK = "ROLLSCORE_HOST";
-const MAX_LOGGED = 16_384;
+/** Output without a newline is logged once there is this much. */
+const MAX_PARTIAL = 16_384;
 const chunk = Buffer.allocUnsafe(2 ** 16);
 
 /** One process that runs users' reward functions, in a process group of its own. */
@@ -65,9 +66,7 @@ export class HostProcess {
     this.#child = child;
     if (services !== undefined) expose(services, ipcEndpoint(child));
     this.#requests = requests.on("error", () => {});
-    for (const output of [stdout, stderr]) {
-      output.setEncoding("utf8").on("data", (text: string) => log.info(clip(text.trimEnd(), MAX_LOGGED)));
-    }
+    for (const output of [stdout, stderr]) logOutput(output, log);
     readLines(replies, (lines) => {
       try {
         this.onLines(lines);
@@ -155,6 +154,20 @@ export class HostProcess {
     await this.close();
     throw new ConfigError(reply.error);
   }
+}
+
+function logOutput(output: Readable, log: Log): void {
+  let partial = "";
+  const flush = (length: number): void => {
+    if (length > 0) log.info(partial.slice(0, length).trimEnd());
+    partial = partial.slice(length);
+  };
+  output.setEncoding("utf8").on("data", (text: string) => {
+    partial += text;
+    flush(partial.lastIndexOf("\n") + 1);
+    if (partial.length > MAX_PARTIAL) flush(partial.length);
+  });
+  output.on("end", () => flush(partial.length));
 }
 
 /** It has no name once open, so nothing is left behind however rollscore ends. */

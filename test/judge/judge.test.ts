@@ -91,6 +91,15 @@ test.each([
   expect(judge.requests.length).toBeLessThanOrEqual(2);
 });
 
+test("a bad key stops the run from a group's term too, after the input has ended", async () => {
+  const judge = await standIn((_, response) => refuse(response, 401, "bad key"));
+  const source =
+    'import { askJudge } from "rollscore"; export default async (texts, _r, _o, at) => [await askJudge(texts[0], at)];';
+  const term = { use: folder({ "p.mjs": source })("p.mjs"), scope: "group", options: { base_url: judge.url } };
+  const { status, err } = await run(["score", "--set", `rubrics.default=${JSON.stringify(term)}`], numbered(1));
+  expect([status, err]).toEqual([1, expect.stringContaining("bad key")]);
+});
+
 test("terms and plug-ins, on threads and in processes, share one limit and identical requests", async () => {
   const judge = await standIn(() => sleep(10, "yes"));
   const plugin = `import { askJudge } from "rollscore";
