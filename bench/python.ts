@@ -7,7 +7,7 @@ const PYTHON = process.env.PYTHON ?? "python3";
 const REWARDS = "bench/python_rewards.py";
 const ROUNDS = 3;
 const CHEAP_ROLLOUTS = 400_000;
-const HEAVY_ROLLOUTS = 400;
+const HEAVY_ROLLOUTS = 800;
 
 interface Timed {
   cpu: number;
