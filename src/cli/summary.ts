@@ -1,4 +1,5 @@
 // A run's tally, in words for people.
+import { sumOf } from "../core/sum.js";
 import { printable } from "../telemetry/log.js";
 import type { Tally } from "../telemetry/tally.js";
 import type { TaskTally } from "../telemetry/task-tally.js";
@@ -23,7 +24,7 @@ export function summary(tally: Tally, seconds: number): string {
 }
 
 function cells(name: string, tasks: TaskTally[]): string[] {
-  const total = (read: (task: TaskTally) => number): number => tasks.reduce((sum, task) => sum + read(task), 0);
+  const total = (read: (task: TaskTally) => number): number => sumOf(tasks, read);
   const spreads = tasks.flatMap(({ groups }) => [...groups.values()]);
   const groups = spreads.reduce((sum, counts) => sum + counts.total, 0);
   const varied = spreads.reduce((sum, counts) => sum + counts.get("varied"), 0);

@@ -23,6 +23,11 @@ export class EndpointFailure extends Error {
     this.kind = kind;
     this.retryAfterMs = retryAfterMs;
   }
+
+  /** Whether trying again could help. */
+  get mayPass(): boolean {
+    return this.kind === "transient" || this.kind === "unreachable";
+  }
 }
 
 const TOO_LONG = /context[ _](length|size|window)|maximum (model |context )?length|max_model_len|too long/i;

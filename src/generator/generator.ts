@@ -5,13 +5,13 @@ import { messageOf } from "../core/errors.js";
 import { parseJson } from "../core/json.js";
 import { groupKey } from "../core/row.js";
 import type { Endpoint } from "../endpoint/endpoint.js";
+import { Slots } from "../endpoint/slots.js";
 import type { BatchInput, CutOptions, Input } from "../io/readers.js";
 import { Outbox } from "./outbox.js";
 import type { Prompt, PromptReader } from "./prompt.js";
 import { type PromptLine, promptLines } from "./prompt-lines.js";
 import { SampledGroup } from "./sampled-group.js";
 import { Sampler, type SamplerOptions } from "./sampler.js";
-import { Slots } from "./slots.js";
 
 export interface GeneratorOptions extends SamplerOptions {
   reader: PromptReader;

@@ -5,11 +5,11 @@ import type { Log } from "../core/log.js";
 import { backoffMs } from "../endpoint/backoff.js";
 import type { Endpoint } from "../endpoint/endpoint.js";
 import { EndpointFailure } from "../endpoint/failure.js";
+import { Slots } from "../endpoint/slots.js";
 import type { Generated } from "./choice.js";
 import { requestChoices } from "./choices.js";
 import { payloadFor, type Sampling } from "./payload.js";
 import type { Prompt } from "./prompt.js";
-import { Slots } from "./slots.js";
 
 export interface SamplerOptions {
   sampling: Sampling;
@@ -89,7 +89,7 @@ export class Sampler {
     const filled = wanted.length - left.length;
     this.#provenChoices = Math.max(this.#provenChoices, filled);
     if (failure === undefined && (left.length > 0 || probing)) this.#limitChoices(filled);
-    const retrying = failure !== undefined && isPassing(failure) && failures < this.#options.retries && !cancel.aborted;
+    const retrying = failure?.mayPass && failures < this.#options.retries && !cancel.aborted;
     // The slot is kept meanwhile, so that a server in trouble gets fewer requests rather than other ones.
     if (retrying) await this.#backOff(failure, failures + 1);
     this.#slots.give();
@@ -111,7 +111,7 @@ export class Sampler {
       this.#controls.halt(failure);
       return;
     }
-    if (!isPassing(failure)) order.refusal = failure;
+    if (!failure.mayPass) order.refusal = failure;
     order.fail(seats, failure);
   }
 
@@ -162,10 +162,6 @@ export class Sampler {
     }
     await sleep(delay, undefined, { signal: this.#controls.cancel }).catch(() => {});
   }
-}
-
-function isPassing({ kind }: EndpointFailure): boolean {
-  return kind === "transient" || kind === "unreachable";
 }
 
 function inLotsOf(size: number, seats: number[]): number[][] {

@@ -1,5 +1,6 @@
 // Keeps host processes alive for a queue of calls: starts them as they are needed, watches them, and replaces them.
 import { messageOf } from "../core/errors.js";
+import { Watchdog } from "../workers/watchdog.js";
 import { type Call, Calls } from "./calls.js";
 import { HostProcess, type Launch } from "./process.js";
 import type { Failure, Role } from "./protocol.js";
@@ -46,8 +47,7 @@ export class Lane {
   readonly #drivers = new Map<HostProcess, Driver>();
   readonly #loading = new Set<HostProcess>();
   #loadFailures = 0;
-  #watchdog: NodeJS.Timeout | undefined;
-  #watchedAt = 0;
+  readonly #watchdog = new Watchdog(WATCH_MS, (elapsed) => this.#inspect(elapsed));
   #due = false;
   #closed = false;
 
@@ -78,7 +78,7 @@ export class Lane {
 
   async close(): Promise<void> {
     this.#closed = true;
-    clearInterval(this.#watchdog);
+    this.#watchdog.stop();
     const hosts = [...this.#drivers.keys(), ...this.#loading];
     for (const host of hosts) if (this.#drivers.get(host)?.busy !== false) host.kill();
     this.#drivers.clear();
@@ -90,16 +90,10 @@ export class Lane {
     const share = Math.ceil(this.calls.queued / Math.max(1, this.#drivers.size));
     for (const driver of this.#drivers.values()) driver.feed(share);
     if (this.#drivers.size + this.#loading.size === 0) this.#start();
-    if (this.#watchdog !== undefined) return;
-    this.#watchedAt = performance.now();
-    this.#watchdog = setInterval(() => this.#inspect(), WATCH_MS);
+    this.#watchdog.start();
   }
 
-  #inspect(): void {
-    const now = performance.now();
-    // Time for which this whole process was suspended counts against nobody.
-    const elapsed = Math.min(now - this.#watchedAt, 8 * WATCH_MS);
-    this.#watchedAt = now;
+  #inspect(elapsed: number): void {
     const { maxBytes } = this.#options;
     for (const [host, driver] of this.#drivers) {
       if (!driver.busy) continue;
@@ -111,9 +105,7 @@ export class Lane {
     const hasRoom = this.#drivers.size + this.#loading.size < this.kind.processes && this.#loadFailures === 0;
     if (hasRoom && !this.calls.empty && [...this.#drivers.values()].every(({ busy }) => busy)) this.#start();
     this.wake();
-    if (this.calls.pending > 0) return;
-    clearInterval(this.#watchdog);
-    this.#watchdog = undefined;
+    if (this.calls.pending === 0) this.#watchdog.stop();
   }
 
   #lose(host: HostProcess, loss: Loss): void {

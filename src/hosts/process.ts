@@ -21,7 +21,7 @@ import { stringifyExactly } from "../core/json.js";
 import { readLines } from "../core/lines.js";
 import type { Log } from "../core/log.js";
 import { LOAD_LIMIT_MS } from "../workers/attempt.js";
-import { unlessGone } from "../workers/children.js";
+import { unlessFails } from "../workers/children.js";
 import type { HostServices } from "../workers/protocol.js";
 import { ipcEndpoint } from "./ipc.js";
 import type { Load, Loaded } from "./protocol.js";
@@ -90,12 +90,12 @@ export class HostProcess {
       reaper?.stdin?.destroy();
     });
     // If memory runs out on the machine, the kernel should take this process rather than the trainer.
-    unlessGone(() => writeFileSync(`/proc/${child.pid}/oom_score_adj`, "500"));
+    unlessFails(() => writeFileSync(`/proc/${child.pid}/oom_score_adj`, "500"));
     this.loaded = this.#load(command, load);
   }
 
   get residentBytes(): number {
-    const status = unlessGone(() => readFileSync(`/proc/${this.#child.pid}/status`, "latin1")) ?? "";
+    const status = unlessFails(() => readFileSync(`/proc/${this.#child.pid}/status`, "latin1")) ?? "";
     return Number(/^RssAnon:\s+(\d+)/m.exec(status)?.[1] ?? 0) * 1024;
   }
 
@@ -124,7 +124,7 @@ export class HostProcess {
   /** Ends it at once, with all that it started. */
   kill(): void {
     const { pid } = this.#child;
-    if (pid !== undefined) unlessGone(() => process.kill(-pid, "SIGKILL"));
+    if (pid !== undefined) unlessFails(() => process.kill(-pid, "SIGKILL"));
   }
 
   /** Asks it to end, and waits for what it has printed. */
@@ -173,7 +173,7 @@ function logOutput(output: Readable, log: Log): void {
 /** It has no name once open, so nothing is left behind however rollscore ends. */
 function openJournal(): number {
   // Writes to a file system in memory cost half as much.
-  const inMemory = unlessGone(() => accessSync("/dev/shm", constants.W_OK) ?? "/dev/shm");
+  const inMemory = unlessFails(() => accessSync("/dev/shm", constants.W_OK) ?? "/dev/shm");
   const path = join(inMemory ?? tmpdir(), `rollscore-${randomUUID()}`);
   const journal = openSync(path, "wx+", 0o600);
   unlinkSync(path);

@@ -1,9 +1,11 @@
 // Finishes the rollouts that a worker suspended because some of their terms run in other processes.
+
 import type { Resuming, Route, ScoredRollout, TermResult } from "../core/batch.js";
 import { now } from "../core/clock.js";
 import { JsonWriter } from "../core/json-writer.js";
 import type { RubricSpec } from "../core/plan.js";
 import { scoreLabels } from "../core/row.js";
+import { sumOf } from "../core/sum.js";
 import { failed } from "../rewards/result.js";
 import { Rubric } from "../rewards/rubric.js";
 import { writeDraft, writeResult } from "../workers/results.js";
@@ -54,11 +56,10 @@ export class Resumer implements Resuming {
   }
 
   get load(): { processes: number; busySeconds: number; rollouts: number } {
-    const total = (read: (lane: Lane) => number): number => this.#lanes.reduce((sum, lane) => sum + read(lane), 0);
     return {
-      processes: total(({ kind }) => kind.processes),
-      busySeconds: total(({ busyMs }) => busyMs) / 1000,
-      rollouts: total(({ calls }) => calls.pending),
+      processes: sumOf(this.#lanes, ({ kind }) => kind.processes),
+      busySeconds: sumOf(this.#lanes, ({ busyMs }) => busyMs) / 1000,
+      rollouts: sumOf(this.#lanes, ({ calls }) => calls.pending),
     };
   }
 

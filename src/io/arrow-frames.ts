@@ -28,6 +28,7 @@ const MAX_DICTIONARY_MESSAGES = 1024;
 export async function arrowRecords(body: Buffer, most: number): Promise<ArrowRecords> {
   const frames: Frame[] = [];
   const dictionaries = new Map<number, Extent[]>();
+  let inForce: Extent[] = [];
   // Some writers put a file's schema only in its footer. It is written out again after the body.
   const appended = isFile(body) ? footerSchema(body) : new Uint8Array();
   const appendedAt = Math.ceil(body.length / 8) * 8;
@@ -40,16 +41,17 @@ export async function arrowRecords(body: Buffer, most: number): Promise<ArrowRec
     else if (message.isDictionaryBatch()) {
       const { id, isDelta } = message.header();
       dictionaries.set(id, [...(isDelta ? (dictionaries.get(id) ?? []) : []), extent]);
+      inForce = [...dictionaries.values()].flat();
+      if (inForce.length > MAX_DICTIONARY_MESSAGES) {
+        throw new RangeError(`more than ${MAX_DICTIONARY_MESSAGES} Arrow dictionaries are in force at once`);
+      }
     } else if (message.isRecordBatch()) {
       const { length, compression } = message.header();
       if (compression) throw new RecordError("compressed Arrow cannot be read; write it without compression");
       rows += length;
       if (rows > most) throw new RangeError(`a request may hold ${most} records; see server.max_records`);
-      if (length > 0) frames.push({ messages: [schema, ...[...dictionaries.values()].flat(), extent], rows: length });
+      if (length > 0) frames.push({ messages: [schema, ...inForce, extent], rows: length });
     } else throw new RecordError("not valid Arrow: it has a message that is neither a batch nor a dictionary");
-    if (dictionaries.size > 0 && [...dictionaries.values()].flat().length > MAX_DICTIONARY_MESSAGES) {
-      throw new RangeError(`more than ${MAX_DICTIONARY_MESSAGES} Arrow dictionaries are in force at once`);
-    }
   }
   if (schema === undefined) throw new RecordError("not valid Arrow: it has no schema");
   const bytes = new Uint8Array(new SharedArrayBuffer(appendedAt + appended.length));

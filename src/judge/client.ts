@@ -100,7 +100,7 @@ export class JudgeClient {
       if (status === 429 && server.answered > answered && throttles < MAX_THROTTLES) throttles++;
       else failures++;
       answered = server.answered;
-      const mayRetry = (kind === "transient" || kind === "unreachable") && failures <= settings.retries;
+      const mayRetry = failure.mayPass && failures <= settings.retries;
       onEvent({ term, outcome: mayRetry ? "retried" : kind === "too_long" ? "overflow" : "failed" });
       if (kind === "too_long") return { overflow: true };
       if (kind === "fatal") {

@@ -1,29 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Slots } from "../endpoint/slots.js";
 import { DEFAULT_CONCURRENCY, type JudgeSettings } from "./settings.js";
 
 /** The limits of one endpoint. Where its users state different ones, the lowest holds. */
 export class Limiter {
-  readonly #waiting: (() => void)[] = [];
+  readonly #slots = new Slots(DEFAULT_CONCURRENCY);
   #most: number | undefined;
   #intervalMs = 0;
-  #running = 0;
   #nextAt = 0;
 
   tighten({ max_concurrent, max_per_minute }: JudgeSettings): void {
     if (max_concurrent !== undefined) this.#most = Math.min(this.#most ?? max_concurrent, max_concurrent);
+    this.#slots.limit = this.#most ?? DEFAULT_CONCURRENCY;
     if (max_per_minute !== undefined) this.#intervalMs = Math.max(this.#intervalMs, 60_000 / max_per_minute);
   }
 
   async within<Value>(work: () => Promise<Value>): Promise<Value> {
-    await new Promise<void>((granted) => {
-      this.#waiting.push(granted);
-      this.#grant();
-    });
+    await this.#slots.take();
     try {
       return await work();
     } finally {
-      this.#running--;
-      this.#grant();
+      this.#slots.give();
     }
   }
 
@@ -33,12 +30,5 @@ export class Limiter {
     const turn = Math.max(now, this.#nextAt);
     this.#nextAt = turn + this.#intervalMs;
     if (turn > now) await sleep(turn - now, undefined, { ref: false });
-  }
-
-  #grant(): void {
-    while (this.#waiting.length > 0 && this.#running < (this.#most ?? DEFAULT_CONCURRENCY)) {
-      this.#running++;
-      this.#waiting.shift()?.();
-    }
   }
 }

@@ -1,9 +1,11 @@
 // What the routes share: the runs, the memory budget, and the way to stop.
+
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../config/pipeline.js";
 import type { ServerSettings } from "../config/settings.js";
 import type { Log } from "../core/log.js";
+import { sumOf } from "../core/sum.js";
 import { DEFAULT_RUN } from "../telemetry/monitor.js";
 import { Counts } from "../telemetry/totals.js";
 import { Budget } from "./budget.js";
@@ -44,10 +46,9 @@ export class Service {
     setMaxListeners(0, this.draining);
     pipeline.monitor.server = () => {
       const runs = [...this.#runs.values()];
-      const total = (read: (run: Run) => number): number => runs.reduce((sum, run) => sum + read(run), 0);
       return {
-        bufferedBytes: this.budget.used + total(({ outbox }) => outbox.bytes),
-        queuedRecords: total(({ scorer, uploads }) => scorer.intake.queuedRecords + uploads.intake.queuedRecords),
+        bufferedBytes: this.budget.used + sumOf(runs, ({ outbox }) => outbox.bytes),
+        queuedRecords: sumOf(runs, ({ scorer, uploads }) => scorer.intake.queuedRecords + uploads.intake.queuedRecords),
         unacknowledged: runs.map(({ name, outbox }) => [name, outbox.size]),
         responses: this.responses,
         fallbacks: this.fallbacks,

@@ -1,8 +1,10 @@
 // Shows a monitor to Prometheus. Closed lists of labels start at 0, since `rate` misses a series' first value.
+
 import type { Registry } from "prom-client";
 import { FINISH_REASONS } from "../core/batch.js";
 import { JUDGE_OUTCOMES } from "../core/judging.js";
 import { CLOSINGS, FAILURE_CODES } from "../core/records.js";
+import { sumOf } from "../core/sum.js";
 import { Instruments, type Series } from "./instruments.js";
 import { type Calls, DISCARDS, type Monitor, type ServerLoad } from "./monitor.js";
 import { SPREADS, type TaskTally, type TermTally } from "./task-tally.js";
@@ -36,7 +38,7 @@ function learning(add: Instruments, monitor: Monitor): void {
   add.counter("scores_total", "Scores of each term.", [...TERM, "outcome"], () =>
     byTerm(({ outcomes }) => [
       ...each("outcome", ["correct", "incorrect", "skipped"] as const, (outcome) => outcomes.get(outcome)),
-      [{ outcome: "failed" }, sum(FAILURE_CODES, (code) => outcomes.get(code))],
+      [{ outcome: "failed" }, sumOf(FAILURE_CODES, (code) => outcomes.get(code))],
     ]),
   );
   add.counter("score_changes_total", "Values of a term that differed from its last.", TERM, () =>
@@ -81,13 +83,13 @@ function keepingUp(add: Instruments, monitor: Monitor): void {
   );
   add.histogram("score_duration_seconds", "Length of each call.", () => byFunction(({ took }) => only(took)));
   add.gauge("groups_open", "Groups waiting for more rollouts.", [], () =>
-    only(sum(monitor.runs.values(), ({ openGroups }) => openGroups)),
+    only(sumOf(monitor.runs.values(), ({ openGroups }) => openGroups)),
   );
   add.gauge("calls_queued", "Rollouts taken in and not yet scored.", [], () =>
     only(pool().rollouts + (monitor.server?.().queuedRecords ?? 0)),
   );
   add.gauge("buffered_bytes", "Memory held by unscored input, open groups and unacknowledged groups.", [], () => {
-    const open = sum(monitor.runs.values(), ({ open }) => open.bytes);
+    const open = sumOf(monitor.runs.values(), ({ open }) => open.bytes);
     return only(pool().bytes + open + (monitor.server?.().bufferedBytes ?? 0));
   });
   add.gauge("workers", "Threads in the pool.", [], () => only(pool().workers));
@@ -146,8 +148,4 @@ function each<Name extends string>(label: string, names: readonly Name[], read: 
 
 function bySign({ positive, negative }: SignedTotal): Series[] {
   return within("sign", Object.entries({ positive, negative }), only);
-}
-
-function sum<Item>(items: Iterable<Item>, read: (item: Item) => number): number {
-  return [...items].reduce((total, item) => total + read(item), 0);
 }

@@ -12,13 +12,13 @@ export function markChildren(): void {
 /** Kills the processes that a worker marked. It finds them only on Linux. */
 export function killChildren(thread: number): void {
   const mark = `${VARIABLE}=${process.pid}.${thread}\0`;
-  for (const pid of unlessGone(() => readdirSync("/proc")) ?? []) {
+  for (const pid of unlessFails(() => readdirSync("/proc")) ?? []) {
     if (!/^\d+$/.test(pid)) continue;
-    unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(mark) && process.kill(Number(pid), "SIGKILL"));
+    unlessFails(() => readFileSync(`/proc/${pid}/environ`).includes(mark) && process.kill(Number(pid), "SIGKILL"));
   }
 }
 
-export function unlessGone<Value>(action: () => Value): Value | undefined {
+export function unlessFails<Value>(action: () => Value): Value | undefined {
   try {
     return action();
   } catch {

@@ -7,12 +7,14 @@ import { type Executor, type Lines, type Placed, type PoolLoad, type Scores, siz
 import { ConfigError, messageOf } from "../core/errors.js";
 import type { Log } from "../core/log.js";
 import type { Plan } from "../core/plan.js";
+import { sumOf } from "../core/sum.js";
 import { Attempt, LOAD_LIMIT_MS, type Loss } from "./attempt.js";
 import { BatchSize } from "./batch-size.js";
 import { killChildren } from "./children.js";
 import { type Job, job, partOf, Run } from "./job.js";
 import { Ledger, Stage } from "./ledger.js";
 import type { HostServices, Loaded, RewardListing, Task, TaskResult, WorkerMessage } from "./protocol.js";
+import { Watchdog } from "./watchdog.js";
 
 export interface PoolOptions {
   workers: number;
@@ -45,8 +47,7 @@ export class Pool implements Executor {
   /** The time that ended attempts took. */
   #busyMs = 0;
   #nextRun = 0;
-  #watchdog: NodeJS.Timeout | undefined;
-  #watchedAt = 0;
+  readonly #watchdog = new Watchdog(WATCH_MS, (elapsed) => this.#inspect(elapsed));
 
   /** Starts the threads, and rejects with a `ConfigError` if the plan's rewards cannot be loaded. */
   static async start(plan: Plan, options: PoolOptions): Promise<Pool> {
@@ -80,14 +81,12 @@ export class Pool implements Executor {
   }
 
   load(): PoolLoad {
-    const total = <Item>(items: Iterable<Item>, read: (item: Item) => number): number =>
-      [...items].reduce((sum, item) => sum + read(item), 0);
-    const busyMs = this.#busyMs + total(this.#attempts, ({ startedAt }) => performance.now() - startedAt);
+    const busyMs = this.#busyMs + sumOf(this.#attempts, ({ startedAt }) => performance.now() - startedAt);
     return {
       workers: this.#options.workers,
       busySeconds: busyMs / 1000,
-      rollouts: total(this.#runs.values(), ({ unscored }) => unscored),
-      bytes: total(this.#runs.values(), ({ lines }) => sizeOf(lines)),
+      rollouts: sumOf(this.#runs.values(), ({ unscored }) => unscored),
+      bytes: sumOf(this.#runs.values(), ({ lines }) => sizeOf(lines)),
       restarts: this.#options.restarts,
     };
   }
@@ -109,7 +108,7 @@ export class Pool implements Executor {
   async close(): Promise<void> {
     for (const run of [...this.#runs.values()]) run.subscriber.error(new Error("the pool was closed"));
     for (const { ledger } of this.#attempts) killChildren(ledger.thread);
-    clearInterval(this.#watchdog);
+    this.#watchdog.stop();
     // Stopping a thread while it links its modules can abort the whole process.
     const deadline = performance.now() + LOADING_GRACE_MS;
     while (this.#loading > 0 && performance.now() < deadline) await sleep(2);
@@ -191,16 +190,11 @@ export class Pool implements Executor {
 
   #watch(attempt: Attempt): void {
     this.#attempts.add(attempt);
-    if (this.#watchdog !== undefined) return;
-    this.#watchedAt = performance.now();
-    this.#watchdog = setInterval(() => this.#inspect(), WATCH_MS);
+    this.#watchdog.start();
   }
 
-  #inspect(): void {
+  #inspect(elapsed: number): void {
     const now = performance.now();
-    // Time for which this whole process was suspended counts against nobody.
-    const elapsed = Math.min(now - this.#watchedAt, 10 * WATCH_MS);
-    this.#watchedAt = now;
     for (const attempt of this.#attempts) {
       if (now - attempt.startedAt < WATCH_MS) continue;
       attempt.harvest();
@@ -213,8 +207,6 @@ export class Pool implements Executor {
         this.#dispatch();
       }
     }
-    if (this.#attempts.size > 0) return;
-    clearInterval(this.#watchdog);
-    this.#watchdog = undefined;
+    if (this.#attempts.size === 0) this.#watchdog.stop();
   }
 }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { ConfigError } from "../../core/errors.js";
 import { hashValue } from "../../core/hash.js";
 import type { Json, JsonObject } from "../../core/json.js";
-import { unlessGone } from "../../workers/children.js";
+import { unlessFails } from "../../workers/children.js";
 import { modulesAt, PYTHON_MODULE } from "../../workers/modules.js";
 import type { Source, Trainer } from "./source.js";
 
@@ -28,7 +28,7 @@ export const loongsage: Trainer = {
   rubrics(source, plugins) {
     const code = plugins
       .flatMap((path) => modulesAt(path, PYTHON_MODULE))
-      .map((file) => unlessGone(() => readFileSync(file, "utf8")));
+      .map((file) => unlessFails(() => readFileSync(file, "utf8")));
     const isUsers = (name: string): boolean =>
       [...code.join().matchAll(/register_reward\(\s*(?:name\s*=\s*)?["']([^"']+)/g)].some((match) => match[1] === name);
     const rubricOf = (...sections: string[]): JsonObject => {
