@@ -26,24 +26,24 @@ export function scoreLabels(names: readonly string[]): DataView[] {
   return names.map((name, index) => literal(`${index === 0 ? `,"scores":{` : ","}${JSON.stringify(name)}:`));
 }
 
-/** A row up to its gap. */
-export function writeHead(out: JsonWriter, id: string, key: string, reward: number | null): void {
+/** A row is its name, its reward, the gap, its scores, the input fields that are kept, and a brace. */
+export function writeName(out: JsonWriter, id: string, key: string): void {
   out.raw(ID);
   out.string(id);
   out.char(",");
   out.repeated(key);
+}
+
+export function writeReward(out: JsonWriter, reward: number | null): void {
   out.raw(REWARD);
   out.number(reward);
 }
 
-/** A row from its gap. */
-export function writeTail(out: JsonWriter, labels: readonly DataView[], scores: readonly Score[], kept: string): void {
+export function writeScores(out: JsonWriter, labels: readonly DataView[], scores: readonly Score[]): void {
   for (let index = 0; index < labels.length; index++) {
     out.raw(labels[index] as DataView);
     writeScore(out, scores[index] as Score);
   }
-  out.char("}");
-  if (kept !== "") out.json(kept);
   out.char("}");
 }
 

@@ -4,11 +4,12 @@ import type { Resuming, Route, ScoredRollout, TermResult } from "../core/batch.j
 import { now } from "../core/clock.js";
 import { JsonWriter } from "../core/json-writer.js";
 import type { RubricSpec } from "../core/plan.js";
+import type { Score } from "../core/records.js";
 import { scoreLabels } from "../core/row.js";
 import { sumOf } from "../core/sum.js";
 import { failed } from "../rewards/result.js";
 import { Rubric } from "../rewards/rubric.js";
-import { writeDraft, writeResult } from "../workers/results.js";
+import { finishDraft, rewriteDraft } from "../workers/results.js";
 import type { Request } from "./calls.js";
 import type { Lane } from "./lane.js";
 import type { Hosted } from "./runtime.js";
@@ -82,13 +83,13 @@ export class Resumer implements Resuming {
     return suspensions.map((member, seat) => (member ? this.#write(member, false) : (members[seat] as ScoredRollout)));
   }
 
-  #write({ original, draft, timings, course }: Suspension, beforeGroup: boolean): ScoredRollout {
+  #write({ original, scores, timings, course }: Suspension, beforeGroup: boolean): ScoredRollout {
     // Rows keep views of the writer's memory, so it is never written over.
     if (this.#out.length > SLAB_BYTES) this.#out = new JsonWriter(new DataView(new ArrayBuffer(SLAB_BYTES + 4096)));
     const rollout =
       beforeGroup && course.late.includes(true)
-        ? writeDraft(this.#out, draft, original, original)
-        : writeResult(this.#out, draft, course.rubric, course.labels, original);
+        ? rewriteDraft(this.#out, original, scores)
+        : finishDraft(this.#out, original, scores as Score[], course);
     for (let index = 0; index < rollout.terms.length; index++) {
       (rollout.terms[index] as TermResult).timing = timings?.[index] ?? original.terms[index]?.timing;
     }

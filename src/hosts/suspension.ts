@@ -1,14 +1,11 @@
 import type { ScoredRollout, Timing } from "../core/batch.js";
 import type { Score } from "../core/records.js";
-import type { Rubric } from "../rewards/rubric.js";
-import { type Draft, readDraft } from "../workers/results.js";
+import { type DraftScores, draftScores, type Layout } from "../workers/results.js";
 import type { Request } from "./calls.js";
 import type { Hosted } from "./runtime.js";
 
 /** A rubric, and where its terms run. */
-export interface Course {
-  rubric: Rubric;
-  labels: DataView[];
+export interface Course extends Layout {
   hosted: (Hosted | undefined)[];
   /** The terms that need the whole group, or depend on one that does. */
   late: boolean[];
@@ -21,7 +18,7 @@ export class Suspension implements Request {
   readonly course: Course;
   timings: (Timing | undefined)[] | undefined;
   readonly #onDone: (suspension: Suspension) => void;
-  #draft: Draft | undefined;
+  #scores: DraftScores | undefined;
   /** How far along its rubric's order it is. */
   #at = 0;
 
@@ -33,9 +30,9 @@ export class Suspension implements Request {
   }
 
   /** Read as late as can be, since the garbage collector must copy all that thousands of waiting rollouts hold. */
-  get draft(): Draft {
-    this.#draft ??= readDraft(this.original);
-    return this.#draft;
+  get scores(): DraftScores {
+    this.#scores ??= draftScores(this.original);
+    return this.#scores;
   }
 
   /** Goes on until it has every score that does not need its group. */
@@ -61,14 +58,14 @@ export class Suspension implements Request {
 
   /** Settles a term that needs no call, because its condition is unmet or a worker has run it. Tells if it was one. */
   fillIn(index: number): boolean {
-    const { scores } = this.draft;
+    const { scores } = this;
     const known = this.course.rubric.unmet(index, scores) ?? scores[index];
     if (known) this.record(index, known, undefined);
     return Boolean(known);
   }
 
   record(index: number, score: Score, timing: Timing | undefined): void {
-    this.course.rubric.record(index, score, this.draft.scores);
+    this.course.rubric.record(index, score, this.scores);
     if (timing === undefined) return;
     this.timings ??= [];
     this.timings[index] = timing;

@@ -1,59 +1,115 @@
 // Writes a rollout's row once its scores are known, or its draft while some are still to come.
+//
+// Before its gap, a draft has three lines: the row's name, the scores so far (or nothing), and the kept fields. The first
+// and the last go into the row as they are. After the gap comes the payload for other processes.
 import type { ScoredRollout, TermResult } from "../core/batch.js";
 import { bytesOf, type JsonWriter } from "../core/json-writer.js";
+import { NEWLINE } from "../core/lines.js";
 import type { Score } from "../core/records.js";
-import { writeHead, writeTail } from "../core/row.js";
+import { writeName, writeReward, writeScores } from "../core/row.js";
 import { countedValue, isCorrect, type Rubric } from "../rewards/rubric.js";
 
-/** All that a row is made from. A score is null until it is known. */
-export interface Draft {
+/** What a row takes from its rollout. */
+export interface Naming {
   id: string;
   key: string;
   kept: string;
-  scores: (Score | null)[];
+}
+
+/** A score is null until it is known. */
+export type DraftScores = (Score | null)[];
+
+/** A rubric, and what precedes each of its scores in a row. */
+export interface Layout {
+  rubric: Rubric;
+  labels: DataView[];
 }
 
 type Traits = Pick<ScoredRollout, "estimatorInput" | "finishReason" | "tokens">;
 
 export function writeResult(
   out: JsonWriter,
-  draft: Draft,
-  rubric: Rubric,
-  labels: DataView[],
+  { id, key, kept }: Naming,
+  scores: Score[],
+  { rubric, labels }: Layout,
   traits: Traits,
 ): ScoredRollout {
-  const scores = draft.scores as Score[];
   const reward = rubric.reward(scores);
   const start = out.length;
-  writeHead(out, draft.id, draft.key, reward);
+  writeName(out, id, key);
+  writeReward(out, reward);
   const gap = out.length;
-  writeTail(out, labels, scores, draft.kept);
-  return written(out, draft, traits, reward, false, start, gap);
+  writeScores(out, labels, scores);
+  if (kept !== "") out.json(kept);
+  out.char("}");
+  return written(out, scores, traits, reward, false, start, gap);
 }
 
-/** The draft goes before the gap, and the payload for other processes, or that of an earlier draft, after it. */
 export function writeDraft(
   out: JsonWriter,
-  draft: Draft,
-  payload: string | ScoredRollout,
+  { id, key, kept }: Naming,
+  scores: DraftScores,
+  payload: string,
   traits: Traits,
 ): ScoredRollout {
   const start = out.length;
-  out.json(JSON.stringify([draft.id, draft.key, draft.kept, draft.scores]));
+  writeName(out, id, key);
+  writeScoresLine(out, scores);
+  out.json(kept);
   const gap = out.length;
-  if (typeof payload === "string") out.json(payload);
-  else out.raw(payload.bytes, payload.gap, payload.end);
-  return written(out, draft, traits, null, true, start, gap);
+  out.json(payload);
+  return written(out, scores, traits, null, true, start, gap);
 }
 
-export function readDraft({ bytes, start, gap }: ScoredRollout): Draft {
-  const [id, key, kept, scores] = JSON.parse(bytesOf(bytes, start, gap).toString());
-  return { id, key, kept, scores };
+export function draftScores({ bytes, start, terms }: ScoredRollout): DraftScores {
+  const from = lineEnd(bytes, start) + 1;
+  const to = lineEnd(bytes, from);
+  return from === to ? terms.map(() => null) : JSON.parse(bytesOf(bytes, from, to).toString());
+}
+
+/** The same draft with more scores. */
+export function rewriteDraft(out: JsonWriter, draft: ScoredRollout, scores: DraftScores): ScoredRollout {
+  const start = out.length;
+  const nameEnd = lineEnd(draft.bytes, draft.start);
+  out.raw(draft.bytes, draft.start, nameEnd);
+  writeScoresLine(out, scores);
+  out.raw(draft.bytes, lineEnd(draft.bytes, nameEnd + 1) + 1, draft.end);
+  return written(out, scores, draft, null, true, start, out.length - (draft.end - draft.gap));
+}
+
+export function finishDraft(
+  out: JsonWriter,
+  draft: ScoredRollout,
+  scores: Score[],
+  { rubric, labels }: Layout,
+): ScoredRollout {
+  const reward = rubric.reward(scores);
+  const start = out.length;
+  const nameEnd = lineEnd(draft.bytes, draft.start);
+  out.raw(draft.bytes, draft.start, nameEnd);
+  writeReward(out, reward);
+  const gap = out.length;
+  writeScores(out, labels, scores);
+  out.raw(draft.bytes, lineEnd(draft.bytes, nameEnd + 1) + 1, draft.gap);
+  out.char("}");
+  return written(out, scores, draft, reward, false, start, gap);
+}
+
+function writeScoresLine(out: JsonWriter, scores: DraftScores): void {
+  out.char("\n");
+  if (scores.some((score) => score !== null)) out.json(JSON.stringify(scores));
+  out.char("\n");
+}
+
+function lineEnd(bytes: DataView, from: number): number {
+  let at = from;
+  while (bytes.getUint8(at) !== NEWLINE) at++;
+  return at;
 }
 
 function written(
   out: JsonWriter,
-  { scores }: Draft,
+  scores: DraftScores,
   { estimatorInput, finishReason, tokens }: Traits,
   reward: number | null,
   suspended: boolean,

@@ -2,6 +2,7 @@
 import { ConfigError } from "../core/errors.js";
 import { moduleOf, type Plan, type TermSpec } from "../core/plan.js";
 import type { Rollout, Score } from "../core/records.js";
+import { scoreLabels } from "../core/row.js";
 import { Registry } from "../rewards/registry.js";
 import { scoreOfError, scoreOfResult, tracedScore } from "../rewards/result.js";
 import { Rubric } from "../rewards/rubric.js";
@@ -13,6 +14,7 @@ export type BoundTerm = (completion: string, rollout: Rollout, ledger: Ledger) =
 export interface BoundRubric {
   /** Without the conditions that only the main thread can check. */
   rubric: Rubric;
+  labels: DataView[];
   /** Whether any were left out, so that its scores must be checked against them. */
   ranAhead: boolean;
   /** Absent for a term that runs in another process. */
@@ -62,7 +64,7 @@ export async function bind(plan: Plan): Promise<Bound> {
         : undefined,
     );
     const ranAhead = terms.some(({ requires, unless }) => !isKnown(requires) || !isKnown(unless));
-    return { rubric: new Rubric(own), ranAhead, terms: bound };
+    return { rubric: new Rubric(own), labels: scoreLabels(terms.map(({ name }) => name)), ranAhead, terms: bound };
   };
 
   const rubrics: BoundRubric[] = [];

@@ -6,7 +6,6 @@ import type { JsonWriter } from "../core/json-writer.js";
 import { completionText } from "../core/messages.js";
 import type { Plan } from "../core/plan.js";
 import type { Failed, Score } from "../core/records.js";
-import { scoreLabels } from "../core/row.js";
 import { Ledger, NO_TERM, Stage } from "./ledger.js";
 import { listReward } from "./listing.js";
 import { parserFor } from "./parse.js";
@@ -18,7 +17,6 @@ import { type Bound, type BoundRubric, bind } from "./terms.js";
 
 const plan: Plan = workerData;
 const rules = new Rules(plan);
-const labels = plan.rubrics.map(({ terms }) => scoreLabels(terms.map(({ name }) => name)));
 const ABORTED: Score = { status: "skipped", explanation: "the rollout was aborted" };
 /** Stands for a score that another process will give. */
 const PENDING: Score = { status: "skipped" };
@@ -93,18 +91,19 @@ function callTerms(
   });
 }
 
-function toResult(parsed: Parsed, { rubric, ranAhead }: BoundRubric, scores: Score[], out: JsonWriter): ScoredRollout {
+function toResult(parsed: Parsed, bound: BoundRubric, scores: Score[], out: JsonWriter): ScoredRollout {
   const { rollout, key, kept, estimatorInput, payload } = parsed;
+  const naming = { id: rollout.id, key, kept };
   const traits = {
     estimatorInput,
     finishReason: knownReason(rollout.finish_reason),
     tokens: rollout.completion_tokens ?? NO_TOKENS,
   };
-  if (payload === undefined || !(scores.includes(PENDING) || (ranAhead && scores[0] !== ABORTED))) {
-    return writeResult(out, { id: rollout.id, key, kept, scores }, rubric, labels[parsed.rubric] as DataView[], traits);
+  if (payload === undefined || !(scores.includes(PENDING) || (bound.ranAhead && scores[0] !== ABORTED))) {
+    return writeResult(out, naming, scores, bound, traits);
   }
   const known = scores.map((score) => (score === PENDING ? null : score));
-  return writeDraft(out, { id: rollout.id, key, kept, scores: known }, payload, traits);
+  return writeDraft(out, naming, known, payload, traits);
 }
 
 function knownReason(reason: string | undefined): FinishReason {
