@@ -1,11 +1,11 @@
 // Sets up a `sample` run from its flags.
 import * as z from "zod";
-import { duration } from "../config/schema.js";
 import type { Settings } from "../config/settings.js";
 import { ConfigError, RecordError } from "../core/errors.js";
 import { type JsonObject, jsonOrText } from "../core/json.js";
 import type { Log } from "../core/log.js";
 import type { Plan } from "../core/plan.js";
+import { duration } from "../core/quantities.js";
 import { fieldAt } from "../core/read-record.js";
 import { validate } from "../core/validation.js";
 import { Address } from "../endpoint/address.js";

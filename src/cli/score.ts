@@ -1,8 +1,8 @@
 import { isatty } from "node:tty";
 import { Command } from "commander";
-import { duration } from "../config/schema.js";
 import { ConfigError } from "../core/errors.js";
 import type { Log } from "../core/log.js";
+import { duration } from "../core/quantities.js";
 import { validate } from "../core/validation.js";
 import { resolveInputs } from "../io/inputs.js";
 import { type PipelineFlags, pipelineSettings } from "./pipeline-flags.js";

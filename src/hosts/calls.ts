@@ -47,14 +47,14 @@ export class HostedTerm {
   /** What a call has been taking. */
   expectedMs = 5;
 
-  constructor(index: number, { scope, judge }: Traits, spec: TermSpec) {
+  constructor(index: number, { scope, judge, sandboxes }: Traits, spec: TermSpec) {
     this.index = index;
     this.scope = scope;
     this.spec = spec;
     this.judge = judge;
-    // More than its judge may be asked at once, so that the next request is always ready.
+    // More than its judge or its sandboxes can take at once, so that the next request is always ready.
     const forJudge = judge && 2 * (judge.max_concurrent ?? JUDGE_CONCURRENCY);
-    this.concurrency = spec.concurrency ?? forJudge ?? DEFAULT_CONCURRENCY;
+    this.concurrency = spec.concurrency ?? forJudge ?? (sandboxes && 4 * sandboxes) ?? DEFAULT_CONCURRENCY;
     this.crowding = new Crowding(this.concurrency);
     this.size = scope === "batch" ? (spec.batch_size ?? FIRST_BATCH) : 1;
   }

@@ -1,10 +1,9 @@
 // Starts the threads and the processes that a plan needs, and works out which terms run where.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ConfigError } from "../core/errors.js";
 import type { Log } from "../core/log.js";
 import { isPython, moduleOf, type Plan, type TermSpec } from "../core/plan.js";
+import { pythonCommand } from "../core/python.js";
 import { modulesAt, PYTHON_MODULE } from "../workers/modules.js";
 import { Pool } from "../workers/pool.js";
 import type { HostServices, RewardListing } from "../workers/protocol.js";
@@ -71,7 +70,7 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
   try {
     // Python goes first, since the threads must know which names its plug-ins have taken.
     const load = pythonLoad(plan, options.python.path);
-    const python = load && (await startRuntime(interpreter(options.python.executable), [PYTHON_HOST], load));
+    const python = load && (await startRuntime(pythonCommand(options.python.executable), [PYTHON_HOST], load));
     const rubrics = plan.rubrics.map(({ task, terms }) => ({
       task,
       terms: terms.map((term): TermSpec => (python?.find(term) ? { ...term, python: true } : term)),
@@ -93,7 +92,12 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
         : await startRuntime(
             process.execPath,
             [heap, NODE_HOST],
-            { plugins: plan.plugins, path: [], terms: isolated },
+            {
+              plugins: plan.plugins,
+              path: [],
+              terms: isolated,
+              sandboxes: { workers, python: options.python.executable },
+            },
             services,
           );
 
@@ -124,12 +128,4 @@ function pythonLoad(plan: Plan, path: string[]): Load | undefined {
   const threaded = terms.find(({ use, isolate }) => isPython(use) && isolate === "thread");
   if (threaded !== undefined) throw new ConfigError(`${threaded.name}: Python cannot run with isolate: thread`);
   return plugins.length + terms.length > 0 ? { plugins, path, terms } : undefined;
-}
-
-function interpreter(configured: string | undefined): string {
-  const { ROLLSCORE_PYTHON, VIRTUAL_ENV } = process.env;
-  const named = configured ?? (ROLLSCORE_PYTHON || undefined);
-  // An environment's folder stands for its interpreter.
-  const inFolder = join(named ?? VIRTUAL_ENV ?? "", "bin", "python");
-  return (named ?? VIRTUAL_ENV) && existsSync(inFolder) ? inFolder : (named ?? "python3");
 }

@@ -28,11 +28,11 @@ const origin = new AsyncLocalStorage<Running>();
 connectJudge(async (request) => {
   // A judge has its own time-outs, and a call must not pay for its queue.
   const call = origin.getStore();
-  if (call !== undefined) call.asking++;
+  if (call !== undefined) call.untimed++;
   try {
     return await services.judge(request, call?.term ?? "");
   } finally {
-    if (call !== undefined) call.asking--;
+    if (call !== undefined) call.untimed--;
   }
 });
 let functions: HostedFunction[] = [];
@@ -85,8 +85,8 @@ function serial(): (line: string) => void {
 interface Running {
   id: number;
   term: string;
-  /** How many of its requests the judge has. */
-  asking: number;
+  /** How many things it waits for that have their own limits: requests to a judge, or a sandbox. */
+  untimed: number;
   limitMs: number;
   startedAt: number;
   /** The time that other calls had held the loop for, by its start. Its own steps add to it. */
@@ -94,7 +94,8 @@ interface Running {
 }
 
 function runningOf([id, term, limitMs]: Call): Running {
-  return { id, term: (functions[term] as HostedFunction).name, asking: 0, limitMs, startedAt: 0, excusedFrom: 0 };
+  const { name, traits } = functions[term] as HostedFunction;
+  return { id, term: name, untimed: traits.sandboxes ? 1 : 0, limitMs, startedAt: 0, excusedFrom: 0 };
 }
 
 function concurrent(): (line: string) => void {
@@ -121,7 +122,7 @@ function concurrent(): (line: string) => void {
   setInterval(() => {
     if (running.size > 0) mark(-1);
     for (const call of running) {
-      if (call.asking > 0) restart(call);
+      if (call.untimed > 0) restart(call);
       const elapsed = performance.now() - call.startedAt;
       if (elapsed - (busyMs - call.excusedFrom) < call.limitMs && elapsed < MOST_TIMEOUTS * call.limitMs) continue;
       finish(call, [call.id, elapsed, { failed: "timeout", message: `no result within ${call.limitMs / 1000} s` }]);

@@ -1,10 +1,12 @@
 // Loads the terms that a Node host runs, and turns what they return into replies.
+import { ConfigError, messageOf } from "../core/errors.js";
 import { kindOf } from "../core/json.js";
 import { completionText } from "../core/messages.js";
 import type { TermSpec } from "../core/plan.js";
 import type { Rollout, Score } from "../core/records.js";
 import { Registry } from "../rewards/registry.js";
 import { failed, scoreOfError, scoreOfResult } from "../rewards/result.js";
+import { sandboxes } from "../sandbox/sandboxes.js";
 import { type Callable, callableFor } from "../workers/callable.js";
 import { type Payload, rolloutOf } from "../workers/payload.js";
 import * as plugins from "../workers/plugins.js";
@@ -16,15 +18,28 @@ export interface HostedFunction {
   call(payloads: Payload[]): Promise<Reply[2]>;
 }
 
-export async function loadTerms({ plugins: paths, terms }: Load): Promise<HostedFunction[]> {
+export async function loadTerms({ plugins: paths, terms, sandboxes: capacity }: Load): Promise<HostedFunction[]> {
   const registry = new Registry();
   for (const path of paths) await plugins.register(path, registry);
   const functions: HostedFunction[] = [];
-  for (const term of terms) functions.push(hosted(await callableFor(term, registry, async () => plugins), term));
+  if (capacity !== undefined) sandboxes.configure(capacity);
+  for (const term of terms) {
+    const callable = await callableFor(term, registry, async () => plugins);
+    if (callable.sandbox !== undefined) {
+      await sandboxes.check(callable.sandbox).catch((error) => {
+        throw new ConfigError(`${term.name}: ${messageOf(error)}`);
+      });
+    }
+    functions.push(hosted(callable, term, callable.sandbox && capacity?.workers));
+  }
   return functions;
 }
 
-function hosted({ scope, isAsync, judge, instantiate }: Callable, term: TermSpec): HostedFunction {
+function hosted(
+  { scope, isAsync, judge, instantiate }: Callable,
+  term: TermSpec,
+  slots: number | undefined,
+): HostedFunction {
   const score = instantiate();
   const call = async (rollouts: Rollout[]): Promise<Reply[2]> => {
     const texts = rollouts.map(({ completion }) => completionText(completion));
@@ -38,7 +53,7 @@ function hosted({ scope, isAsync, judge, instantiate }: Callable, term: TermSpec
     return failureOf(failed("bad_result", `${term.name} returned ${found} for ${rollouts.length} rollouts`));
   };
   return {
-    traits: { scope, concurrent: isAsync, judge },
+    traits: { scope, concurrent: isAsync, judge, sandboxes: slots },
     name: term.name,
     call: (payloads) => call(payloads.map(rolloutOf)).catch((error) => failureOf(scoreOfError(error))),
   };

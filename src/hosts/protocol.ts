@@ -27,6 +27,8 @@ export interface Load {
   /** Where Python looks for modules first. */
   path: string[];
   terms: TermSpec[];
+  /** For a Node host: how many may run at once, and with which Python. */
+  sandboxes?: { workers: number; python: string | undefined };
 }
 
 /** A term is null if it names a reward that this host does not have. */
@@ -36,6 +38,8 @@ export interface Traits {
   scope: Scope;
   concurrent: boolean;
   judge?: JudgeSettings | undefined;
+  /** How many sandboxes it shares, if it runs in them. Their limits then stand in for its time-out. */
+  sandboxes?: number | undefined;
 }
 
 export interface Failure {

@@ -1,6 +1,7 @@
 import { ConfigError } from "../core/errors.js";
 import { unknownName } from "../core/validation.js";
 import { bcp } from "./bcp.js";
+import { code } from "./code/code.js";
 import { cosineLength } from "./cosine-length.js";
 import type { AnyReward, Plugin, Reward } from "./define.js";
 import { exactMatch } from "./exact-match.js";
@@ -13,6 +14,7 @@ import { math } from "./math.js";
 import { overlong } from "./overlong.js";
 import { pointwise } from "./pointwise.js";
 import { qa } from "./qa.js";
+import { r2eGym } from "./r2e-gym/r2e-gym.js";
 import { regex } from "./regex.js";
 import { repetition } from "./repetition.js";
 import { thinkFormat } from "./think-format.js";
@@ -33,6 +35,8 @@ export const builtIns: readonly Reward[] = [
   qa,
   judge,
   pointwise,
+  code,
+  r2eGym,
   bcp,
   thinkFormat,
   xmlFormat,

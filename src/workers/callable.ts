@@ -6,6 +6,7 @@ import type { JudgeSettings } from "../judge/settings.js";
 import { type AnyReward, isReward, isRewardClass, type Plugin } from "../rewards/define.js";
 import { builtIns, type Registry } from "../rewards/registry.js";
 import { describeError } from "../rewards/result.js";
+import type { SandboxSettings } from "../sandbox/settings.js";
 
 /** With batch and group scope, each argument is a list. */
 export type ScoreFunction = (completion: unknown, reference: unknown, rollout: unknown) => unknown;
@@ -15,6 +16,7 @@ export interface Callable {
   scope: Scope;
   isAsync: boolean;
   judge: JudgeSettings | undefined;
+  sandbox: SandboxSettings | undefined;
   /** Constructs a class. Only where the term will run is that worth its cost. */
   instantiate(): ScoreFunction;
 }
@@ -35,6 +37,7 @@ export async function callableFor(term: TermSpec, registry: Registry, loader: Lo
   const judge = isReward(plugin) ? plugin.judge?.(options) : undefined;
   return {
     judge,
+    sandbox: isReward(plugin) ? plugin.sandbox?.(options) : undefined,
     builtIn: builtIns.some((reward) => reward === plugin),
     scope,
     isAsync: judge !== undefined || method.constructor.name === "AsyncFunction",

@@ -82,8 +82,8 @@ export async function bind(plan: Plan): Promise<Bound> {
 /** A thread makes one call at a time, for one rollout. */
 function needsProcess({ name, isolate }: TermSpec, callable: Callable | undefined): boolean {
   if (callable === undefined || isolate === "process") return true;
-  if (callable.judge !== undefined && isolate === "thread")
-    throw new ConfigError(`${name}: a judge cannot run with isolate: thread`);
+  if ((callable.judge ?? callable.sandbox) !== undefined && isolate === "thread")
+    throw new ConfigError(`${name}: a ${callable.judge ? "judge" : "sandbox"} cannot run with isolate: thread`);
   if (callable.scope === "rollout") return callable.isAsync && isolate !== "thread";
   if (isolate === "thread") throw new ConfigError(`${name}: ${callable.scope} scope cannot run with isolate: thread`);
   return true;

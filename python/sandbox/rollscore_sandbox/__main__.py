@@ -1,0 +1,9 @@
+import os
+import sys
+
+# The package is importable only while it loads, and its folder never is.
+sys.path[0] = os.path.dirname(sys.path[0])
+from rollscore_sandbox.supervisor import main
+
+del sys.path[0]
+main()

@@ -1,0 +1,95 @@
+"""Adds up what all the processes of a run use, and says which limit they have passed."""
+
+from __future__ import annotations
+
+import os
+import resource
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .confine import Limits
+
+READING_SECONDS = 0.02
+_TICKS = os.sysconf("SC_CLK_TCK")
+_PAGE = resource.getpagesize()
+_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+# What the kernel holds for a file, however small.
+_INODE_BYTES = 1024
+
+
+class _Stat(NamedTuple):
+    runnable: bool
+    own_seconds: float
+    children_seconds: float
+    resident: int
+
+
+class Meter:
+    def __init__(self, limits: Limits, scratch: list[str], outputs: Iterable[int]) -> None:
+        self._limits = limits
+        self._scratch = scratch
+        self._outputs = list(outputs)
+        self._reaped_seconds = 0.0
+        self._peak_bytes = 0
+        self._idle_seconds = 0.0
+        # A child that nobody waits for takes its time with it, so the last reading of each is kept.
+        self._seen_seconds: dict[int, float] = {}
+
+    def add_reaped(self, usage: resource.struct_rusage) -> None:
+        self._reaped_seconds += usage.ru_utime + usage.ru_stime
+        self._peak_bytes = max(self._peak_bytes, usage.ru_maxrss * _MAXRSS_UNIT)
+
+    def read(self, pids: Iterable[int]) -> str | None:
+        seconds, resident, tasks, runnable = self._reaped_seconds, _stored(self._scratch), 0, False
+        for pid in pids:
+            process, threads = _stat(f"/proc/{pid}/stat"), _threads(pid)
+            if process is None:
+                continue
+            self._seen_seconds[pid] = process.own_seconds
+            seconds += process.own_seconds + process.children_seconds
+            # A process whose first thread has ended shows no memory of its own.
+            resident += max((thread.resident for thread in threads), default=0)
+            tasks += len(threads)
+            runnable = runnable or any(thread.runnable for thread in threads)
+        # Waiting for a core is not idling, so load cannot run this clock.
+        if pids and not runnable:
+            self._idle_seconds += READING_SECONDS
+
+        limits = self._limits
+        if sum(os.fstat(output).st_size for output in self._outputs) > limits["output"]:
+            return "output"
+        if tasks > limits["processes"]:
+            return "processes"
+        if max(resident, self._peak_bytes) > limits["memory"]:
+            return "memory"
+        if max(seconds, sum(self._seen_seconds.values())) > limits["cpu"]:
+            return "cpu"
+        return "idle" if self._idle_seconds > limits["idle"] else None
+
+
+def _stored(folders: list[str]) -> int:
+    """Scratch folders are in memory."""
+    return sum(
+        (usage.f_blocks - usage.f_bfree) * usage.f_frsize + (usage.f_files - usage.f_ffree) * _INODE_BYTES
+        for usage in map(os.statvfs, folders)
+    )
+
+
+def _threads(pid: int) -> list[_Stat]:
+    try:
+        ids = os.listdir(f"/proc/{pid}/task")
+    except OSError:
+        return []
+    return [stat for thread in ids if (stat := _stat(f"/proc/{pid}/task/{thread}/stat"))]
+
+
+def _stat(path: str) -> _Stat | None:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            # The name before these fields is the program's to choose.
+            fields = file.read(1024).rpartition(b")")[2].split()
+        user, system, children_user, children_system = (int(field) / _TICKS for field in fields[11:15])
+        return _Stat(fields[0] == b"R", user + system, children_user + children_system, int(fields[21]) * _PAGE)
+    except (OSError, ValueError):
+        return None

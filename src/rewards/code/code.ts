@@ -1,0 +1,52 @@
+import * as z from "zod";
+import { oneOf } from "../../core/validation.js";
+import { outsideReasoning } from "../../math/extract/reasoning.js";
+import { limitsOf, sandboxOptions, sandboxSettings } from "../../sandbox/settings.js";
+import { defineDeferred } from "../deferred.js";
+import { fencedBlocks, lastBlock } from "../fences.js";
+import { noAnswer, reasoningTags } from "../reasoning.js";
+import type { Language } from "./language.js";
+import { python } from "./python.js";
+import { readTests } from "./tests.js";
+
+const LANGUAGES = { python } satisfies Record<string, Language>;
+/** As in CommonMark. A fence in a docstring is indented further. */
+const FENCE_SLACK = 3;
+
+const options = () =>
+  z.object({
+    language: oneOf("language", ["python"]).default("python").describe("The program's and the tests'."),
+    partial: z.boolean().default(false).describe("Gives the share of the tests that passed, and runs every one."),
+    tolerance: z.number().min(0).default(0).describe("How far a printed or returned fraction may be off."),
+    ...sandboxOptions({ cpu_time: "5s", wall_time: "5s", memory: "1GiB", processes: 64, file_size: "64MiB" }),
+    reasoning_tags: reasoningTags,
+  });
+
+export const code = defineDeferred({
+  name: "code",
+  description: "Runs the last fenced program against the reference's tests, in a sandbox.",
+  options,
+  sandbox: (given) => sandboxSettings(given),
+  async score(completion, reference, rollout, given) {
+    const tests = readTests(reference, rollout);
+    const language = LANGUAGES[given.language];
+    const text = outsideReasoning(completion, given.reasoning_tags);
+    if (text === undefined) return noAnswer("no code: the reasoning is not closed");
+    const program = lastBlock(fencedBlocks(text, FENCE_SLACK), language.fences);
+    if (program === undefined) return noAnswer(`no code: there is no fenced ${given.language} block`);
+
+    const { total, passed, failure } = await language.test(program, tests, {
+      sandbox: sandboxSettings(given),
+      limits: limitsOf(given),
+      tolerance: given.tolerance,
+      keepGoing: given.partial,
+    });
+    const correct = passed === total;
+    return {
+      value: given.partial ? passed / total : Number(correct),
+      correct,
+      explanation: failure ?? `passed: ${total === 1 ? "the test" : `all ${total} tests`}`,
+      metrics: given.partial ? { tests: total, passed } : undefined,
+    };
+  },
+});

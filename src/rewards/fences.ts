@@ -1,0 +1,51 @@
+export interface Fenced {
+  /** In lower case, and empty if the fence names none. */
+  language: string;
+  code: string;
+}
+
+/** Models also open a fence at the end of a sentence. */
+const OPENING = /(?<![`~])(`{3,}|~{3,})[ \t]*([\w+#.-]*)([^`]*)$/;
+
+/**
+ * The fenced blocks of Markdown. One that never closes runs to the end. `slack` is how much further a closing fence may
+ * be indented than its opening one, and a fence beyond that is part of the code.
+ */
+export function fencedBlocks(text: string, slack: number): Fenced[] {
+  const lines = text.split("\n");
+  const blocks: Fenced[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] as string;
+    const opening = line.length < 2000 ? OPENING.exec(line) : null;
+    if (opening === null) continue;
+    const [, fence = "", language = "", rest = ""] = opening;
+    const indent = indentOf(line);
+    const beginsLine = opening.index === indent;
+    if (!beginsLine && (language === "" || rest.trim() !== "")) continue;
+
+    const code: string[] = [];
+    for (at++; at < lines.length; at++) {
+      const next = lines[at] as string;
+      if (indentOf(next) <= indent + slack && closes(next.trim(), fence)) break;
+      code.push(next.slice(Math.min(indent, indentOf(next))));
+    }
+    blocks.push({ language: language.toLowerCase(), code: code.join("\n") });
+  }
+  return blocks;
+}
+
+function indentOf(line: string): number {
+  return line.length - line.trimStart().length;
+}
+
+/** The fence may be longer than it was, and be followed at once by a tag such as `</answer>`. */
+function closes(line: string, fence: string): boolean {
+  return line.startsWith(fence) && /^[`~]*(?:$|\s|<)/.test(line.slice(fence.length));
+}
+
+/** The last block that names one of the languages, else the last that names none: that is often a sample of output. */
+export function lastBlock(blocks: Fenced[], languages: readonly string[]): string | undefined {
+  const filled = blocks.filter(({ code }) => code.trim() !== "");
+  const last = (names: readonly string[]) => filled.findLast(({ language }) => names.includes(language));
+  return (last(languages) ?? last([""]))?.code;
+}

@@ -1,0 +1,22 @@
+import { messageOf } from "../core/errors.js";
+import type { Limits, Ran } from "../sandbox/protocol.js";
+import type { Job } from "../sandbox/sandbox.js";
+import type { SandboxSettings } from "../sandbox/settings.js";
+import { RewardError } from "./define.js";
+
+/** Whatever the model's code did is in the result. A fault of the sandbox's or the reference's is thrown. */
+export async function runSandboxed(settings: SandboxSettings, job: Job, limits: Limits): Promise<Ran> {
+  const { sandboxes } = await import("../sandbox/sandboxes.js");
+  const ran = await sandboxes.run(settings, job, limits).catch((error) => {
+    throw new RewardError("unavailable", `the sandbox failed: ${messageOf(error)}`);
+  });
+  const [, fault] = ran.report.find(([outcome]) => outcome === "bad_reference") ?? [];
+  if (fault !== undefined) throw new RewardError("bad_reference", fault);
+  return ran;
+}
+
+/** The last thing that a program said. */
+export function lastLine(text: string): string {
+  const trimmed = text.trimEnd();
+  return trimmed.slice(trimmed.lastIndexOf("\n") + 1).slice(0, 300);
+}

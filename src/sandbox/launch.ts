@@ -1,0 +1,130 @@
+// Starts a supervisor: inside bubblewrap, or for those who ask for that, in a temporary folder.
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import type { Readable, Writable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import type { Interpreter } from "./interpreter.js";
+import type { RepositoryRequest, Setup } from "./protocol.js";
+import { isFilterable, seccompFilter } from "./seccomp.js";
+import type { SandboxSettings } from "./settings.js";
+
+export interface Launched {
+  child: ChildProcess;
+  setup: Setup;
+  /** Where the supervisor finds a repository. */
+  places: Pick<RepositoryRequest, "original" | "changed" | "tree"> | undefined;
+}
+
+const PACKAGE = fileURLToPath(new URL("../../python/sandbox/rollscore_sandbox", import.meta.url));
+const INSIDE = { package: "/run/rollscore/rollscore_sandbox", original: "/run/original", changed: "/run/changed" };
+/** Not all of /usr, since container images keep their application and its data in /usr/src. */
+const SYSTEM = [
+  ...["bin", "sbin", "lib", "lib64"].flatMap((name) => [`/${name}`, `/usr/${name}`, `/usr/local/${name}`]),
+  ...["/usr/libexec", "/usr/include", "/usr/share", "/etc/alternatives", "/etc/ld.so.cache"],
+];
+const PYTHON_FLAGS = ["-s", "-B", "-X", "utf8"];
+/** The order of a set must not change a verdict. The supervisor clears this once Python has read it. */
+const ENVIRONMENT = { PYTHONHASHSEED: "0" };
+const NOBODY = 65534;
+const Descriptor = { filter: 5, info: 6, mapped: 7 };
+
+export function launchConfined({ mounts, repository }: SandboxSettings, python: Interpreter): Launched {
+  const { arch } = process;
+  if (process.platform !== "linux" || !isFilterable(arch)) throw new Error("it needs Linux on x86-64 or AArch64");
+  const bubblewrap = (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => resolve(folder, "bwrap"))
+    .find(existsSync);
+  if (bubblewrap === undefined) throw new Error("bwrap is not on the PATH");
+
+  const scratch = ["/tmp", ...(repository ? [repository.original] : []), "/dev/shm"];
+  const user = mayBecomeNobody() ? NOBODY : null;
+  const args = [
+    ["--unshare-all", "--unshare-user", "--as-pid-1", "--die-with-parent", "--new-session", "--hostname", "sandbox"],
+    ["--seccomp", `${Descriptor.filter}`, "--cap-drop", "ALL"],
+    user === null ? [] : asRoot(),
+    ["--proc", "/proc", "--dev", "/dev"],
+    ...scratch.map((folder) => ["--tmpfs", folder]),
+    ...[...new Set([...SYSTEM, ...python.paths])].map((path) => readOnly(path, path, "--ro-bind-try")),
+    ...mounts.map((path) => readOnly(resolve(path), resolve(path))),
+    readOnly(PACKAGE, INSIDE.package),
+    repository ? repositoryMounts(repository) : [],
+    ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"],
+    ["--", python.executable, ...PYTHON_FLAGS, `${INSIDE.package}/__main__.py`],
+  ].flat();
+
+  const child = spawnPiped(bubblewrap, args, user === null ? Descriptor.filter : Descriptor.mapped);
+  const pipes = child.stdio as unknown as (Readable & Writable)[];
+  pipes[Descriptor.filter]?.end(seccompFilter(arch, repository !== undefined));
+  if (user !== null) void mapUsers(pipes[Descriptor.info] as Readable, pipes[Descriptor.mapped] as Writable);
+  // The copy is where the repository is outside, so that paths in its scripts and its environment lead to the copy.
+  const places = repository && { original: INSIDE.original, changed: INSIDE.changed, tree: repository.original };
+  return { child, setup: { user, scratch }, places };
+}
+
+export function launchUnconfined({ repository }: SandboxSettings, python: Interpreter): Launched {
+  const folder = mkdtempSync(join(tmpdir(), "rollscore-unsafe-"));
+  const child = spawnPiped(python.executable, [...PYTHON_FLAGS, join(PACKAGE, "__main__.py")], 4);
+  const remove = (): void => {
+    process.off("exit", remove);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  };
+  process.on("exit", remove);
+  child.on("close", remove);
+  const places = repository && { ...repository, tree: mkdtempSync(join(folder, "tree-")) };
+  return { child, setup: { user: null, scratch: [folder] }, places };
+}
+
+function spawnPiped(command: string, args: string[], lastDescriptor: number): ChildProcess {
+  const pipes = Array.from({ length: lastDescriptor - 1 }, () => "pipe" as const);
+  const child = spawn(command, args, { env: ENVIRONMENT, stdio: ["ignore", "ignore", ...pipes] });
+  // The child's own end says more than a broken pipe does.
+  for (const pipe of child.stdio) pipe?.on("error", () => {});
+  return child;
+}
+
+/** Its parents are made first: bubblewrap would give them the modes that they have outside, and /root is closed. */
+function readOnly(source: string, target: string, flag = "--ro-bind"): string[] {
+  return ["--dir", resolve(target, ".."), flag, source, target];
+}
+
+function repositoryMounts({ original, changed }: NonNullable<SandboxSettings["repository"]>): string[] {
+  const environment = join(original, ".venv");
+  return [
+    ...readOnly(original, INSIDE.original),
+    ...readOnly(changed, INSIDE.changed),
+    ...["--ro-bind-try", environment, environment],
+  ];
+}
+
+/** The kernel's limit on processes does not hold for root, even in a namespace, so under root each run becomes nobody. */
+function mayBecomeNobody(): boolean {
+  return process.getuid?.() === 0 && ranges("uid").some(([first, count]) => first <= NOBODY && NOBODY < first + count);
+}
+
+/** What the supervisor needs to copy a repository for nobody, to become nobody, and to kill nobody's processes. */
+function asRoot(): string[] {
+  const capabilities = ["DAC_OVERRIDE", "CHOWN", "SETUID", "SETGID", "KILL"];
+  const waiting = ["--info-fd", `${Descriptor.info}`, "--userns-block-fd", `${Descriptor.mapped}`];
+  return [...capabilities.flatMap((name) => ["--cap-add", `CAP_${name}`]), ...waiting];
+}
+
+/** By itself, bubblewrap maps one user only. If this fails, so does bubblewrap, and it says why. */
+async function mapUsers(info: Readable, mapped: Writable): Promise<void> {
+  try {
+    const pid: number = JSON.parse(await text(info))["child-pid"];
+    for (const kind of ["uid", "gid"] as const) {
+      const same = ranges(kind).map(([first, count]) => `${first} ${first} ${count}\n`);
+      writeFileSync(`/proc/${pid}/${kind}_map`, same.join(""));
+    }
+  } catch {}
+  mapped.end("\n");
+}
+
+function ranges(kind: "uid" | "gid"): [first: number, count: number][] {
+  const lines = readFileSync(`/proc/self/${kind}_map`, "latin1").matchAll(/(\d+) +\d+ +(\d+)/g);
+  return [...lines].map(([, first, count]) => [Number(first), Number(count)]);
+}

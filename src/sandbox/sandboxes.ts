@@ -1,0 +1,74 @@
+// The sandboxes of this process, which all its terms share.
+import { availableParallelism } from "node:os";
+import { messageOf } from "../core/errors.js";
+import { pythonCommand } from "../core/python.js";
+import { Slots } from "../endpoint/slots.js";
+import { findInterpreter, type Interpreter } from "./interpreter.js";
+import { launchConfined, launchUnconfined } from "./launch.js";
+import type { Limits, Ran } from "./protocol.js";
+import { type Job, Sandbox } from "./sandbox.js";
+import type { SandboxSettings } from "./settings.js";
+
+const ADVICE = `Install bubblewrap (apt install bubblewrap, or conda install -c conda-forge bubblewrap). It needs user \
+namespaces, which containers often forbid; docs/security.md says how to allow them. The option unsafe_no_sandbox=true \
+does without, and gives a model's code all of your own rights`;
+const TRIAL_LIMITS = { cpu: 30, idle: 30, memory: 2 ** 30, processes: 8, file: 2 ** 20, output: 2 ** 20 };
+const FIND_MISSING = `import shutil
+print(*(name for name in input().split() if not shutil.which(name, path="/usr/local/bin:/usr/bin:/bin")), sep=" and ")`;
+
+class Sandboxes {
+  readonly #slots = new Slots(availableParallelism());
+  readonly #idle = new Map<string, Sandbox[]>();
+  readonly #interpreters = new Map<string, Promise<Interpreter>>();
+  #python: string | undefined;
+
+  configure({ workers, python }: { workers: number; python: string | undefined }): void {
+    this.#slots.limit = workers;
+    this.#python = python;
+  }
+
+  /** Makes one run, and says what to do if that cannot be done. */
+  async check(settings: SandboxSettings): Promise<void> {
+    await this.#interpreter(settings);
+    const trial: Job = { kind: "script", program: FIND_MISSING, input: `${settings.needs.join(" ")}\n` };
+    const { status, output, errors } = await this.run(settings, trial, TRIAL_LIMITS).catch((error) => {
+      throw new Error(`the sandbox cannot start: ${messageOf(error)}. ${ADVICE}`);
+    });
+    if (status !== 0) throw new Error(`Python does not work in the sandbox: ${errors.trim()}`);
+    if (output.trim() !== "") throw new Error(`install ${output.trim()}, in /usr/bin or /usr/local/bin`);
+  }
+
+  /** Rejects only if the sandbox itself is at fault, twice. */
+  async run(settings: SandboxSettings, job: Job, limits: Limits): Promise<Ran> {
+    await this.#slots.take();
+    try {
+      return await this.#attempt(settings, job, limits, false).catch(() => this.#attempt(settings, job, limits, true));
+    } finally {
+      this.#slots.give();
+    }
+  }
+
+  async #attempt(settings: SandboxSettings, job: Job, limits: Limits, fresh: boolean): Promise<Ran> {
+    const key = JSON.stringify(settings);
+    const sandbox = (fresh ? undefined : this.#idle.get(key)?.pop()) ?? (await this.#start(settings));
+    const ran = await sandbox.run(job, limits);
+    // A sandbox that was written to is not cleaned but replaced.
+    if (sandbox.reusable) this.#idle.set(key, [...(this.#idle.get(key) ?? []), sandbox]);
+    else sandbox.close();
+    return ran;
+  }
+
+  async #start(settings: SandboxSettings): Promise<Sandbox> {
+    const launch = settings.unsafe ? launchUnconfined : launchConfined;
+    return Sandbox.start(launch(settings, await this.#interpreter(settings)));
+  }
+
+  #interpreter({ python }: SandboxSettings): Promise<Interpreter> {
+    const command = pythonCommand(python ?? this.#python);
+    const found = this.#interpreters.get(command) ?? findInterpreter(command);
+    this.#interpreters.set(command, found);
+    return found;
+  }
+}
+
+export const sandboxes = new Sandboxes();

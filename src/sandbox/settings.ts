@@ -1,0 +1,50 @@
+import * as z from "zod";
+import { bytes, duration } from "../core/quantities.js";
+import type { Limits } from "./protocol.js";
+
+/** What a sandbox is built from. Runs with the same settings can take turns in one. */
+export interface SandboxSettings {
+  python: string | undefined;
+  mounts: string[];
+  unsafe: boolean;
+  /** Programs that start-up must find in it. */
+  needs: string[];
+  /** A run that has one gets a sandbox to itself, with a loopback interface. */
+  repository?: { original: string; changed: string };
+}
+
+type Defaults = Record<"cpu_time" | "wall_time" | "memory" | "file_size", string> & { processes: number };
+
+export function sandboxOptions(defaults: Defaults) {
+  return {
+    cpu_time: duration.prefault(defaults.cpu_time).describe("For one run, over all of its processes."),
+    wall_time: duration.prefault(defaults.wall_time).describe("How long a run may sleep or wait, on top of that."),
+    memory: bytes.prefault(defaults.memory).describe("Resident memory and scratch files together."),
+    processes: z.int().min(2).default(defaults.processes).describe("Processes and threads at once."),
+    file_size: bytes.prefault(defaults.file_size).describe("The largest file that can be written."),
+    output: bytes.prefault("16MiB").describe("Standard output and error together."),
+    python: z.string().min(1).optional().describe("An interpreter or an environment. Defaults to that of --python."),
+    mounts: z.array(z.string().min(1)).default([]).describe("More files and folders that it may read."),
+    unsafe_no_sandbox: z.boolean().default(false).describe("Runs a model's code with all of your own rights."),
+  };
+}
+
+export type SandboxOptions = z.output<z.ZodObject<ReturnType<typeof sandboxOptions>>>;
+
+export function sandboxSettings(options: SandboxOptions, needs: string[] = []): SandboxSettings {
+  return { python: options.python, mounts: options.mounts, unsafe: options.unsafe_no_sandbox, needs };
+}
+
+export function limitsOf({ cpu_time, wall_time, memory, processes, file_size, output }: SandboxOptions): Limits {
+  return { cpu: cpu_time / 1000, idle: wall_time / 1000, memory, processes, file: file_size, output };
+}
+
+/** Begins with the kind of outcome, as all of a sandboxed reward's explanations do. */
+export function explainStop(limit: keyof Limits, limits: Limits): string {
+  const size = `${Number((limits[limit] / 2 ** 20).toPrecision(3))} MiB`;
+  if (limit === "cpu") return `time: it used more than ${limits.cpu} s of CPU`;
+  if (limit === "idle") return `time: it waited for more than ${limits.idle} s`;
+  if (limit === "memory") return `memory: it used more than ${size}`;
+  if (limit === "processes") return `error: it had more than ${limits.processes} processes and threads`;
+  return `error: it printed more than ${size}`;
+}
