@@ -1,5 +1,6 @@
 // npm run bench [NAME…]. Each figure is measured beside its floor or peer, in the same run.
 import { availableParallelism, cpus } from "node:os";
+import { code } from "./code.js";
 import { cpu } from "./cpu.js";
 import { judge } from "./judge.js";
 import { lag } from "./lag.js";
@@ -8,7 +9,7 @@ import { memory } from "./memory.js";
 import { python } from "./python.js";
 import { serve } from "./serve.js";
 
-const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag, math, serve, python, judge };
+const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag, math, serve, python, judge, code };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);

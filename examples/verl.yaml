@@ -36,6 +36,30 @@ rubrics:
       use: math
       options:
         reasoning_tags: []
+  codecontests:
+    accuracy:
+      use: code
+      options:
+        partial: true
+        lazy: true
+  apps:
+    accuracy:
+      use: code
+      options:
+        partial: true
+        lazy: true
+  codeforces:
+    accuracy:
+      use: code
+      options:
+        partial: true
+        lazy: true
+  taco:
+    accuracy:
+      use: code
+      options:
+        partial: true
+        lazy: true
   hiyouga/geometry3k:
     accuracy:
       use: math

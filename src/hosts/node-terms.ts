@@ -25,7 +25,7 @@ export async function loadTerms({ plugins: paths, terms, sandboxes: capacity }: 
   if (capacity !== undefined) sandboxes.configure(capacity);
   for (const term of terms) {
     const callable = await callableFor(term, registry, async () => plugins);
-    if (callable.sandbox !== undefined) {
+    if (callable.sandbox?.lazy === false) {
       await sandboxes.check(callable.sandbox).catch((error) => {
         throw new ConfigError(`${term.name}: ${messageOf(error)}`);
       });

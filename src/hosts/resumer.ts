@@ -29,6 +29,7 @@ export class Resumer implements Resuming {
   #out = new JsonWriter();
   #period = { endsAt: 0, finished: 0, finishedBefore: 0 };
   #payloadBytes = 1024;
+  #suspendedShare = 1;
 
   constructor(rubrics: readonly RubricSpec[], hosted: (Hosted | undefined)[][]) {
     this.#courses = rubrics.map(({ terms }, index) => {
@@ -53,7 +54,12 @@ export class Resumer implements Resuming {
   }
 
   get batchBytes(): number {
-    return Math.ceil((this.ahead * this.#payloadBytes) / 4);
+    return Math.ceil((this.ahead * this.#payloadBytes) / 4 / Math.max(this.#suspendedShare, 1e-3));
+  }
+
+  /** Where few rollouts are suspended, batches can be as large as if none were. */
+  noteBatch(suspended: number, rollouts: number): void {
+    this.#suspendedShare += (suspended / rollouts - this.#suspendedShare) * Math.min(rollouts / 256, 1);
   }
 
   get load(): { processes: number; busySeconds: number; rollouts: number } {

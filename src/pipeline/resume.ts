@@ -1,6 +1,7 @@
 // The stages that wait for terms in other processes. Neither holds a batch's credit, so neither blocks the threads.
 import { concatMap, defer, type MonoTypeOperatorFunction, map, mergeAll, mergeMap, Observable, of } from "rxjs";
 import type { CollectedGroup, Resuming, Route, ScoredRollout, Scores, Scoring } from "../core/batch.js";
+import { sumOf } from "../core/sum.js";
 import type { Credits } from "./credits.js";
 
 export interface ResumeOptions {
@@ -18,11 +19,12 @@ export function resume(options: ResumeOptions): MonoTypeOperatorFunction<Scoring
     defer(() => {
       const backlog = new Backlog(options);
       return events.pipe(
-        mergeMap((event) =>
-          event.type === "scores" && event.rollouts.some(isSuspended)
-            ? resumed(event, options.resumer, backlog)
-            : of(event),
-        ),
+        mergeMap((event) => {
+          if (event.type !== "scores" || event.rollouts.length === 0) return of(event);
+          const suspended = sumOf(event.rollouts, (rollout) => Number(rollout.suspended));
+          options.resumer.noteBatch(suspended, event.rollouts.length);
+          return suspended > 0 ? resumed(event, options.resumer, backlog) : of(event);
+        }),
       );
     });
 }
@@ -82,10 +84,6 @@ function resumed({ placement, from, rollouts }: Scores, resumer: Resuming, backl
       else done(rollout);
     }
   });
-}
-
-function isSuspended({ suspended }: ScoredRollout): boolean {
-  return suspended;
 }
 
 /** Pauses the input while too much waits. */

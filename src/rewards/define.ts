@@ -3,7 +3,7 @@ import type { Json } from "../core/json.js";
 import { SCOPES, type Scope } from "../core/plan.js";
 import type { FailureCode, Rollout } from "../core/records.js";
 import type { JudgeSettings } from "../judge/settings.js";
-import type { SandboxSettings } from "../sandbox/settings.js";
+import type { SandboxUse } from "../sandbox/settings.js";
 
 export interface RewardDetails {
   /** `null` skips the rollout. */
@@ -43,7 +43,7 @@ interface Described<Options extends z.ZodObject> {
   /** The judge that it asks under these options, if any. Its limits are then known from the start. */
   judge?(options: z.output<Options>): JudgeSettings | undefined;
   /** @internal The sandbox that a built-in runs in, which is then tried at start-up. */
-  sandbox?(options: z.output<Options>): SandboxSettings;
+  sandbox?(options: z.output<Options>): SandboxUse;
 }
 
 export interface RewardDefinition<Options extends z.ZodObject = z.ZodObject> extends Described<Options> {

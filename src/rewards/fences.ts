@@ -4,8 +4,9 @@ export interface Fenced {
   code: string;
 }
 
+const OPENING = /^(`{3,}|~{3,})[ \t]*([\w+#.-]*)/;
 /** Models also open a fence at the end of a sentence. */
-const OPENING = /(?<![`~])(`{3,}|~{3,})[ \t]*([\w+#.-]*)([^`]*)$/;
+const OPENING_LATE = /(`{3,})([\w+#.-]+)$/;
 
 /**
  * The fenced blocks of Markdown. One that never closes runs to the end. `slack` is how much further a closing fence may
@@ -16,22 +17,28 @@ export function fencedBlocks(text: string, slack: number): Fenced[] {
   const blocks: Fenced[] = [];
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] as string;
-    const opening = line.length < 2000 ? OPENING.exec(line) : null;
-    if (opening === null) continue;
-    const [, fence = "", language = "", rest = ""] = opening;
+    const [, fence, language = ""] = openingOf(line.trim()) ?? [];
+    if (fence === undefined) continue;
     const indent = indentOf(line);
-    const beginsLine = opening.index === indent;
-    if (!beginsLine && (language === "" || rest.trim() !== "")) continue;
-
     const code: string[] = [];
     for (at++; at < lines.length; at++) {
       const next = lines[at] as string;
       if (indentOf(next) <= indent + slack && closes(next.trim(), fence)) break;
       code.push(next.slice(Math.min(indent, indentOf(next))));
     }
-    blocks.push({ language: language.toLowerCase(), code: code.join("\n") });
+    const joined = code.join("\n");
+    // Or it closes on its last line of code.
+    const end = at === lines.length && joined.endsWith(fence) ? -fence.length : undefined;
+    blocks.push({ language: language.toLowerCase(), code: joined.slice(0, end) });
   }
   return blocks;
+}
+
+function openingOf(line: string): RegExpExecArray | null {
+  const opening = OPENING.exec(line);
+  if (opening === null) return OPENING_LATE.exec(line.slice(-40));
+  // With more backticks it is code within a sentence.
+  return line.includes("`", opening[0].length) ? null : opening;
 }
 
 function indentOf(line: string): number {
@@ -40,7 +47,7 @@ function indentOf(line: string): number {
 
 /** The fence may be longer than it was, and be followed at once by a tag such as `</answer>`. */
 function closes(line: string, fence: string): boolean {
-  return line.startsWith(fence) && /^[`~]*(?:$|\s|<)/.test(line.slice(fence.length));
+  return line.startsWith(fence) && /^[`~]*(?:$|[\s<])/.test(line.slice(fence.length));
 }
 
 /** The last block that names one of the languages, else the last that names none: that is often a sample of output. */

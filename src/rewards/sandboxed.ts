@@ -8,7 +8,7 @@ import { RewardError } from "./define.js";
 export async function runSandboxed(settings: SandboxSettings, job: Job, limits: Limits): Promise<Ran> {
   const { sandboxes } = await import("../sandbox/sandboxes.js");
   const ran = await sandboxes.run(settings, job, limits).catch((error) => {
-    throw new RewardError("unavailable", `the sandbox failed: ${messageOf(error)}`);
+    throw new RewardError("unavailable", messageOf(error));
   });
   const [, fault] = ran.report.find(([outcome]) => outcome === "bad_reference") ?? [];
   if (fault !== undefined) throw new RewardError("bad_reference", fault);

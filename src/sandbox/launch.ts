@@ -2,7 +2,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
@@ -46,13 +46,13 @@ export function launchConfined({ mounts, repository }: SandboxSettings, python: 
     ["--unshare-all", "--unshare-user", "--as-pid-1", "--die-with-parent", "--new-session", "--hostname", "sandbox"],
     ["--seccomp", `${Descriptor.filter}`, "--cap-drop", "ALL"],
     user === null ? [] : asRoot(),
-    ["--proc", "/proc", "--dev", "/dev"],
-    ...scratch.map((folder) => ["--tmpfs", folder]),
-    ...[...new Set([...SYSTEM, ...python.paths])].map((path) => readOnly(path, path, "--ro-bind-try")),
-    ...mounts.map((path) => readOnly(resolve(path), resolve(path))),
-    readOnly(PACKAGE, INSIDE.package),
-    repository ? repositoryMounts(repository) : [],
-    ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"],
+    ["--proc", "/proc"],
+    fileSystem(scratch, [
+      ...[...new Set([...SYSTEM, ...python.paths])].map((path) => bind(path, path, "--ro-bind-try")),
+      ...mounts.map((path) => bind(resolve(path), resolve(path))),
+      bind(PACKAGE, INSIDE.package),
+      ...(repository ? repositoryMounts(repository) : []),
+    ]),
     ["--", python.executable, ...PYTHON_FLAGS, `${INSIDE.package}/__main__.py`],
   ].flat();
 
@@ -86,17 +86,36 @@ function spawnPiped(command: string, args: string[], lastDescriptor: number): Ch
   return child;
 }
 
-/** Its parents are made first: bubblewrap would give them the modes that they have outside, and /root is closed. */
-function readOnly(source: string, target: string, flag = "--ro-bind"): string[] {
-  return ["--dir", resolve(target, ".."), flag, source, target];
+interface Mount {
+  flags: string[];
+  target: string;
 }
 
-function repositoryMounts({ original, changed }: NonNullable<SandboxSettings["repository"]>): string[] {
+function bind(source: string, target: string, flag = "--ro-bind"): Mount {
+  return { flags: [flag, source], target };
+}
+
+function repositoryMounts({ original, changed }: NonNullable<SandboxSettings["repository"]>): Mount[] {
   const environment = join(original, ".venv");
   return [
-    ...readOnly(original, INSIDE.original),
-    ...readOnly(changed, INSIDE.changed),
-    ...["--ro-bind-try", environment, environment],
+    bind(original, INSIDE.original),
+    bind(changed, INSIDE.changed),
+    bind(environment, environment, "--ro-bind-try"),
+  ];
+}
+
+/** Only the scratch folders can be written to. */
+function fileSystem(scratch: string[], binds: Mount[]): string[] {
+  // The folders that lead to a mount in /tmp must be read-only too, or a run could move them and put its own there.
+  const leading = binds.flatMap(({ target }) => /^(?:\/tmp|\/dev\/shm)\/[^/]+(?=\/)/.exec(target) ?? []);
+  const sealed = [...new Set(leading)].filter((folder) => !scratch.includes(folder));
+  const empty = [...scratch, ...sealed].map((target): Mount => ({ flags: ["--tmpfs"], target }));
+  const mounts = [...empty, ...binds].sort((a, b) => a.target.length - b.target.length);
+  return [
+    ...["--dev", "/dev", "--chdir", "/"],
+    // Parents are made first: bubblewrap would give them the modes that they have outside, and /root is closed.
+    ...mounts.flatMap(({ flags, target }) => ["--dir", dirname(target), ...flags, target]),
+    ...[...sealed, "/dev", "/"].flatMap((folder) => ["--remount-ro", folder]),
   ];
 }
 
@@ -105,9 +124,9 @@ function mayBecomeNobody(): boolean {
   return process.getuid?.() === 0 && ranges("uid").some(([first, count]) => first <= NOBODY && NOBODY < first + count);
 }
 
-/** What the supervisor needs to copy a repository for nobody, to become nobody, and to kill nobody's processes. */
+/** What the supervisor needs to copy a repository for nobody, to become nobody, and to meter and kill nobody's processes. */
 function asRoot(): string[] {
-  const capabilities = ["DAC_OVERRIDE", "CHOWN", "SETUID", "SETGID", "KILL"];
+  const capabilities = ["DAC_OVERRIDE", "CHOWN", "SETUID", "SETGID", "KILL", "SYS_PTRACE"];
   const waiting = ["--info-fd", `${Descriptor.info}`, "--userns-block-fd", `${Descriptor.mapped}`];
   return [...capabilities.flatMap((name) => ["--cap-add", `CAP_${name}`]), ...waiting];
 }

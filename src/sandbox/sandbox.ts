@@ -42,7 +42,8 @@ export class Sandbox {
     });
     stderr.setEncoding("utf8").on("data", (text: string) => (this.#complaint = (this.#complaint + text).slice(-500)));
     once(child, "close").then(
-      ([status, signal]) => this.#end(this.#complaint.trim() || `it ended with ${signal ?? `status ${status}`}`),
+      ([status, signal]) =>
+        this.#end(this.#complaint.trim() || `the sandbox ended with ${signal ?? `status ${status}`}`),
       (error) => this.#end(messageOf(error)),
     );
   }
@@ -57,7 +58,9 @@ export class Sandbox {
       const [output, errors] = [await this.#take(sizes[1]), await this.#take(sizes[2])];
       if (report.length === 0) {
         throw new Error(
-          stopped ? `its ${stopped} limit was passed before the run began` : errors.trim() || "no report",
+          stopped
+            ? `the sandbox's ${stopped} limit was passed before the run began`
+            : errors.trim() || "the sandbox gave no report",
         );
       }
       this.reusable &&= untouched && this.#launched.places === undefined;
@@ -73,7 +76,7 @@ export class Sandbox {
   }
 
   async #within<Value>(milliseconds: number, work: () => Promise<Value>): Promise<Value> {
-    const overdue = (): void => this.#end(`it did not answer within ${milliseconds / 1000} s`);
+    const overdue = (): void => this.#end(`the sandbox did not answer within ${milliseconds / 1000} s`);
     const timer = setTimeout(overdue, Math.min(milliseconds, 2 ** 31 - 1));
     try {
       return await work();

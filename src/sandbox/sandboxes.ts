@@ -7,7 +7,7 @@ import { findInterpreter, type Interpreter } from "./interpreter.js";
 import { launchConfined, launchUnconfined } from "./launch.js";
 import type { Limits, Ran } from "./protocol.js";
 import { type Job, Sandbox } from "./sandbox.js";
-import type { SandboxSettings } from "./settings.js";
+import type { SandboxSettings, SandboxUse } from "./settings.js";
 
 const ADVICE = `Install bubblewrap (apt install bubblewrap, or conda install -c conda-forge bubblewrap). It needs user \
 namespaces, which containers often forbid; docs/security.md says how to allow them. The option unsafe_no_sandbox=true \
@@ -27,13 +27,10 @@ class Sandboxes {
     this.#python = python;
   }
 
-  /** Makes one run, and says what to do if that cannot be done. */
-  async check(settings: SandboxSettings): Promise<void> {
-    await this.#interpreter(settings);
-    const trial: Job = { kind: "script", program: FIND_MISSING, input: `${settings.needs.join(" ")}\n` };
-    const { status, output, errors } = await this.run(settings, trial, TRIAL_LIMITS).catch((error) => {
-      throw new Error(`the sandbox cannot start: ${messageOf(error)}. ${ADVICE}`);
-    });
+  /** Makes one run, and rejects with what to do if that fails. */
+  async check({ settings, needs }: SandboxUse): Promise<void> {
+    const trial: Job = { kind: "script", program: FIND_MISSING, input: `${needs.join(" ")}\n` };
+    const { status, output, errors } = await this.run(settings, trial, TRIAL_LIMITS);
     if (status !== 0) throw new Error(`Python does not work in the sandbox: ${errors.trim()}`);
     if (output.trim() !== "") throw new Error(`install ${output.trim()}, in /usr/bin or /usr/local/bin`);
   }
@@ -59,8 +56,13 @@ class Sandboxes {
   }
 
   async #start(settings: SandboxSettings): Promise<Sandbox> {
-    const launch = settings.unsafe ? launchUnconfined : launchConfined;
-    return Sandbox.start(launch(settings, await this.#interpreter(settings)));
+    const python = await this.#interpreter(settings);
+    if (settings.unsafe) return Sandbox.start(launchUnconfined(settings, python));
+    try {
+      return await Sandbox.start(launchConfined(settings, python));
+    } catch (error) {
+      throw new Error(`the sandbox cannot start: ${messageOf(error)}. ${ADVICE}`);
+    }
   }
 
   #interpreter({ python }: SandboxSettings): Promise<Interpreter> {

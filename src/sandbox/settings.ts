@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import * as z from "zod";
 import { bytes, duration } from "../core/quantities.js";
 import type { Limits } from "./protocol.js";
@@ -7,10 +8,16 @@ export interface SandboxSettings {
   python: string | undefined;
   mounts: string[];
   unsafe: boolean;
-  /** Programs that start-up must find in it. */
-  needs: string[];
   /** A run that has one gets a sandbox to itself, with a loopback interface. */
   repository?: { original: string; changed: string };
+}
+
+/** What start-up must know of a term that runs in a sandbox. */
+export interface SandboxUse {
+  settings: SandboxSettings;
+  /** Programs that must be in it. */
+  needs: string[];
+  lazy: boolean;
 }
 
 type Defaults = Record<"cpu_time" | "wall_time" | "memory" | "file_size", string> & { processes: number };
@@ -24,15 +31,18 @@ export function sandboxOptions(defaults: Defaults) {
     file_size: bytes.prefault(defaults.file_size).describe("The largest file that can be written."),
     output: bytes.prefault("16MiB").describe("Standard output and error together."),
     python: z.string().min(1).optional().describe("An interpreter or an environment. Defaults to that of --python."),
-    mounts: z.array(z.string().min(1)).default([]).describe("More files and folders that it may read."),
+    mounts: z
+      .array(z.string().refine(existsSync, "does not exist"))
+      .default([])
+      .describe("More files and folders that it may read."),
     unsafe_no_sandbox: z.boolean().default(false).describe("Runs a model's code with all of your own rights."),
   };
 }
 
 export type SandboxOptions = z.output<z.ZodObject<ReturnType<typeof sandboxOptions>>>;
 
-export function sandboxSettings(options: SandboxOptions, needs: string[] = []): SandboxSettings {
-  return { python: options.python, mounts: options.mounts, unsafe: options.unsafe_no_sandbox, needs };
+export function sandboxSettings(options: SandboxOptions): SandboxSettings {
+  return { python: options.python, mounts: options.mounts, unsafe: options.unsafe_no_sandbox };
 }
 
 export function limitsOf({ cpu_time, wall_time, memory, processes, file_size, output }: SandboxOptions): Limits {

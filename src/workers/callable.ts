@@ -6,7 +6,7 @@ import type { JudgeSettings } from "../judge/settings.js";
 import { type AnyReward, isReward, isRewardClass, type Plugin } from "../rewards/define.js";
 import { builtIns, type Registry } from "../rewards/registry.js";
 import { describeError } from "../rewards/result.js";
-import type { SandboxSettings } from "../sandbox/settings.js";
+import type { SandboxUse } from "../sandbox/settings.js";
 
 /** With batch and group scope, each argument is a list. */
 export type ScoreFunction = (completion: unknown, reference: unknown, rollout: unknown) => unknown;
@@ -16,7 +16,7 @@ export interface Callable {
   scope: Scope;
   isAsync: boolean;
   judge: JudgeSettings | undefined;
-  sandbox: SandboxSettings | undefined;
+  sandbox: SandboxUse | undefined;
   /** Constructs a class. Only where the term will run is that worth its cost. */
   instantiate(): ScoreFunction;
 }

@@ -17,7 +17,7 @@ test("the example is the routing that a verl file gets", async () => {
   );
 });
 
-test("each data_source has its scorer, dapo's penalty is added to all, and code is rejected", async () => {
+test("each data_source has its scorer, dapo's penalty is added to all, and an unknown one is rejected", async () => {
   const cases = [
     ["openai/gsm8k", "#### 4", 1],
     ["HuggingFaceH4/MATH-500", "\\boxed{4}", 1],
@@ -30,7 +30,7 @@ test("each data_source has its scorer, dapo's penalty is added to all, and code 
     ["searchR1_nq", "<answer>4</answer>", 1],
     ["mm_eureka", "<think>a</think><answer>4</answer>", 0.95],
   ];
-  const input = [...cases, ["taco", "print(4)"]].map(([data_source, response]) => ({
+  const input = [...cases, ["other", "4"]].map(([data_source, response]) => ({
     data_source,
     response,
     ground_truth: "4",
@@ -47,7 +47,7 @@ test("each data_source has its scorer, dapo's penalty is added to all, and code 
     const result = await score(config, input);
     expect(rewards(result)).toEqual(cases.map(([, , reward]) => expect.closeTo(reward - penalty)));
     expect(result.status).toBe(3);
-    expect(result.err).toContain('no rubric for the task "taco"');
+    expect(result.err).toContain('no rubric for the task "other"');
   }
 });
 

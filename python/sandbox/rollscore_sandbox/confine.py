@@ -41,9 +41,9 @@ def is_confined() -> bool:
     return os.getpid() == 1
 
 
-def hide_memory() -> None:
+def hide_memory(hidden: bool = True) -> None:
     """Keeps other processes of the same user from reading this one's memory and descriptors."""
-    if sys.platform == "linux" and _libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0) != 0:
+    if sys.platform == "linux" and _libc.prctl(_PR_SET_DUMPABLE, int(not hidden), 0, 0, 0) != 0:
         raise OSError(ctypes.get_errno(), "prctl failed")
 
 
@@ -66,7 +66,9 @@ def confine(setup: Setup, limits: Limits) -> None:
         _limit(resource.RLIMIT_NPROC, limits["processes"] + 4)
 
 
-def deepen_stack() -> None:
+def prepare_for_program() -> None:
+    # It has no secrets, and the meter must see which of its pages are shared.
+    hide_memory(False)
     _limit(resource.RLIMIT_STACK, _STACK)
 
 

@@ -6,7 +6,7 @@ import builtins
 import json
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NoReturn, cast
 
 from .values import Encoded, decode, encode, overwrite
@@ -78,7 +78,7 @@ class Link:
         except Exception as error:
             return ["raised", self._encode(type(error)), str(error)]
 
-    def _send(self, message: list[object] | list[Encoded]) -> None:
+    def _send(self, message: Sequence[object]) -> None:
         try:
             self._connection.sendall(f"{_dump(message)}\n".encode())
         except OSError:
@@ -92,7 +92,7 @@ class Link:
 
     def _stand_in(self, value: object) -> Encoded:
         if isinstance(value, Handle):
-            return {"yours": [value._Handle__number]}
+            return {"yours": [cast(int, value._Handle__number)]}
         if isinstance(value, type) and issubclass(value, Exception):
             return {"error": [base.__name__ for base in value.__mro__ if issubclass(base, Exception)]}
         if id(value) not in self._numbers:

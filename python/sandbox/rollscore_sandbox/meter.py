@@ -40,16 +40,16 @@ class Meter:
         self._reaped_seconds += usage.ru_utime + usage.ru_stime
         self._peak_bytes = max(self._peak_bytes, usage.ru_maxrss * _MAXRSS_UNIT)
 
-    def read(self, pids: Iterable[int]) -> str | None:
-        seconds, resident, tasks, runnable = self._reaped_seconds, _stored(self._scratch), 0, False
+    def read(self, pids: list[int]) -> str | None:
+        seconds, tasks, runnable = self._reaped_seconds, 0, False
+        resident: dict[int, int] = {}
         for pid in pids:
             process, threads = _stat(f"/proc/{pid}/stat"), _threads(pid)
             if process is None:
                 continue
             self._seen_seconds[pid] = process.own_seconds
             seconds += process.own_seconds + process.children_seconds
-            # A process whose first thread has ended shows no memory of its own.
-            resident += max((thread.resident for thread in threads), default=0)
+            resident[pid] = _resident(threads)
             tasks += len(threads)
             runnable = runnable or any(thread.runnable for thread in threads)
         # Waiting for a core is not idling, so load cannot run this clock.
@@ -61,11 +61,29 @@ class Meter:
             return "output"
         if tasks > limits["processes"]:
             return "processes"
-        if max(resident, self._peak_bytes) > limits["memory"]:
+        if self._peak_bytes > limits["memory"] or self._holds_too_much(resident):
             return "memory"
         if max(seconds, sum(self._seen_seconds.values())) > limits["cpu"]:
             return "cpu"
         return "idle" if self._idle_seconds > limits["idle"] else None
+
+    def _holds_too_much(self, resident: dict[int, int]) -> bool:
+        room = self._limits["memory"] - _stored(self._scratch)
+        # The quick sum counts a page once for each process that shares it.
+        return sum(resident.values()) > room and sum(map(_share, resident)) > room
+
+
+def _share(pid: int) -> int:
+    try:
+        with open(f"/proc/{pid}/smaps_rollup", "rb") as file:
+            return int(file.read().partition(b"Pss:")[2].split()[0]) * 1024
+    except (OSError, IndexError):
+        return _resident(_threads(pid))
+
+
+def _resident(threads: list[_Stat]) -> int:
+    """A process whose first thread has ended shows no memory of its own."""
+    return max((thread.resident for thread in threads), default=0)
 
 
 def _stored(folders: list[str]) -> int:

@@ -14,7 +14,7 @@ import traceback
 from types import ModuleType
 from typing import TypedDict
 
-from .confine import deepen_stack
+from .confine import prepare_for_program
 from .link import Link, Operations
 
 FILE = "solution.py"
@@ -101,7 +101,7 @@ def describe(error: BaseException) -> str:
 
 
 def _module(name: str) -> ModuleType:
-    deepen_stack()
+    prepare_for_program()
     sys.argv = [FILE]
     sys.stdin = sys.__stdin__ = open(0, encoding="utf-8", closefd=False)  # type: ignore[misc] # noqa: SIM115
     module = sys.modules[name] = ModuleType(name)

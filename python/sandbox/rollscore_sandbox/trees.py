@@ -30,7 +30,7 @@ def copy(source: str, target: str, owner: int | None, chosen: Choice | None = No
     """With `chosen`, only those paths and what is under them. Whatever is in their way is replaced."""
     for entry in os.scandir(source + at):
         path = f"{at}/{entry.name}"
-        if _is_never_copied(path):
+        if _is_never_copied(path) or os.path.ismount(target + path):
             continue
         wanted = chosen is None or chosen(path)
         if entry.is_dir(follow_symlinks=False):
@@ -46,7 +46,7 @@ def copy(source: str, target: str, owner: int | None, chosen: Choice | None = No
 def remove(tree: str, chosen: Choice, at: str = "") -> None:
     for entry in list(os.scandir(tree + at)):
         path = f"{at}/{entry.name}"
-        if path == "/.venv" and os.path.ismount(entry.path):
+        if os.path.ismount(entry.path):
             continue
         is_folder = entry.is_dir(follow_symlinks=False)
         if chosen(path) or _is_never_copied(path):

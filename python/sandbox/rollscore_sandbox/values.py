@@ -24,7 +24,8 @@ def _numpy_array(items: object, dtype: str, shape: tuple[int, ...]) -> object:
 
 
 def _named_tuple(fields: list[str], *items: object) -> object:
-    return namedtuple("Row", fields, rename=True)(*items)
+    kind: Callable[..., object] = namedtuple("Row", fields, rename=True)  # type: ignore[misc]
+    return kind(*items)
 
 
 def _gathered(kind: Callable[[Iterable[object]], object]) -> Callable[..., object]:
@@ -79,8 +80,9 @@ def encode(value: object, other: Callable[[object], Encoded]) -> Encoded:
     for kind, parts, _ in _FORMS:
         if isinstance(value, kind):
             return {kind.__name__: encode(list(parts(value)), other)}
-    if isinstance(value, type) and _TYPES.get(value.__name__) is value:
-        return {"type": [value.__name__]}
+    for name, kind in _TYPES.items():
+        if value is kind:
+            return {"type": [name]}
     numpy = sys.modules.get("numpy")
     if numpy is not None and isinstance(value, numpy.generic):
         return encode(value.item(), other)

@@ -35,6 +35,9 @@ export const loongsage: Trainer = {
       const own = term(source.section(...sections.map((path) => `${path}.reward`)), isUsers);
       const limit = () => source.get(...sections.map((path) => `${path}.${MAX_TOKENS}`));
       if (own.use === BUILT_INS.dapo_math) return dapoRubric(own.options as JsonObject, limit);
+      // Its agents edit a work tree, and leave no patch in the completion.
+      if (own.use === BUILT_INS.r2e_gym)
+        return { ...own, options: { changes: "work_tree", ...(own.options as JsonObject) } };
       // LoongSage passes the limit to a user's class as `max_tokens`.
       const max_tokens = isUsers(String(own.use)) ? limit() : undefined;
       return max_tokens === undefined ? own : { ...own, options: { max_tokens, ...(own.options as JsonObject) } };

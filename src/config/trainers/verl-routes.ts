@@ -4,7 +4,6 @@ import type { JsonObject } from "../../core/json.js";
 /** verl's graders read the reasoning too. */
 const ANYWHERE = { reasoning_tags: [] };
 
-/** The sources that run code are left out, so that their rollouts are rejected. */
 const ROUTES: [tasks: string[], rubric: JsonObject][] = [
   [["openai/gsm8k"], { accuracy: { use: "verl-gsm8k" } }],
   [
@@ -21,6 +20,11 @@ const ROUTES: [tasks: string[], rubric: JsonObject][] = [
   [
     ["numina_{aops_forum,synthetic_math,amc_aime,synthetic_amc,cn_k12,olympiads}"],
     { accuracy: { use: "math", options: ANYWHERE } },
+  ],
+  // A run with no such source must not need bubblewrap.
+  [
+    ["codecontests", "apps", "codeforces", "taco"],
+    { accuracy: { use: "code", options: { partial: true, lazy: true } } },
   ],
   [
     ["hiyouga/geometry3k"],

@@ -19,6 +19,7 @@ const options = () =>
     partial: z.boolean().default(false).describe("Gives the share of the tests that passed, and runs every one."),
     tolerance: z.number().min(0).default(0).describe("How far a printed or returned fraction may be off."),
     ...sandboxOptions({ cpu_time: "5s", wall_time: "5s", memory: "1GiB", processes: 64, file_size: "64MiB" }),
+    lazy: z.boolean().default(false).describe("Does not try the sandbox at start-up. Without one, each score fails."),
     reasoning_tags: reasoningTags,
   });
 
@@ -26,7 +27,7 @@ export const code = defineDeferred({
   name: "code",
   description: "Runs the last fenced program against the reference's tests, in a sandbox.",
   options,
-  sandbox: (given) => sandboxSettings(given),
+  sandbox: (given) => ({ settings: sandboxSettings(given), needs: [], lazy: given.lazy }),
   async score(completion, reference, rollout, given) {
     const tests = readTests(reference, rollout);
     const language = LANGUAGES[given.language];

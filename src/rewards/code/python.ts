@@ -39,7 +39,8 @@ async function testCalls(program: string, tests: CallingTests, conditions: Condi
     tally.total = Number(started?.[1]);
     const unready = ran.report.find(([outcome]) => outcome === "not_loaded");
     if (unready !== undefined || loaded?.[0] !== "loaded") {
-      return { ...tally, failure: tally.failure ?? (unready ? explainError(unready[1]) : explainEnd(ran, limits)) };
+      const failure = unready && !ran.stopped ? explainError(unready[1]) : explainEnd(ran, limits);
+      return { ...tally, failure: tally.failure ?? failure };
     }
 
     const verdicts = findings.filter(([outcome]) => outcome !== "broke");

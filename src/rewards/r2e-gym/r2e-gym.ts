@@ -44,7 +44,7 @@ export const r2eGym = defineDeferred({
   name: "r2e-gym",
   description: "Runs a repository's tests in a sandbox, on a copy with the completion's changes.",
   options,
-  sandbox: (given) => sandboxSettings(given, ["bash", "git"]),
+  sandbox: (given) => ({ settings: sandboxSettings(given), needs: ["bash", "git"], lazy: false }),
   async score(completion, reference, rollout, given) {
     const expected = expectedStatuses(rollout.metadata?.expected_output_json ?? reference);
     const original = underRoot(rollout, "repo_path", given.root);
