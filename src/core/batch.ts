@@ -177,8 +177,8 @@ export interface Executor {
 export interface Resuming {
   /** How many rollouts it wants to have waiting. */
   readonly ahead: number;
-  /** What `done` gets is still suspended if a term needs its group. */
   noteBatch(suspended: number, rollouts: number): void;
+  /** What `done` gets is still suspended if a term needs its group. */
   resume(rollout: ScoredRollout, route: Route, arrivedAt: number, done: (rollout: ScoredRollout) => void): void;
   /** Unless the members are a `whole` group, the terms that need one fail. */
   resumeGroup(members: readonly ScoredRollout[], route: Route, whole: boolean): Promise<ScoredRollout[]>;
