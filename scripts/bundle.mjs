@@ -17,7 +17,7 @@ const external = Object.keys(dependencies).filter((name) => !BUNDLED.includes(na
 const requireExternals = {
   name: "require-externals",
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: new RegExp(`^(node:.*|${external.join("|")})$`) }, ({ path, namespace, kind }) =>
+    onResolve({ filter: new RegExp(`^(node:.*|(${external.join("|")})(/.*)?)$`) }, ({ path, namespace, kind }) =>
       namespace === "required" || kind === "dynamic-import"
         ? { path, external: true }
         : { path, namespace: "required" },

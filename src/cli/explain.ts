@@ -22,6 +22,7 @@ interface ExplainFlags extends RewardFlags {
   task?: string;
   id?: string;
   map?: string[];
+  references?: string;
   json?: boolean;
 }
 
@@ -40,6 +41,7 @@ export function explainCommand(): Command {
     .option("--task <name>", "selects the rubric")
     .option("--id <id>", "which rollout of the file (default: the first)")
     .option("--map <field=path>", "where the file has a field", repeatable)
+    .option("--references <file>", "references and prompts, joined to the file's rollouts by group or id")
     .option("--json", "print the row, with each score's trace")
     .addHelpText("after", EXAMPLES)
     .action(async (input: string | undefined, flags: ExplainFlags) => {
@@ -50,7 +52,11 @@ export function explainCommand(): Command {
 }
 
 async function explainedRow(input: string | undefined, flags: ExplainFlags): Promise<Row> {
-  const settings = await settingsFrom(flags, [["scoring.workers", 1], ...mapOverrides(flags.map)]);
+  const settings = await settingsFrom(flags, [
+    ["scoring.workers", 1],
+    ["input.references", flags.references],
+    ...mapOverrides(flags.map),
+  ]);
   const plan = { ...settings.plan, estimatorInput: undefined, explain: { id: flags.id } };
   const inputs = await inputsFor(input, flags);
   const log = createLog();

@@ -14,6 +14,7 @@ export interface PipelineFlags extends RewardFlags {
   metricsPort?: number;
   maxLineBytes?: number;
   map?: string[];
+  references?: string;
   keep?: string[];
   emit?: string;
   dropFlat?: boolean;
@@ -28,6 +29,7 @@ export function withPipelineFlags(command: Command): Command {
     .option("--keep <fields>", "input fields to carry into the rows, or all", repeatable)
     .option("--drop-flat", "leave out groups whose rewards are all equal")
     .option("--map <field=path>", "where the input has a field, such as reference=gold.answer", repeatable)
+    .option("--references <file>", "references and prompts, joined to the rollouts by group or id")
     .option("--rejects <file>", "save rejected lines, with the reasons")
     .option("--max-line-bytes <size>", "reject longer lines (default: 16MiB)", jsonOrText)
     .option("--workers <n>", "threads that parse and score (default: one a core, at most 8)", jsonOrText)
@@ -49,6 +51,7 @@ function overridesOf(flags: PipelineFlags): Override[] {
     ["scoring.workers", flags.workers],
     ["metrics.port", flags.metricsPort],
     ["input.max_line_bytes", flags.maxLineBytes],
+    ["input.references", flags.references],
     ["output.emit", flags.emit],
     ["output.drop_flat", flags.dropFlat],
     ["output.keep", kept?.includes("all") ? "all" : kept],

@@ -1,10 +1,9 @@
-import { createReadStream } from "node:fs";
-import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { Command, Option } from "commander";
 import { ConfigError, codeOf, messageOf } from "../core/errors.js";
-import { parseJson, stringifyJson } from "../core/json.js";
+import { stringifyJson } from "../core/json.js";
 import { resolveInputs } from "../io/inputs.js";
+import { plainRecords } from "../io/plain-records.js";
 import { standardOutput } from "../io/sink.js";
 import { type PromptOptions, promptsFor } from "../judge/preference-prompts.js";
 import { RUN_SETTINGS } from "../judge/preferences.js";
@@ -15,7 +14,7 @@ import { rejectionReporter } from "./rejections.js";
 export function preferencesCommand(): Command {
   return new Command("preferences")
     .description("turn preference rows into prompts for sample, to be scored by pointwise")
-    .argument("<file>", "JSON Lines with prompt, chosen and rejected, or - for standard input")
+    .argument("<file>", "records with prompt, chosen and rejected, or - for standard input")
     .addOption(new Option("--run-setting <path>", "as for pointwise").choices(RUN_SETTINGS).default(RUN_SETTINGS[0]))
     .option("--hard-only", "keep only the pairs that the baseline does not rank rightly")
     .option("--baseline-model-name <name>", "whose scores in pointwise_scores are the baseline")
@@ -30,25 +29,27 @@ export function preferencesCommand(): Command {
 
 async function convert(file: string, options: PromptOptions): Promise<number> {
   if (options.hardOnly && !options.baselineModelName) throw new ConfigError("--hard-only needs --baseline-model-name");
-  if (resolveInputs([file])[0]?.name !== file && file !== "-") throw new ConfigError(`${file} must be one file`);
+  const inputs = resolveInputs([file]);
+  if (inputs[0]?.name !== file && file !== "-") throw new ConfigError(`${file} must be one file`);
   const log = createLog();
   const reject = rejectionReporter(log, undefined);
   const counts = { pairs: 0, prompts: 0, rejected: 0 };
   async function* prompts(): AsyncGenerator<string> {
-    let line = 0;
-    for await (const text of createInterface(file === "-" ? process.stdin : createReadStream(file))) {
-      line++;
-      if (text.trim() === "") continue;
-      let made: object[];
-      try {
-        made = promptsFor(parseJson(text.trim()), counts.pairs++, options);
-      } catch (error) {
-        counts.rejected++;
-        reject({ file, line, reason: messageOf(error), text });
-        continue;
+    for await (const records of plainRecords(inputs)) {
+      for (const { value, fault, line, text } of records) {
+        const position = counts.pairs++;
+        let made: object[];
+        try {
+          if (fault !== undefined) throw new Error(fault);
+          made = promptsFor(value, position, options);
+        } catch (error) {
+          counts.rejected++;
+          reject({ file, line, reason: messageOf(error), text: text() });
+          continue;
+        }
+        counts.prompts += made.length;
+        for (const prompt of made) yield `${stringifyJson(prompt)}\n`;
       }
-      counts.prompts += made.length;
-      for (const prompt of made) yield `${stringifyJson(prompt)}\n`;
     }
   }
   await pipeline(prompts(), standardOutput()).catch((error) => {

@@ -1,13 +1,15 @@
 // Runs a command's input through the pipeline to its sinks, from the first signal handler to the exit status.
-import { fstatSync, type Stats, statSync } from "node:fs";
+import type { Stats } from "node:fs";
 import { isatty } from "node:tty";
 import type { Command } from "commander";
+import { supportingFiles } from "../config/input.js";
 import { Pipeline } from "../config/pipeline.js";
 import type { Settings } from "../config/settings.js";
 import type { Log } from "../core/log.js";
 import { groupWriter } from "../io/output.js";
 import type { Input } from "../io/readers.js";
-import { ClosedPipe, outputFile, Sink, standardOutput } from "../io/sink.js";
+import { ClosedPipe } from "../io/sink.js";
+import type { StagedFile } from "../io/staged-file.js";
 import { createLog, printable } from "../telemetry/log.js";
 import { tuneCompiler } from "./compiler.js";
 import { Exit } from "./exit.js";
@@ -15,6 +17,7 @@ import { serveMetrics } from "./metrics-port.js";
 import { type PipelineFlags, withPipelineFlags } from "./pipeline-flags.js";
 import { rejectionReporter } from "./rejections.js";
 import { stopOnSignals } from "./signals.js";
+import { openSinks } from "./sinks.js";
 import { progressLine, summary } from "./summary.js";
 import { Terminal } from "./terminal.js";
 
@@ -26,13 +29,15 @@ export interface RunPlan {
   read: readonly Stats[];
   /** Whether a signal is the usual end of the input, rather than leaving it part read. */
   endless: boolean;
+  /** Whether `-o` is written under its own name from the start, for others to read meanwhile. */
+  writesLive?: boolean;
   /** More lines for the summary. */
   notes?(): string[];
 }
 
 export function withRunFlags(command: Command): Command {
   return withPipelineFlags(command)
-    .option("-o, --output <file>", "write to a file instead of standard output")
+    .option("-o, --output <file>", "write to a file: .jsonl, .parquet or .arrow")
     .option("--emit <what>", "rows, or groups for one record a group (default: rows)");
 }
 
@@ -51,7 +56,12 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
   if (stop.aborted) credits.close();
   try {
     await serveMetrics(pipeline, log);
-    const { rows, rejects, written } = openSinks(flags, plan.read, () => credits.hold());
+    const { rows, rejects, staged, written } = await openSinks(flags, {
+      inUse: [...plan.read, ...supportingFiles(settings, flags.config)],
+      live: plan.writesLive ?? false,
+      emit: settings.output.emit,
+      hold: () => credits.hold(),
+    });
     const sinks = rejects === undefined ? [rows] : [rows, rejects];
     const started = performance.now();
     const seconds = (): number => (performance.now() - started) / 1000;
@@ -63,10 +73,13 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
       .pipe(pipeline.score(rejectionReporter(log, rejects)), pipeline.collect(), pipeline.finish())
       .forEach(groupWriter(rows, settings.output.emit, settings.configHash));
     // Even a run that broke off writes out what it has, and says how much that was.
-    await Promise.race([scoring.catch(() => {}), ...sinks.map((sink) => sink.failed)]);
+    const ended = scoring.then(() => true).catch(() => false);
+    const reachedEnd = await Promise.race([ended, ...sinks.map((sink) => sink.failed)]);
     await Promise.all(sinks.map((sink) => sink.close()));
     terminal.hideProgress();
-    const notes = [...(plan.notes?.() ?? []), ...(flags.output === undefined ? [] : [`Wrote ${flags.output}.`])];
+    const whole = reachedEnd && (plan.endless || !tally.interrupted);
+    const outcome = flags.output === undefined ? [] : conclude(flags.output, staged, whole, tally.received > 0);
+    const notes = [...(plan.notes?.() ?? []), ...outcome];
     const report = summary(tally, seconds()) + notes.map((note) => `${printable(note)}\n`).join("");
     if (flags.logFormat === "json") log.info(report);
     else terminal.write(report);
@@ -86,21 +99,12 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
   return nothingScored || tally.rejected > 0 ? Exit.incomplete : Exit.finished;
 }
 
-function openSinks(
-  flags: PipelineFlags,
-  read: readonly Stats[],
-  hold: () => () => void,
-): { rows: Sink; rejects: Sink | undefined; written: Stats[] } {
-  const config = flags.config ? [statSync(flags.config)] : [];
-  const written: Stats[] = [];
-  const open = (path: string, mayClose = true): Sink => {
-    const sink = new Sink(path, outputFile(path, [...read, ...config, ...written]), hold, mayClose);
-    written.push(statSync(path));
-    return sink;
-  };
-  const toFile = flags.output !== undefined && flags.output !== "-";
-  if (!toFile) written.push(fstatSync(1));
-  const rejects = flags.rejects === undefined ? undefined : open(flags.rejects, false);
-  const rows = toFile ? open(flags.output as string) : new Sink("standard output", standardOutput(), hold);
-  return { rows, rejects, written: [...written, fstatSync(2)] };
+/** Gives the output its name if it is `whole`, and returns what the summary says of it. */
+function conclude(path: string, staged: StagedFile | undefined, whole: boolean, hasRows: boolean): string[] {
+  if (staged === undefined || whole) {
+    staged?.commit();
+    return [`Wrote ${path}.`];
+  }
+  if (!hasRows) staged.discard();
+  return [`Did not write ${path}${hasRows ? `; the rows so far are in ${staged.partialPath}` : ""}.`];
 }

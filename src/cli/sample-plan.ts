@@ -1,5 +1,6 @@
 // Sets up a `sample` run from its flags.
 import * as z from "zod";
+import { readOptions, referencesOf } from "../config/input.js";
 import { duration } from "../config/schema.js";
 import type { Settings } from "../config/settings.js";
 import { ConfigError, RecordError } from "../core/errors.js";
@@ -51,7 +52,8 @@ export async function samplePlan(path: string, flags: SampleFlags, log: Log): Pr
     maxChoices: maxChoicesOf(flags, plan),
     retries: validate(z.int().min(0), flags.retries, "--retries"),
     maxLineBytes: plan.maxLineBytes,
-    reader: new PromptReader(plan.map, group.size),
+    reading: readOptions(settings),
+    reader: new PromptReader(plan.map, group.size, await referencesOf(settings)),
     check: promptCheck(plan, sampling),
     log,
   });
@@ -67,7 +69,9 @@ export async function samplePlan(path: string, flags: SampleFlags, log: Log): Pr
 function forSampledRollouts(settings: Settings): Settings {
   const given = settings.plan.keep;
   const keep = given === "all" || given.length === 0 ? "all" : [...ALWAYS_KEPT, ...given];
-  return { ...settings, plan: { ...settings.plan, map: SAMPLED_MAP, keep } };
+  // References are joined to the prompts, before any completion is paid for.
+  const input = { ...settings.input, references: undefined };
+  return { ...settings, input, plan: { ...settings.plan, map: SAMPLED_MAP, keep } };
 }
 
 function samplingOf(flags: SampleFlags): Sampling {

@@ -26,7 +26,7 @@ const EXAMPLE = "rollscore sample prompts.jsonl --base-url http://127.0.0.1:8000
 export function sampleCommand(): Command {
   const command = new Command("sample")
     .description("stream completions from an OpenAI-compatible server, and score each as it ends")
-    .argument("<prompts>", "a JSON Lines file, or - for standard input")
+    .argument("<prompts>", "a file of prompts, or - for standard input")
     .requiredOption("--base-url <url>", "the server, such as http://127.0.0.1:8000/v1")
     .requiredOption("--model <name>", "the model, as the server names it")
     .option("--api-key <key>", "sent as a bearer token (default: OPENAI_API_KEY)")

@@ -1,5 +1,6 @@
 import { isatty } from "node:tty";
 import { Command } from "commander";
+import { supportingFiles } from "../config/input.js";
 import { duration } from "../config/schema.js";
 import { ConfigError } from "../core/errors.js";
 import type { Log } from "../core/log.js";
@@ -17,7 +18,7 @@ const DEFAULT_SETTLE = "5s";
 
 export function scoreCommand(): Command {
   return withRunFlags(new Command("score"))
-    .description("score rollouts in JSON Lines, and write a row for each")
+    .description("score rollouts in JSON Lines, JSON, CSV, Arrow or Parquet, and write a row for each")
     .argument("[files...]", "files, folders, or - for standard input")
     .option("-f, --follow", "keep reading as files grow and as new ones appear in folders, until a signal")
     .option(
@@ -36,7 +37,7 @@ async function reading(files: string[], flags: ScoreFlags): Promise<RunPlan> {
   const settings = await pipelineSettings(flags);
   if (flags.settle !== undefined) throw new ConfigError("--settle belongs to --follow");
   if (files.length === 0 && isatty(0)) throw new ConfigError("name a file to score, or pipe rollouts in");
-  const inputs = resolveInputs(files.length > 0 ? files : ["-"]);
+  const inputs = resolveInputs(files.length > 0 ? files : ["-"], supportingFiles(settings, flags.config));
   return { settings, inputs: () => inputs, read: inputs.map(({ stats }) => stats), endless: !!inputs.at(-1)?.live };
 }
 
@@ -46,5 +47,11 @@ async function following(paths: string[], flags: ScoreFlags, log: Log): Promise<
   const { followInput } = await import("../io/follow.js");
   const { checkFollowable } = await import("../io/listing.js");
   const read = checkFollowable(paths, log);
-  return { settings, inputs: (written) => [followInput(paths, { written, settleMs, log })], read, endless: true };
+  return {
+    settings,
+    inputs: (written) => [followInput(paths, { written, settleMs, log })],
+    read,
+    endless: true,
+    writesLive: true,
+  };
 }

@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { Command } from "commander";
+import { supportingFiles } from "../config/input.js";
 import { Pipeline } from "../config/pipeline.js";
 import type { Settings } from "../config/settings.js";
 import { jsonOrText } from "../core/json.js";
 import { groupWriter } from "../io/output.js";
+import { outputFormat } from "../io/output-format.js";
 import { outputFile, Sink, standardOutput } from "../io/sink.js";
 import { guard } from "../server/guard.js";
 import type { Output } from "../server/run.js";
@@ -100,7 +102,8 @@ class Files {
   #holds = 0;
 
   constructor({ output, rejects, config }: ServeFlags, settings: Settings) {
-    const inUse = config === undefined ? [] : [statSync(config)];
+    const inUse = supportingFiles(settings, config);
+    if (output !== undefined) outputFormat(output, "a server appends to its file");
     const hold = (): (() => void) => {
       this.#holds++;
       return () => void this.#holds--;

@@ -5,11 +5,14 @@ import { importOf, moduleOf } from "../core/plan.js";
 
 /** Also makes paths absolute, from the folder `base`. What it does not recognise is left for the schema to refuse. */
 export function expand(config: JsonObject, base: string): JsonObject {
-  const { plugins, rubrics, advantage, python } = config;
+  const { plugins, rubrics, advantage, python, input } = config;
   const expanded = Object.fromEntries(Object.entries(config).filter(([, value]) => value !== null));
   if (typeof advantage === "string") expanded.advantage = { estimator: advantage };
   if (typeof plugins === "string" || Array.isArray(plugins)) expanded.plugins = absolute(plugins, base);
   if (typeof python === "string" || isObject(python)) expanded.python = expandPython(python, base);
+  if (isObject(input) && typeof input.references === "string") {
+    expanded.input = { ...input, references: resolve(base, input.references) };
+  }
   if (isObject(rubrics)) expanded.rubrics = mapValues(rubrics, (rubric) => expandRubric(rubric, base));
   return expanded;
 }

@@ -23,7 +23,7 @@ import { ConfigError } from "../core/errors.js";
 import type { Log } from "../core/log.js";
 import type { Rejection } from "../core/records.js";
 import { type Hosts, startHosts } from "../hosts/hosts.js";
-import { jsonLines } from "../io/json-lines.js";
+import { batchesOf } from "../io/batches.js";
 import type { Input } from "../io/readers.js";
 import { type AdmitOptions, admit } from "../pipeline/admit.js";
 import { collect } from "../pipeline/collect.js";
@@ -33,6 +33,7 @@ import { resume, resumeGroups } from "../pipeline/resume.js";
 import { score } from "../pipeline/score.js";
 import { DEFAULT_RUN, Monitor } from "../telemetry/monitor.js";
 import type { Tally } from "../telemetry/tally.js";
+import { readOptions, referencesOf } from "./input.js";
 import type { Settings } from "./settings.js";
 
 interface SourceTraits extends Pick<AdmitOptions, "pushingBack"> {
@@ -56,7 +57,8 @@ export class Pipeline {
   #leastAhead = 0;
 
   static async start(settings: Settings, log: Log): Promise<Pipeline> {
-    const { plan, scoring, python, estimator, metrics } = settings;
+    const { scoring, python, estimator, metrics } = settings;
+    const plan = { ...settings.plan, references: await referencesOf(settings) };
     const hosts = await startHosts(plan, { workers: scoring.workers, maxBytes: scoring.memory, python, log });
     if (hosts.resumer?.needsGroups && estimator === undefined && plan.explain === undefined) {
       await hosts.close();
@@ -91,8 +93,8 @@ export class Pipeline {
   }
 
   admit(inputs: readonly Input[]): Observable<Admitted> {
-    const { maxLineBytes } = this.settings.plan;
-    const source = jsonLines(inputs, { batchBytes: () => this.batchBytes, maxLineBytes, stop: this.credits.closed });
+    const pace = { batchBytes: () => this.batchBytes, stop: this.credits.closed };
+    const source = batchesOf(inputs, { ...readOptions(this.settings), ...pace });
     const live = inputs.some((input) => input.live);
     return this.admitBatches(source, { live });
   }

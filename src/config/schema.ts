@@ -2,7 +2,7 @@
 import { availableParallelism } from "node:os";
 import * as z from "zod";
 import { FIELD_NAMES, type FieldName } from "../core/fields.js";
-import { CONVENTIONS, SCOPES } from "../core/plan.js";
+import { CONVENTIONS, DEFAULT_LIMITS, SCOPES } from "../core/plan.js";
 import { oneOf, section } from "../core/validation.js";
 
 /** A number with a unit, such as `10s`. */
@@ -75,7 +75,13 @@ export const configSchema = section({
   }).prefault({}),
   input: section({
     map: section(paths as Record<FieldName, z.ZodOptional<z.ZodString>>, "field").default({}),
-    max_line_bytes: bytes.pipe(z.number().max(2 ** 28, "cannot be more than 256MiB")).prefault("16MiB"),
+    max_line_bytes: bytes
+      .pipe(z.number().max(2 ** 28, "cannot be more than 256MiB"))
+      .prefault(DEFAULT_LIMITS.maxLineBytes),
+    max_block_bytes: bytes
+      .pipe(z.number().max(2 ** 31, "cannot be more than 2GiB"))
+      .prefault(DEFAULT_LIMITS.maxBlockBytes),
+    references: z.string().min(1).optional(),
   }).prefault({}),
   output: section({
     emit: oneOf("output", ["rows", "groups"]).default("rows"),

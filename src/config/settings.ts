@@ -13,7 +13,10 @@ export const DEFAULT_REWARD = "math";
 
 /** A checked configuration with its defaults filled in. Times are in milliseconds. */
 export interface Settings
-  extends Pick<z.output<typeof configSchema>, "group" | "scoring" | "python" | "output" | "server" | "metrics"> {
+  extends Pick<
+    z.output<typeof configSchema>,
+    "group" | "scoring" | "python" | "input" | "output" | "server" | "metrics"
+  > {
   plan: Plan;
   estimator: Estimator | undefined;
   estimatorOptions: Record<string, unknown>;
@@ -56,5 +59,5 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     estimatorInput: estimator?.input === undefined ? undefined : { estimator: name, path: estimator.input },
   };
   const configHash = hashValue([specs, name, estimatorOptions, group.size]);
-  return { plan, estimator, estimatorOptions, configHash, group, scoring, python, output, server, metrics };
+  return { plan, estimator, estimatorOptions, configHash, group, scoring, python, input, output, server, metrics };
 }

@@ -1,16 +1,19 @@
 // What travels between the stages of the pipeline. The main thread sees bytes, keys and numbers, never a rollout.
 import type { Observable } from "rxjs";
 import { copyOf } from "./json-writer.js";
+import type { Layout } from "./layout.js";
 import { type ClosedBy, FAILURE_CODES, type Rejection } from "./records.js";
 
-/** Whole lines of JSON in shared memory, unless `requests` says otherwise. */
+/** Whole lines of JSON in shared memory, unless `layout` says otherwise. */
 export interface Lines {
   bytes: Uint8Array;
+  /** With one, each record counts as a line. */
+  layout?: Layout;
   file: string;
   firstLine: number;
   /** How many records the whole input held before these. */
   firstPosition: number;
-  /** For lines that were made from those of `file`: which one each came from. */
+  /** Which line of `file` each came from, where they do not simply count up. */
   lineNumbers?: number[];
   stepFile?: StepFile;
   requests?: Requests;
@@ -25,12 +28,11 @@ export interface StepFile {
   settled: boolean;
 }
 
-/** What a batch holds when the server has gathered it. Each record then counts as one line. */
+/** What a batch holds when the server has gathered it. */
 export interface Requests {
   /** Absent for the default run. */
   run: string | undefined;
   pieces: Piece[];
-  layout: { format: "json"; ends: number[] } | ArrowLayout;
 }
 
 /** `advantages` is `score` with grouping. */
@@ -43,15 +45,6 @@ export interface Piece {
   task: string | undefined;
   firstPosition: number;
   count: number;
-}
-
-export interface ArrowLayout {
-  format: "arrow";
-  /** Where the bytes have a schema, the dictionaries in force, and one record batch. */
-  messages: [start: number, end: number][];
-  firstRow: number;
-  /** About how many of the bytes belong to the rows at hand. */
-  bytes: number;
 }
 
 export interface Batch {
@@ -246,8 +239,8 @@ export interface FinishedGroup extends CollectedGroup {
 }
 
 /** How much input a batch holds. An Arrow batch is only a part of its bytes. */
-export function sizeOf({ bytes, requests }: Lines): number {
-  return requests?.layout.format === "arrow" ? requests.layout.bytes : bytes.length;
+export function sizeOf({ bytes, layout }: Lines): number {
+  return layout?.format === "arrow" ? layout.bytes : bytes.length;
 }
 
 /** True or false where the term decided, and null where it did not. */

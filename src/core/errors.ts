@@ -16,6 +16,11 @@ export function messageOf(error: unknown): string {
   }
 }
 
+/** Why a record was rejected. */
+export function reasonOf(error: unknown): string {
+  return error instanceof SyntaxError ? `not valid JSON: ${error.message}` : messageOf(error);
+}
+
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }

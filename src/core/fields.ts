@@ -18,6 +18,8 @@ const NAMES = {
 } as const;
 
 export type FieldName = keyof typeof NAMES;
+/** Where the input has a field, as `--map` says. */
+export type FieldMap = Partial<Record<FieldName, string>>;
 export const FIELD_NAMES = Object.keys(NAMES) as FieldName[];
 
 /** Names that mean other things too, so each is taken only when it is the sole candidate. */
@@ -69,9 +71,10 @@ export class FieldFinder {
   #keys: string[] = [];
   #candidates: Candidate[] = [];
 
-  constructor(map: Partial<Record<FieldName, string>>) {
+  /** Those of `required` that are mapped must be found. */
+  constructor(map: FieldMap, required: readonly FieldName[] = IDENTIFYING) {
     const mapped = Object.values(map);
-    this.#required = IDENTIFYING.flatMap((field) => (map[field] === undefined ? [] : [[field, map[field]]]));
+    this.#required = required.flatMap((field) => (map[field] === undefined ? [] : [[field, map[field]]]));
     for (const field of FIELD_NAMES) {
       const path = map[field];
       if (path !== undefined) {
@@ -130,6 +133,17 @@ export class FieldFinder {
     // Flattened tables keep the dots in a column's name.
     if (below.length > 0) list(name, []);
   }
+}
+
+/** Every key that a field may be found under or below. */
+export function fieldsByKey(map: FieldMap): Map<string, FieldName> {
+  const paths = [
+    ...FIELD_NAMES.flatMap((field) =>
+      [...NAMES[field], ...(VAGUE_NAMES[field] ?? [])].map((path) => ({ field, path })),
+    ),
+    ...FIELD_NAMES.flatMap((field) => (map[field] === undefined ? [] : [{ field, path: map[field] }])),
+  ];
+  return new Map(paths.flatMap(({ field, path }) => [path, path.split(".")[0] as string].map((key) => [key, field])));
 }
 
 function hasKeys(record: JsonObject, keys: readonly string[]): boolean {

@@ -55,6 +55,12 @@ function stringifyTagged(value: unknown, isBare: (item: unknown) => boolean): st
   return tagged.replace(TAGGED_NUMBER, "$1");
 }
 
+/** Assigning to `__proto__` would change what the object inherits, where JSON.parse makes it a key. */
+export function setKey(object: JsonObject, key: string, value: Json): void {
+  if (key !== "__proto__") object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 /** The value at a path of keys and list indexes. */
 export function valueAt(root: unknown, path: readonly string[]): Json | undefined {
   let value = root;

@@ -1,6 +1,9 @@
+import { isAscii, isUtf8, transcode } from "node:buffer";
 import type { Readable } from "node:stream";
+import { RecordError } from "./errors.js";
 
 export const NEWLINE = 10;
+export const NOT_UTF8 = "not valid UTF-8";
 const SPACE = 32;
 
 /** Blank lines hold no record, so they do not count towards a rollout's position. */
@@ -10,6 +13,28 @@ export function isBlank(bytes: Uint8Array, start: number, end: number): boolean 
     if (byte !== SPACE && byte !== 9 && byte !== 13) return false;
   }
   return true;
+}
+
+/** The same memory, since a Buffer that crosses threads arrives as a plain array. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+const LONG_TEXT_BYTES = 1500;
+
+/** V8 decodes long text with any non-ASCII in it a byte at a time. Going through UTF-16 is three times faster. */
+export function decode(bytes: Buffer, start: number, end: number): string {
+  if (end - start < LONG_TEXT_BYTES) return bytes.toString(undefined, start, end);
+  const line = bytes.subarray(start, end);
+  return isAscii(line) ? line.toString("latin1") : transcode(line, "utf8", "utf16le").toString("utf16le");
+}
+
+/** For bytes that are not yet known to be UTF-8. */
+export function decodeExactly(bytes: Buffer, start: number, end: number): string {
+  const short = end - start < LONG_TEXT_BYTES ? bytes.toString(undefined, start, end) : undefined;
+  if (short !== undefined && !short.includes("\ufffd")) return short;
+  if (!isUtf8(bytes.subarray(start, end))) throw new RecordError(NOT_UTF8);
+  return short ?? decode(bytes, start, end);
 }
 
 export function lineTooLong(limit: number): string {

@@ -1,4 +1,5 @@
-import type { FieldName } from "./fields.js";
+import type { FieldMap } from "./fields.js";
+import type { References } from "./references.js";
 
 export const SCOPES = ["rollout", "batch", "group"] as const;
 /** What one call scores. A batch's members are together by chance. */
@@ -38,13 +39,16 @@ export interface EstimatorInput {
   path: string;
 }
 
+export const DEFAULT_LIMITS = { maxLineBytes: 2 ** 24, maxBlockBytes: 2 ** 30 };
+
 /** All that a worker needs to turn lines into rows. Plain data, so that it can cross threads. */
 export interface Plan {
   plugins: string[];
   /** The names that Python plug-ins have registered. */
   pythonNames?: string[];
   rubrics: RubricSpec[];
-  map: Partial<Record<FieldName, string>>;
+  map: FieldMap;
+  references?: References | undefined;
   keep: string[] | "all";
   maxLineBytes: number;
   estimatorInput: EstimatorInput | undefined;

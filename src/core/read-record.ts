@@ -27,20 +27,20 @@ export interface Reading extends GroupName {
 export function readRecord(record: Json, position: number, finder: FieldFinder): Reading {
   if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
   const found = finder.find(record);
-  const task = name(found.task);
+  const task = nameIn(found.task);
   const step = count(found.step.value, "step", 0);
-  let group = name(found.group);
+  let group = nameIn(found.group);
 
   if (record.type === "group_end") {
     // A marker may use the standard names even where rollouts' fields are mapped.
-    const own = (field: string): string | undefined => name({ value: record[field] ?? undefined, name: field });
+    const own = (field: string): string | undefined => nameIn({ value: record[field] ?? undefined, name: field });
     group ??= own("group");
     if (group === undefined) throw new RecordError(`a group_end marker needs "group"`);
     const where = { group, task: task ?? own("task"), step: step ?? count(record.step, "step", 0) };
     return { kind: "marker", ...where, size: count(record.size, "size", 0), hasId: false, rollouts: [], found };
   }
 
-  const id = name(found.id) ?? String(position);
+  const id = nameIn(found.id) ?? String(position);
   const reference = found.reference.value;
   const { prompt, completions, whole } = readTurns(found, record);
   const ungrouped = group === undefined && prompt === undefined;
@@ -119,7 +119,7 @@ function textOrMessages(value: Json, found: Found): string | Message[] {
   throw mistyped(found.name, "text or chat messages with role and content", value);
 }
 
-function name({ value, name: source }: Pick<Found, "value" | "name">): string | undefined {
+export function nameIn({ value, name: source }: Pick<Found, "value" | "name">): string | undefined {
   if (value === undefined || typeof value === "string") return value;
   if (typeof value === "bigint" || (typeof value === "number" && Number.isFinite(value))) return String(value);
   throw mistyped(source, "text or an integer", value);

@@ -1,8 +1,9 @@
 // One request's reply, taken apart into its choices.
+
+import { Choice, type Generated } from "../core/choice.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { Chunk, Endpoint } from "../endpoint/endpoint.js";
 import { EndpointFailure } from "../endpoint/failure.js";
-import { Choice, type Generated } from "./choice.js";
 
 export interface ChoicesOptions {
   /** How many were asked for. */

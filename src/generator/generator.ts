@@ -2,18 +2,18 @@
 import { setMaxListeners } from "node:events";
 import type { Batch, Refused } from "../core/batch.js";
 import { messageOf } from "../core/errors.js";
-import { parseJson } from "../core/json.js";
 import { groupKey } from "../core/row.js";
 import type { Endpoint } from "../endpoint/endpoint.js";
 import { Slots } from "../endpoint/slots.js";
+import { type PlainOptions, type PlainRecord, plainRecords } from "../io/plain-records.js";
 import type { BatchInput, CutOptions, Input } from "../io/readers.js";
 import { Outbox } from "./outbox.js";
 import type { Prompt, PromptReader } from "./prompt.js";
-import { type PromptLine, promptLines } from "./prompt-lines.js";
 import { SampledGroup } from "./sampled-group.js";
 import { Sampler, type SamplerOptions } from "./sampler.js";
 
 export interface GeneratorOptions extends SamplerOptions {
+  reading: PlainOptions;
   reader: PromptReader;
   /** Throws for a prompt whose rollouts would be rejected, before any are paid for. */
   check(prompt: Prompt): void;
@@ -82,11 +82,11 @@ export class GeneratorInput implements BatchInput {
 
   async #sampleAll(): Promise<void> {
     const { signal } = this.#cancel;
-    const { concurrency, maxLineBytes } = this.#options;
+    const { concurrency, maxLineBytes, reading } = this.#options;
     const slots = new Slots(concurrency);
     let position = 0;
     try {
-      for await (const source of promptLines(this.#prompts, maxLineBytes, signal)) {
+      for await (const source of oneByOne(plainRecords([this.#prompts], { ...reading, stop: signal }))) {
         await this.#outbox.room();
         if (signal.aborted) break;
         const prompt = this.#read(source, position++);
@@ -103,20 +103,20 @@ export class GeneratorInput implements BatchInput {
     await Promise.all(this.#latest.values());
   }
 
-  #read({ text, line, fault }: PromptLine, position: number): Prompt | undefined {
+  #read({ value, text, line, fault }: PlainRecord, position: number): Prompt | undefined {
     try {
       if (fault !== undefined) throw new Error(fault);
-      const prompt = this.#options.reader.read(parseJson(text), position);
+      const prompt = this.#options.reader.read(value, position);
       this.#options.check(prompt);
       return prompt;
     } catch (error) {
-      this.#outbox.reject(line, `${error instanceof SyntaxError ? "not valid JSON: " : ""}${messageOf(error)}`, text);
+      this.#outbox.reject(line, messageOf(error), text());
       return undefined;
     }
   }
 
   /** Prompts that name the same group are sampled side by side, but enter the pipeline one after the other. */
-  #start(group: SampledGroup, { line }: PromptLine): Promise<void> {
+  #start(group: SampledGroup, { line }: PlainRecord): Promise<void> {
     const key = groupKey(group.prompt);
     const turn = Promise.resolve(this.#latest.get(key)).then(() => group.release());
     const end: Promise<void> = Promise.all([turn, this.#sampler.sample(group)])
@@ -161,4 +161,8 @@ export class GeneratorInput implements BatchInput {
     this.#fatal ??= cause;
     this.#cancel.abort();
   }
+}
+
+async function* oneByOne<Item>(batches: AsyncIterable<Item[]>): AsyncGenerator<Item> {
+  for await (const batch of batches) yield* batch;
 }

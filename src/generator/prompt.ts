@@ -6,6 +6,7 @@ import { isMessage } from "../core/messages.js";
 import type { Plan } from "../core/plan.js";
 import { readRecord } from "../core/read-record.js";
 import type { Message, Rollout } from "../core/records.js";
+import { ReferenceJoiner, type References } from "../core/references.js";
 
 export interface Prompt extends Omit<Rollout, "prompt"> {
   prompt: string | Message[];
@@ -31,10 +32,12 @@ export class PromptReader {
   readonly #finder: FieldFinder;
   readonly #standard = new FieldFinder(SAMPLED_MAP);
   readonly #groupSize: number;
+  readonly #joiner: ReferenceJoiner | undefined;
 
-  constructor(map: Plan["map"], groupSize: number) {
+  constructor(map: Plan["map"], groupSize: number, references?: References) {
     this.#finder = new FieldFinder({ ...map, ...GENERATED });
     this.#groupSize = groupSize;
+    this.#joiner = references && new ReferenceJoiner(references, { ...map, ...GENERATED });
   }
 
   aliasesUsed(): string[] {
@@ -44,7 +47,7 @@ export class PromptReader {
   read(record: Json, position: number): Prompt {
     if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
     if (record.type === "group_end") throw new RecordError("a group_end marker is not a prompt");
-    const fields = this.#withStandardNames(record);
+    const fields = this.#withStandardNames(this.#joiner?.join(record) ?? record);
     fields.prompt ??= withoutLastAnswer(record.messages);
     // Not a hash of the prompt, as it is for rollouts: each line is a sampling of its own.
     fields.group ??= fields.id ?? position;

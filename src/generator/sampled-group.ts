@@ -1,10 +1,10 @@
+import type { Generated } from "../core/choice.js";
 import { stringifyExactly } from "../core/json.js";
 import type { EndpointFailure } from "../endpoint/failure.js";
-import type { Generated } from "./choice.js";
+import type { PlainRecord } from "../io/plain-records.js";
 import { completionTooLong } from "./choices.js";
 import type { Outbox } from "./outbox.js";
 import type { Prompt } from "./prompt.js";
-import type { PromptLine } from "./prompt-lines.js";
 import type { Order } from "./sampler.js";
 
 /** One prompt's rollouts, on their way to the pipeline. */
@@ -17,13 +17,13 @@ export class SampledGroup implements Order {
   /** Whether any two of its completions differ. */
   varied = false;
   #first: string | undefined;
-  readonly #source: PromptLine;
+  readonly #source: PlainRecord;
   readonly #outbox: Outbox;
   readonly #maxLineBytes: number;
   /** Its records, until `release`. */
   #held: string[] | undefined = [];
 
-  constructor(prompt: Prompt, source: PromptLine, outbox: Outbox, maxLineBytes: number) {
+  constructor(prompt: Prompt, source: PlainRecord, outbox: Outbox, maxLineBytes: number) {
     this.prompt = prompt;
     this.#source = source;
     this.#outbox = outbox;
@@ -59,7 +59,7 @@ export class SampledGroup implements Order {
   /** Accounts for the seats that failed, and says how. Only a stopped run leaves a group `open`. */
   conclude(): "rejected" | "closed" | "open" {
     if (this.refusal !== undefined && this.filled === 0) {
-      this.#outbox.reject(this.#source.line, this.refusal.message, this.#source.text);
+      this.#outbox.reject(this.#source.line, this.refusal.message, this.#source.text());
       return "rejected";
     }
     for (const [seat, { message }] of this.failures) {

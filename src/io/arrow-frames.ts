@@ -1,104 +1,186 @@
-// Finds the record batches in Arrow IPC from their headers alone. Workers read the columns.
-import { setImmediate as nextTurn } from "node:timers/promises";
-import { Message, RecordBatchReader, RecordBatchStreamWriter } from "apache-arrow";
-import type { ArrowLayout } from "../core/batch.js";
+// Puts the record batches of Arrow IPC in shared memory, going by their headers alone. Workers read the columns.
+import { CompressionType } from "apache-arrow/fb/compression-type";
+import { Footer } from "apache-arrow/ipc/metadata/file";
+import { Message, type RecordBatch } from "apache-arrow/ipc/metadata/message";
+import type { Schema } from "apache-arrow/schema";
 import { messageOf, RecordError } from "../core/errors.js";
+import type { ArrowBody, Frame } from "../core/layout.js";
+import { sumOf } from "../core/sum.js";
+import { columnOf } from "./arrow-schema.js";
+import { decompressor } from "./codecs.js";
+import { bytesAt, type ReadAt, type Seekable } from "./seekable.js";
 
-export interface ArrowRecords {
-  format: "arrow";
-  /** In shared memory. */
-  bytes: Uint8Array;
-  frames: Frame[];
+/** Where bodies go. Both throw a `RangeError` for more than they allow. */
+export interface FrameMemory {
+  /** Shared memory for a record batch. */
+  batch(bytes: number): Buffer;
+  /** Shared memory for a dictionary, which joins `inForce` bytes of others. */
+  dictionary(bytes: number, inForce: number): Buffer;
+  /** Any memory, needed only until the next message. */
+  compressed(bytes: number): Buffer;
 }
 
-/** A record batch, and the messages that it cannot be read without. */
-export interface Frame extends Pick<ArrowLayout, "messages"> {
-  rows: number;
+/** A message whose body is still to be read. */
+interface Headed {
+  message: Message;
+  at: number;
+  bodyAt: number;
 }
-
-type Extent = ArrowLayout["messages"][number];
 
 const FILE_MAGIC = "ARROW1";
 const CONTINUATION = -1;
-/** Headers are decoded on the main thread, and every batch is read with all its dictionaries. */
+/** Headers are decoded on the main thread, and every batch travels with all its dictionaries. */
 const MAX_HEADER_BYTES = 2 ** 20;
+const MAX_FOOTER_BYTES = 2 ** 26;
 const MAX_DICTIONARY_MESSAGES = 1024;
+/** A compressed buffer begins with its length, or with this if compressing did not pay. */
+const LEFT_AS_IT_WAS = -1;
 
-/** Reads the stream format, or the file format, which holds a stream. */
-export async function arrowRecords(body: Buffer, most: number): Promise<ArrowRecords> {
-  const frames: Frame[] = [];
-  const dictionaries = new Map<number, Extent[]>();
-  let inForce: Extent[] = [];
-  // Some writers put a file's schema only in its footer. It is written out again after the body.
-  const appended = isFile(body) ? footerSchema(body) : new Uint8Array();
-  const appendedAt = Math.ceil(body.length / 8) * 8;
-  let schema: Extent | undefined = isFile(body) ? [appendedAt, appendedAt + appended.length] : undefined;
-  let [rows, count] = [0, 0];
-  for (const [message, extent] of messagesIn(body)) {
-    if (++count % 256 === 0) await nextTurn();
-    if (message.isSchema() && count === 1) schema = extent;
-    else if (schema === undefined) throw new RecordError("not valid Arrow: it does not begin with a schema");
-    else if (message.isDictionaryBatch()) {
-      const { id, isDelta } = message.header();
-      dictionaries.set(id, [...(isDelta ? (dictionaries.get(id) ?? []) : []), extent]);
-      inForce = [...dictionaries.values()].flat();
-      if (inForce.length > MAX_DICTIONARY_MESSAGES) {
+export function isArrowFile(start: Buffer): boolean {
+  return start.toString("latin1", 0, FILE_MAGIC.length) === FILE_MAGIC;
+}
+
+/** The stream format, read in order. Unless it `mustEnd` with its marker, the end of the bytes will do. */
+export async function* streamFrames(read: ReadAt, memory: FrameMemory, mustEnd: boolean): AsyncGenerator<Frame> {
+  let framer: Framer | undefined;
+  let at = 0;
+  let next = await headerAt(read, at);
+  for (; typeof next === "object"; next = await headerAt(read, at)) {
+    if (framer !== undefined) yield* framer.add(next);
+    else if (next.message.isSchema()) framer = new Framer(schemaOf(next.message), read, memory);
+    else throw invalid("it does not begin with a schema");
+    at = next.bodyAt + next.message.bodyLength;
+  }
+  if (framer === undefined) throw invalid("it has no schema");
+  if (next === "no more" && mustEnd) throw invalid(`it is cut short at byte ${at}, before its end marker`);
+  if ((await bytesAt(read, at + 8, 1)).length > 0) throw invalid("more follows the end of the stream; send one stream");
+}
+
+/** The file format, or Feather. Writers differ in what precedes the batches, so this goes by the footer. */
+export async function* fileFrames({ read, size }: Seekable, memory: FrameMemory): AsyncGenerator<Frame> {
+  const end = await bytesAt(read, Math.max(size - 10, 0), 10);
+  if (!isArrowFile(end.subarray(4))) throw invalid("it is cut short, or still being written: its footer is missing");
+  const length = end.readUInt32LE(0);
+  if (length > Math.min(size - 10, MAX_FOOTER_BYTES)) throw invalid(`its footer claims ${length} bytes`);
+  const bytes = await bytesAt(read, size - 10 - length, length);
+  const footer = decoded(() => Footer.decode(bytes));
+  const framer = new Framer(footer.schema, read, memory);
+  for (const blocks of [footer.dictionaryBatches(), footer.recordBatches()]) {
+    for (const { offset } of blocks) {
+      const next = await headerAt(read, offset);
+      if (typeof next !== "object") throw invalid(`no message begins at byte ${offset}`);
+      yield* framer.add(next);
+    }
+  }
+}
+
+async function headerAt(read: ReadAt, at: number): Promise<Headed | "end marker" | "no more"> {
+  const prefix = await bytesAt(read, at, 8);
+  if (prefix.length === 0) return "no more";
+  if (prefix.length < 8) throw cutShort(at);
+  if (prefix.readInt32LE(0) !== CONTINUATION) throw invalid(`no message begins at byte ${at}`);
+  const length = prefix.readUInt32LE(4);
+  if (length === 0) return "end marker";
+  if (length > MAX_HEADER_BYTES) throw invalid(`the header at byte ${at} has more than ${MAX_HEADER_BYTES} bytes`);
+  const header = await bytesAt(read, at + 8, length);
+  if (header.length < length) throw cutShort(at);
+  const message = decoded(() => Message.decode(header));
+  if (!(message.bodyLength >= 0)) throw cutShort(at);
+  return { message, at, bodyAt: at + 8 + length };
+}
+
+/** Follows the dictionaries that are in force, and joins each record batch to them. */
+class Framer {
+  readonly #columns: Frame["columns"];
+  readonly #read: ReadAt;
+  readonly #memory: FrameMemory;
+  #dictionaries: Frame["dictionaries"] = new Map();
+
+  constructor(schema: Schema, read: ReadAt, memory: FrameMemory) {
+    this.#columns = schema.fields.map(columnOf);
+    this.#read = read;
+    this.#memory = memory;
+  }
+
+  async *add(headed: Headed): AsyncGenerator<Frame> {
+    const { message } = headed;
+    if (message.isRecordBatch()) {
+      const header = decoded(() => message.header());
+      const body = await this.#body(headed, header, (bytes) => this.#memory.batch(bytes));
+      yield { columns: this.#columns, body, dictionaries: this.#dictionaries };
+    } else if (message.isDictionaryBatch()) {
+      const { id, isDelta, data } = decoded(() => message.header());
+      const earlier = isDelta ? (this.#dictionaries.get(id) ?? []) : [];
+      const dictionaries = new Map(this.#dictionaries).set(id, earlier);
+      const inForce = [...dictionaries.values()].flat();
+      if (inForce.length >= MAX_DICTIONARY_MESSAGES) {
         throw new RangeError(`more than ${MAX_DICTIONARY_MESSAGES} Arrow dictionaries are in force at once`);
       }
-    } else if (message.isRecordBatch()) {
-      const { length, compression } = message.header();
-      if (compression) throw new RecordError("compressed Arrow cannot be read; write it without compression");
-      rows += length;
-      if (rows > most) throw new RangeError(`a request may hold ${most} records; see server.max_records`);
-      if (length > 0) frames.push({ messages: [schema, ...inForce, extent], rows: length });
-    } else throw new RecordError("not valid Arrow: it has a message that is neither a batch nor a dictionary");
+      const held = sumOf(inForce, ({ bytes }) => bytes.length);
+      const body = await this.#body(headed, data, (bytes) => this.#memory.dictionary(bytes, held));
+      this.#dictionaries = dictionaries.set(id, [...earlier, body]);
+    } else throw invalid("it has a message that is neither a batch nor a dictionary");
   }
-  if (schema === undefined) throw new RecordError("not valid Arrow: it has no schema");
-  const bytes = new Uint8Array(new SharedArrayBuffer(appendedAt + appended.length));
-  bytes.set(body);
-  bytes.set(appended, appendedAt);
-  return { format: "arrow", bytes, frames };
-}
 
-function* messagesIn(body: Buffer): Generator<[Message, Extent]> {
-  let at = isFile(body) ? 8 : 0;
-  while (at < body.length) {
-    if (at + 8 > body.length || body.readInt32LE(at) !== CONTINUATION) {
-      throw new RecordError(`not valid Arrow: no message begins at byte ${at}`);
-    }
-    const headerBytes = body.readUInt32LE(at + 4);
-    if (headerBytes === 0 && (isFile(body) || at + 8 === body.length)) return;
-    if (headerBytes === 0)
-      throw new RecordError("not valid Arrow: more follows the end of the stream; send one stream");
-    const headerEnd = at + 8 + headerBytes;
-    if (headerBytes > MAX_HEADER_BYTES || headerEnd > body.length) throw cutShort(at);
-    const message = decoded(() => Message.decode(body.subarray(at + 8, headerEnd)));
-    const end = headerEnd + message.bodyLength;
-    if (!(end >= headerEnd && end <= body.length)) throw cutShort(at);
-    yield [message, [at, end]];
-    at = end;
+  async #body({ message, at, bodyAt }: Headed, header: RecordBatch, allocate: Allocate): Promise<ArrowBody> {
+    const { compression, length: rows, variadicBufferCounts: viewBuffers } = header;
+    const { bodyLength } = message;
+    const buffers = header.buffers.map(({ offset, length }) => ({ offset, length }));
+    const fits = buffers.every(({ offset, length }) => offset >= 0 && length >= 0 && offset + length <= bodyLength);
+    if (!fits || rows < 0) throw invalid(`the message at byte ${at} is damaged`);
+    const bytes = (compression ? this.#memory.compressed(bodyLength) : allocate(bodyLength)).subarray(0, bodyLength);
+    if ((await this.#read(bytes, bodyAt)) < bodyLength) throw cutShort(at);
+    const nodes = header.nodes.map(({ length, nullCount }) => ({ length, nullCount }));
+    const content = compression ? await inflated(bytes, buffers, compression.type, allocate) : { bytes, buffers };
+    return { ...content, rows, nodes, viewBuffers };
   }
 }
 
-function isFile(body: Buffer): boolean {
-  return body.toString("latin1", 0, FILE_MAGIC.length) === FILE_MAGIC;
-}
+type Allocate = (bytes: number) => Buffer;
 
-function footerSchema(file: Buffer): Uint8Array {
-  return decoded(() => {
-    const { schema } = RecordBatchReader.from(file).open();
-    return new RecordBatchStreamWriter().reset(undefined, schema).finish().toUint8Array(true).subarray(0, -8);
+/** Decompressed once here, since a frame is shared out among the workers. Its size is known before any of the work. */
+async function inflated(
+  body: Buffer,
+  regions: ArrowBody["buffers"],
+  codec: CompressionType,
+  allocate: Allocate,
+): Promise<Pick<ArrowBody, "bytes" | "buffers">> {
+  const decompress = await decompressor(codec === CompressionType.ZSTD ? "zstd" : "lz4-frame");
+  const parts = regions.map(({ offset, length }) => {
+    const stated = length < 8 ? 0 : Number(body.readBigInt64LE(offset));
+    if (stated < LEFT_AS_IT_WAS) throw invalid("a compressed buffer has a negative length");
+    const source = body.subarray(offset + 8, offset + length);
+    return { source, stated, length: stated === LEFT_AS_IT_WAS ? source.length : stated };
   });
+  const total = sumOf(parts, ({ length }) => length);
+  const bytes = allocate(total).subarray(0, total);
+  let offset = 0;
+  const buffers = parts.map(({ source, stated, length }) => {
+    const into = bytes.subarray(offset, offset + length);
+    if (stated === LEFT_AS_IT_WAS) into.set(source);
+    else if (length > 0) decoded(() => decompress(source, into));
+    offset += length;
+    return { offset: offset - length, length };
+  });
+  return { bytes, buffers };
+}
+
+function schemaOf(message: Message): Schema {
+  return decoded(() => message.header() as Schema);
 }
 
 function decoded<Value>(decode: () => Value): Value {
   try {
     return decode();
   } catch (error) {
-    throw new RecordError(`not valid Arrow: ${messageOf(error)}`);
+    throw invalid(messageOf(error));
   }
 }
 
 function cutShort(at: number): RecordError {
-  return new RecordError(`not valid Arrow: the message at byte ${at} is cut short`);
+  return invalid(`the message at byte ${at} is cut short`);
+}
+
+function invalid(why: string): RecordError {
+  return new RecordError(`not valid Arrow: ${why}`);
 }

@@ -1,5 +1,6 @@
-// Rows as an Arrow IPC stream.
+// Rows as Arrow IPC.
 import {
+  AsyncByteQueue,
   Bool,
   type DataType,
   Field,
@@ -7,75 +8,66 @@ import {
   Int64,
   makeData,
   RecordBatch,
+  RecordBatchFileWriter,
   RecordBatchStreamWriter,
   Schema,
   Struct,
   Utf8,
   vectorFromArray,
 } from "apache-arrow";
-import { stringifyJson } from "../core/json.js";
+import { type Cells, type ColumnKind, cellsOf, ROW_COLUMNS } from "../core/columns.js";
 import type { Row } from "../core/records.js";
+import type { TableEncoder } from "./table-encoder.js";
 
-/** The same columns whatever the rows hold. `scores` and `kept`, the fields of `--keep`, are JSON text. */
-const COLUMNS: Record<string, DataType> = {
-  id: new Utf8(),
-  group: new Utf8(),
-  task: new Utf8(),
-  step: new Int64(),
-  run: new Utf8(),
-  reward: new Float64(),
-  advantage: new Float64(),
-  correct: new Bool(),
-  group_size: new Int64(),
-  closed_by: new Utf8(),
-  flat: new Bool(),
-  late: new Bool(),
-  scores: new Utf8(),
-  kept: new Utf8(),
-  cursor: new Utf8(),
+const TYPES: Record<ColumnKind, DataType> = {
+  text: new Utf8(),
+  integer: new Int64(),
+  float: new Float64(),
+  boolean: new Bool(),
 };
-const FIELDS = Object.entries(COLUMNS).map(([name, type]) => new Field(name, type, true));
+const FIELDS = Object.entries(ROW_COLUMNS).map(([name, kind]) => new Field(name, TYPES[kind], true));
 const SCHEMA = new Schema(FIELDS);
-const END_OF_STREAM = Buffer.from([255, 255, 255, 255, 0, 0, 0, 0]);
 
 /** A row, and the cursor of its group if a server delivered it. */
 export type Delivered = readonly [row: Row, cursor?: string];
 
 /** The schema at once, and then a record batch for each list of rows. */
 export async function* arrowStream(batches: AsyncIterable<Delivered[]>): AsyncGenerator<Uint8Array> {
-  const opening = encode([]);
-  yield opening;
-  for await (const rows of batches) yield encode([recordBatch(rows)]).subarray(opening.length);
-  yield END_OF_STREAM;
+  const encoder = arrowEncoder(false);
+  yield Buffer.concat(encoder.add([]));
+  for await (const rows of batches) yield Buffer.concat(encoder.add(rows.map((row) => cellsOf(...row))));
+  yield Buffer.concat(encoder.end());
 }
 
-/** The schema and the batches, without the end of the stream. */
-function encode(batches: RecordBatch[]): Uint8Array {
-  const writer = new RecordBatchStreamWriter().reset(undefined, SCHEMA);
-  for (const batch of batches) writer.write(batch);
-  return writer.finish().toUint8Array(true).subarray(0, -END_OF_STREAM.length);
+/** Writes a record batch for each list of rows, in the file format or else as a stream. */
+export function arrowEncoder(asFile: boolean): TableEncoder<Cells[]> {
+  const sink = new Written();
+  const writer = new (asFile ? RecordBatchFileWriter : RecordBatchStreamWriter)().reset(sink, SCHEMA);
+  return {
+    add(rows) {
+      if (rows.length > 0) writer.write(recordBatch(rows));
+      return sink.chunks.splice(0);
+    },
+    end() {
+      writer.finish();
+      return sink.chunks.splice(0);
+    },
+  };
 }
 
-function recordBatch(rows: Delivered[]): RecordBatch {
-  const cells = rows.map(cellsOf);
+/** The library's own queue gives its bytes up only once it has been closed, or asynchronously. */
+class Written extends AsyncByteQueue {
+  readonly chunks: Uint8Array[] = [];
+
+  override write(chunk: Uint8Array): void {
+    this.chunks.push(chunk);
+  }
+}
+
+function recordBatch(rows: Cells[]): RecordBatch {
   const children = FIELDS.flatMap(({ name, type }) => {
-    const values = cells.map((row) => row[name] ?? null);
+    const values = rows.map((row) => row[name] ?? null);
     return vectorFromArray(values, type).data;
   });
   return new RecordBatch(SCHEMA, makeData({ type: new Struct(FIELDS), length: rows.length, children }));
-}
-
-function cellsOf([row, cursor]: Delivered): Record<string, unknown> {
-  const { id, group, task, step, reward, advantage, correct, group_size, closed_by, flat, late, scores, ...rest } = row;
-  const { run, ...others } = rest;
-  const kept = typeof run === "string" ? others : rest;
-  return {
-    ...{ id, group, task, reward, advantage, correct, closed_by, flat, cursor },
-    run: typeof run === "string" ? run : undefined,
-    step: step === undefined ? undefined : BigInt(step),
-    group_size: group_size === undefined ? undefined : BigInt(group_size),
-    late: late ?? false,
-    scores: stringifyJson(scores),
-    kept: Object.keys(kept).length > 0 ? stringifyJson(kept) : undefined,
-  };
 }

@@ -13,16 +13,23 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import { ConfigError, codeOf, messageOf } from "../core/errors.js";
 import { type ByteInput, fileInput, streamInput } from "./readers.js";
+import { isSameFile } from "./sink.js";
 
 export interface OpenedInput extends ByteInput {
   stats: Stats;
 }
 
-export function resolveInputs(paths: readonly string[]): OpenedInput[] {
+const JSON_LINES = /^[^.].*\.(?:jsonl|ndjson)$/i;
+const READABLE = /^[^.].*\.(?:jsonl|ndjson|json|csv|tsv|parquet|pq|arrows?|feather|ipc)(?:\.(?:gz|gzip|zstd?))?$/i;
+/** What verifiers and Hugging Face's datasets save beside their records. */
+const SIDE_FILES = ["metadata.json", "dataset_info.json", "state.json"];
+
+/** A folder gives its files, less those that are `notRollouts`. */
+export function resolveInputs(paths: readonly string[], notRollouts: readonly Stats[] = []): OpenedInput[] {
   if (paths.filter((path) => path === "-").length > 1) throw new ConfigError("standard input (-) is named twice");
   return paths.flatMap((path) => {
     try {
-      return path === "-" || path === "/dev/stdin" ? [standardInput()] : inputsAt(path);
+      return path === "-" || path === "/dev/stdin" ? [standardInput()] : inputsAt(path, notRollouts);
     } catch (error) {
       if (error instanceof ConfigError) throw error;
       throw new ConfigError(`cannot read ${path}: ${codeOf(error) === "ENOENT" ? "no such file" : messageOf(error)}`);
@@ -36,7 +43,7 @@ function standardInput(): OpenedInput {
   return { ...streamInput("stdin", !stats.isFile(), stats.isFile() ? redirectedFile : () => process.stdin), stats };
 }
 
-function inputsAt(path: string): OpenedInput[] {
+function inputsAt(path: string, notRollouts: readonly Stats[]): OpenedInput[] {
   const stats = statSync(path);
   accessSync(path, constants.R_OK);
   if (stats.isFile()) return [{ ...fileInput(path), stats }];
@@ -45,14 +52,19 @@ function inputsAt(path: string): OpenedInput[] {
     const pipe = () => new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
     return [{ ...streamInput(path, true, stats.isFIFO() ? pipe : () => createReadStream(path)), stats }];
   }
-  const names = rolloutFiles(readdirSync(path));
-  if (names.length === 0) throw new ConfigError(`the folder ${path} has no .jsonl or .ndjson files`);
-  return names.flatMap((name) => inputsAt(join(path, name)));
+  const inputs = inReadingOrder(readdirSync(path).filter((name) => READABLE.test(name) && !SIDE_FILES.includes(name)))
+    .flatMap((name) => inputsAt(join(path, name), notRollouts))
+    .filter((input) => !notRollouts.some((other) => isSameFile(other, input.stats)));
+  if (inputs.length > 0) return inputs;
+  throw new ConfigError(`the folder ${path} has no files of JSON Lines, JSON, CSV, TSV, Arrow or Parquet`);
 }
 
-/** Those of a folder's names that are read. In numeric order, so that step 2 comes before step 10. */
-export function rolloutFiles(names: readonly string[]): string[] {
-  return names
-    .filter((name) => /^[^.].*\.(jsonl|ndjson)$/i.test(name))
-    .sort(new Intl.Collator("en", { numeric: true }).compare);
+/** Those of a folder's names that can be followed. */
+export function jsonLinesFiles(names: readonly string[]): string[] {
+  return inReadingOrder(names.filter((name) => JSON_LINES.test(name)));
+}
+
+/** In numeric order, so that step 2 comes before step 10. */
+function inReadingOrder(names: string[]): string[] {
+  return names.sort(new Intl.Collator("en", { numeric: true }).compare);
 }

@@ -1,9 +1,11 @@
-// Cuts inputs into batches of whole lines, without parsing them.
+// Cuts JSON Lines into batches of whole lines, without parsing them.
 import { StringDecoder } from "node:string_decoder";
 import type { Batch, Refused } from "../core/batch.js";
 import { isBlank, lineTooLong, NEWLINE } from "../core/lines.js";
-import { SharedBuffers } from "./buffers.js";
-import type { ByteReader, CutOptions, Input } from "./readers.js";
+import type { SharedBuffers } from "./buffers.js";
+import type { Cutting } from "./cutting.js";
+import type { ByteReader, CutOptions } from "./readers.js";
+import { signatureOf } from "./recognise.js";
 
 /** Bytes of one file or stream, from the start of a line. */
 export interface Stretch {
@@ -15,40 +17,22 @@ export interface Stretch {
 }
 
 const BYTE_ORDER_MARK = Buffer.from([0xef, 0xbb, 0xbf]);
-/** How other formats begin. One error serves better than a rejection for every stray newline in them. */
-const OTHER_FORMATS: [RegExp, string][] = [
-  [/^1f8b/, "gzip"],
-  [/^28b52ffd/, "zstd"],
-  [/^50415231/, "Parquet"],
-  [/^(4152524f5731|ffffffff)/, "Arrow"],
-  [/^(fffe|feff|7b00|007b)/, "UTF-16"],
-];
 
-export async function* jsonLines(inputs: readonly Input[], options: CutOptions): AsyncGenerator<Batch | Refused> {
-  const buffers = new SharedBuffers();
-  let position = 0;
-  for (const input of inputs) {
-    if (options.stop.aborted) return;
-    if ("batches" in input) {
-      yield* input.batches(options);
-      continue;
-    }
-    const reader = await input.open(options.stop);
-    try {
-      const stretch: Stretch = {
-        name: input.name,
-        firstLine: 1,
-        read: (into) => reader.read(into),
-        // Half a line of a file that was not read to its end is still in the file.
-        endsLine: () => input.live || !options.stop.aborted,
-      };
-      const cutter = new Cutter(stretch, buffers, position, options);
-      yield* cutter.batches();
-      position = cutter.position;
-    } finally {
-      await reader.close();
-    }
-  }
+export async function* lineBatches(
+  reader: Pick<ByteReader, "read">,
+  cutting: Cutting,
+): AsyncGenerator<Batch | Refused> {
+  const { name, live, buffers, position, options } = cutting;
+  // Half a line of a file that was not read to its end is still in the file.
+  const endsLine = (): boolean => live || !options.stop.aborted;
+  const cutter = new Cutter(
+    { name, firstLine: 1, read: (into) => reader.read(into), endsLine },
+    buffers,
+    position,
+    options,
+  );
+  yield* cutter.batches();
+  cutting.position = cutter.position;
 }
 
 export class Cutter {
@@ -96,11 +80,11 @@ export class Cutter {
     return length > 0;
   }
 
+  /** Only a followed file comes here without having been recognised. */
   #checkFormat(): void {
-    const start = this.#buffer.toString("hex", 0, Math.min(this.#filled, 8));
-    const format = OTHER_FORMATS.find(([signature]) => signature.test(start))?.[1];
+    const format = signatureOf(this.#buffer.subarray(0, this.#filled));
     if (format !== undefined)
-      throw new Error(`${this.#input.name} is ${format}, but the input must be JSON Lines in UTF-8`);
+      throw new Error(`${this.#input.name} is ${format}, but --follow reads JSON Lines in UTF-8`);
   }
 
   #cut(length: number): Batch {

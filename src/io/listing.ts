@@ -1,10 +1,10 @@
 // Which files the followed paths stand for at this moment.
-import { accessSync, constants, type Stats, statSync } from "node:fs";
+import { accessSync, constants, readdirSync, type Stats, statSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { ConfigError, codeOf, messageOf } from "../core/errors.js";
 import type { Log } from "../core/log.js";
-import { rolloutFiles } from "./inputs.js";
+import { jsonLinesFiles } from "./inputs.js";
 
 export interface Listed {
   path: string;
@@ -15,7 +15,7 @@ export interface Listed {
 const TEMPORARY = /\.(tmp|temp|part|partial)\.[a-z]+$/i;
 const STATS_AT_ONCE = 64;
 
-/** Fails on a path that can never be followed, and returns what is already there. */
+/** Fails on a path that can never be followed, and returns the files that are already there. */
 export function checkFollowable(paths: readonly string[], log: Log): Stats[] {
   if (paths.length === 0 || paths.includes("-")) {
     throw new ConfigError("--follow needs a file or folder; standard input is read until it ends without it");
@@ -24,7 +24,11 @@ export function checkFollowable(paths: readonly string[], log: Log): Stats[] {
     try {
       const stats = statSync(path);
       accessSync(path, constants.R_OK);
-      if (stats.isFile() || stats.isDirectory()) return [stats];
+      if (stats.isFile()) return [stats];
+      if (stats.isDirectory()) {
+        const names = jsonLinesFiles(readdirSync(path));
+        return names.flatMap((name) => statSync(join(path, name), { throwIfNoEntry: false }) ?? []);
+      }
       throw new Error("it is neither a file nor a folder; a pipe needs no --follow");
     } catch (error) {
       if (codeOf(error) !== "ENOENT") throw new ConfigError(`cannot follow ${path}: ${messageOf(error)}`);
@@ -51,7 +55,7 @@ export async function list(paths: readonly string[], written: readonly Stats[]):
 }
 
 async function filesIn(folder: string): Promise<Listed[]> {
-  const names = rolloutFiles((await unlessGone(readdir(folder))) ?? []).filter((name) => !TEMPORARY.test(name));
+  const names = jsonLinesFiles((await unlessGone(readdir(folder))) ?? []).filter((name) => !TEMPORARY.test(name));
   const look = async (name: string): Promise<Listed[]> => {
     const path = join(folder, name);
     const stats = await unlessGone(stat(path));

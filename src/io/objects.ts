@@ -17,6 +17,7 @@ export function objectInput(source: RolloutSource): Input {
   );
   return {
     ...input,
+    isJsonLines: true,
     async open(stop) {
       const reader = await input.open(stop);
       const read = async (into: Uint8Array): Promise<number> => {

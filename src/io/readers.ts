@@ -2,6 +2,7 @@
 import { open } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import type { Batch, Refused } from "../core/batch.js";
+import type { FieldMap } from "../core/fields.js";
 
 export interface ByteReader {
   /** Waits for at least one byte, and takes as many as are there and fit. 0 is the end. */
@@ -15,6 +16,10 @@ export interface ByteInput {
   name: string;
   /** A pipe or the like, which may stay open for days and cannot be read again. */
   live: boolean;
+  /** Only for a file, which can be read in any order. */
+  path?: string;
+  /** Set where the format is known, and must not be guessed from the content. */
+  isJsonLines?: true;
   /** Once `stop` aborts, the reader hands over what it has already taken and ends. */
   open(stop: AbortSignal): Promise<ByteReader>;
 }
@@ -33,9 +38,17 @@ export interface CutOptions {
   stop: AbortSignal;
 }
 
+export interface ReadOptions extends CutOptions {
+  /** The most that may be held of a format that comes in blocks. */
+  maxBlockBytes: number;
+  /** Its names count too in finding a table's header. */
+  map: FieldMap;
+}
+
 export function fileInput(path: string): ByteInput {
   return {
     name: path,
+    path,
     live: false,
     async open(stop) {
       const file = await open(path);

@@ -16,8 +16,9 @@ export interface JsonRecords {
 
 /** How much is scanned before other work gets a turn. */
 const SLICE_BYTES = 2 ** 19;
-const [SPACE, QUOTE, COMMA, BACKSLASH] = [32, 34, 44, 92];
-const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
+const SPACE = 32;
+export const [QUOTE, COMMA, BACKSLASH] = [34, 44, 92];
+export const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
 
 export function oneRecord(bytes: Buffer): JsonRecords {
   return { format: "json", bytes, starts: [markLength(bytes)], ends: [bytes.length] };
@@ -150,7 +151,7 @@ function isEscaped(bytes: Buffer, quote: number): boolean {
   return (quote - at) % 2 === 1;
 }
 
-function isSpace(byte: number): boolean {
+export function isSpace(byte: number): boolean {
   return byte <= SPACE && (byte === SPACE || byte === NEWLINE || byte === 13 || byte === 9);
 }
 

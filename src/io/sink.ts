@@ -62,20 +62,35 @@ export function standardOutput(): Writable {
 
 /** Opens a file for writing, unless it is one of those in use. */
 export function outputFile(path: string, inUse: readonly Stats[], mode: "replace" | "append" = "replace"): Writable {
-  try {
+  return whileOpening(path, () => {
     const existing = statSync(path, { throwIfNoEntry: false });
-    if (existing?.isFile() && inUse.some(({ dev, ino }) => dev === existing.dev && ino === existing.ino)) {
-      throw new Error("this run already uses that file");
-    }
+    refuseInUse(existing, inUse);
     const stream = createWriteStream("", { fd: openSync(path, mode === "append" ? "a" : "w") });
     // A process that was killed may have left half a line, which must not swallow the next.
     if (mode === "append" && existing?.isFile() && existing.size > 0 && !endsInNewline(path, existing.size)) {
       stream.write("\n");
     }
     return stream;
+  });
+}
+
+export function whileOpening<Opened>(path: string, open: () => Opened): Opened {
+  try {
+    return open();
   } catch (error) {
     throw new ConfigError(`cannot write to ${path}: ${messageOf(error)}`);
   }
+}
+
+export function refuseInUse(existing: Stats | undefined, inUse: readonly Stats[], name = "that file"): void {
+  if (existing?.isFile() && inUse.some((used) => isSameFile(used, existing))) {
+    throw new Error(`this run already uses ${name}`);
+  }
+}
+
+/** Under whatever names and links. */
+export function isSameFile(one: Stats, other: Stats): boolean {
+  return one.dev === other.dev && one.ino === other.ino;
 }
 
 function endsInNewline(path: string, size: number): boolean {

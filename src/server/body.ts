@@ -85,8 +85,14 @@ export interface Body {
 }
 
 /** `known` are the fields that a JSON body may have. */
-export function recordsIn(body: Buffer, format: Format, known: string[], limits: ServerSettings): Promise<Body> {
-  return findRecords(body, format, known, limits.max_records).catch(unreadable);
+export function recordsIn(
+  body: Buffer,
+  format: Format,
+  known: string[],
+  limits: ServerSettings,
+  charge: Charge,
+): Promise<Body> {
+  return findRecords(body, format, known, limits, charge).catch(unreadable);
 }
 
 /** A small JSON object, for a request that holds no rollouts. */
@@ -106,14 +112,25 @@ export function fieldsIn(body: Buffer, known: string[]): JsonObject {
   }
 }
 
-async function findRecords(body: Buffer, format: Format, known: string[], most: number): Promise<Body> {
+async function findRecords(
+  body: Buffer,
+  format: Format,
+  known: string[],
+  limits: ServerSettings,
+  charge: Charge,
+): Promise<Body> {
+  const most = limits.max_records;
   if (format === "json") {
     const list = await listRecords(body, "rollouts", most);
     return { records: list?.records, fields: list === undefined ? {} : fieldsIn(list.envelope, known) };
   }
   if (format === "ndjson") return { records: (await lineRecords(body, 1, most))[0], fields: {} };
-  const { arrowRecords } = await import("../io/arrow-frames.js");
-  return { records: await arrowRecords(body, most), fields: {} };
+  const { arrowRecords } = await import("../io/arrow-request.js");
+  const onGrowth = (bytes: number): void => charge.add(bytes);
+  return {
+    records: await arrowRecords(body, { maxRecords: most, maxBytes: limits.max_body_bytes, onGrowth }),
+    fields: {},
+  };
 }
 
 function tooLarge(limit: number): HttpError {

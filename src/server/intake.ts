@@ -1,9 +1,10 @@
 // Gathers waiting requests into batches. It never waits for more: a batch is whatever came while workers were busy.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Batch, Lines, Placement, Protocol, Requests } from "../core/batch.js";
+import type { Batch, Lines, Placement, Protocol } from "../core/batch.js";
 import { now } from "../core/clock.js";
+import { type Frame, type Layout, shareOf } from "../core/layout.js";
 import type { Rejection } from "../core/records.js";
-import type { ArrowRecords, Frame } from "../io/arrow-frames.js";
+import type { ArrowRecords } from "../io/arrow-request.js";
 import { SharedBuffers } from "../io/buffers.js";
 import type { JsonRecords } from "../io/records.js";
 import { shuttingDown } from "./errors.js";
@@ -43,12 +44,12 @@ interface Waiting<Item> {
   row: number;
 }
 
-/** Arrow's sizes say little of what its rows hold once decoded. */
-const MAX_ARROW_ROWS = 1024;
 const buffers = new SharedBuffers();
 
 export function countOf(records: Records): number {
-  return records.format === "json" ? records.starts.length : records.frames.reduce((sum, { rows }) => sum + rows, 0);
+  return records.format === "json"
+    ? records.starts.length
+    : records.frames.reduce((sum, { body }) => sum + body.rows, 0);
 }
 
 /** A record's line in NDJSON, else its place counted from 1. */
@@ -151,16 +152,14 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
     return { type: "batch", lines, release: () => buffers.give(buffer) };
   }
 
-  #arrowBatch(next: Waiting<Item>, { bytes, frames }: ArrowRecords): Batch {
-    const { messages, rows } = frames[next.frame] as Frame;
-    const frameBytes = messages.reduce((sum, [start, end]) => sum + end - start, 0);
-    const count = Math.min(rows - next.row, Math.ceil((this.#batchBytes() * rows) / frameBytes), MAX_ARROW_ROWS);
-    const layout = { format: "arrow", messages, firstRow: next.row, bytes: (frameBytes * count) / rows } as const;
-    next.row = (next.row + count) % rows;
+  #arrowBatch(next: Waiting<Item>, { frames }: ArrowRecords): Batch {
+    const layout = shareOf(frames[next.frame] as Frame, next.row, this.#batchBytes());
+    const { bytes, rows } = layout.frame.body;
+    next.row = (next.row + layout.rows) % rows;
     if (next.row === 0) next.frame++;
     return {
       type: "batch",
-      lines: this.#lines(bytes, [this.#take(next, count)], layout, next.arrivedAt),
+      lines: this.#lines(bytes, [this.#take(next, layout.rows)], layout, next.arrivedAt),
       release() {},
     };
   }
@@ -174,7 +173,7 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
     return share;
   }
 
-  #lines(bytes: Uint8Array, shares: Share<Item>[], layout: Requests["layout"], arrivedAt: number): Lines {
+  #lines(bytes: Uint8Array, shares: Share<Item>[], layout: Layout, arrivedAt: number): Lines {
     this.#unplaced.push(shares);
     const pieces = shares.map(({ parcel: { protocol, task, firstPosition }, from, count }) => ({
       protocol,
@@ -182,7 +181,7 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
       firstPosition: firstPosition + from,
       count,
     }));
-    const requests = { run: this.#run, pieces, layout };
-    return { bytes, file: "a request", firstLine: 0, firstPosition: 0, requests, arrivedAt };
+    const requests = { run: this.#run, pieces };
+    return { bytes, layout, file: "a request", firstLine: 0, firstPosition: 0, requests, arrivedAt };
   }
 }

@@ -1,13 +1,11 @@
 // Reads a batch that the server gathered from requests.
-import { isUtf8 } from "node:buffer";
 import type { Piece, Requests, SpanRecords } from "../core/batch.js";
-import { RecordError } from "../core/errors.js";
 import { FieldFinder } from "../core/fields.js";
 import { fingerprint, hashText } from "../core/hash.js";
-import { type Json, parseJson } from "../core/json.js";
 import { lineTooLong } from "../core/lines.js";
 import { type Reading, readRecord } from "../core/read-record.js";
-import { decode, type Parsing } from "./parsing.js";
+import type { Records } from "../io/batch-records.js";
+import type { Parsing } from "./parsing.js";
 import { fromOpenRlhf, fromSlime } from "./trainer-requests.js";
 
 /** A record's completions are all held and seated at once. */
@@ -15,31 +13,12 @@ const MAX_COMPLETIONS = 16_384;
 /** Trainers' own requests are rewritten under the standard names, whatever `--map` says of other input. */
 const standardNames = new FieldFinder({});
 
-/** A batch's records, by their index in it. */
-export interface Records {
-  read(index: number): Json;
-  /** The record as it came, if that was JSON. */
-  text(index: number): string | undefined;
-}
-
-export function jsonRecords(source: Uint8Array, ends: readonly number[]): Records {
-  const bytes = Buffer.from(source.buffer, source.byteOffset, source.length);
-  const startOf = (index: number): number => (index === 0 ? 0 : (ends[index - 1] as number));
-  return {
-    read(index) {
-      const [start, end] = [startOf(index), ends[index] as number];
-      if (!isUtf8(bytes.subarray(start, end))) throw new RecordError("not valid UTF-8");
-      return parseJson(decode(bytes, start, end));
-    },
-    text: (index) => bytes.toString(undefined, startOf(index), ends[index]),
-  };
-}
-
-export function parseRequests(parsing: Parsing, { run, pieces, layout }: Requests, records: Records): void {
+export function parseRequests(parsing: Parsing, { run, pieces }: Requests, records: Records): void {
   const { maxLineBytes } = parsing.rules.plan;
   const spans: SpanRecords = { lines: [], receipts: [], fingerprints: [] };
   Object.assign(parsing.placing, { run, records: spans });
-  const ends = layout.format === "json" ? layout.ends : [];
+  const { layout } = parsing.lines;
+  const ends = layout?.format === "json" ? layout.ends : [];
   let line = 0;
   for (const piece of pieces) {
     for (let position = piece.firstPosition; position < piece.firstPosition + piece.count; position++, line++) {
@@ -74,9 +53,10 @@ function add(
     for (const [index, rollout] of rollouts.entries()) put(readRecord({ ...rollout, task }, index, standardNames));
     return;
   }
-  const reading = readRecord(record, position, parsing.rules.finder);
+  const completed = parsing.rules.completed(record);
+  const reading = readRecord(completed, position, parsing.rules.finder);
   withinLimit(reading.rollouts);
-  put(reading, parsing.rules.hosted.includes(true) ? records.text(line) : undefined);
+  put(reading, completed === record && parsing.rules.hosted.includes(true) ? records.text(line) : undefined);
   if (protocol !== "upload") return;
   const id = reading.hasId ? reading.rollouts[0]?.id : undefined;
   spans.receipts.push(id === undefined ? "" : hashText(`${parsing.placing.keyOf(reading)}\n${id}`));

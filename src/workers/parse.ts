@@ -1,13 +1,14 @@
 import type { Lines } from "../core/batch.js";
+import type { Plan } from "../core/plan.js";
+import { batchRecords } from "../io/batch-records.js";
 import { parseLines } from "./parse-lines.js";
-import { jsonRecords, parseRequests } from "./parse-requests.js";
+import { parseRecords } from "./parse-records.js";
+import { parseRequests } from "./parse-requests.js";
 import type { Parsing } from "./parsing.js";
 
-/** How to read a batch. Arrow is loaded only when it is met, since that takes longer than a small run. */
-export async function parserFor({ bytes, requests }: Lines): Promise<(parsing: Parsing) => void> {
-  if (requests === undefined) return parseLines;
-  const { layout } = requests;
-  if (layout.format === "json") return (parsing) => parseRequests(parsing, requests, jsonRecords(bytes, layout.ends));
-  const { arrowRecords } = await import("./arrow-records.js");
-  return (parsing) => parseRequests(parsing, requests, arrowRecords(bytes, layout, parsing.rules.plan.maxLineBytes));
+/** How to read a batch. */
+export async function parserFor({ bytes, layout, requests }: Lines, plan: Plan): Promise<(parsing: Parsing) => void> {
+  if (layout === undefined) return parseLines;
+  const records = await batchRecords(bytes, layout, plan);
+  return (parsing) => (requests ? parseRequests(parsing, requests, records) : parseRecords(parsing, records));
 }

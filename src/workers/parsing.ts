@@ -1,13 +1,14 @@
 // Turns one batch's records into rollouts, and works out where each belongs.
-import { isAscii, transcode } from "node:buffer";
 import type { Lines, Placement, Route } from "../core/batch.js";
-import { messageOf, RecordError } from "../core/errors.js";
+import { RecordError, reasonOf } from "../core/errors.js";
 import { FieldFinder } from "../core/fields.js";
-import { kindOf } from "../core/json.js";
+import { isObject, type Json, kindOf } from "../core/json.js";
 import { keptFields } from "../core/keep.js";
 import type { Plan } from "../core/plan.js";
-import { fieldAt, type Reading } from "../core/read-record.js";
+import { fieldAt, type Reading, readRecord } from "../core/read-record.js";
 import type { Rollout } from "../core/records.js";
+import { ReferenceJoiner } from "../core/references.js";
+import { reshaped } from "../core/shapes.js";
 import { router } from "../rewards/router.js";
 import { payloadsOf } from "./payload.js";
 import { Placing } from "./placing.js";
@@ -32,6 +33,7 @@ export class Rules {
   readonly kept: ReturnType<typeof keptFields>;
   /** For each rubric, whether any of its terms runs in another process. It is known once they are bound. */
   hosted: boolean[] = [];
+  readonly #joiner: ReferenceJoiner | undefined;
   readonly #inputPath: string[] | undefined;
 
   constructor(plan: Plan) {
@@ -40,6 +42,14 @@ export class Rules {
     this.route = router(plan.rubrics.map(({ task }) => task));
     this.kept = keptFields(plan.keep);
     this.#inputPath = plan.estimatorInput?.path.split(".");
+    this.#joiner = plan.references && new ReferenceJoiner(plan.references, plan.map);
+  }
+
+  /** A record in a rollout's shape and with its references: the very same one, unless that took a change. */
+  completed(record: Json): Json {
+    if (!isObject(record)) return record;
+    const shaped = reshaped(record, this.plan.map);
+    return this.#joiner === undefined ? shaped : this.#joiner.join(shaped);
   }
 
   estimatorInput(rollout: Rollout): number {
@@ -79,6 +89,13 @@ export class Parsing {
     return this.#parsed.length >= this.#wanted;
   }
 
+  /** `source` is the record's JSON, if it came as that. */
+  addRecord(record: Json, source: string | undefined, line: number, position: number): void {
+    const completed = this.rules.completed(record);
+    const reading = readRecord(completed, position, this.rules.finder);
+    this.add(reading, completed === record ? source : undefined, line, position);
+  }
+
   /** Without `grouped`, the rollouts get no advantages, so they need not carry what the estimator reads. */
   add(reading: Reading, source: string | undefined, line: number, position: number, grouped = true): void {
     const { rules, placing } = this;
@@ -110,9 +127,9 @@ export class Parsing {
     if (reading.kind === "ungrouped") placing.ungrouped++;
   }
 
-  reject(error: unknown, line: number, text: string, advice = ""): void {
+  reject(error: unknown, line: number, text: string): void {
     this.#parsed.length = this.#sound;
-    const reason = (error instanceof SyntaxError ? `not valid JSON: ${error.message}` : messageOf(error)) + advice;
+    const reason = reasonOf(error);
     const { file, firstLine, lineNumbers } = this.lines;
     const pastLimit = error instanceof RangeError || undefined;
     this.placing.rejections.push({ file, line: lineNumbers?.[line] ?? firstLine + line, reason, text, pastLimit });
@@ -126,11 +143,4 @@ export class Parsing {
   placement(arrivedAt: number): Placement {
     return { ...this.placing.placement(this.rules.finder.aliasesUsed(), arrivedAt), stepFile: this.lines.stepFile };
   }
-}
-
-/** V8 decodes long text with any non-ASCII in it a byte at a time. Going through UTF-16 is three times faster. */
-export function decode(bytes: Buffer, start: number, end: number): string {
-  if (end - start < 1500) return bytes.toString(undefined, start, end);
-  const line = bytes.subarray(start, end);
-  return isAscii(line) ? line.toString("latin1") : transcode(line, "utf8", "utf16le").toString("utf16le");
 }

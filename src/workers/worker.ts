@@ -44,7 +44,7 @@ export async function score(task: Task): Promise<TaskResult> {
   ledger.thread = threadId;
   ledger.stage = Stage.loading;
   const bound = await binding;
-  const parse = await parserFor(task.lines);
+  const parse = await parserFor(task.lines, plan);
 
   ledger.stage = Stage.parsing;
   const parsing = new Parsing(rules, task.lines, task.part);

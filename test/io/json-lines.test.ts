@@ -1,15 +1,15 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { jsonLines } from "../../src/io/json-lines.js";
+import { batchesOf } from "../../src/io/batches.js";
 import { streamInput } from "../../src/io/readers.js";
 
 /** The lines that are not blank, as `[line, text]`, and the position that each batch starts at. */
 async function cut(chunks, batchBytes, maxLineBytes) {
-  const input = streamInput("in", true, () => Readable.from(chunks));
+  const input = { ...streamInput("in", true, () => Readable.from(chunks)), isJsonLines: true };
   const lines = [];
   let pieces = "";
-  for await (const item of jsonLines([input], {
+  for await (const item of batchesOf([input], {
     batchBytes: () => batchBytes,
     maxLineBytes,
     stop: new AbortController().signal,
@@ -61,8 +61,4 @@ test("a line longer than a buffer comes whole", async () => {
     [2, long.length],
     [3, 1],
   ]);
-});
-
-test("another format is named", async () => {
-  await expect(cut([Buffer.from("PAR1....")], 100, 100)).rejects.toThrow("in is Parquet");
 });

@@ -27,7 +27,7 @@ export function rolloutsRoute(app: FastifyInstance, service: Service): void {
         await longUpload({ request: request.raw, run, upload, charge, service });
       } else {
         const body = await readBody(request.raw, charge, settings);
-        const { records } = await recordsIn(body, format, ["rollouts"], settings);
+        const { records } = await recordsIn(body, format, ["rollouts"], settings, charge);
         await admitting().uploads.add(records ?? oneRecord(body), upload);
         // A JSON body without a list was taken for one rollout. If it is none, the request is what is wrong.
         const reason = records === undefined ? upload.rejected[0]?.reason : undefined;

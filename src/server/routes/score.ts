@@ -35,7 +35,7 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
     const charge = letIn(service, request);
     try {
       const body = await readBody(request.raw, charge, settings);
-      const { records, fields } = await recordsIn(body, format, FIELDS, settings);
+      const { records, fields } = await recordsIn(body, format, FIELDS, settings, charge);
       if (records === undefined) throw withoutRollouts(body);
       const grouped = flag("advantages", fields.advantages ?? query.advantages, false);
       if (grouped && service.pipeline.settings.estimator === undefined) {

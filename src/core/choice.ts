@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject, stringifyJson } from "../core/json.js";
-import type { Message } from "../core/records.js";
+import { isObject, type Json, type JsonObject, stringifyJson } from "./json.js";
+import type { Message } from "./records.js";
 
 /** A finished choice, under the names that a rollout has. */
 export interface Generated extends JsonObject {

@@ -1,0 +1,60 @@
+// Cuts an Arrow input into batches. Those of one frame share its memory.
+import type { Batch } from "../core/batch.js";
+import { type Frame, shareOf } from "../core/layout.js";
+import { type FrameMemory, fileFrames, streamFrames } from "./arrow-frames.js";
+import { BlockTooLarge, type Cutting } from "./cutting.js";
+import type { ByteReader } from "./readers.js";
+import { inOrder, type Seekable } from "./seekable.js";
+
+export function arrowStreamBatches(reader: ByteReader, cutting: Cutting): AsyncGenerator<Batch> {
+  return batchesOf((memory) => streamFrames(inOrder(reader), memory, true), cutting);
+}
+
+export function arrowFileBatches(file: Seekable, cutting: Cutting): AsyncGenerator<Batch> {
+  return batchesOf((memory) => fileFrames(file, memory), cutting);
+}
+
+async function* batchesOf(
+  frames: (memory: FrameMemory) => AsyncIterable<Frame>,
+  cutting: Cutting,
+): AsyncGenerator<Batch> {
+  const { name: file, buffers, options } = cutting;
+  const allowed = (what: string, bytes: number): number => {
+    if (bytes <= options.maxBlockBytes) return bytes;
+    throw new BlockTooLarge(what, bytes, options.maxBlockBytes);
+  };
+  let taken: Buffer | undefined;
+  let scratch = Buffer.alloc(0);
+  const memory: FrameMemory = {
+    batch(bytes) {
+      taken = buffers.take(allowed("a record batch", bytes));
+      return taken;
+    },
+    dictionary: (bytes, inForce) =>
+      Buffer.from(new SharedArrayBuffer(allowed("the dictionaries", bytes + inForce) - inForce)),
+    compressed(bytes) {
+      if (scratch.length < bytes) scratch = Buffer.allocUnsafe(allowed("a record batch", bytes));
+      return scratch;
+    },
+  };
+
+  let line = 1;
+  for await (const frame of frames(memory)) {
+    const buffer = taken as Buffer;
+    let users = 1;
+    const release = (): void => {
+      if (--users === 0) buffers.give(buffer);
+    };
+    for (let row = 0; row < frame.body.rows; ) {
+      if (options.stop.aborted && !cutting.live) return;
+      const layout = shareOf(frame, row, options.batchBytes());
+      const lines = { bytes: frame.body.bytes, layout, file, firstLine: line, firstPosition: cutting.position };
+      users++;
+      row += layout.rows;
+      line += layout.rows;
+      cutting.position += layout.rows;
+      yield { type: "batch", lines, release };
+    }
+    release();
+  }
+}

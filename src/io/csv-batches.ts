@@ -1,0 +1,100 @@
+// Finds the header of CSV or TSV and where its rows end, without splitting them.
+import type { Batch, Refused } from "../core/batch.js";
+import { columnKeys, fieldOfHeader } from "../core/columns.js";
+import type { FieldMap, FieldName } from "../core/fields.js";
+import { NEWLINE } from "../core/lines.js";
+import { cellSplitter } from "./csv-records.js";
+import type { Cutting } from "./cutting.js";
+import type { ByteReader } from "./readers.js";
+import { type Scanner, scannedBatches } from "./scanning.js";
+
+export interface Header {
+  names: string[];
+  delimiter: string;
+  /** Whether it names a prompt, a completion or a reference, which a title does not. */
+  certain: boolean;
+}
+
+/** Those with a space come first, and count only where no cell is without it. */
+const DELIMITERS = [", ", "; ", ",", ";", "\t", "|"];
+const CONTENT: (FieldName | undefined)[] = ["prompt", "completion", "reference"];
+const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_ .:/-]{0,60}$|^$/u;
+const [TAB, RETURN, SPACE, QUOTE] = [9, 13, 32, 34];
+
+/** What a line would be as a header, unless it cannot be one. */
+export function headerIn(line: string, map: FieldMap): Header | undefined {
+  const fieldOf = fieldOfHeader(map);
+  const readings = DELIMITERS.flatMap((delimiter): Header[] => {
+    try {
+      const names = cellSplitter(delimiter)(line);
+      return [{ names, delimiter, certain: names.length > 1 && names.some((name) => CONTENT.includes(fieldOf(name))) }];
+    } catch {
+      return [];
+    }
+  });
+  const best = readings.toSorted((a, b) => Number(b.certain) - Number(a.certain) || b.names.length - a.names.length)[0];
+  if (best === undefined || best.certain) return best;
+  if (best.names.length === 1) return fieldOf(line) === "completion" ? { ...best, delimiter: "," } : undefined;
+  return best.delimiter.length === 1 && best.names.every((name) => PLAIN_NAME.test(name)) ? best : undefined;
+}
+
+/** `reader` is at the header's own line, which is `firstLine`. */
+export function csvBatches(
+  reader: ByteReader,
+  { names, delimiter }: Header,
+  start: { firstLine: number; newline: number },
+  cutting: Cutting,
+): AsyncGenerator<Batch | Refused> {
+  // A fault in the header is one error, and not a rejection for each row.
+  columnKeys(names, cutting.options.map);
+  const scanner = new RowScanner(delimiter, start.newline);
+  return scannedBatches(reader, scanner, { format: "csv", header: names, delimiter }, start.firstLine, cutting);
+}
+
+/** A quote opens a cell only at its start, so one in the middle of unquoted text costs nothing. */
+class RowScanner implements Scanner {
+  readonly newline: number;
+  readonly #delimiter: number;
+  readonly #padded: boolean;
+  #state: "cell start" | "plain" | "quoted" = "cell start";
+  #header: Buffer | undefined;
+
+  constructor(delimiter: string, newline = NEWLINE) {
+    this.#delimiter = delimiter.charCodeAt(0);
+    this.#padded = delimiter.length > 1;
+    this.newline = newline;
+  }
+
+  next(bytes: Buffer, from: number): number {
+    for (let at = from; at < bytes.length; at++) {
+      if (this.#state === "quoted") {
+        at = bytes.indexOf(QUOTE, at);
+        if (at < 0) break;
+        // As at the start of a cell, another quote goes back in: that is how a doubled one is passed.
+        this.#state = "cell start";
+        continue;
+      }
+      const byte = bytes[at];
+      if (byte === this.newline || byte === this.#delimiter) this.#state = "cell start";
+      else if (byte === QUOTE && this.#state === "cell start") this.#state = "quoted";
+      else if (!(this.#padded && byte === SPACE)) this.#state = "plain";
+      if (byte === this.newline) return at;
+    }
+    return -1;
+  }
+
+  /** Leaves out empty rows and the header, which comes again where files were joined. */
+  trim(bytes: Buffer, start: number, stop: number): [number, number] | undefined {
+    const end = bytes[stop - 1] === RETURN && stop > start ? stop - 1 : stop;
+    this.#header ??= Buffer.from(bytes.subarray(start, end));
+    if (end - start === this.#header.length && this.#header.compare(bytes, start, end) === 0) return undefined;
+    for (let at = start; at < end; at++) {
+      const byte = bytes[at];
+      if (byte !== this.#delimiter && byte !== SPACE && byte !== TAB && byte !== QUOTE) return [start, end];
+    }
+    return undefined;
+  }
+
+  /** A worker rejects a row whose quote never ends. */
+  finish(): void {}
+}

@@ -1,0 +1,19 @@
+import type { SharedBuffers } from "./buffers.js";
+import type { ReadOptions } from "./readers.js";
+
+/** One input, while it is being cut into batches. */
+export interface Cutting {
+  name: string;
+  live: boolean;
+  options: ReadOptions;
+  buffers: SharedBuffers;
+  /** How many records this input and those before it have given. */
+  position: number;
+}
+
+/** A part of a file that can only be held whole is past the limit. */
+export class BlockTooLarge extends RangeError {
+  constructor(what: string, bytes: number, limit: number) {
+    super(`${what} would take ${bytes} bytes of memory, but input.max_block_bytes is ${limit}; raise it with --set`);
+  }
+}

@@ -1,0 +1,26 @@
+// Cuts Parquet into batches. Its columns' pages do not line up, so no part of a file can go to a worker by itself:
+// a converter writes the rows as JSON Lines, straight into the batches' memory.
+import type { Batch, Refused } from "../core/batch.js";
+import { Converter } from "./converter.js";
+import type { Cutting } from "./cutting.js";
+import { lineBatches } from "./json-lines.js";
+import type { SeekableFile } from "./seekable.js";
+
+export async function* parquetBatches(file: SeekableFile, cutting: Cutting): AsyncGenerator<Batch | Refused> {
+  const { map, maxBlockBytes, stop } = cutting.options;
+  const converter = Converter.take();
+  let ended = false;
+  const read = async (into: Uint8Array): Promise<number> => {
+    if (stop.aborted && !cutting.live) return 0;
+    const length = await converter.call((thread) => thread.readParquet(into));
+    ended = length === 0;
+    return length;
+  };
+  try {
+    await converter.call((thread) => thread.openParquet({ fd: file.handle.fd, size: file.size, map, maxBlockBytes }));
+    yield* lineBatches({ read }, cutting);
+  } finally {
+    if (ended) converter.giveBack();
+    else converter.discard();
+  }
+}

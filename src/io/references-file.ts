@@ -1,0 +1,34 @@
+import { ConfigError, messageOf } from "../core/errors.js";
+import { stringifyExactly } from "../core/json.js";
+import { entryReader, type References } from "../core/references.js";
+import { sharedTable } from "../core/shared-table.js";
+import { BlockTooLarge } from "./cutting.js";
+import { resolveInputs } from "./inputs.js";
+import { type PlainOptions, plainRecords } from "./plain-records.js";
+
+/** Reads all of a file, in any format. Any fault in it is a `ConfigError`, since it would spoil whole groups. */
+export async function readReferences(file: string, options: Required<Omit<PlainOptions, "stop">>): Promise<References> {
+  const entryOf = entryReader(options.map);
+  const entries: { keys: string[]; text: string }[] = [];
+  let bytes = 0;
+  try {
+    for await (const records of plainRecords(resolveInputs([file]), options)) {
+      for (const { value, fault, line, file: name } of records) {
+        try {
+          if (fault !== undefined) throw new Error(fault);
+          const entry = entryOf(value, line);
+          const text = stringifyExactly(entry);
+          bytes += Buffer.byteLength(text);
+          entries.push({ keys: [...new Set([entry.group, entry.id])].filter((key) => key !== undefined), text });
+        } catch (error) {
+          throw new Error(`${name}, line ${line}: ${messageOf(error)}`);
+        }
+      }
+      if (bytes > options.maxBlockBytes) throw new BlockTooLarge(file, bytes, options.maxBlockBytes);
+    }
+    if (entries.length === 0) throw new Error(`${file} has no records`);
+  } catch (error) {
+    throw new ConfigError(`references: ${messageOf(error)}`);
+  }
+  return { file, table: sharedTable(entries) };
+}
