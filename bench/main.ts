@@ -1,6 +1,7 @@
 // npm run bench [NAME…]. Each figure is measured beside its floor or peer, in the same run.
 import { availableParallelism, cpus } from "node:os";
 import { cpu } from "./cpu.js";
+import { files } from "./files.js";
 import { judge } from "./judge.js";
 import { lag } from "./lag.js";
 import { math } from "./math.js";
@@ -8,7 +9,7 @@ import { memory } from "./memory.js";
 import { python } from "./python.js";
 import { serve } from "./serve.js";
 
-const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag, math, serve, python, judge };
+const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, files, lag, math, serve, python, judge };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);

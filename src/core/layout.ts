@@ -12,10 +12,15 @@ export interface JsonLayout extends Extents {
   format: "json";
 }
 
-export interface CsvLayout extends Extents {
+export interface CsvLayout extends Extents, Dialect {
   format: "csv";
   header: string[];
+}
+
+export interface Dialect {
   delimiter: string;
+  /** Whether spaces follow the delimiter, which are then no part of a cell. */
+  padded: boolean;
 }
 
 /** Some rows of one record batch. */

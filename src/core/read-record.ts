@@ -91,6 +91,8 @@ function readTurns(found: FoundFields, record: JsonObject): Turns {
   const { value, name: source } = found.completion;
   if (value === undefined) {
     if (finishReason(found.finish_reason.value) === "abort") return { prompt, completions: [""], whole: false };
+    const empty = ["completion", "response", "output"].find((key) => record[key] === null);
+    if (empty !== undefined) throw new RecordError(`no completion: "${empty}" is null`);
     throw new RecordError(`no completion: ${adviseMap("completion", record)}`);
   }
   if (Array.isArray(value) && (source === "completions" || source === "responses" || typeof value[0] === "string")) {

@@ -63,5 +63,5 @@ async function textBatches(reader: Lookahead, cutting: Cutting): Promise<AsyncIt
   const text = await textFormatIn(reader, cutting.options.map);
   if (text.format === "lines") return lineBatches(reader, cutting);
   if (text.format === "csv") return (await import("./csv-batches.js")).csvBatches(reader, text.header, text, cutting);
-  return (await import("./json-batches.js")).jsonBatches(reader, text.format === "list", cutting);
+  return (await import("./json-batches.js")).jsonBatches(reader, text, cutting);
 }

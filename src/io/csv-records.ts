@@ -5,7 +5,7 @@ import { columnKeys } from "../core/columns.js";
 import { clip, RecordError } from "../core/errors.js";
 import { type FieldMap, type FieldName, fieldsByKey } from "../core/fields.js";
 import { type Json, type JsonObject, parseJson, setKey } from "../core/json.js";
-import type { CsvLayout } from "../core/layout.js";
+import type { CsvLayout, Dialect } from "../core/layout.js";
 import { isMessage } from "../core/messages.js";
 import { parseLiteral } from "../core/python-literal.js";
 
@@ -13,23 +13,35 @@ type Typing = (cell: string) => Json;
 
 /** As programs write numbers. 007 and 1e5 are more likely to be names. */
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]\d+)?$/;
+const LOCAL_NUMBER = /^-?(?:\d+,\d+|\d{1,3}(?:\.\d{3})+(?:\.\d{3}|,\d+))$/;
+const THOUSANDS = /^-?[1-9]\d{0,2},\d{3}$/;
+/** How pandas saves a whole number, once its column has had a gap or a fraction. */
+const WHOLE_FLOAT = /^-?(?:0|[1-9]\d*)\.0$/;
 const BOOLEAN = /^(?:true|false)$/i;
 /** A list or an object that opens with a text or with more of either. `[1, 2]` as a reference is an interval. */
 const STRUCTURED = /^[[{][\s[{]*["']/;
 const MESSAGES = /^\[\s*\{\s*(["'])(?:role|content)\1\s*:/;
 
-export function csvParser({ header, delimiter }: CsvLayout, map: FieldMap): (text: string) => JsonObject {
-  const split = cellSplitter(delimiter);
+export function csvParser(layout: CsvLayout, map: FieldMap): (text: string) => JsonObject {
+  const { header, delimiter } = layout;
+  const split = cellSplitter(layout);
   const fields = fieldsByKey(map);
   const keys = columnKeys(header, map);
   const typings = keys.map((key) => (key === undefined ? anyValue : typingOf(key, fields.get(key), map)));
   const needed = keys.findLastIndex((key) => key !== undefined) + 1;
+  const columnsOf = (...wanted: FieldName[]): number[] =>
+    keys.flatMap((key, at) => (wanted.some((field) => key !== undefined && fields.get(key) === field) ? [at] : []));
+  const [references, content] = [columnsOf("reference"), columnsOf("group", "prompt", "completion")];
   return (text) => {
     const cells = split(text);
     if (cells.length < needed || cells.some((cell, at) => at >= needed && cell.trim() !== "")) {
       const advice = cells.length < needed ? "" : `; put quotes round a cell that holds ${JSON.stringify(delimiter)}`;
       throw new RecordError(`the row has ${cells.length} cells, but the header has ${needed}${advice}`);
     }
+    if (content.length > 1 && content.every((at) => cells[at] === "")) {
+      throw new RecordError("the row has no group, prompt or completion, like a row of totals");
+    }
+    if (delimiter === ";") for (const at of references) refuseLocalNumber(cells[at] as string);
     const record: JsonObject = {};
     for (let at = 0; at < needed; at++) {
       const key = keys[at];
@@ -40,15 +52,28 @@ export function csvParser({ header, delimiter }: CsvLayout, map: FieldMap): (tex
 }
 
 /** Splits one whole row. */
-export function cellSplitter(delimiter: string): (text: string) => string[] {
+export function cellSplitter({ delimiter, padded }: Dialect): (text: string) => string[] {
   const parser = new Papa.Parser({ delimiter, newline: "\n" });
+  const padding = new RegExp(`(^|[${delimiter}]) *("[^"]*(?:""[^"]*)*")?`, "g");
   return (text) => {
-    const { data, errors }: Papa.ParseResult<string[]> = parser.parse(text, 0, false);
+    const { data, errors }: Papa.ParseResult<string[]> = parser.parse(
+      padded ? text.replace(padding, "$1$2") : text,
+      0,
+      false,
+    );
     if (errors.length === 0 && data.length <= 1) return data[0] ?? [];
     const lines = text.split("\n").length;
     const fault = errors[0]?.code === "MissingQuotes" ? "a quoted cell never ends" : "a quote in a cell is not doubled";
     throw new RecordError(`not valid CSV: ${fault}${lines > 1 ? `, in a row that takes up ${lines} lines` : ""}`);
   };
+}
+
+/** Semicolons often mean that a spreadsheet has written numbers in its user's own way. */
+function refuseLocalNumber(cell: string): void {
+  if (!LOCAL_NUMBER.test(cell) || THOUSANDS.test(cell)) return;
+  const plain = cell.replaceAll(".", "").replace(",", ".");
+  const advice = `write ${plain} if it is one number, or save the file with commas between cells`;
+  throw new RecordError(`the reference ${cell} may have a decimal comma or points between thousands; ${advice}`);
 }
 
 function typingOf(key: string, field: FieldName | undefined, map: FieldMap): Typing {
@@ -87,6 +112,7 @@ function listOfCompletions(key: string, cell: string): Json {
 
 function reference(cell: string): Json {
   if (cell === "") return null;
+  if (WHOLE_FLOAT.test(cell)) return cell.slice(0, -2);
   return STRUCTURED.test(cell) ? (parseLiteral(cell) ?? cell) : cell;
 }
 

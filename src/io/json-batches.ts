@@ -1,25 +1,26 @@
-// Finds where the records end in JSON that does not keep each to a line: one list, or indented objects in a row.
+// Finds where the records end in JSON that does not keep each to a line: one list, or objects one after another.
 import type { Batch, Refused } from "../core/batch.js";
-import { NEWLINE } from "../core/lines.js";
 import type { Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
+import type { JsonText } from "./recognise.js";
 import { BACKSLASH, CLOSE_LIST, CLOSE_OBJECT, COMMA, isSpace, OPEN_LIST, OPEN_OBJECT, QUOTE } from "./records.js";
 import { type Scanner, scannedBatches } from "./scanning.js";
 
-export function jsonBatches(reader: ByteReader, isList: boolean, cutting: Cutting): AsyncGenerator<Batch | Refused> {
-  return scannedBatches(reader, new ValueScanner(isList), { format: "json" }, 1, cutting);
+export function jsonBatches(reader: ByteReader, text: JsonText, cutting: Cutting): AsyncGenerator<Batch | Refused> {
+  return scannedBatches(reader, new ValueScanner(text), { format: "json" }, 1, cutting);
 }
 
 /** It counts brackets, and leaves the rest of the syntax to workers. A list's own brackets end a record of nothing. */
 class ValueScanner implements Scanner {
-  readonly newline = NEWLINE;
+  readonly newline: number;
   readonly #isList: boolean;
   #depth = 0;
   #inString = false;
   #escaped = false;
 
-  constructor(isList: boolean) {
-    this.#isList = isList;
+  constructor({ format, newline }: JsonText) {
+    this.#isList = format === "list";
+    this.newline = newline;
   }
 
   next(bytes: Buffer, from: number): number {
@@ -37,7 +38,7 @@ class ValueScanner implements Scanner {
         if (++this.#depth === top) return at;
       } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
         if (this.#depth > 0 && --this.#depth < top) return at;
-      } else if (this.#depth === top && byte === (this.#isList ? COMMA : NEWLINE)) return at;
+      } else if (this.#depth === top && byte === (this.#isList ? COMMA : this.newline)) return at;
     }
     return -1;
   }

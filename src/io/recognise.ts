@@ -27,8 +27,9 @@ const SIGNATURES = [
 ] as const;
 export type Signature = (typeof SIGNATURES)[number][1];
 
+export type JsonText = { format: "list" | "objects"; newline: number };
 export type TextFormat =
-  { format: "lines" | "list" | "indented" } | { format: "csv"; header: Header; firstLine: number; newline: number };
+  { format: "lines" } | JsonText | { format: "csv"; header: Header; firstLine: number; newline: number };
 
 const SIGNATURE_BYTES = 8;
 const STEP_BYTES = 4096;
@@ -87,8 +88,9 @@ export async function textFormatIn(reader: Lookahead, map: FieldMap): Promise<Te
   if (reader.head.toString("latin1", 0, 3) === BYTE_ORDER_MARK) reader.head = reader.head.subarray(3);
   while (/^\s*(?:\{[ \t\r]*|\{[ \t\r]*\n[ \t]*|\[\s*)?$/.test(reader.head.toString("latin1")) && (await more()));
   const start = reader.head.toString("latin1");
-  if (/^\s*\{[ \t\r]*\n[ \t]*"/.test(start)) return { format: "indented" };
-  if (/^\s*\[\s*[{\]]/.test(start)) return { format: "list" };
+  if (/^\s*\{[ \t\r]*\n[ \t]*"/.test(start)) return { format: "objects", newline: NEWLINE };
+  if (/^\{[^\n]*\}\r\{/.test(start)) return { format: "objects", newline: RETURN };
+  if (/^\s*\[\s*[{\]]/.test(start)) return { format: "list", newline: NEWLINE };
   if (/^\s*(?:\{|$)/.test(start)) return { format: "lines" };
   if (start.startsWith("ustar", 257)) throw new Error("it is a tar archive; unpack it first");
 

@@ -1,0 +1,86 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { piped, records, values } from "../support/files.js";
+
+const read = (text, options = {}) => values(piped(text), options);
+
+test("any cells, dialect and chunking give every row once, with its line", async () => {
+  const cell = fc
+    .string({ unit: fc.constantFrom("a", "é", '"', ",", ";", "\t", "\n", "\r", " ") })
+    .map((text) => `x${text}`);
+  const quoted = (text) => (/^x[aé]*$/.test(text) ? text : `"${text.replaceAll('"', '""')}"`);
+  const dialect = fc.tuple(fc.constantFrom(",", ", ", ";", "\t", "|"), fc.constantFrom("\n", "\r\n"));
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.tuple(cell, cell)),
+      dialect,
+      fc.integer({ min: 1, max: 50 }),
+      async (rows, [between, end], size) => {
+        let text = `prompt${between}completion`;
+        const expected = rows.map(([prompt, completion]) => {
+          const line = text.split("\n").length + 1;
+          text += end + quoted(prompt) + between + quoted(completion);
+          return { line, value: { prompt, completion } };
+        });
+        expect(await records(piped(text, size))).toEqual(expected);
+      },
+    ),
+  );
+});
+
+test("references and names stay as they are written, and other columns get types", async () => {
+  const cells = ["007", "1e5", "1.50", "9007199254740993", "True", '"[1, 2]"', "18.0", "1e-05"];
+  const rows = await read(
+    `id,ground_truth,other,completion\n${cells.map((cell) => `${cell},${cell},${cell},\n`).join("")}`,
+  );
+  const written = ["007", "1e5", "1.50", "9007199254740993", "True", "[1, 2]"];
+  expect(rows.map(({ id }) => id)).toEqual([...written, "18.0", "1e-05"]);
+  expect(rows.map(({ ground_truth }) => ground_truth)).toEqual([...written, "18", "1e-05"]);
+  expect(rows.map(({ other }) => other)).toEqual(["007", "1e5", 1.5, 9007199254740993n, true, [1, 2], 18, 1e-5]);
+  expect(rows[0].completion).toBe("");
+  expect(await read("text,gold\n1,2.50", { map: { completion: "text", reference: "gold" } })).toEqual([
+    { text: "1", gold: "2.50" },
+  ]);
+});
+
+test("lists and dicts are read as pandas saves them", async () => {
+  const prompt = `"[{'role': 'user', 'content': ""it's\\n\\xe9 (None)""}\n {'role': 'user', 'content': 'a\\'b'}]"`;
+  const [row] = await read(
+    `prompt,response,reward_model,label\n${prompt},"[""x""]","{'ground_truth': '7', 'a': None}",True`,
+  );
+  expect(row).toEqual({
+    prompt: [
+      { role: "user", content: "it's\né (None)" },
+      { role: "user", content: "a'b" },
+    ],
+    response: '["x"]',
+    reward_model: { ground_truth: "7", a: null },
+    label: true,
+  });
+});
+
+test("a title, an index, spelling, empty rows and a repeated header change nothing", async () => {
+  const header = ";Prompt ID; Response;GROUND_TRUTH\r\n";
+  expect(
+    await records(piped(`\ufeffRun 7, step 3\r\n\r\n${header}0;q;5" nail;65,960\r\n;;;\r\n${header}1;q;b;2;`)),
+  ).toEqual([
+    { line: 4, value: { prompt_id: "q", response: '5" nail', ground_truth: "65,960" } },
+    { line: 7, value: { prompt_id: "q", response: "b", ground_truth: "2" } },
+  ]);
+});
+
+test("a bad row costs only itself, and its reason names the cause", async () => {
+  const rows = ["p;a", "p;a;1;2", 'p;"a" b";1', "p;a;2,5", ";;12", `p;"${"x\n".repeat(99)}";1`, "p;a;1", 'p;a;"1'];
+  const found = await records(piped(`prompt;completion;reference\n${rows.join("\n")}`, 16), { maxLineBytes: 100 });
+  expect(found.map(({ line, fault }) => `${line} ${fault}`)).toEqual([
+    "2 the row has 2 cells, but the header has 3",
+    expect.stringMatching(/^3 the row has 4 cells.*put quotes/),
+    "4 not valid CSV: a quote in a cell is not doubled",
+    expect.stringMatching(/^5 the reference 2,5 may have a decimal comma.*write 2.5/),
+    expect.stringMatching(/^6 .*row of totals/),
+    expect.stringMatching(/^7 the line is longer than 100/),
+    "107 undefined",
+    "108 not valid CSV: a quoted cell never ends",
+  ]);
+  await expect(read("Prompt,PROMPT,completion\n1,2,3")).rejects.toThrow('two columns could be "prompt"');
+});
