@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { code } from "./code.js";
 import { cpu } from "./cpu.js";
+import { files } from "./files.js";
 import { judge } from "./judge.js";
 import { lag } from "./lag.js";
 import { math } from "./math.js";
@@ -9,7 +10,7 @@ import { memory } from "./memory.js";
 import { python } from "./python.js";
 import { serve } from "./serve.js";
 
-const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag, math, serve, python, judge, code };
+const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, files, lag, math, serve, python, judge, code };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);

@@ -10,8 +10,10 @@ export const parseLines = (text) =>
 export const toLines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
 
 /** Outside data, which is not part of the project. Tests that need it are skipped where it is absent. */
+export const outsidePath = (name) => resolve(process.env.ROLLSCORE_DATA ?? "../shared/data", name);
+
 export function outsideData(name) {
-  const path = resolve(process.env.ROLLSCORE_DATA ?? "../shared/data", name);
+  const path = outsidePath(name);
   return existsSync(path) ? parseLines(readFileSync(path, "utf8")) : undefined;
 }
 

@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { readConfigFile } from "../../src/config/file.js";
+import { folder } from "../support/command.js";
+
+const read = (name, content) => readConfigFile(folder({ [name]: content })(name));
+
+test("encodings and line ends change nothing", async () => {
+  const expected = { group: { size: 8 } };
+  expect(await read("a.yaml", "group:\r  size: 8\r")).toEqual(expected);
+  expect(await read("a.TOML", Buffer.from("\ufeff[group]\r\nsize = 8", "utf16le"))).toEqual(expected);
+});
+
+test("what cannot be seen in an editor is named, and an empty file is not taken for the defaults", async () => {
+  await expect(read("a.toml", "[group]\nsize =\u00a08")).rejects.toThrow("line 2 has a no-break space");
+  await expect(read("a.yaml", "\n")).rejects.toThrow("the file is empty");
+});

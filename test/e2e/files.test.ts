@@ -1,0 +1,93 @@
+import { existsSync, linkSync, lstatSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { tableFromJSON, tableToIPC } from "apache-arrow";
+import { expect, test } from "vitest";
+import { folder, run, start } from "../support/command.js";
+import { outsidePath, parseLines, toLines } from "../support/data.js";
+import { values } from "../support/files.js";
+
+const GSM8K = ["--reward", "gsm8k", "--workers", "1"];
+const ROLLOUTS = Array.from({ length: 600 }, (_, at) => ({
+  group: `q${at >> 2}`,
+  completion: `So,\n#### ${at % 3}`,
+  reference: "1",
+}));
+const LINES = toLines(ROLLOUTS);
+
+test("formats can be mixed, with standard input among them, and ids count on through them all", async () => {
+  const cells = ROLLOUTS.slice(100, 200).map(({ group, completion }) => `${group},"${completion}",1\n`);
+  const path = folder({
+    "1.txt": JSON.stringify(ROLLOUTS.slice(0, 100)),
+    "2.txt": gzipSync(`group,completion,reference\n${cells.join("")}`),
+  });
+  const [mixed, plain] = await Promise.all([
+    run(
+      ["score", path("1.txt"), path("2.txt"), "-", ...GSM8K],
+      Buffer.from(tableToIPC(tableFromJSON(ROLLOUTS.slice(200)))),
+    ),
+    run(["score", ...GSM8K], LINES),
+  ]);
+  expect([mixed.status, mixed.rows.length, mixed.out]).toEqual([0, 600, plain.out]);
+});
+
+const FORMATS = outsidePath("peers/formats");
+test.skipIf(!existsSync(FORMATS))("the same rollouts, saved in every way, have 13 right answers of 24", async () => {
+  const references = `${FORMATS}/openai-batch-labels.jsonl`;
+  const { status, rows } = await run(["score", FORMATS, "--references", references, "--advantage", "none", ...GSM8K]);
+  expect([status, rows.length, rows.filter(({ correct }) => correct).length]).toEqual([0, 14 * 24, 14 * 13]);
+});
+
+test("a reference from another file reaches a Python reward", async () => {
+  const path = folder({
+    "gold.csv": "Group,Answer\nb,2\na,007\n",
+    "same.py":
+      "def compute_score(data_source, solution_str, ground_truth, extra_info):\n    return solution_str == ground_truth\n",
+  });
+  const rollouts = ["a", "b", "c"].map((group) => ({ group, completion: "007" }));
+  const args = ["--references", path("gold.csv"), "--reward", `${path("same.py")}:compute_score`, "--workers", "1"];
+  const { status, rows, err } = await run(["score", ...args], rollouts);
+  expect([status, rows.map(({ reward }) => reward)]).toEqual([3, [1, 0]]);
+  expect(err).toMatch(/line 3: .*gold.csv has no group "c"/);
+});
+
+test("a run that fails leaves the old output, and its own rows under another name", async () => {
+  const path = folder({ "in.gz": gzipSync(LINES).subarray(0, -4), "rows.parquet": "old" });
+  const { status, err } = await run(["score", path("in.gz"), "-o", path("rows.parquet"), ...GSM8K]);
+  expect([status, readFileSync(path("rows.parquet"), "utf8")]).toEqual([1, "old"]);
+  expect(err).toMatch(/rows so far are in .*rows.parquet.partial[\s\S]*gzip data is cut short/);
+  expect(await values(path("rows.parquet.partial"))).toHaveLength(600);
+});
+
+test("output takes its name only at the end, and through a link", async () => {
+  const path = folder();
+  symlinkSync("rows.jsonl", path("link"));
+  const job = start(["score", "-o", path("link"), "--group-size", "4", ...GSM8K]);
+  job.send(...ROLLOUTS);
+  await job.until(() => existsSync(path("rows.jsonl.partial")));
+  expect(existsSync(path("rows.jsonl"))).toBe(false);
+  job.child.stdin.end();
+  expect([await job.exited, readdirSync(path()), lstatSync(path("link")).isSymbolicLink()]).toEqual([
+    0,
+    ["link", "rows.jsonl"],
+    true,
+  ]);
+  expect(parseLines(readFileSync(path("link"), "utf8"))).toHaveLength(600);
+});
+
+test("-o refuses every file that the run reads, and names that it cannot honour", async () => {
+  const path = folder({ "steps/1.jsonl": LINES, "gold.jsonl": '{"group":"q0","answer":1}', "old.partial": LINES });
+  const input = path("steps/1.jsonl");
+  symlinkSync(input, path("soft"));
+  linkSync(input, path("hard"));
+  const refusals = [
+    [[path("steps"), "-o", path("soft")], "already uses"],
+    [["--follow", path("steps"), "-o", path("hard")], "already uses"],
+    [[input, "--references", path("gold.jsonl"), "-o", path("gold.jsonl")], "already uses"],
+    [[path("old.partial"), "-o", path("old")], "already uses"],
+    [["--follow", input, "-o", path("rows.parquet")], "name a .jsonl file"],
+  ];
+  for (const [args, message] of refusals) {
+    expect(await run(["score", ...args, ...GSM8K])).toMatchObject({ status: 2, err: expect.stringContaining(message) });
+  }
+  expect([readFileSync(input, "utf8"), readFileSync(path("old.partial"), "utf8")]).toEqual([LINES, LINES]);
+});
