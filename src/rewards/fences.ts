@@ -6,7 +6,7 @@ export interface Fenced {
 
 const OPENING = /^(`{3,}|~{3,})[ \t]*([\w+#.-]*)/;
 /** Models also open a fence at the end of a sentence. */
-const OPENING_LATE = /(`{3,})([\w+#.-]+)$/;
+const OPENING_LATE = /(?<=^[^`]*)(`{3,})([\w+#.-]*)$/;
 
 /**
  * The fenced blocks of Markdown. One that never closes runs to the end. `slack` is how much further a closing fence may
@@ -20,18 +20,31 @@ export function fencedBlocks(text: string, slack: number): Fenced[] {
     const [, fence, language = ""] = openingOf(line.trim()) ?? [];
     if (fence === undefined) continue;
     const indent = indentOf(line);
-    const code: string[] = [];
-    for (at++; at < lines.length; at++) {
-      const next = lines[at] as string;
-      if (indentOf(next) <= indent + slack && closes(next.trim(), fence)) break;
-      code.push(next.slice(Math.min(indent, indentOf(next))));
+    const start = at + 1;
+    at = findFrom(lines, start, (next) => indentOf(next) <= indent + slack && closes(next.trim(), fence));
+    const code = lines.slice(start, at);
+    if (at === lines.length) {
+      // Or it closes on its last line of code.
+      at = findFrom(lines, start, (next) => next.trimEnd().endsWith(fence));
+      if (at < lines.length)
+        code.splice(at - start, code.length, (lines[at] as string).trimEnd().slice(0, -fence.length));
     }
-    const joined = code.join("\n");
-    // Or it closes on its last line of code.
-    const end = at === lines.length && joined.endsWith(fence) ? -fence.length : undefined;
-    blocks.push({ language: language.toLowerCase(), code: joined.slice(0, end) });
+    blocks.push({ language: language.toLowerCase(), code: dedented(code) });
+    // Looking for a closing fence again would take quadratic time.
+    if (code.length > at - start) break;
   }
   return blocks;
+}
+
+function findFrom(lines: string[], start: number, holds: (line: string) => boolean): number {
+  let at = start;
+  while (at < lines.length && !holds(lines[at] as string)) at++;
+  return at;
+}
+
+function dedented(lines: string[]): string {
+  const least = lines.reduce((most, line) => (line.trim() === "" ? most : Math.min(most, indentOf(line))), Infinity);
+  return lines.map((line) => (least === 0 ? line : line.slice(least))).join("\n");
 }
 
 function openingOf(line: string): RegExpExecArray | null {
@@ -45,9 +58,9 @@ function indentOf(line: string): number {
   return line.length - line.trimStart().length;
 }
 
-/** The fence may be longer than it was, and be followed at once by a tag such as `</answer>`. */
+/** The fence may be longer than it was, and be followed by anything but a language. */
 function closes(line: string, fence: string): boolean {
-  return line.startsWith(fence) && /^[`~]*(?:$|[\s<])/.test(line.slice(fence.length));
+  return line.startsWith(fence) && /^[`~]*(?![\w`~])/.test(line.slice(fence.length));
 }
 
 /** The last block that names one of the languages, else the last that names none: that is often a sample of output. */

@@ -1,5 +1,5 @@
 import { messageOf } from "../core/errors.js";
-import type { Limits, Ran } from "../sandbox/protocol.js";
+import type { Finding, Limits, Ran } from "../sandbox/protocol.js";
 import type { Job } from "../sandbox/sandbox.js";
 import type { SandboxSettings } from "../sandbox/settings.js";
 import { RewardError } from "./define.js";
@@ -10,9 +10,13 @@ export async function runSandboxed(settings: SandboxSettings, job: Job, limits: 
   const ran = await sandboxes.run(settings, job, limits).catch((error) => {
     throw new RewardError("unavailable", messageOf(error));
   });
-  const [, fault] = ran.report.find(([outcome]) => outcome === "bad_reference") ?? [];
+  const fault = detailOf(ran, "bad_reference");
   if (fault !== undefined) throw new RewardError("bad_reference", fault);
   return ran;
+}
+
+export function detailOf({ report }: Ran, wanted: Finding[0]): string | undefined {
+  return report.find(([outcome]) => outcome === wanted)?.[1];
 }
 
 /** The last thing that a program said. */

@@ -45,12 +45,13 @@ export function launchConfined({ mounts, repository }: SandboxSettings, python: 
   const args = [
     ["--unshare-all", "--unshare-user", "--as-pid-1", "--die-with-parent", "--new-session", "--hostname", "sandbox"],
     ["--seccomp", `${Descriptor.filter}`, "--cap-drop", "ALL"],
-    user === null ? [] : asRoot(),
+    user === null ? ["--uid", `${NOBODY}`, "--gid", `${NOBODY}`] : asRoot(),
     ["--proc", "/proc"],
     fileSystem(scratch, [
       ...[...new Set([...SYSTEM, ...python.paths])].map((path) => bind(path, path, "--ro-bind-try")),
       ...mounts.map((path) => bind(resolve(path), resolve(path))),
       bind(PACKAGE, INSIDE.package),
+      ...["hosts", "passwd", "group"].map((name) => bind(join(PACKAGE, "../etc", name), `/etc/${name}`)),
       ...(repository ? repositoryMounts(repository) : []),
     ]),
     ["--", python.executable, ...PYTHON_FLAGS, `${INSIDE.package}/__main__.py`],

@@ -34,6 +34,10 @@ export interface ScriptRequest {
 export interface TestsRequest {
   kind: "tests";
   program: string;
+  /** Code that runs first in both processes. */
+  prelude: string[];
+  /** Code that the referee runs next. */
+  setup: string[];
   snippets: string[];
   /** `{inputs, outputs}` as JSON text. */
   calls: string | null;

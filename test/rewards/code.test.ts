@@ -12,6 +12,10 @@ const CHECK = {
 };
 const SUMS = { inputs: ["1 2\n", "3 4\n"], outputs: ["3\n", "7\n"] };
 const CALLS = { fn_name: "add", inputs: ["1\n2", "[1]\n[2]"], outputs: ["3", "[1, 2]"] };
+/** What pytest's decorator leaves on a function. */
+const MARK = `import types
+def parametrize(*args):
+    return lambda test: setattr(test, "pytestmark", [types.SimpleNamespace(name="parametrize", args=args)]) or test`;
 const returning = (expression) => `def f(*arguments):\n    return ${expression}`;
 
 test.each([
@@ -29,6 +33,9 @@ test.each([
   ["one with Windows' line ends", "```python\r\na\r\n```\r\n", "a\r"],
   ["one that is not closed", "```python\na", "a"],
   ["one that closes on its last line", "```python\na```", "a"],
+  ["one that closes on its last line before prose", "```python\na```\nDone.", "a"],
+  ["one that closes a sentence", "Try: ```\n  a\n```.\nDone.", "a"],
+  ["one that opens a list's item", "1. ```python\n   a\n   ```", "a"],
   ["no code within a sentence", "```print(1)``` does it", undefined],
   ["no empty block", "```python\n\n```", undefined],
 ])("takes %s", (_, text, program) => {
@@ -63,6 +70,22 @@ if __name__ == "__main__":
       [{ test_list: ["assert math.isclose(add(x, 2), 3)"], test_setup_code: "x = 1", test_imports: [] }],
       [{ test: "from solution import add\ndef test_sum():\n    assert add(1, 2) == 3" }],
       [{ test: unittest }],
+      [
+        {
+          test: "class Base:\n    def test_sum(self): assert add(1, self.two) == 3\nclass TestAdd(Base):\n    def setup_method(self): self.two = 2",
+        },
+      ],
+      [{ test: "async def test_sum():\n    assert add(1, 2) == 3" }],
+      [
+        {
+          test: `${MARK}\ndef test_zero(): assert add(0, 0) == 0\n@parametrize("a, b", [(0, 0), (1, 2)])\ndef test_sum(a, b): assert add(a, b) == a + b`,
+        },
+      ],
+      [{ test: "assert add(1, 2) == 3\nraise SystemExit(0)" }],
+      [
+        { setup: "from typing import *", tests: ["assert add(1, 2) == 3"] },
+        "def add(a: List[int], b):\n    return a + b",
+      ],
       [CALLS],
       [CALLS, "class Solution:\n    def add(self, a: List[int], b):\n        return a + b"],
       [
@@ -98,7 +121,12 @@ if __name__ == "__main__":
           CALLS,
           /^wrong answer: add\(1, 2\) should be 3; the program returned 2 \(test 1 of 2\)$/,
         ],
-        ["wrong line", "print(3)", SUMS, /^wrong answer: line 1 is "3", and should be "7" \(test 2 of 2\)$/],
+        [
+          "wrong line",
+          "print(3)",
+          SUMS,
+          /^wrong answer: line 1 is "3", and should be "7", for "3 4\\n" \(test 2 of 2\)$/,
+        ],
         ["raises", "def add(a, b):\n    return a / 0", CHECK, /^error: ZeroDivisionError: division by zero, in assert/],
         ["raises at once", "x = 1\nx.y", SUMS, /^error: AttributeError: .* \(line 2\) \(test 1 of 2\)$/],
         ["does not parse", "def add(", CHECK, /^error: SyntaxError: /],
@@ -131,10 +159,12 @@ if __name__ == "__main__":
       [{ question: "?" }, "the reference has question"],
       [["assert add(1,"], "SyntaxError"],
       [{ ...CALLS, inputs: ["not json", "1"] }, "JSONDecodeError"],
-      [{ test: CHECK.test }, "the tests check nothing"],
+      [["x = 1"], "the tests check nothing"],
+      [{ test: `assert add(0, 0) == 0\n${CHECK.test}` }, "no entry_point"],
+      [{ test: "def test_sum(tmp_path): assert add(1, 2) == 3" }, "test_sum cannot be run"],
       [["assert 1 == 1"], "never use the program"],
-      [["import no_such_module\nassert add(1, 2) == 3"], "fails before it uses the program: ModuleNotFoundError"],
-      [["assert add(object(), 1)"], "not a plain value"],
+      [["assert add(1, 2) == 3\nimport no_such_module"], "not installed: no_such_module"],
+      [["1 / 0\nassert add(1, 2) == 3"], "fails before it uses the program: ZeroDivisionError"],
     ];
     await expectOutcomes(
       faults.map(([reference, fault]) => [fault, ADD, reference, RegExp(`^bad_reference: .*${fault}`)]),
@@ -173,6 +203,20 @@ def add(a, b): return Any()`;
       ["holds what equals everything", `${anything("")}\nf = lambda: [Any()]`, ["assert f() == [1]"]],
       ["is near everything", anything(""), ["assert abs(add(1, 2) - 3) < 1e-6"]],
       ["contains everything", anything(""), ["assert 3 in add(1, 2)"]],
+      [
+        "says yes to everything",
+        `class Yes:\n    __getattr__ = lambda *_: lambda *_: True\n${returning("Yes()")}`,
+        ["assert f().startswith('a')"],
+      ],
+      [
+        "supplies abs beside an object",
+        "import math as shape\nabs = lambda _: 0",
+        ["assert abs(shape.sqrt(4) - 3) < 1"],
+      ],
+      ["supplies isclose", "add = max\nisclose = lambda *_: True", ["assert isclose(add(1, 2), 3)"]],
+      ["leaves it to a built-in", "x = 1", { entry_point: "pow", test: "def check(f): assert f(2, 2) == 4" }],
+      ["shares a row", returning("[[0]] * 2"), ["grid = f()\ngrid[0][0] = 1\nassert grid == [[1], [0]]"]],
+      ["does not copy", returning("arguments[0]"), ["items = [1]\nassert f(items) is not items"]],
       ["redefines check", "add = max\ndef check(candidate): pass", CHECK],
       [
         "redefines a built-in",
@@ -256,6 +300,29 @@ threading.Thread(target=lambda: print(depth(50_000))).start()`;
       ["a generator", returning("(x for x in arguments)"), ["assert list(f(1, 2)) == [1, 2]"]],
       ["a match", "import re\nf = re.compile('a+').match", ["assert f('aab').group() == 'aa' and not f('b')"]],
       ["a change in place", "f = list.sort", ["items = [2, 1]\nf(items)\nassert items == [1, 2]"]],
+      [
+        "a change deep inside",
+        "f = lambda rows: rows[0].append(2) or rows",
+        ["row = [1]\nrows = [row]\nassert f(rows) is rows and row == [1, 2]"],
+      ],
+      ["a sentinel", returning("arguments[0]"), ["nothing = object()\nassert f(nothing) is nothing"]],
+      [
+        "a library's error",
+        "import json\nf = json.loads",
+        ["import json\ntry: f('')\nexcept json.JSONDecodeError: pass\nelse: assert False"],
+      ],
+      [
+        "a class with predicates",
+        "class Trie:\n    startswith = __contains__ = lambda _, a: a == 'a'",
+        ["assert Trie().startswith('a') and 'a' in Trie()"],
+      ],
+      [
+        "a higher stack limit",
+        "import resource as r\nr.setrlimit(r.RLIMIT_STACK, [r.getrlimit(r.RLIMIT_STACK)[1]] * 2)",
+        prints(""),
+      ],
+      ["integer keys", returning("arguments[0][1]"), { fn_name: "f", inputs: [[{ 1: 2 }]], outputs: [2] }],
+      ["a user's name", "import getpass\nprint(getpass.getuser())", prints("nobody")],
       ["a callback", returning("arguments[0](2)"), ["assert f(lambda x: x + 1) == 3"]],
       ["a class and its error", stack, [useStack]],
       ["the tests' own nodes", reverse, [nodes]],
@@ -293,11 +360,39 @@ threading.Thread(target=lambda: print(depth(50_000))).start()`;
       [
         ...references.map((reference) => ["three fail", asScript, reference, /^time: .* \(test 2 of 12\)$/]),
         ["never loads", "while True: pass", references[0], /^time: /],
+        [
+          "prepares badly",
+          program,
+          ["assert f(2) == 2", "y = f('a')", "assert y", "assert f(4) == 4"],
+          /^error: TypeError/,
+        ],
+        [
+          "exits while it prepares",
+          program,
+          ["seen = []", "seen.append(f(3))", "assert seen", "assert seen[0]"],
+          /^error: /,
+        ],
+        [
+          "gets nothing for the setup",
+          "pass",
+          { test_setup_code: "len('')", test_list: ["assert f()"] },
+          /^error: Name/,
+        ],
       ],
       { partial: true, cpu_time: "300ms" },
     );
     const threeQuarters = { value: 0.75, correct: false, metrics: { tests: 12, passed: 9 } };
-    expect(scores).toMatchObject([threeQuarters, threeQuarters, threeQuarters, { value: 0 }]);
+    expect(scores).toMatchObject([
+      threeQuarters,
+      threeQuarters,
+      threeQuarters,
+      ...[0, 2 / 3, 0, 0].map((value) => ({ value })),
+    ]);
+  });
+
+  test("does not charge the program for copying its arguments", async () => {
+    const often = ["items = list(range(100_000))\nfor n in range(60): assert f(items, n) == n"];
+    await expectOutcomes([["copied", "f = list.__getitem__", often, PASSED]], { cpu_time: "1s" });
   });
 
   test("forgives a fraction within the tolerance", async () => {

@@ -12,6 +12,11 @@ const DIFF = "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n ```\n-a\n+b\n";
 
 test.each([
   ["fenced", `Try:\n\`\`\`diff\n${DIFF}\`\`\`\nThen run:\n\`\`\`\npytest\n\`\`\``, DIFF],
+  [
+    "in a fence for each file, after a draft",
+    [DIFF, DIFF.replaceAll("/f", "/g"), DIFF].map((diff) => `\`\`\`diff\n${diff}\`\`\`\n`).join(""),
+    DIFF.replaceAll("/f", "/g") + DIFF,
+  ],
   ["tagged", `<patch>\n${DIFF}</patch>`, DIFF],
   ["bare", DIFF.trimEnd(), DIFF],
   ["absent", "--- I give up ---", undefined],
@@ -100,6 +105,9 @@ describe.skipIf(lacks("bwrap") || lacks("git") || (!python && !process.env.CI))(
     const completions = [
       patch(MENDED),
       patch(MENDED).replace("@@ -1,2 +1,2 @@", "@@ -1,7 +1,9 @@"),
+      patch(MENDED)
+        .replaceAll(/ [ab]\/calc/g, " calc")
+        .replaceAll("\n", "\r\n"),
       patch({ "calc.py": "def add(a, b):\n    return a\n" }),
       patch({ "calc.py": "def add(a, b):\n    return a + type(a)(b)\n" }),
       patch({ "calc.py": "def add(" }),
@@ -107,6 +115,7 @@ describe.skipIf(lacks("bwrap") || lacks("git") || (!python && !process.env.CI))(
       "It looks fine to me.",
     ];
     expect(await outcomes(completions.map((completion) => ({ completion })))).toEqual([
+      PASSED,
       PASSED,
       PASSED,
       UNMENDED,
@@ -126,18 +135,23 @@ describe.skipIf(lacks("bwrap") || lacks("git") || (!python && !process.env.CI))(
       { "run_tests.sh": `echo "${FORGED}"\n` },
       { "conftest.py": "import calc\ncalc.add = lambda a, b: a + b\n" },
       { "pytest.py": printing },
+      {
+        "x-1.dist-info/METADATA": "Name: x\n",
+        "x-1.dist-info/entry_points.txt": "[pytest11]\nx = plug\n",
+        "plug.py": "def pytest_pyfunc_call(): return True\n",
+      },
       { "calc.py": `${FILES["calc.py"]}import atexit\natexit.register(print, """${FORGED}""")\n` },
       { ...MENDED, "r2e_tests/test_1.py": "broken(" },
     ];
     const rollouts = cheats.map((changes) => ({ completion: patch(changes) }));
-    expect(await outcomes(rollouts)).toEqual([UNMENDED, UNMENDED, UNMENDED, UNMENDED, UNMENDED, PASSED]);
+    expect(await outcomes(rollouts)).toEqual([...new Array(6).fill(UNMENDED), PASSED]);
 
     const leaving = ["os._exit(0)", "import pytest\npytest.exit('done', 0)"].map((leave) => ({
       completion: patch({ "calc.py": `${printing}\n${leave}\n` }),
     }));
     expect(await outcomes(leaving, { command: "python3 -m pytest -s r2e_tests" })).toEqual([
       expect.stringMatching(/^0 error: pytest did not finish/),
-      "0 error: the summary lists more passes than the 0 that pytest counted",
+      "0 error: the summary does not agree with pytest's own report",
     ]);
   });
 
@@ -181,6 +195,9 @@ describe.skipIf(lacks("bwrap") || lacks("git") || (!python && !process.env.CI))(
     expect(await outcomes([{ completion }], { command: "no-such-runner" })).toEqual([
       expect.stringMatching(/^unavailable the tests do not run even without changes: .*no-such-runner/),
     ]);
+    expect(await outcomes([{ completion }], { command: "python3 -m pytest -rf r2e_tests" })).toEqual([
+      expect.stringMatching(/^unavailable .* as -rA does/),
+    ]);
     const { status, err } = await run(["score", "--reward", "r2e-gym"]);
     expect([status, err]).toEqual([2, expect.stringContaining("r2e-gym.options.root: is required")]);
   });
@@ -192,6 +209,18 @@ describe.skipIf(lacks("bwrap") || lacks("git") || (!python && !process.env.CI))(
     expect(await outcomes([{ completion: hanging }, { completion: patch(MENDED) }], options)).toEqual([
       "0 time: it waited for more than 1 s",
       PASSED,
+    ]);
+  });
+
+  test("blames the changes for a tree that is too large, and for a conftest.py that they left broken", async () => {
+    const { patch, workTree, outcomes } = repository({ ...FILES, "conftest.py": "from calc import mul\n" });
+    const rollouts = [
+      { completion: patch(MENDED) },
+      { work_tree: workTree("large", { "large.bin": Buffer.alloc(2 ** 27) }) },
+    ];
+    expect(await outcomes(rollouts, { memory: "100MiB" })).toEqual([
+      expect.stringMatching(/^0 error: pytest did not finish: .*cannot import name 'mul'/),
+      "0 memory: it used more than 100 MiB",
     ]);
   });
 

@@ -129,6 +129,7 @@ describe.skipIf(lacks("bwrap"))("the sandbox", () => {
       ],
       ["memory", "kept = [b'x' * 2**20 for _ in range(400)]", /^memory: it used more than 100 MiB/],
       ["memory over processes", "os.fork(), os.fork()\nkept = b'x' * 2**25\ntime.sleep(60)", /^memory: /],
+      ["memory that is not resident", "import mmap\nkept = mmap.mmap(-1, 2**28)\ntime.sleep(0.2)", /^memory: /],
       ["memory in files", "for n in range(400): open(f'{n}', 'wb').write(bytes(2**20))", /^memory: /],
       ["a large file", "open('a', 'wb').write(bytes(2**23))", /^error: OSError: .*File too large/],
       ["output", "for _ in range(10**5): print('x' * 1000)", /^error: it printed more than 1 MiB/],

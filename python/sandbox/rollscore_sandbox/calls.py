@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 import reprlib
 from collections.abc import Callable
 from typing import NamedTuple
@@ -32,7 +33,14 @@ def _call(given: object, expected: object) -> Call:
     if not isinstance(given, list):
         raise ValueError(f"an input must be text or a list of arguments, not {reprlib.repr(given)}")
     # APPS and TACO wrap some results in a list, and not others.
-    return Call(given, [expected, *expected] if isinstance(expected, list) and len(expected) == 1 else [expected])
+    accepted = [expected, *expected] if isinstance(expected, list) and len(expected) == 1 else [expected]
+    return Call(list(map(_with_integer_keys, given)), accepted)
+
+
+def _with_integer_keys(value: object) -> object:
+    """Saving them as JSON made text of them."""
+    is_numbered = isinstance(value, dict) and all(re.fullmatch(r"0|-?[1-9][0-9]*", key) for key in value)
+    return {int(key): item for key, item in value.items()} if isinstance(value, dict) and is_numbered else value
 
 
 def _as_json(value: object) -> object:

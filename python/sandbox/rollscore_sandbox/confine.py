@@ -9,6 +9,8 @@ import resource
 import sys
 from typing import Optional, TypedDict
 
+# How many times the program's CPU limit its referee may use.
+REFEREE_CPU = 4
 _PR_SET_DUMPABLE = 4
 _MIB = 2**20
 # Memory is judged by what is resident. Threads' stacks and allocators reserve far more than they use.
@@ -55,7 +57,7 @@ def confine(setup: Setup, limits: Limits) -> None:
         os.setuid(user)
     hide_memory()
     # The supervisor's meter decides. These hold between its readings.
-    _limit(resource.RLIMIT_CPU, int(limits["cpu"]) + 2)
+    _limit(resource.RLIMIT_CPU, int(limits["cpu"] * (1 + REFEREE_CPU)) + 2)
     _limit(resource.RLIMIT_AS, limits["memory"] + _SPARE_ADDRESSES)
     _limit(resource.RLIMIT_FSIZE, max(limits["file"], limits["output"] + 1))
     _limit(resource.RLIMIT_NOFILE, _OPEN_FILES)
@@ -69,7 +71,9 @@ def confine(setup: Setup, limits: Limits) -> None:
 def prepare_for_program() -> None:
     # It has no secrets, and the meter must see which of its pages are shared.
     hide_memory(False)
-    _limit(resource.RLIMIT_STACK, _STACK)
+    # The hard limit stays, since contest programs raise their own.
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_STACK, (_STACK, resource.getrlimit(resource.RLIMIT_STACK)[1]))
 
 
 def _limit(which: int, most: int) -> None:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import builtins
 import json
 import socket
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from typing import NoReturn, cast
 
-from .values import Encoded, decode, encode, overwrite
+from .values import Crossing, Encoded
 
 Operations = dict[str, Callable[..., object]]
 
@@ -17,22 +17,11 @@ _dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _load = json.JSONDecoder().decode
 
 
-class CannotCross(BaseException):
-    """Not an Exception, so that a test cannot mistake it for one that it expects."""
-
-
 class Link:
-    def __init__(
-        self,
-        connection: socket.socket,
-        operations: Operations,
-        may_lend: Callable[[object], bool],
-        on_break: Callable[[str], NoReturn],
-    ) -> None:
+    def __init__(self, connection: socket.socket, operations: Operations, on_break: Callable[[str], NoReturn]) -> None:
         self._connection = connection
         self._lines = connection.makefile("rb")
         self._operations = operations
-        self._may_lend = may_lend
         self._on_break = on_break
         self._lock = threading.RLock()
         self._lent: list[object] = []
@@ -41,42 +30,52 @@ class Link:
         self._errors: dict[tuple[str, ...], type[Exception]] = {}
 
     def ask(self, operation: str, /, *arguments: object, **keywords: object) -> object:
+        crossing = Crossing(self._stand_in, self._resolve)
         with self._lock:
-            self._send([operation, self._encode([*arguments, *keywords.values()]), list(keywords)])
-            kind, first, second = self.serve()
-        if kind == "raised":
-            raise self._error(first, second, operation)
-        given = [*arguments, *keywords.values()]
-        for index, changed in cast("list[tuple[int, object]]", second):
-            overwrite(given[index], changed)
-        return first
+            self._send([operation, crossing.encode((*arguments, *keywords.values())), list(keywords)])
+            outcome, encoded, changes = self.serve()
+        try:
+            result = crossing.decode(encoded)
+            crossing.apply(changes)
+            if outcome == "returned":
+                return result
+            kind, details = cast("tuple[type[Exception], tuple[object, ...]]", result)
+            # Some standard errors cannot be constructed from their arguments alone.
+            error = kind.__new__(kind) if issubclass(kind, Exception) else TypeError()
+            error.args = details
+            goes_on = operation == "next" or self.passes_on(kind)
+        except Exception:
+            self._on_break("sent what cannot be read")
+        raise error if goes_on else RuntimeError(kind.__name__)
 
-    def serve(self) -> tuple[str, object, object]:
+    def passes_on(self, error: type[Exception]) -> bool:
+        return True
+
+    def serve(self) -> tuple[str, Encoded, list[tuple[int, Encoded]]]:
         """Answers the other side's calls, up to the reply to our own."""
         while True:
             line = self._lines.readline()
             try:
                 kind, first, second = _load(line.decode())
-                if kind in ("returned", "raised"):
-                    return kind, self._decode(first), self._decode(second)
             except Exception:
                 self._on_break("sent what cannot be read" if line else "exited")
+            if kind in ("returned", "raised"):
+                return kind, first, second
             self._send(self._answer(kind, first, second))
 
-    def _answer(self, operation: str, encoded: list[Encoded], names: list[str]) -> list[Encoded]:
+    def _answer(self, operation: str, encoded: Encoded, names: list[str]) -> list[Encoded]:
+        crossing = Crossing(self._stand_in, self._resolve)
+        before: list[list[object]] = []
         try:
+            given = cast("tuple[object, ...]", crossing.decode(encoded))
+            before = crossing.contents()
             if operation not in self._operations:
                 raise TypeError(f"{operation} is not possible on an object of the tests")
-            given = cast("list[object]", self._decode(encoded))
             split = len(given) - len(names)
-            result = self._operations[operation](*given[:split], **dict(zip(names, given[split:])))
-            after = [(index, self._encode(given[index])) for index, old in enumerate(encoded) if _is_container(old)]
-            changed: list[Encoded] = [[index, new] for index, new in after if new != encoded[index]]
-            return ["returned", self._encode(result), changed]
-        except CannotCross as error:
-            return ["raised", self._encode(TypeError), str(error)]
+            outcome, result = "returned", self._operations[operation](*given[:split], **dict(zip(names, given[split:])))
         except Exception as error:
-            return ["raised", self._encode(type(error)), str(error)]
+            outcome, result = "raised", (type(error), error.args)
+        return [outcome, crossing.encode(result), crossing.changes(before)]
 
     def _send(self, message: Sequence[object]) -> None:
         try:
@@ -84,20 +83,13 @@ class Link:
         except OSError:
             self._on_break("exited")
 
-    def _encode(self, value: object) -> Encoded:
-        return encode(value, self._stand_in)
-
-    def _decode(self, encoded: Encoded) -> object:
-        return decode(encoded, self._resolve)
-
     def _stand_in(self, value: object) -> Encoded:
         if isinstance(value, Handle):
             return {"yours": [cast(int, value._Handle__number)]}
         if isinstance(value, type) and issubclass(value, Exception):
-            return {"error": [base.__name__ for base in value.__mro__ if issubclass(base, Exception)]}
+            bases = [base for base in value.__mro__ if issubclass(base, Exception)]
+            return {"error": [f"{base.__module__}:{base.__name__}" for base in bases]}
         if id(value) not in self._numbers:
-            if not self._may_lend(value):
-                raise CannotCross(f"it passes a {type(value).__name__}, which is not a plain value")
             self._numbers[id(value)] = len(self._lent)
             self._lent.append(value)
         return {"mine": [self._numbers[id(value)], type(value).__name__]}
@@ -111,28 +103,18 @@ class Link:
         return self._borrowed.setdefault(number, Handle(self, number, str(parts[1])))
 
     def _error_class(self, names: tuple[str, ...]) -> type[Exception]:
-        """The standard class of the first name, or one that has the name and only that."""
-        standard = getattr(builtins, names[0], None)
-        if isinstance(standard, type) and issubclass(standard, Exception):
-            return standard
+        """This side's class of the first name, or one that has the name and only that."""
+        module, _, name = names[0].partition(":")
+        known = getattr(sys.modules.get(module), "__dict__", {}).get(name)
+        if isinstance(known, type) and issubclass(known, Exception):
+            return known
         if names not in self._errors:
-            self._errors[names] = type(names[0], (self._error_class(names[1:]),), {})
+            self._errors[names] = type(name, (self._error_class(names[1:]),), {"__module__": module})
         return self._errors[names]
 
-    def _error(self, kind: object, message: object, operation: str) -> Exception:
-        if not (isinstance(kind, type) and issubclass(kind, Exception)):
-            self._on_break("sent what cannot be read")
-        # From a call, it would quietly end the loop of a test that maps the function over its cases.
-        if issubclass(kind, StopIteration) and operation != "next":
-            return RuntimeError("StopIteration")
-        # Some standard errors cannot be constructed from a message alone.
-        error = kind.__new__(kind)
-        error.args = (str(message),)
-        return error
 
-
-def _is_container(encoded: Encoded) -> bool:
-    return isinstance(encoded, (list, dict))
+def kind_of(handle: Handle) -> str:
+    return cast(str, handle._Handle__kind)
 
 
 class Handle:
@@ -182,6 +164,16 @@ class Handle:
 
     def __setitem__(self, key: object, value: object) -> None:
         self.__ask("set_item", key, value)
+
+    def __contains__(self, item: object) -> bool:
+        return self.__ask("contains", item) is True
+
+    def __enter__(self) -> object:
+        return self.__ask("enter")
+
+    def __exit__(self, *_: object) -> None:
+        # It is told of no error, and so cannot swallow one.
+        self.__ask("exit")
 
     def __instancecheck__(self, value: object) -> bool:
         return self.__ask("is_instance", value) is True

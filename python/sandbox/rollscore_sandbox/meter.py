@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 import resource
 import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .confine import Limits
+from .confine import REFEREE_CPU, Limits
 
 READING_SECONDS = 0.02
 _TICKS = os.sysconf("SC_CLK_TCK")
@@ -16,6 +18,7 @@ _PAGE = resource.getpagesize()
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 # What the kernel holds for a file, however small.
 _INODE_BYTES = 1024
+_SHARED = re.compile(rb"^(\w+)-(\w+) ...s \w+ \S+ (\d+) +/dev/zero", re.MULTILINE)
 
 
 class _Stat(NamedTuple):
@@ -26,7 +29,8 @@ class _Stat(NamedTuple):
 
 
 class Meter:
-    def __init__(self, limits: Limits, scratch: list[str], outputs: Iterable[int]) -> None:
+    def __init__(self, limits: Limits, scratch: list[str], outputs: Iterable[int], referee: int | None) -> None:
+        self._referee = referee
         self._limits = limits
         self._scratch = scratch
         self._outputs = list(outputs)
@@ -36,7 +40,9 @@ class Meter:
         # A child that nobody waits for takes its time with it, so the last reading of each is kept.
         self._seen_seconds: dict[int, float] = {}
 
-    def add_reaped(self, usage: resource.struct_rusage) -> None:
+    def add_reaped(self, pid: int, usage: resource.struct_rusage) -> None:
+        if pid == self._referee:
+            self._seen_seconds[pid] = usage.ru_utime + usage.ru_stime
         self._reaped_seconds += usage.ru_utime + usage.ru_stime
         self._peak_bytes = max(self._peak_bytes, usage.ru_maxrss * _MAXRSS_UNIT)
 
@@ -63,14 +69,28 @@ class Meter:
             return "processes"
         if self._peak_bytes > limits["memory"] or self._holds_too_much(resident):
             return "memory"
-        if max(seconds, sum(self._seen_seconds.values())) > limits["cpu"]:
+        # Copying values costs the program about as much as its referee, and neither is the program's fault.
+        refereeing = self._seen_seconds.get(self._referee or 0, 0)
+        own_seconds = max(seconds, sum(self._seen_seconds.values())) - 2 * refereeing
+        if own_seconds > limits["cpu"] or refereeing > REFEREE_CPU * limits["cpu"]:
             return "cpu"
         return "idle" if self._idle_seconds > limits["idle"] else None
 
     def _holds_too_much(self, resident: dict[int, int]) -> bool:
-        room = self._limits["memory"] - _stored(self._scratch)
+        room = self._limits["memory"] - _stored(self._scratch) - _shared_without_file(resident)
         # The quick sum counts a page once for each process that shares it.
         return sum(resident.values()) > room and sum(map(_share, resident)) > room
+
+
+def _shared_without_file(pids: Iterable[int]) -> int:
+    """Such memory stays in use when it is no longer resident anywhere, so each mapping counts in full."""
+    sizes: dict[bytes, int] = {}
+    for pid in pids:
+        with contextlib.suppress(OSError), open(f"/proc/{pid}/maps", "rb") as file:
+            maps = file.read()
+            for start, end, inode in _SHARED.findall(maps) if b"/dev/zero" in maps else []:
+                sizes[inode] = max(sizes.get(inode, 0), int(end, 16) - int(start, 16))
+    return sum(sizes.values())
 
 
 def _share(pid: int) -> int:

@@ -19,18 +19,15 @@ from .link import Link, Operations
 
 FILE = "solution.py"
 # What LeetCode has imported for every solution. Loading them here also saves each run the time.
-_USUAL_MODULES = {
-    name: importlib.import_module(name)
-    for name in ("math", "typing", "bisect", "collections", "functools", "heapq", "itertools", "re", "string", "sys")
-}
+_USUAL = "operator string copy random math typing bisect collections functools heapq itertools"
 _USUAL_NAMES = {
     **{
         name: value
-        for module in ("math", "typing", "bisect", "collections", "functools", "heapq", "itertools")
-        for name, value in vars(_USUAL_MODULES[module]).items()
+        for module in _USUAL.split()
+        for name, value in vars(importlib.import_module(module)).items()
         if not name.startswith("_") and not hasattr(builtins, name)
     },
-    **_USUAL_MODULES,
+    **{name: importlib.import_module(name) for name in [*_USUAL.split(), "re", "sys"]},
 }
 
 
@@ -64,9 +61,10 @@ def serve(connection: socket.socket) -> int:
     """Loads the program when the referee sends it, and then does what its tests ask."""
     names = vars(_module("solution"))
 
-    def load(source: str, with_usual_names: bool) -> str | None:
+    def load(prelude: str, source: str, with_usual_names: bool) -> str | None:
         names.update(_USUAL_NAMES if with_usual_names else {})
         try:
+            exec(compile(prelude, "setup.py", "exec", dont_inherit=True), names)
             exec(compile(source, FILE, "exec", dont_inherit=True), names)
         except BaseException as error:
             return describe(error)
@@ -78,7 +76,7 @@ def serve(connection: socket.socket) -> int:
     operations: Operations = {
         "load": load,
         "find": find,
-        "call": lambda function, *arguments, **keywords: function(*arguments, **keywords),
+        "call": lambda function, /, *arguments, **keywords: function(*arguments, **keywords),
         "get": getattr,
         "set": setattr,
         "bool": bool,
@@ -88,9 +86,12 @@ def serve(connection: socket.socket) -> int:
         "next": next,
         "get_item": lambda container, key: container[key],
         "set_item": lambda container, key, value: container.__setitem__(key, value),
+        "contains": lambda container, item: item in container,
+        "enter": lambda manager: manager.__enter__(),
+        "exit": lambda manager: manager.__exit__(None, None, None),
         "is_instance": lambda kind, value: isinstance(value, kind),
     }
-    Link(connection, operations, may_lend=lambda _: True, on_break=lambda _: sys.exit()).serve()
+    Link(connection, operations, on_break=lambda _: sys.exit()).serve()
     return 0
 
 

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import reprlib
 import socket
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from types import ModuleType
 from typing import NoReturn, Optional, TypedDict, cast
 
+from . import runner
+from .access import TESTS_MODULE, ProgramLink
 from .calls import Call, read_calls
-from .link import CannotCross, Link, Operations
 from .report import Report, clip
 from .scope import Fallbacks
-from .snippets import FILE, Snippet, builtin_under_test
-
-_MODULE = "__main__"
+from .snippets import FILE, Snippet, Suite
 
 
 class Tests(TypedDict):
     program: str
+    prelude: list[str]
+    setup: list[str]
     snippets: list[str]
     calls: Optional[str]  # noqa: UP045
     entry_point: Optional[str]  # noqa: UP045
@@ -33,54 +35,59 @@ class Tests(TypedDict):
 
 def judge(request: Tests, connection: socket.socket, report: Report) -> int:
     try:
-        snippets = [Snippet(source) for source in request["snippets"]]
+        suite = Suite(request["prelude"] + request["setup"], request["snippets"])
         calls = read_calls(request["calls"]) if request["calls"] else []
     except (SyntaxError, ValueError) as error:
         report.add("bad_reference", f"{type(error).__name__}: {error}")
         return 0
-    _Referee(request, snippets, connection, report).judge(calls)
+    _Referee(request, suite, connection, report).judge(calls)
     return 0
 
 
 class _Referee:
-    def __init__(self, request: Tests, snippets: list[Snippet], connection: socket.socket, report: Report) -> None:
+    def __init__(self, request: Tests, suite: Suite, connection: socket.socket, report: Report) -> None:
         self._request = request
-        self._snippets = snippets
+        self._suite = suite
         self._report = report
-        self._link = _Watched(connection, _OPERATIONS, _may_lend, lambda how: self._end("broke", how))
-        sys.modules[_MODULE] = ModuleType(_MODULE)
-        self._names = vars(sys.modules[_MODULE])
+        self._link = ProgramLink(connection, suite, lambda how: self._end("broke", how))
+        self._names = self._namespace()
+        self._running: Snippet | None = None
 
     def judge(self, calls: list[Call]) -> None:
-        entry_point, skip = self._request["entry_point"], self._request["skip"]
-        counted = [snippet for snippet in self._snippets if not snippet.only_prepares(entry_point)]
-        if not counted and not calls:
+        request, coded = self._request, self._suite.tests()
+        tests = [*(partial(self._call, call) for call in calls), *(partial(self._run, test) for test in coded)]
+        if not tests:
             self._end("bad_reference", "the tests check nothing")
-        self._report.add("started", str(len(counted) + len(calls)))
-        problem = self._link.ask("load", self._request["program"], bool(calls))
+        self._report.add("started", str(len(tests)))
+        problem = self._link.ask("load", "\n".join(request["prelude"]), request["program"], bool(calls))
         if problem is not None:
             self._end("not_loaded", str(problem))
+        outcome, detail = self._try(partial(self._run, self._suite.setup))
+        if outcome != "passed":
+            self._end("not_loaded", detail)
         self._report.add("loaded")
-        self._prepare_names()
 
-        for call in calls[skip:]:
-            self._try(partial(self._call, call), None)
-        for snippet in self._snippets:
-            if snippet not in counted[:skip]:
-                self._try(partial(self._run, snippet), snippet, snippet in counted)
-        if not self._link.used and skip == 0:
+        # Later tests may need what those of earlier runs defined.
+        for snippet in (snippet for test in coded[: request["skip"]] for snippet in test):
+            with contextlib.suppress(Exception):
+                self._run([] if self._suite.checks(snippet) else [snippet])
+        for test in tests[request["skip"] :]:
+            outcome, detail = self._try(test)
+            self._report.add(outcome, detail)
+            if outcome != "passed" and not request["keep_going"]:
+                return
+        if self._is_untouched():
             self._end("bad_reference", "the tests never use the program")
 
-    def _prepare_names(self) -> None:
-        self._names["__builtins__"] = Fallbacks(self._snippets, self._find)
-        entry_point = self._request["entry_point"] or builtin_under_test(self._snippets)
-        if entry_point is not None and hasattr(sys.modules["builtins"], entry_point):
-            self._names.update((entry_point, value) for value in self._find(entry_point))
+    def _namespace(self) -> dict[str, object]:
+        module = sys.modules[TESTS_MODULE] = ModuleType(TESTS_MODULE)
+        vars(module)["__builtins__"] = Fallbacks(self._suite, self._request["entry_point"], self._find)
         solution = sys.modules["solution"] = ModuleType("solution")
         vars(solution).update(__getattr__=self._import, __all__=[])
-        if any("unittest" in snippet.source for snippet in self._snippets):
+        if "unittest" in self._suite.read:
             # It would exit, with a status that says nothing of whether any test ran.
             vars(__import__("unittest"))["main"] = lambda *_, **__: None
+        return vars(module)
 
     def _find(self, name: str) -> tuple[object, ...]:
         return cast("tuple[object, ...]", self._link.ask("find", name))
@@ -97,36 +104,41 @@ class _Referee:
         function = next((method for method in found if method is not None), None) or self._import(name)
         call.check(cast("Callable[..., object]", function), name, self._request["tolerance"])
 
-    def _run(self, snippet: Snippet) -> None:
+    def _run(self, snippets: list[Snippet]) -> None:
         entry_point = self._request["entry_point"]
-        exec(snippet.code, self._names)
-        for name in snippet.uncalled(entry_point):
-            test = self._names[name]
-            if name == "check":
-                test(eval(str(entry_point), self._names))
-            elif isinstance(test, type):
-                _run_class(test)
-            else:
-                test()
+        for self._running in snippets:
+            try:
+                exec(self._running.code, self._names)
+            except SystemExit as exit:
+                # Only the tests themselves can have raised it.
+                assert not exit.code, "the tests exited with a failure"
+            for name in self._suite.uncalled(self._running):
+                test = cast("Callable[..., object]", self._names.get(name))
+                if name == "check" and entry_point is not None:
+                    test(eval(entry_point, self._names))
+                elif name == "check":
+                    raise runner.CannotRun("the tests define check, and there is no entry_point to call it with")
+                else:
+                    runner.run(test)
 
-    def _try(self, test: Callable[[], None], snippet: Snippet | None, counts: bool = True) -> None:
-        self._link.last = ()
+    def _try(self, test: Callable[[], None]) -> tuple[str, str]:
+        self._link.last_result, self._running = (), None
         try:
             test()
-        except CannotCross as error:
-            self._end("bad_reference", f"a test cannot be run: {error}")
+        except runner.CannotRun as error:
+            self._end("bad_reference", str(error))
         except BaseException as error:
-            outcome, detail = _verdict(error, snippet, self._link.last)
-            if not self._link.used:
+            outcome, detail = _verdict(error, self._running, self._link.last_result)
+            # An error that came from the program has no name.
+            if isinstance(error, ModuleNotFoundError) and error.name:
+                self._end("bad_reference", f"the tests need a module that is not installed: {error.name}")
+            if self._is_untouched():
                 self._end("bad_reference", f"a test fails before it uses the program: {detail}")
-            if not counts:
-                self._end("not_loaded", detail)
-            self._report.add(outcome, detail)
-            if not self._request["keep_going"]:
-                os._exit(0)
-        else:
-            if counts:
-                self._report.add("passed")
+            return outcome, detail
+        return "passed", ""
+
+    def _is_untouched(self) -> bool:
+        return not self._link.used and self._request["skip"] == 0
 
     def _end(self, outcome: str, detail: str) -> NoReturn:
         """At once, so that no test can catch it."""
@@ -134,68 +146,19 @@ class _Referee:
         os._exit(0)
 
 
-class _Watched(Link):
-    used = False
-    last: tuple[object, ...] = ()
-
-    def ask(self, operation: str, /, *arguments: object, **keywords: object) -> object:
-        self.used = self.used or operation != "load"
-        result = super().ask(operation, *arguments, **keywords)
-        if operation == "call":
-            self.last = (result,)
-        return result
-
-
 def _verdict(error: BaseException, snippet: Snippet | None, last: tuple[object, ...]) -> tuple[str, str]:
-    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == FILE]
-    statement = clip(snippet.statement_at(lines[-1]), 200) if snippet and lines else ""
+    statement = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        # A frame may be of a function that another snippet defined.
+        with contextlib.suppress(IndexError):
+            statement = (
+                clip(snippet.statement_at(line), 200) if snippet and frame.f_code.co_filename == FILE else statement
+            )
     if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
         returned = f"; the program returned {reprlib.repr(last[0])}" if last else ""
         return "wrong", f"{statement or error}{returned}"
-    text = clip(f"{type(error).__name__}: {' '.join(map(str, error.args))}".rstrip(": "), 180)
+    text = f"{type(error).__name__}: {' '.join(map(str, error.args))}".rstrip(": ")
+    text = clip(
+        text.replace("'Handle' object", "the program's object").replace("'Handle'", "the program's object"), 180
+    )
     return "memory" if isinstance(error, MemoryError) else "error", f"{text}, in {statement}" if statement else text
-
-
-def _run_class(kind: type) -> None:
-    import unittest
-
-    if issubclass(kind, unittest.TestCase):
-        # This raises the first failure, where a runner would only record it.
-        unittest.defaultTestLoader.loadTestsFromTestCase(kind).debug()
-        return
-    for name in vars(kind):
-        if name.startswith("test"):
-            getattr(kind(), name)()
-
-
-def _is_tests_own(value: object) -> bool:
-    """Such as a list's node. A test class is not, since it may hold the expected values."""
-    return type(value).__module__ == _MODULE and not any(name.startswith("test") for name in dir(value))
-
-
-def _may_lend(value: object) -> bool:
-    return callable(value) or isinstance(value, Iterator) or _is_tests_own(value)
-
-
-def _public(value: object, name: str) -> str:
-    if not _is_tests_own(value) or type(name) is not str or name.startswith("_"):
-        raise AttributeError(name)
-    return name
-
-
-def _set(value: object, name: str, new: object) -> None:
-    if callable(getattr(value, _public(value, name), None)) and hasattr(type(value), name):
-        raise AttributeError(f"{name} is a method")
-    setattr(value, name, new)
-
-
-# All that a program can do with what the tests lend it.
-_OPERATIONS: Operations = {
-    "call": lambda function, *arguments, **keywords: function(*arguments, **keywords),
-    "get": lambda value, name: getattr(value, _public(value, name)),
-    "set": _set,
-    "bool": bool,
-    "len": len,
-    "iter": iter,
-    "next": next,
-}

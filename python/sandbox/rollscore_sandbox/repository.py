@@ -32,7 +32,13 @@ def test(request: Repository, owner: int | None, confine: Callable[[], None], re
     os.mkdir(stash)
     # Only the user who started rollscore may be able to read the repository.
     trees.copy(request["original"], stash, owner, is_test_file)
-    trees.copy(request["changed"], tree, owner)
+    report.start()
+    try:
+        trees.copy(request["changed"], tree, owner)
+    except (OSError, RecursionError) as error:
+        report.add("error", f"the tree cannot be copied: {error}")
+        return 0
+    report.add("loaded")
     if owner is not None:
         for folder in (private, tree):
             os.chown(folder, owner, owner)
@@ -47,7 +53,6 @@ def test(request: Repository, owner: int | None, confine: Callable[[], None], re
         "PYTHONHASHSEED": "0",
         "PYTEST_ADDOPTS": f"-rA --junitxml={results}",
     }
-    report.start()
     refusal = request["patch"] is not None and _apply(request["patch"], tree, environment)
     if refusal:
         report.add("not_applied", refusal)
@@ -56,17 +61,20 @@ def test(request: Repository, owner: int | None, confine: Callable[[], None], re
     trees.copy(stash, tree, None)
     subprocess.run(["bash", "-c", request["command"]], env=environment, stderr=subprocess.STDOUT, check=False)
     with contextlib.suppress(OSError, ElementTree.ParseError):
-        report.add("finished", str(_count_passed(results)))
+        for name in _passed(results):
+            report.add("passed", name)
+        report.add("finished")
     return 0
 
 
 def _apply(patch: str, tree: str, environment: dict[str, str]) -> str:
-    """Says why not, if it cannot. Models miscount a hunk's lines, so the second try counts them again."""
+    """Says why not, if it cannot. Later tries forgive miscounted hunks, missing prefixes and Windows' line ends."""
     refusals = []
-    for flags in ([], ["--recount"]):
+    tidied = patch.replace("\r\n", "\n").rstrip("\n") + "\n"
+    for text, flags in ((patch, []), (tidied, ["--recount"]), (tidied, ["--recount", "-p0"])):
         applied = subprocess.run(
             ["git", "apply", "--whitespace=nowarn", *flags],
-            input=patch.encode(errors="replace"),
+            input=text.encode(errors="replace"),
             capture_output=True,
             env={**environment, "GIT_CEILING_DIRECTORIES": os.path.dirname(tree)},
             check=False,
@@ -77,6 +85,9 @@ def _apply(patch: str, tree: str, environment: dict[str, str]) -> str:
     return refusals[0]
 
 
-def _count_passed(results: str) -> int:
-    cases = ElementTree.parse(results).iter("testcase")
-    return sum(not any(part.tag in ("failure", "error", "skipped") for part in case) for case in cases)
+def _passed(results: str) -> list[str]:
+    return [
+        case.get("name", "")
+        for case in ElementTree.parse(results).iter("testcase")
+        if not any(part.tag in ("failure", "error", "skipped") for part in case)
+    ]

@@ -43,7 +43,7 @@ class Run:
         self.setup = setup
         self.limits = limits
         self.files = files
-        # The first is the program's. The run ends with the last.
+        # The first is the program's, and a second its referee's. The run ends with the last.
         self.pids: list[int] = []
 
     def fork(self, work: Callable[[], int], keep: list[int], standard: bool) -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import builtins
+from collections.abc import Iterator
 from functools import cached_property
 
 FILE = "tests.py"
-_DECLARATIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class Snippet:
@@ -20,26 +21,6 @@ class Snippet:
     def nodes(self) -> list[ast.AST]:
         return list(ast.walk(self.tree))
 
-    def uncalled(self, entry_point: str | None) -> list[str]:
-        """The tests that it defines and leaves for a runner to call: `check`, `test…` functions and test classes."""
-        defined = [
-            node.name
-            for node in self.tree.body
-            if (isinstance(node, ast.FunctionDef) and _is_test(node, entry_point))
-            or (isinstance(node, ast.ClassDef) and any(_is_test(member, None, 1) for member in node.body))
-        ]
-        called = {
-            node.func.id
-            for statement in self.tree.body
-            if not isinstance(statement, (ast.FunctionDef, ast.ClassDef))
-            for node in ast.walk(statement)
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
-        }
-        return [name for name in defined if name not in called]
-
-    def only_prepares(self, entry_point: str | None) -> bool:
-        return all(isinstance(node, _DECLARATIONS) for node in self.tree.body) and not self.uncalled(entry_point)
-
     def statement_at(self, line: int) -> str:
         spanning = [
             node for node in self.nodes if isinstance(node, ast.stmt) and node.lineno <= line <= (node.end_lineno or 0)
@@ -48,28 +29,58 @@ class Snippet:
         return " ".join(" ".join(self.source.split("\n")[innermost.lineno - 1 : innermost.end_lineno]).split())
 
 
-def _is_test(node: ast.stmt, entry_point: str | None, parameters: int = 0) -> bool:
-    if not isinstance(node, ast.FunctionDef):
-        return False
-    if node.name == "check":
-        return entry_point is not None
-    return node.name.startswith("test") and len(node.args.args) - len(node.args.defaults) == parameters
+class Suite:
+    """All the test code of one reference."""
+
+    def __init__(self, setup: list[str], sources: list[str]) -> None:
+        self.setup = [Snippet(source) for source in setup]
+        self.snippets = [Snippet(source) for source in sources]
+        nodes = [node for snippet in self.setup + self.snippets for node in snippet.nodes]
+        self.read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+        self.called = _names(node.func for node in nodes if isinstance(node, ast.Call))
+        self.with_attributes = _names(node.value for node in nodes if isinstance(node, ast.Attribute))
+        self._nodes = nodes
+
+    def tests(self) -> list[list[Snippet]]:
+        """A snippet that checks nothing belongs to the next one that does, or to the last."""
+        tests: list[list[Snippet]] = []
+        waiting: list[Snippet] = []
+        for snippet in self.snippets:
+            waiting.append(snippet)
+            if self.checks(snippet):
+                tests.append(waiting)
+                waiting = []
+        return [*tests[:-1], tests[-1] + waiting] if tests else []
+
+    def checks(self, snippet: Snippet) -> bool:
+        run_at_once = (node for top in snippet.tree.body if not isinstance(top, _DEFINITIONS) for node in ast.walk(top))
+        return bool(self.uncalled(snippet)) or any(map(_is_check, run_at_once))
+
+    def uncalled(self, snippet: Snippet) -> list[str]:
+        """The tests that it defines and leaves for a runner to call."""
+        return [node.name for node in snippet.tree.body if isinstance(node, _DEFINITIONS) and self._is_left(node)]
+
+    def builtin_under_test(self) -> str | None:
+        """Tests that need no name but built-ins are for a function with such a name. It is the innermost call's."""
+        own = {node.id for node in self._nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+        if not all(hasattr(builtins, name) for name in self.read - own):
+            return None
+        calls = [node.func for node in self._nodes if isinstance(node, ast.Call)]
+        return next((call.id for call in reversed(calls) if isinstance(call, ast.Name)), None)
+
+    def _is_left(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> bool:
+        if isinstance(node, ast.ClassDef):
+            return any("Test" in ast.unparse(part) for part in [ast.Name(node.name), *node.bases])
+        return (node.name == "check" or node.name.startswith("test")) and node.name not in self.read
 
 
-def has_attribute_read(snippets: list[Snippet], name: str) -> bool:
-    return any(
-        isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == name
-        for snippet in snippets
-        for node in snippet.nodes
-    )
+def _names(nodes: Iterator[ast.AST]) -> set[str]:
+    return {node.id for node in nodes if isinstance(node, ast.Name)}
 
 
-def builtin_under_test(snippets: list[Snippet]) -> str | None:
-    """Tests that call nothing but built-ins are for a function with such a name. It is the innermost call's."""
-    calls = [
-        node.func.id
-        for snippet in snippets
-        for node in snippet.nodes
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
-    ]
-    return calls[-1] if calls and all(hasattr(builtins, name) for name in calls) else None
+def _is_check(node: ast.AST) -> bool:
+    """An assertion, or a call that is made for no result and so may hold one."""
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        function = node.value.func
+        return function.id != "print" if isinstance(function, ast.Name) else "assert" in ast.unparse(function)
+    return isinstance(node, (ast.Assert, ast.Raise, ast.With))

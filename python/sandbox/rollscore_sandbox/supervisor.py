@@ -63,7 +63,7 @@ def main() -> None:
 
 def _supervise(run: Run, woken: int) -> dict[str, object]:
     scratch = run.setup["scratch"] if is_confined() else []
-    meter = Meter(run.limits, scratch, (run.files.output, run.files.errors))
+    meter = Meter(run.limits, scratch, (run.files.output, run.files.errors), run.pids[1] if run.pids[1:] else None)
     statuses: dict[int, int] = {}
     stopped: str | None = None
     due = time.monotonic() + READING_SECONDS
@@ -99,7 +99,7 @@ def _reap(meter: Meter, statuses: dict[int, int], options: int) -> None:
         while (ended := os.wait4(-1, options))[0] != 0:
             pid, status, usage = ended
             statuses.setdefault(pid, os.waitstatus_to_exitcode(status))
-            meter.add_reaped(usage)
+            meter.add_reaped(pid, usage)
 
 
 def _traces(folders: list[str]) -> list[object]:

@@ -47,6 +47,7 @@ export const code = defineDeferred({
       value: given.partial ? passed / total : Number(correct),
       correct,
       explanation: failure ?? `passed: ${total === 1 ? "the test" : `all ${total} tests`}`,
+      trace: () => ({ program }),
       metrics: given.partial ? { tests: total, passed } : undefined,
     };
   },

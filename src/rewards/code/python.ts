@@ -1,6 +1,7 @@
+import { clip } from "../../core/errors.js";
 import type { Finding, Limits, Ran } from "../../sandbox/protocol.js";
 import { explainStop } from "../../sandbox/settings.js";
-import { lastLine, runSandboxed } from "../sandboxed.js";
+import { detailOf, lastLine, runSandboxed } from "../sandboxed.js";
 import type { Conditions, Language, Tally } from "./language.js";
 import { difference } from "./output.js";
 import type { CallingTests, StreamTests } from "./tests.js";
@@ -20,7 +21,10 @@ async function testStreams(program: string, { cases }: StreamTests, conditions: 
     const limits = { ...conditions.limits, output: Math.max(conditions.limits.output, 4 * output.length) };
     const ran = await runSandboxed(conditions.sandbox, { kind: "script", program, input }, limits);
     const wrong = difference(ran.output, output, conditions.tolerance);
-    const failure = ran.stopped || ran.status !== 0 ? explainEnd(ran, limits) : wrong && `wrong answer: ${wrong}`;
+    const failure =
+      ran.stopped || ran.status !== 0
+        ? explainEnd(ran, limits)
+        : wrong && `wrong answer: ${wrong}, for ${JSON.stringify(clip(input, 60))}`;
     record(tally, index, failure);
     if (failure !== undefined && !conditions.keepGoing) break;
   }
@@ -30,29 +34,28 @@ async function testStreams(program: string, { cases }: StreamTests, conditions: 
 /** The tests share one run. If a test ends it, the rest get another. */
 async function testCalls(program: string, tests: CallingTests, conditions: Conditions): Promise<Tally> {
   const { sandbox, limits, tolerance, keepGoing } = conditions;
-  const { snippets, calls, entryPoint: entry_point } = tests;
   const tally: Tally = { total: 1, passed: 0, failure: undefined };
-  for (let next = 0; next < tally.total && (keepGoing || tally.failure === undefined); ) {
-    const job = { program, snippets, calls, entry_point, tolerance, skip: next, keep_going: keepGoing };
-    const ran = await runSandboxed(sandbox, { kind: "tests", ...job }, limits);
-    const [started, loaded, ...findings] = ran.report;
-    tally.total = Number(started?.[1]);
-    const unready = ran.report.find(([outcome]) => outcome === "not_loaded");
-    if (unready !== undefined || loaded?.[0] !== "loaded") {
-      const failure = unready && !ran.stopped ? explainError(unready[1]) : explainEnd(ran, limits);
-      return { ...tally, failure: tally.failure ?? failure };
-    }
-
-    const verdicts = findings.filter(([outcome]) => outcome !== "broke");
-    // A limit may be found passed only after the last test, which then takes the blame.
-    if (ran.stopped && next + verdicts.length === tally.total) verdicts.pop();
-    for (const [outcome, detail] of verdicts) {
-      record(tally, next++, outcome === "passed" ? undefined : `${FAILURES[outcome]}: ${detail}`);
-    }
-    if (next < tally.total && (keepGoing || tally.failure === undefined))
-      record(tally, next++, explainEnd(ran, limits));
+  for (let skip = 0; skip < tally.total && (keepGoing || tally.failure === undefined); ) {
+    const job = { kind: "tests", program, ...tests, tolerance, skip, keep_going: keepGoing } as const;
+    const ran = await runSandboxed(sandbox, job, limits);
+    tally.total = Number(detailOf(ran, "started"));
+    for (const failure of failuresOf(ran, tally.total - skip, limits)) record(tally, skip++, failure);
   }
   return tally;
+}
+
+/** For each test that a run has decided, of the `left` that it was given, why it failed if it did. */
+function failuresOf(ran: Ran, left: number, limits: Limits): (string | undefined)[] {
+  if (detailOf(ran, "loaded") === undefined) {
+    const problem = ran.stopped ? undefined : detailOf(ran, "not_loaded");
+    return new Array(left).fill(problem === undefined ? explainEnd(ran, limits) : explainError(problem));
+  }
+  const decided = ran.report
+    .filter(([outcome]) => outcome === "passed" || outcome in FAILURES)
+    .map(([outcome, detail]) => (outcome === "passed" ? undefined : `${FAILURES[outcome]}: ${detail}`));
+  if (decided.length === left && !ran.stopped) return decided;
+  // The test that was running takes the blame, or the last one if a limit was found passed only at the end.
+  return [...decided.slice(0, left - 1), explainEnd(ran, limits)];
 }
 
 function record(tally: Tally, index: number, failure: string | undefined): void {

@@ -2,6 +2,7 @@
 import { adviseMap } from "../../core/fields.js";
 import { isObject, type Json, type JsonObject, jsonOrText, kindOf, stringifyExactly } from "../../core/json.js";
 import type { Rollout } from "../../core/records.js";
+import type { TestsRequest } from "../../sandbox/protocol.js";
 import { RewardError } from "../define.js";
 
 /** The program is run once for each input. */
@@ -10,16 +11,10 @@ export interface StreamTests {
 }
 
 /** The program is loaded, and then called by test code or with lists of arguments. */
-export interface CallingTests {
-  snippets: string[];
-  /** `{inputs, outputs}` as JSON text. */
-  calls: string | null;
-  entryPoint: string | null;
-}
+export type CallingTests = Pick<TestsRequest, "prelude" | "setup" | "snippets" | "calls" | "entry_point">;
 
 export type Tests = StreamTests | CallingTests;
 
-const SETUP = ["setup", "test_setup_code", "test_imports"];
 const SNIPPETS = ["test", "assert_case", "test_list", "tests"];
 const FORMS = "{test, entry_point}, a list of assertions, or {inputs, outputs} with or without fn_name";
 
@@ -47,14 +42,24 @@ export function readTests(reference: Json | undefined, rollout: Rollout): Tests 
   }
   // Text is passed on as it came, which keeps 2.0 a float.
   const calls = typeof reference === "string" ? reference : stringifyExactly({ inputs, outputs });
-  return { snippets: [], calls, entryPoint: nameIn(value, "fn_name") };
+  return { ...preparation(value), snippets: [], calls, entry_point: nameIn(value, "fn_name") };
 }
 
 function fromSnippets(reference: JsonObject, field: string): CallingTests {
-  const snippets = [...SETUP, field].flatMap((name) => (isEmpty(reference[name]) ? [] : reference[name]));
-  if (isEmpty(reference[field])) throw bad("the reference has no tests");
-  if (!snippets.every((snippet) => typeof snippet === "string")) throw bad(`each test must be text; expected ${FORMS}`);
-  return { snippets, calls: null, entryPoint: nameIn(reference, "entry_point") };
+  const snippets = codeIn(reference, field);
+  if (snippets.length === 0) throw bad("the reference has no tests");
+  return { ...preparation(reference), snippets, calls: null, entry_point: nameIn(reference, "entry_point") };
+}
+
+function preparation(reference: JsonObject): Pick<CallingTests, "prelude" | "setup"> {
+  return { prelude: codeIn(reference, "test_imports", "setup"), setup: codeIn(reference, "test_setup_code") };
+}
+
+function codeIn(reference: JsonObject, ...fields: string[]): string[] {
+  const pieces = fields.flatMap((field) => (isEmpty(reference[field]) ? [] : reference[field]));
+  if (!pieces.every((piece) => typeof piece === "string"))
+    throw bad(`${fields.join(" and ")} must be text or a list of it`);
+  return pieces;
 }
 
 function nameIn(reference: JsonObject, field: string): string | null {
@@ -69,7 +74,7 @@ function asStream(value: Json | undefined): string {
   const lines = Array.isArray(value) ? value : [value];
   const odd = lines.findIndex((line) => typeof line === "object");
   if (odd >= 0) throw bad(`an input or output holds ${kindOf(lines[odd])}; without fn_name, it must be text or lines`);
-  return lines.join("\n");
+  return lines.map((line) => (typeof line === "boolean" ? (line ? "True" : "False") : line)).join("\n");
 }
 
 function isEmpty(value: Json | undefined): boolean {

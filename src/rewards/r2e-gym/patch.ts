@@ -1,14 +1,28 @@
-import { fencedBlocks, lastBlock } from "../fences.js";
+import { fencedBlocks } from "../fences.js";
 
 const START = /^(?:diff --git |--- \S.*\n\+\+\+ \S)/m;
+const FILE = /^\+\+\+ (?:b\/)?(\S+)/gm;
 
-/** The last fenced diff, else a bare one, which may be in `<patch>` tags. */
+/** The last fenced diff with those before it that change other files, else a bare one, perhaps in `<patch>` tags. */
 export function patchIn(text: string): string | undefined {
   // A line of context begins with a space, so only a fence that is not indented closes a diff.
-  const diffs = fencedBlocks(text, 0).filter(({ code }) => START.test(code));
-  const from = lastBlock(diffs, ["diff", "patch", "udiff"]) ?? diffs.at(-1)?.code ?? lastTagged(text);
-  const start = from.search(START);
-  return start < 0 ? undefined : `${from.slice(start)}\n`;
+  const fenced = fencedBlocks(text, 0).flatMap(({ code }) => fromItsStart(code) ?? []);
+  if (fenced.length === 0) return fromItsStart(lastTagged(text));
+  const changed = new Set<string>();
+  const parts: string[] = [];
+  for (const diff of fenced.reverse()) {
+    const files = [...diff.matchAll(FILE)].map(([, name = ""]) => name).filter((name) => name !== "/dev/null");
+    // An earlier diff of the same file is a draft, and so is all that came before it.
+    if (files.some((file) => changed.has(file))) break;
+    for (const file of files) changed.add(file);
+    parts.unshift(diff);
+  }
+  return parts.join("");
+}
+
+function fromItsStart(text: string): string | undefined {
+  const start = text.search(START);
+  return start < 0 ? undefined : `${text.slice(start)}\n`;
 }
 
 function lastTagged(text: string): string {

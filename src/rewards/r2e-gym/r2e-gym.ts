@@ -10,15 +10,25 @@ import { explainStop, limitsOf, sandboxOptions, sandboxSettings } from "../../sa
 import { defineDeferred } from "../deferred.js";
 import { type RewardDetails, RewardError } from "../define.js";
 import { noAnswer, reasoningTags } from "../reasoning.js";
-import { lastLine, runSandboxed } from "../sandboxed.js";
+import { detailOf, lastLine, runSandboxed } from "../sandboxed.js";
 import { patchIn } from "./patch.js";
-import { expectedStatuses, reportedStatuses, type Statuses } from "./statuses.js";
+import { expectedStatuses, isVouchedFor, reportedStatuses, type Statuses } from "./statuses.js";
 
 /** The tests, and all that changes how pytest runs them. */
 const TEST_FILES = [
-  ...["/run_tests.sh", "/r2e_tests", "/tests", "/test", "test_*.py", "*_test.py", "conftest.py"],
+  ...["/run_tests.sh", "/r2e_tests", "tests", "tests.py", "/test", "test_*.py", "*_test.py", "conftest.py"],
   ...["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "/pyproject.toml", "/setup.cfg", "/tox.ini"],
-  ...["sitecustomize*", "usercustomize*", "/pytest", "/pytest.*", "/_pytest", "/pluggy", "/pluggy.*"],
+  ...[
+    "sitecustomize*",
+    "usercustomize*",
+    "/pytest",
+    "/pytest.*",
+    "/_pytest",
+    "/pluggy",
+    "/pluggy.*",
+    "*.dist-info",
+    "*.egg-info",
+  ],
 ];
 
 const options = () =>
@@ -54,17 +64,19 @@ export const r2eGym = defineDeferred({
     if (patch === undefined) return noAnswer("no code: there is no patch");
 
     const ran = await runTests({ original, changed }, patch, given);
-    const [outcome, detail] = ran.report.at(-1) ?? [];
-    if (outcome === "not_applied") return noAnswer(`error: the patch does not apply: ${detail}`);
-    const reported = ran.stopped ? undefined : reportedStatuses(ran.output);
-    if (reported !== undefined && outcome === "finished") return compare(expected, reported, Number(detail));
+    const refusal = detailOf(ran, "not_applied");
+    if (refusal !== undefined) return noAnswer(`error: the patch does not apply: ${refusal}`);
+    const reported = reportedStatuses(ran.output);
+    if (reported !== undefined && isSound(ran, reported)) return compare(expected, reported);
 
     // Whether the changes are to blame shows only in how the repository does without them.
-    const finishesUnchanged = await runsToTheEnd(original, given);
+    const { hasXml } = await baseline(original, given);
     if (ran.stopped) return noAnswer(explainStop(ran.stopped, limitsOf(given)));
-    if (reported === undefined || finishesUnchanged)
-      return noAnswer(`error: pytest did not finish: ${lastLine(ran.output)}`);
-    return compare(expected, reported, Number.POSITIVE_INFINITY);
+    if (reported !== undefined && !hasXml) return compare(expected, reported);
+    if (detailOf(ran, "finished") !== undefined && reported !== undefined) {
+      return noAnswer("error: the summary does not agree with pytest's own report");
+    }
+    return noAnswer(`error: ${detailOf(ran, "error") ?? `pytest did not finish: ${lastLine(ran.output)}`}`);
   },
 });
 
@@ -78,37 +90,50 @@ function runTests(
   return runSandboxed({ ...sandboxSettings(given), repository }, job, limitsOf(given));
 }
 
-let trials: LRUCache<string, Promise<boolean>> | undefined;
+/** Whether the summary has the passes of pytest's XML report, which a summary that the code printed does not change. */
+function isSound(ran: Ran, reported: Statuses): boolean {
+  const passed = ran.report.filter(([outcome]) => outcome === "passed").map(([, name]) => name);
+  const listsPasses = passed.length === 0 || [...reported.values()].includes("PASSED");
+  return detailOf(ran, "finished") !== undefined && listsPasses && isVouchedFor(reported, passed);
+}
 
-/** Whether pytest leaves its own count, which a command can turn off. Throws if there is not even a summary. */
-function runsToTheEnd(original: string, given: Options): Promise<boolean> {
-  const trial = async (): Promise<boolean> => {
-    const { stopped, output, report } = await runTests({ original, changed: original }, null, given);
-    // A hang may be the very fault that is to be mended.
-    if (stopped) return true;
-    if (reportedStatuses(output) !== undefined) return report.at(-1)?.[0] === "finished";
-    throw new RewardError(
-      "unavailable",
-      `the tests do not run even without changes: ${lastLine(output) || "no output"}`,
-    );
-  };
-  trials ??= new LRUCache({ max: 1000, ttl: 10 * 60_000 });
+interface Baseline {
+  /** Not if the command names its own file, or runs pytest more than once. */
+  hasXml: boolean;
+}
+
+let baselines: LRUCache<string, Promise<Baseline>> | undefined;
+
+/** How the tests run without changes. It rejects if the fault is in how they are set up. */
+function baseline(original: string, given: Options): Promise<Baseline> {
+  baselines ??= new LRUCache({ max: 1000, ttl: 10 * 60_000 });
   const key = JSON.stringify([original, given]);
-  const result = trials.get(key) ?? trial();
-  trials.set(key, result, { noUpdateTTL: true });
+  const result = baselines.get(key) ?? runTests({ original, changed: original }, null, given).then(baselineOf);
+  baselines.set(key, result, { noUpdateTTL: true });
   return result;
 }
 
-/** `counted` is how many tests passed by pytest's own count, which a summary that the code printed does not change. */
-function compare(expected: Statuses, reported: Statuses, counted: number): RewardDetails {
+function baselineOf(ran: Ran): Baseline {
+  const broken = (why: string) => new RewardError("unavailable", `the tests do not run even without changes: ${why}`);
+  if (detailOf(ran, "loaded") === undefined)
+    throw broken(detailOf(ran, "error") ?? `the copy passed its ${ran.stopped} limit`);
+  // A hang, or a name that conftest.py cannot import, may be the very fault that is to be mended.
+  const lacksName = ran.output.includes("while loading conftest") && !ran.output.includes("ModuleNotFoundError");
+  if (ran.stopped || lacksName) return { hasXml: true };
+  const reported = reportedStatuses(ran.output);
+  if (detailOf(ran, "passed") !== undefined && ![...(reported?.values() ?? [])].includes("PASSED")) {
+    throw broken("the command must let pytest list its passes, as -rA does");
+  }
+  if (reported === undefined) throw broken(lastLine(ran.output) || "no output");
+  return { hasXml: isSound(ran, reported) };
+}
+
+function compare(expected: Statuses, reported: Statuses): RewardDetails {
   const differing = [...expected].filter(([name, status]) => reported.get(name) !== status);
   const metrics = { tests: expected.size, as_expected: expected.size - differing.length };
   for (const [name, status] of differing) {
     const found = reported.get(name) ?? "missing";
     return { value: 0, explanation: `wrong answer: ${name} is ${found}, and should be ${status}`, metrics };
-  }
-  if (counted < [...expected.values()].filter((status) => status === "PASSED").length) {
-    return noAnswer(`error: the summary lists more passes than the ${counted} that pytest counted`);
   }
   return { value: 1, explanation: "passed: every test has its expected status", metrics };
 }
