@@ -4,12 +4,15 @@ import { Command } from "commander";
 import { supportingFiles } from "../config/input.js";
 import { Pipeline } from "../config/pipeline.js";
 import type { Settings } from "../config/settings.js";
+import { ConfigError } from "../core/errors.js";
 import { jsonOrText } from "../core/json.js";
+import type { Log } from "../core/log.js";
 import { groupWriter } from "../io/output.js";
 import { outputFormat } from "../io/output-format.js";
 import { outputFile, Sink, standardOutput } from "../io/sink.js";
 import { guard } from "../server/guard.js";
-import type { Output } from "../server/run.js";
+import type { Output } from "../server/in-memory.js";
+import type { Keeping } from "../server/keeper.js";
 import { createLog, printable } from "../telemetry/log.js";
 import type { Monitor } from "../telemetry/monitor.js";
 import { Exit } from "./exit.js";
@@ -23,6 +26,8 @@ import { Terminal } from "./terminal.js";
 interface ServeFlags extends PipelineFlags {
   host?: string;
   port?: number;
+  state?: string;
+  nats?: string;
   token?: string;
   allowUnauthenticated?: boolean;
   fallback?: number;
@@ -41,6 +46,8 @@ export function serveCommand(): Command {
       "what /get_reward and /slime answer for an unscored rollout (default: 0)",
       jsonOrText,
     )
+    .option("--state <folder>", "store uploads and groups there, so that a crash loses nothing")
+    .option("--nats <url>", "store them on NATS JetStream, for rollscore worker to score")
     .option("--stop-with-stdin", "stop when standard input closes, so as not to outlive the parent process")
     .option("-o, --output <file>", "append finished groups to a file, in the place of /v1/groups")
     .option("--emit <what>", "what -o writes: rows, or groups for one record a group (default: rows)")
@@ -57,16 +64,20 @@ async function serve(flags: ServeFlags): Promise<void> {
   const stops = [stopOnSignals(log), ...(flags.stopWithStdin ? [stopWithStdin()] : [])];
   const settings = await serverSettings(flags);
   const mayCall = guard(settings.server);
+  if ([flags.output, settings.server.state, settings.nats.url].filter(Boolean).length > 1) {
+    throw new ConfigError("only one of --state, --nats and -o can say where groups are kept");
+  }
   const files = new Files(flags, settings);
-  const [pipeline, { Service }, { listen }] = await Promise.all([
+  const [pipeline, keeping, { Service }, { listen }] = await Promise.all([
     Pipeline.start(settings, log),
+    keepingFor(settings, files.output, log),
     import("../server/service.js"),
     import("../server/app.js"),
   ]);
   const started = performance.now();
   try {
     const onRejected = rejectionReporter(log, files.rejects);
-    const service = new Service(pipeline, { output: files.output, onRejected, log });
+    const service = new Service(pipeline, { keeping, writesFile: files.output !== undefined, onRejected, log });
     await serveMetrics(pipeline, log);
     const server = await listen(service, mayCall);
     log.info(`listening on ${server.address}`);
@@ -75,12 +86,20 @@ async function serve(flags: ServeFlags): Promise<void> {
     await Promise.race([failed, ...stops.map((stop) => stop.aborted || once(stop, "abort"))]);
     await Promise.race([failed, service.drain()]);
     await Promise.all([server.close(), ...files.sinks.map((sink) => sink.close())]);
+    await keeping.close();
   } finally {
     await pipeline.close();
   }
   const report = summaries(pipeline.monitor, (performance.now() - started) / 1000);
   if (flags.logFormat === "json") log.info(report);
   else terminal.write(report);
+}
+
+async function keepingFor(settings: Settings, output: Output | undefined, log: Log): Promise<Keeping> {
+  const { server, nats } = settings;
+  if (server.state !== undefined) return (await import("../state/keeping.js")).inFolder(server.state, settings, log);
+  if (nats.url !== undefined) return (await import("../cluster/front.js")).onCluster(settings, log);
+  return (await import("../server/in-memory.js")).inMemory(output);
 }
 
 async function serverSettings(flags: ServeFlags): Promise<Settings> {
@@ -90,6 +109,8 @@ async function serverSettings(flags: ServeFlags): Promise<Settings> {
     ["server.token", flags.token ?? (process.env.ROLLSCORE_TOKEN || undefined)],
     ["server.allow_unauthenticated", flags.allowUnauthenticated],
     ["server.fallback", flags.fallback],
+    ["server.state", flags.state],
+    ["nats.url", flags.nats ?? (process.env.ROLLSCORE_NATS || undefined)],
   ]);
   return { ...settings, plan: { ...settings.plan, timed: true } };
 }

@@ -13,6 +13,7 @@ import type {
   Batch,
   CollectedGroup,
   FinishedGroup,
+  OpenGroups,
   PoolLoad,
   Refused,
   Route,
@@ -26,7 +27,7 @@ import { type Hosts, startHosts } from "../hosts/hosts.js";
 import { batchesOf } from "../io/batches.js";
 import type { Input } from "../io/readers.js";
 import { type AdmitOptions, admit } from "../pipeline/admit.js";
-import { collect } from "../pipeline/collect.js";
+import { type CollectOptions, collect } from "../pipeline/collect.js";
 import { Credits } from "../pipeline/credits.js";
 import { finish } from "../pipeline/finish.js";
 import { resume, resumeGroups } from "../pipeline/resume.js";
@@ -53,6 +54,7 @@ export class Pipeline {
   readonly tally: Tally;
   readonly credits: Credits;
   readonly hosts: Hosts;
+  open: OpenGroups = { count: 0, bytes: 0, find: () => undefined };
   #live = false;
   #leastAhead = 0;
 
@@ -130,7 +132,9 @@ export class Pipeline {
     );
   }
 
-  collect({ guarded = false } = {}): OperatorFunction<Scoring, CollectedGroup[]> {
+  collect(
+    options: Pick<CollectOptions, "guarded" | "absences" | "onUnused"> = {},
+  ): OperatorFunction<Scoring, CollectedGroup[]> {
     const { group, estimator } = this.settings;
     const { resumer } = this.hosts;
     const shared = { credits: this.credits, ordered: !this.#live, alone: estimator === undefined };
@@ -141,9 +145,10 @@ export class Pipeline {
       lateWindowMs: group.late_window,
       maxOpen: group.max_open,
       maxBytes: group.max_bytes,
-      guarded,
+      ...options,
       watch: (open) => {
-        this.tally.open = open;
+        this.open = open;
+        this.tally.open.add(open);
       },
     });
     if (!resumer?.needsGroups) return collected;

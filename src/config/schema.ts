@@ -74,6 +74,7 @@ export const configSchema = section({
     token: z.string({ error: "must be text; put quotes round a number" }).min(1).optional(),
     allow_unauthenticated: z.boolean().default(false),
     allowed_hosts: z.array(z.string().min(1).toLowerCase()).default([]),
+    state: z.string().min(1).optional(),
     fallback: z.number().default(0),
     retry_window: duration.prefault("10m"),
     max_retry_ids: z.int().min(1).max(10_000_000).default(500_000),
@@ -90,6 +91,21 @@ export const configSchema = section({
       "max_buffered_bytes must be at least twice max_body_bytes",
     )
     .prefault({}),
+  nats: section({
+    url: z.string().min(1).optional(),
+    name: z
+      .string()
+      .regex(/^[\w-]{1,32}$/, "expected up to 32 letters, digits, - and _")
+      .default("rollscore"),
+    credentials: z.string().min(1).optional(),
+    ca: z.string().min(1).optional(),
+    certificate: z.string().min(1).optional(),
+    key: z.string().min(1).optional(),
+    partitions: z.int().min(1).max(1024).default(16),
+    replicas: z.int().min(1).max(5).default(1),
+    lease: duration.pipe(z.number().min(1000, "must be at least 1s")).prefault("10s"),
+    max_backlog_bytes: bytes.prefault("4GiB"),
+  }).prefault({}),
   metrics: section({
     port: z.int().min(0).max(65_535).optional(),
     host: z.string().min(1).default("127.0.0.1"),

@@ -15,7 +15,7 @@ export const DEFAULT_REWARD = "math";
 export interface Settings
   extends Pick<
     z.output<typeof configSchema>,
-    "group" | "scoring" | "python" | "input" | "output" | "server" | "metrics"
+    "group" | "scoring" | "python" | "input" | "output" | "server" | "nats" | "metrics"
   > {
   plan: Plan;
   estimator: Estimator | undefined;
@@ -29,7 +29,7 @@ export type ServerSettings = Settings["server"];
 export function resolveSettings(config: Config | JsonObject): Settings {
   const { rubrics = { default: DEFAULT_REWARD }, ...rest } = config as JsonObject;
   const checked = validate(configSchema, expand({ ...rest, rubrics }, process.cwd()));
-  const { plugins, group, scoring, python, input, output, server, metrics } = checked;
+  const { plugins, group, scoring, python, input, output, server, nats, metrics } = checked;
 
   const { estimator: name, ...given } = checked.advantage;
   const estimator = estimators.get(name);
@@ -59,5 +59,23 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     estimatorInput: estimator?.input === undefined ? undefined : { estimator: name, path: estimator.input },
   };
   const configHash = hashValue([specs, name, estimatorOptions, group.size]);
-  return { plan, estimator, estimatorOptions, configHash, group, scoring, python, input, output, server, metrics };
+  return {
+    plan,
+    estimator,
+    estimatorOptions,
+    configHash,
+    group,
+    scoring,
+    python,
+    input,
+    output,
+    server,
+    nats,
+    metrics,
+  };
+}
+
+/** Covers all that must stay the same while rollouts are stored, and be the same on every node that reads them. */
+export function storageHash({ configHash, plan, output }: Settings): string {
+  return hashValue([configHash, plan.map, plan.maxLineBytes, plan.keep, output.drop_flat]);
 }

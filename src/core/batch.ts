@@ -2,7 +2,7 @@
 import type { Observable } from "rxjs";
 import { copyOf } from "./json-writer.js";
 import type { Layout } from "./layout.js";
-import { type ClosedBy, FAILURE_CODES, type Rejection } from "./records.js";
+import { type ClosedBy, FAILURE_CODES, type Rejection, type Score } from "./records.js";
 
 /** Whole lines of JSON in shared memory, unless `layout` says otherwise. */
 export interface Lines {
@@ -33,6 +33,8 @@ export interface Requests {
   /** Absent for the default run. */
   run: string | undefined;
   pieces: Piece[];
+  /** Asks for the placement alone. Its `count` is then 0. */
+  placeOnly?: boolean | undefined;
 }
 
 /** `advantages` is `score` with grouping. */
@@ -44,7 +46,11 @@ export interface Piece {
   /** For the protocols that have no field for it. */
   task: string | undefined;
   firstPosition: number;
+  /** Given where they do not simply count up. */
+  positions?: number[] | undefined;
   count: number;
+  /** Given where no reward function may be called: the score that every term gets. */
+  instead?: Score | undefined;
 }
 
 export interface Batch {
@@ -103,6 +109,8 @@ export interface SpanRecords {
   receipts: string[];
   /** Only in uploads: a hash of the content. */
   fingerprints: number[];
+  /** Only in stored uploads: what the journal knows the record by. */
+  tickets?: number[] | undefined;
 }
 
 export const NO_SIZE = -1;
@@ -226,6 +234,10 @@ export interface CollectedGroup {
   members: ScoredRollout[];
   /** Those of its records, if they came with any. */
   receipts: string[] | undefined;
+  /** Those of its records and its markers, if they are stored. */
+  tickets: number[] | undefined;
+  /** The count that closes it, unless a time-out comes first. */
+  closesAt: number;
   /** When its first rollout arrived, and when whatever closed it did. */
   firstAt: number;
   closedAt: number;

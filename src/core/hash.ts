@@ -10,7 +10,7 @@ export function hashValue(value: unknown): string {
   return hashText(stringifyJson(withSortedKeys(value)));
 }
 
-/** Like `hashValue`, as a number and several times faster on long text, since nothing is escaped. It is never stored. */
+/** Like `hashValue`, as a number and several times faster on long text, since nothing is escaped. Journals store it. */
 export function fingerprint(value: unknown): number {
   return Number.parseInt(hashText(spelt(value)).slice(0, 13), 16);
 }

@@ -106,21 +106,27 @@ function standing({ members, advantages, closedBy, flat, late }: Standing, corre
 }
 
 /** One record for a group. Its id comes from its identity and its members' ids, so it is the same on every delivery. */
-export function writeGroup(out: JsonWriter, group: FinishedGroup, configHash: string, cursor?: string): void {
+export function writeGroup(out: JsonWriter, group: FinishedGroup, configHash: string): void {
   const { closedBy, flat, late, mean, std, members } = group;
   const [key] = group.key.split("\n");
   const ids = members.map(({ bytes, start, gap }) => bytesOf(bytes, start, gap).toString().split(`,"group":`)[0]);
-  const summary = { closed_by: closedBy, flat, late: late || undefined, mean, std, config_hash: configHash, cursor };
+  const summary = { closed_by: closedBy, flat, late: late || undefined, mean, std, config_hash: configHash };
   out.json(`{"id":"${hashText(key + ids.sort().join())}",${key},${JSON.stringify(summary).slice(1, -1)},"rollouts":[`);
   writeRows(out, group, ",");
   out.length--;
   out.json("]}");
 }
 
-export function groupText(group: FinishedGroup, configHash: string): string {
+export function groupRecords(groups: readonly FinishedGroup[], configHash: string): Buffer[] {
   const out = new JsonWriter();
-  writeGroup(out, group, configHash);
-  return out.take().toString();
+  return groups.map((group) => {
+    writeGroup(out, group, configHash);
+    return out.take();
+  });
+}
+
+export function groupText(group: FinishedGroup, configHash: string): string {
+  return groupRecords([group], configHash).join();
 }
 
 /** The scores that a worker wrote into a row. */

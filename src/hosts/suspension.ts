@@ -40,8 +40,8 @@ export class Suspension implements Request {
     const { rubric, hosted, late } = this.course;
     for (; this.#at < rubric.order.length; this.#at++) {
       const index = rubric.order[this.#at] as number;
-      // The first term has no condition.
-      const isDue = this.#at === 0 && hosted[index] !== undefined;
+      // The first term has no condition, and has a score already only if the draft was stored.
+      const isDue = this.#at === 0 && hosted[index] !== undefined && this.original.terms[index]?.outcome === "skipped";
       if (late[index] || (!isDue && this.fillIn(index))) continue;
       const { term, lane } = hosted[index] as Hosted;
       lane.calls.add(term, this);

@@ -20,7 +20,10 @@ export interface AdmitOptions {
 export function admit(source: AsyncIterable<Batch | Refused>, options: AdmitOptions): Observable<Admitted> {
   return new Observable((subscriber) => {
     void pump(source[Symbol.asyncIterator](), subscriber, options);
-    return () => options.credits.close();
+    return () => {
+      options.credits.close();
+      options.onPause?.(false);
+    };
   });
 }
 

@@ -12,6 +12,7 @@ import {
 import { now } from "../core/clock.js";
 import type { Credits } from "./credits.js";
 import { type Gathering, Membership, type MembershipOptions } from "./membership.js";
+import { Tickets } from "./tickets.js";
 
 export interface CollectOptions extends MembershipOptions {
   credits: Credits;
@@ -23,6 +24,8 @@ export interface CollectOptions extends MembershipOptions {
   guarded?: boolean;
   /** Is given a live view of the open groups. */
   watch?: (open: OpenGroups) => void;
+  /** Hears of a stored marker that no group needs. */
+  onUnused?: ((ticket: number) => void) | undefined;
 }
 
 /** What a waiting rollout costs beside its row's text. */
@@ -56,6 +59,7 @@ class Collector implements OpenGroups {
   failure: unknown;
   readonly #options: CollectOptions;
   readonly #membership: Membership;
+  readonly #tickets: Tickets;
   readonly #seatings = new Map<Placement, Seating & { unscored: number }>();
   /** Groups due to be emitted. In ordered output they join on closing, and wait here for their scores. */
   readonly #due: Gathering[] = [];
@@ -66,6 +70,7 @@ class Collector implements OpenGroups {
 
   constructor(options: CollectOptions) {
     this.#options = options;
+    this.#tickets = new Tickets(options.timeoutMs, (ticket) => options.onUnused?.(ticket));
     this.#membership = new Membership(options, (group) => {
       this.#anyClosed = true;
       this.#openBytes -= group.bytes;
@@ -91,8 +96,10 @@ class Collector implements OpenGroups {
       this.#membership.arrivedAt = event.type === "placed" ? event.placement.arrivedAt : now();
     if (event.type === "placed") this.#seat(event.placement);
     else if (event.type === "scores") this.#fill(event);
-    else if (event.type === "tick") this.#membership.advanceTo(event.time);
-    else if (event.type === "end") {
+    else if (event.type === "tick") {
+      this.#membership.advanceTo(event.time);
+      this.#tickets.advanceTo(event.time);
+    } else if (event.type === "end") {
       this.#membership.closeAll(event.closedBy);
       this.failure ??= event.error;
     }
@@ -107,10 +114,15 @@ class Collector implements OpenGroups {
       const key = keys[span] as string;
       const count = counts[span] as number;
       const size = sizes[span] as number;
-      if (count === 0) this.#membership.mark(key, size);
+      const ticket = placement.records?.tickets?.[span];
+      if (count === 0) {
+        const group = this.#membership.mark(key, size);
+        if (ticket !== undefined) this.#tickets.addMarker(ticket, key, group);
+      }
       for (let left = count; left > 0; ) {
         const route = placement.routes[placement.routeOf[groups.length] as number] as Route;
         const [group, taken] = this.#membership.join(key, left, size, route, placement.stepFile?.id);
+        if (ticket !== undefined) this.#tickets.addRecord(ticket, group);
         const receipt = placement.records?.receipts[span];
         if (receipt) {
           group.receipts ??= [];

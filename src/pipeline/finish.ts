@@ -17,7 +17,7 @@ export function finish(options: FinishOptions): OperatorFunction<CollectedGroup[
 }
 
 export function finishGroup(group: CollectedGroup, options: FinishOptions): FinishedGroup {
-  const { key, route, closedBy, late, members, receipts, firstAt, closedAt } = group;
+  const { key, route, closedBy, late, members, receipts, tickets, closesAt, firstAt, closedAt } = group;
   const rewards: number[] = [];
   for (const { reward } of members) if (reward !== null) rewards.push(reward);
   const spread = moments(rewards);
@@ -39,6 +39,8 @@ export function finishGroup(group: CollectedGroup, options: FinishOptions): Fini
     late,
     members,
     receipts,
+    tickets,
+    closesAt,
     firstAt,
     closedAt,
     flat,

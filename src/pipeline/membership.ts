@@ -10,15 +10,17 @@ export interface MembershipOptions {
   maxOpen: number;
   /** Makes each rollout a group by itself, for the estimator `none`. */
   alone?: boolean;
+  /** The groups that timed out before a restart, and still expect stragglers. */
+  absences?: readonly Absence[] | undefined;
 }
+
+export type Absence = [key: string, joined: number, closesAt: number];
 
 export interface Gathering extends CollectedGroup {
   /** How many have joined. `members` fills in as their scores arrive. */
   joined: number;
   unscored: number;
   closed: boolean;
-  /** The count that closes it, for the reason in `closedBy`. */
-  closesAt: number;
   openedAt: number;
   /** The memory that it holds while open. */
   bytes: number;
@@ -54,6 +56,8 @@ export class Membership {
   constructor(options: MembershipOptions, onClose: (group: Gathering) => void) {
     this.#options = options;
     this.#onClose = onClose;
+    for (const [key, joined, closesAt] of options.absences ?? [])
+      this.#timedOut.set(key, { joined, closesAt, since: 0 });
   }
 
   get open(): number {
@@ -79,8 +83,8 @@ export class Membership {
     return [group, taken];
   }
 
-  /** A marker closes its group, once as many rollouts as it states have come. */
-  mark(key: string, size: number): void {
+  /** A marker closes its group, once as many rollouts as it states have come. Returns the group that it is for. */
+  mark(key: string, size: number): Gathering | "next" | undefined {
     const group = this.#open.get(key);
     const absent = this.#timedOut.get(key);
     if (group !== undefined) {
@@ -93,7 +97,9 @@ export class Membership {
       if (absent.joined >= size) this.#timedOut.delete(key);
     } else if (size > 0 && size !== this.#options.size && size !== this.#trailed.get(key)) {
       this.#remember(this.#announced, key, size);
+      return "next";
     }
+    return group;
   }
 
   advanceTo(time: number): void {
@@ -135,6 +141,7 @@ export class Membership {
       late: false,
       members: [],
       receipts: undefined,
+      tickets: undefined,
       firstAt: this.arrivedAt,
       closedAt: this.arrivedAt,
       joined: 0,

@@ -8,7 +8,7 @@ export interface ReceiptOptions {
 
 /** Remembers which records a run has taken, so that a retry counts once. */
 export class Receipts {
-  readonly #options: Required<ReceiptOptions>;
+  readonly options: Required<ReceiptOptions>;
   readonly #fingerprints = new Map<string, number>();
   /** The receipts of acknowledged groups, oldest first from `#first`, and when each expires. */
   #released: string[] = [];
@@ -16,7 +16,7 @@ export class Receipts {
   #first = 0;
 
   constructor({ windowMs, most, clock = () => performance.now() }: ReceiptOptions) {
-    this.#options = { windowMs, most, clock };
+    this.options = { windowMs, most, clock };
   }
 
   get size(): number {
@@ -35,7 +35,7 @@ export class Receipts {
   /** Starts the window for the receipts of an acknowledged group. */
   release(receipts: readonly string[] | undefined): void {
     if (receipts === undefined) return;
-    const expiry = this.#options.clock() + this.#options.windowMs;
+    const expiry = this.options.clock() + this.options.windowMs;
     for (const receipt of receipts) {
       this.#released.push(receipt);
       this.#expiries.push(expiry);
@@ -43,8 +43,8 @@ export class Receipts {
   }
 
   expire(): void {
-    const now = this.#options.clock();
-    const overflow = this.#released.length - this.#options.most;
+    const now = this.options.clock();
+    const overflow = this.#released.length - this.options.most;
     while (this.#first < overflow || (this.#expiries[this.#first] ?? Number.POSITIVE_INFINITY) <= now) {
       this.#fingerprints.delete(this.#released[this.#first++] as string);
     }

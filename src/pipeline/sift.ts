@@ -49,6 +49,7 @@ function without(original: Placement, kept: boolean[]): Sifted {
       lines: ofSpans(records.lines),
       receipts: ofSpans(records.receipts),
       fingerprints: ofSpans(records.fingerprints),
+      tickets: records.tickets && ofSpans(records.tickets),
     },
     routeOf: ofRollouts(original.routeOf),
     lineOf: ofRollouts(original.lineOf),

@@ -1,6 +1,6 @@
 // Gathers waiting requests into batches. It never waits for more: a batch is whatever came while workers were busy.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Batch, Lines, Placement, Protocol } from "../core/batch.js";
+import type { Batch, Lines, Piece, Placement } from "../core/batch.js";
 import { now } from "../core/clock.js";
 import { type Frame, type Layout, shareOf } from "../core/layout.js";
 import type { Rejection } from "../core/records.js";
@@ -12,11 +12,8 @@ import { shuttingDown } from "./errors.js";
 export type Records = JsonRecords | ArrowRecords;
 
 /** The records of one request, or of one stretch of a long upload. */
-export interface Parcel {
+export interface Parcel extends Omit<Piece, "count"> {
   records: Records;
-  protocol: Protocol;
-  task: string | undefined;
-  firstPosition: number;
   /** Asked before each batch. Once it is true, the records that have not left yet are dropped. */
   withdrawn(): boolean;
 }
@@ -44,6 +41,12 @@ interface Waiting<Item> {
   row: number;
 }
 
+export interface IntakeOptions {
+  /** Keeps each parcel whole and in its turn, for input that may have to be read again in the same order. */
+  inOrder?: boolean;
+  placeOnly?: boolean;
+}
+
 const buffers = new SharedBuffers();
 
 export function countOf(records: Records): number {
@@ -59,6 +62,7 @@ export function lineOf(records: Records, index: number): number {
 
 export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
   readonly #run: string | undefined;
+  readonly #options: IntakeOptions;
   readonly #batchBytes: () => number;
   readonly #waiting: Waiting<Item>[] = [];
   /** The shares of each batch that has left and is not yet placed. */
@@ -66,8 +70,9 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
   #ended = false;
   #wake = (): void => {};
 
-  constructor(run: string | undefined, batchBytes: () => number) {
+  constructor(run: string | undefined, batchBytes: () => number, options: IntakeOptions = {}) {
     this.#run = run;
+    this.#options = options;
     this.#batchBytes = batchBytes;
   }
 
@@ -169,19 +174,21 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
     const share = { parcel: first.parcel, from: first.sent, count, firstSpan: 0, endSpan: 0, rejections: [] };
     this.#waiting.shift();
     first.sent += count;
-    if (first.sent < first.count) this.#waiting.push(first);
+    if (first.sent < first.count) this.#waiting[this.#options.inOrder ? "unshift" : "push"](first);
     return share;
   }
 
   #lines(bytes: Uint8Array, shares: Share<Item>[], layout: Layout, arrivedAt: number): Lines {
     this.#unplaced.push(shares);
-    const pieces = shares.map(({ parcel: { protocol, task, firstPosition }, from, count }) => ({
+    const pieces = shares.map(({ parcel: { protocol, task, firstPosition, positions, instead }, from, count }) => ({
       protocol,
       task,
       firstPosition: firstPosition + from,
+      positions: positions?.slice(from, from + count),
       count,
+      instead,
     }));
-    const requests = { run: this.#run, pieces };
+    const requests = { run: this.#run, pieces, placeOnly: this.#options.placeOnly };
     return { bytes, layout, file: "a request", firstLine: 0, firstPosition: 0, requests, arrivedAt };
   }
 }

@@ -5,6 +5,7 @@ import { lineTooLong, NEWLINE } from "../core/lines.js";
 import { lineRecords } from "../io/records.js";
 import { type Charge, SMALL_BYTES } from "./budget.js";
 import { HttpError, shuttingDown, unreadable } from "./errors.js";
+import { rejectFrom } from "./keeper.js";
 import type { Run } from "./run.js";
 import type { Service } from "./service.js";
 import type { Upload } from "./uploads.js";
@@ -45,18 +46,17 @@ export async function longUpload({ request, run, upload, charge, service }: Long
     let lines = ending;
     if (partialBytes <= maxLineBytes) lines = Buffer.concat([...held, ending]);
     else {
-      const rejection = { line: line++, reason: lineTooLong(maxLineBytes) };
-      upload.rejected.push(rejection);
-      run.pipeline.tally.addRejected(1);
-      service.options.onRejected({ file: "a request", ...rejection, text: "" });
+      const rejection = { file: "a request", line: line++, reason: lineTooLong(maxLineBytes), text: "" };
+      rejectFrom(upload, rejection, { run: run.name, pipeline: run.pipeline, onRejected: service.options.onRejected });
       lines = ending.subarray(ending.indexOf(NEWLINE) + 1);
     }
     [partial, partialBytes, deadline] = [[], 0, undefined];
     const [records, nextLine] = await lineRecords(lines, line, Number.POSITIVE_INFINITY).catch(unreadable);
     // Not reading is how a stream is pushed back.
-    const mustWait = (): boolean => run.full && !service.draining.aborted && !request.socket.destroyed;
+    const mustWait = (): boolean =>
+      run.keeper.congestion !== undefined && !service.draining.aborted && !request.socket.destroyed;
     while (records.starts.length > 0 && mustWait()) await sleep(FULL_POLL_MS);
-    await service.run(run.name).uploads.add(records, upload);
+    await service.run(run.name).keeper.add(records, upload);
     line = nextLine;
     if (upload.rejected.length > max_records) throw new HttpError(400, `more than ${max_records} lines were rejected`);
   };

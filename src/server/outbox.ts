@@ -1,12 +1,11 @@
 import { randomBytes } from "node:crypto";
-import type { Settings } from "../config/settings.js";
-import type { FinishedGroup } from "../core/batch.js";
-import { JsonWriter } from "../core/json-writer.js";
-import { writeGroup } from "../core/row.js";
+import type { ServerSettings } from "../config/settings.js";
+import { firstWhere } from "../core/search.js";
 import { badField, HttpError } from "./errors.js";
 
 /** A finished group that waits to be acknowledged. */
 export interface Entry {
+  number: number;
   cursor: string;
   json: Buffer;
   receipts: string[] | undefined;
@@ -16,43 +15,52 @@ export interface Entry {
 const ENTRY_BYTES = 300;
 const CHUNK_BYTES = 2 ** 18;
 
-/** A run's finished groups, numbered from 1, until its consumer acknowledges them. */
+export function newStoreId(): string {
+  return randomBytes(8).toString("hex");
+}
+
+/** A run's finished groups, by ascending numbers, until its consumer acknowledges them. */
 export class Outbox {
+  /** Cursors carry it, so that one from another store or run is never mistaken for ours. */
+  readonly store: string;
   bytes = 0;
-  /** The last group that was handed to a consumer. */
+  /** The number of the last group that was added, and of the last that was handed to a consumer. */
+  last = 0;
   delivered = 0;
-  /** Cursors carry it, so that one from another process or run is never mistaken for ours. */
-  readonly #store = randomBytes(8).toString("hex");
-  readonly #settings: Settings;
+  acknowledged = 0;
+  readonly #settings: ServerSettings;
   readonly #entries: Entry[] = [];
   readonly #watchers = new Set<() => void>();
-  #acknowledged = 0;
   #ended = false;
 
-  constructor(settings: Settings) {
+  constructor(settings: ServerSettings, store = newStoreId()) {
     this.#settings = settings;
+    this.store = store;
   }
 
   get size(): number {
     return this.#entries.length;
   }
 
-  get last(): number {
-    return this.#acknowledged + this.size;
+  get undelivered(): number {
+    return this.size - this.#indexAfter(this.delivered);
   }
 
   get full(): boolean {
-    const { max_unacknowledged, max_unacknowledged_bytes } = this.#settings.server;
+    const { max_unacknowledged, max_unacknowledged_bytes } = this.#settings;
     return this.size >= max_unacknowledged || this.bytes >= max_unacknowledged_bytes;
   }
 
-  add(groups: readonly FinishedGroup[]): void {
-    const out = new JsonWriter();
-    for (const group of groups) {
-      const cursor = `${this.#store}-${this.last + 1}`;
-      writeGroup(out, group, this.#settings.configHash, cursor);
-      this.bytes += out.length + ENTRY_BYTES;
-      this.#entries.push({ cursor, json: out.take(), receipts: group.receipts });
+  /** Groups' records, numbered from `first`. Any that are acknowledged already are left out. */
+  add(first: number, records: readonly Buffer[], receipts: (string[] | undefined)[] = []): void {
+    for (const [index, record] of records.entries()) {
+      const number = first + index;
+      if (number <= this.last) continue;
+      const cursor = `${this.store}-${number}`;
+      const json = Buffer.concat([record.subarray(0, -1), Buffer.from(`,"cursor":"${cursor}"}`)]);
+      this.bytes += json.length + ENTRY_BYTES;
+      this.#entries.push({ number, cursor, json, receipts: receipts[index] });
+      this.last = number;
     }
     this.#notify();
   }
@@ -63,19 +71,25 @@ export class Outbox {
     this.#notify();
   }
 
+  knows(cursor: unknown): boolean {
+    const [store, number] = partsOf(cursor);
+    return store === this.store && number <= this.last;
+  }
+
   /** The number of the group that a cursor names. `field` is where the request has it. */
   numberOf(cursor: unknown, field: string): number {
-    const [, store, number] = /^([\da-f]{16})-(\d{1,15})$/.exec(typeof cursor === "string" ? cursor : "") ?? [];
+    const [store, number] = partsOf(cursor);
     if (store === undefined) throw badField(field, "expected the cursor of a group from /v1/groups");
-    if (store === this.#store && Number(number) <= this.last) return Number(number);
+    if (this.knows(cursor)) return number;
     const message = "the cursor is from another run, or from before a restart that lost its groups";
     throw new HttpError(409, `${field}: ${message}`, { field });
   }
 
   /** Removes the groups up to a number, and returns them. */
   acknowledge(upTo: number): Entry[] {
-    const released = this.#entries.splice(0, Math.max(0, upTo - this.#acknowledged));
-    this.#acknowledged += released.length;
+    const released = this.#entries.splice(0, this.#indexAfter(upTo));
+    this.acknowledged = Math.max(this.acknowledged, upTo);
+    this.last = Math.max(this.last, upTo);
     for (const { json } of released) this.bytes -= json.length + ENTRY_BYTES;
     this.#notify();
     return released;
@@ -84,9 +98,11 @@ export class Outbox {
   /** The unacknowledged groups that are there now, after a number. */
   *existing(after: number): Generator<Entry[]> {
     const { last } = this;
-    for (let at = after; Math.max(at, this.#acknowledged) < last; ) {
-      const chunk = this.#chunk(at, last);
-      at = Math.max(at, this.#acknowledged) + chunk.length;
+    for (
+      let chunk = this.#chunk(after, last);
+      chunk.length > 0;
+      chunk = this.#chunk((chunk.at(-1) as Entry).number, last)
+    ) {
       yield chunk;
     }
   }
@@ -95,11 +111,15 @@ export class Outbox {
   async *follow(after: number, quietMs: number, stop: AbortSignal): AsyncGenerator<Entry[]> {
     for (let at = after; !stop.aborted; ) {
       const chunk = this.#chunk(at, this.last);
-      at = Math.max(at, this.#acknowledged) + chunk.length;
+      at = chunk.at(-1)?.number ?? at;
       if (chunk.length > 0) yield chunk;
       else if (this.#ended) return;
       else if (!(await this.changed(quietMs, stop))) yield [];
     }
+  }
+
+  watch(onChange: () => void): void {
+    this.#watchers.add(onChange);
   }
 
   /** Waits for anything to be added or acknowledged, and tells whether that came in time. */
@@ -119,16 +139,24 @@ export class Outbox {
   }
 
   #chunk(after: number, last: number): Entry[] {
-    const start = Math.max(0, after - this.#acknowledged);
+    const [start, most] = [this.#indexAfter(after), this.#indexAfter(last)];
     let end = start;
-    for (let bytes = 0; end < last - this.#acknowledged && bytes < CHUNK_BYTES; end++) {
-      bytes += (this.#entries[end] as Entry).json.length;
-    }
-    if (end > start) this.delivered = Math.max(this.delivered, this.#acknowledged + end);
-    return this.#entries.slice(start, end);
+    for (let bytes = 0; end < most && bytes < CHUNK_BYTES; end++) bytes += (this.#entries[end] as Entry).json.length;
+    const chunk = this.#entries.slice(start, end);
+    this.delivered = Math.max(this.delivered, chunk.at(-1)?.number ?? 0);
+    return chunk;
+  }
+
+  #indexAfter(number: number): number {
+    return firstWhere(this.#entries, (entry) => entry.number > number);
   }
 
   #notify(): void {
     for (const watcher of this.#watchers) watcher();
   }
+}
+
+function partsOf(cursor: unknown): [store: string | undefined, number: number] {
+  const [, store, number] = /^([\da-f]{16})-(\d{1,15})$/.exec(typeof cursor === "string" ? cursor : "") ?? [];
+  return [store, Number(number)];
 }

@@ -30,15 +30,16 @@ export class Room {
     return this.#find(key) !== undefined;
   }
 
-  /** A count of 0 is a marker. */
-  take(key: string, count: number, statedSize: number): boolean {
+  /** A count of 0 is a marker. What is `owed` always fits. */
+  take(key: string, count: number, statedSize: number, owed: boolean): boolean {
     const before = this.#find(key);
     if (count === 0 && before === undefined) return true;
     const joined = (before?.joined ?? 0) + count;
     const closesAt = statedSize !== NO_SIZE || count === 0 ? statedSize : (before?.closesAt ?? this.#defaultSize);
     const after = joined >= closesAt ? undefined : { joined, closesAt };
     const opened = Number(after !== undefined) - Number(before !== undefined);
-    if ((count > 0 && this.#overBytes) || (opened > 0 && this.#count >= this.#limits.max_open)) return false;
+    const overflows = (count > 0 && this.#overBytes) || (opened > 0 && this.#count >= this.#limits.max_open);
+    if (overflows && !owed) return false;
     this.#touched.set(key, after);
     this.#count += opened;
     this.#undo.push(() => {

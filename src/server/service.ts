@@ -5,14 +5,20 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../config/pipeline.js";
 import type { ServerSettings } from "../config/settings.js";
 import type { Log } from "../core/log.js";
+import type { Rejection } from "../core/records.js";
 import { sumOf } from "../core/sum.js";
 import { DEFAULT_RUN } from "../telemetry/monitor.js";
 import { Counts } from "../telemetry/totals.js";
 import { Budget } from "./budget.js";
 import { badField, HttpError, shuttingDown } from "./errors.js";
-import { Run, type RunOptions } from "./run.js";
+import type { Keeping } from "./keeper.js";
+import { Run } from "./run.js";
 
-export interface ServiceOptions extends RunOptions {
+export interface ServiceOptions {
+  keeping: Keeping;
+  /** Whether groups go to a file, and not to consumers. */
+  writesFile: boolean;
+  onRejected(rejection: Rejection): void;
   log: Log;
 }
 
@@ -48,12 +54,13 @@ export class Service {
       const runs = [...this.#runs.values()];
       return {
         bufferedBytes: this.budget.used + sumOf(runs, ({ outbox }) => outbox.bytes),
-        queuedRecords: sumOf(runs, ({ scorer, uploads }) => scorer.intake.queuedRecords + uploads.intake.queuedRecords),
+        queuedRecords: sumOf(runs, ({ scorer, keeper }) => scorer.intake.queuedRecords + keeper.queuedRecords),
         unacknowledged: runs.map(({ name, outbox }) => [name, outbox.size]),
         responses: this.responses,
         fallbacks: this.fallbacks,
       };
     };
+    for (const name of options.keeping.runs) this.#open(name);
   }
 
   /** Aborts when the server stops admitting. */
@@ -84,11 +91,12 @@ export class Service {
   }
 
   async #handOver({ name, outbox, hasConsumer }: Run): Promise<void> {
+    if (this.options.keeping.lasts) return;
     for (let progress = hasConsumer; progress && outbox.size > 0; ) {
       const { delivered } = outbox;
       progress = (await outbox.changed(GRACE_MS)) || outbox.delivered > delivered;
     }
-    const lost = Math.min(outbox.size, outbox.last - outbox.delivered);
+    const lost = outbox.undelivered;
     if (lost > 0)
       this.options.log.warn(`run ${name}: no consumer took the last ${lost} of its groups; -o FILE keeps them`);
   }
@@ -98,7 +106,12 @@ export class Service {
       throw badField("run", "expected a name of 1 to 128 characters");
     if (this.#ended) throw shuttingDown();
     if (this.#runs.size >= this.settings.max_runs) this.#forgetOne();
-    const run = new Run(name, this.pipeline, this.options);
+    return this.#open(name);
+  }
+
+  #open(name: string): Run {
+    const { keeping, onRejected } = this.options;
+    const run = new Run({ run: name, pipeline: this.pipeline, onRejected }, keeping);
     run.done.catch(this.#fail);
     this.#runs.set(name, run);
     return run;
@@ -109,7 +122,7 @@ export class Service {
     if (run === undefined) {
       throw new HttpError(429, `${this.#runs.size} runs are in use; see server.max_runs`, { field: "run" });
     }
-    run.end();
+    run.end(true);
     this.#runs.delete(run.name);
     this.pipeline.monitor.runs.delete(run.name);
   }

@@ -1,14 +1,15 @@
 // The lane for rollouts that are taken in now and delivered with their groups.
+import { identity, type MonoTypeOperatorFunction, pipe, Subject, takeUntil } from "rxjs";
 import type { Pipeline } from "../config/pipeline.js";
-import type { FinishedGroup, Placement, SpanRecords } from "../core/batch.js";
+import type { FinishedGroup, Placement, Scoring, SpanRecords } from "../core/batch.js";
 import type { Rejection } from "../core/records.js";
-import { Receipts } from "../pipeline/receipts.js";
+import type { CollectOptions } from "../pipeline/collect.js";
+import type { Receipts } from "../pipeline/receipts.js";
 import { sift } from "../pipeline/sift.js";
 import { HttpError } from "./errors.js";
 import { countOf, Intake, lineOf, type Parcel, type Records, type Share } from "./intake.js";
 import { Room } from "./room.js";
 
-/** So many rollouts are accepted without delay, however slow their rewards. */
 const ACCEPTED_AHEAD = 4096;
 export const OTHER_CONTENT =
   "this id is already in this group with other content; if the prompt was sampled again, send its step";
@@ -20,7 +21,14 @@ export class Upload {
   readonly rejected: Pick<Rejection, "line" | "reason">[] = [];
 }
 
-interface Stretch extends Parcel {
+/** What is known of records that were stored before they came here. */
+export interface Stored extends Pick<Parcel, "positions" | "instead"> {
+  tickets: number[];
+  /** Set if their sender has been answered already, so that they cannot be refused. Tells whether to leave them for later. */
+  owed?: (() => boolean) | undefined;
+}
+
+interface Stretch extends Parcel, Partial<Stored> {
   upload: Upload;
   unplaced: number;
   refused: boolean;
@@ -28,46 +36,63 @@ interface Stretch extends Parcel {
   reject(error: HttpError): void;
 }
 
+/** How a journal follows the lane. */
+export interface Journalling extends Pick<CollectOptions, "absences" | "onUnused"> {
+  /** Sees the records that were let in, before the terms in other processes are called. */
+  admitted: MonoTypeOperatorFunction<Scoring>;
+  scored: MonoTypeOperatorFunction<Scoring>;
+}
+
 export interface UploadsOptions {
   run: string | undefined;
+  receipts: Receipts;
   deliver(groups: FinishedGroup[]): void;
+  /** Gets each group that `--drop-flat` leaves out. */
+  drop(group: FinishedGroup): void;
   pushingBack(): boolean;
   onRejected(rejection: Rejection): void;
+  /** How many rollouts are accepted without delay, however slow their rewards. */
+  ahead?: number | undefined;
+  journal?: Journalling;
 }
 
 export class Uploads {
   /** Settles when the lane has drained and its groups are out, or it has failed. */
   readonly done: Promise<void>;
   readonly intake: Intake<Stretch>;
-  readonly receipts: Receipts;
+  readonly #receipts: Receipts;
   readonly #pipeline: Pipeline;
   readonly #options: UploadsOptions;
+  readonly #abandoned = new Subject<void>();
   /** Counted over all requests, so that default ids differ within a run. */
   #position = 0;
   #unfinished = 0;
 
   constructor(pipeline: Pipeline, options: UploadsOptions) {
-    const { retry_window, max_retry_ids } = pipeline.settings.server;
+    const { journal, pushingBack, ahead = ACCEPTED_AHEAD } = options;
     this.#pipeline = pipeline;
     this.#options = options;
-    this.intake = new Intake(options.run, () => pipeline.batchBytes);
-    this.receipts = new Receipts({ windowMs: retry_window, most: max_retry_ids });
+    this.#receipts = options.receipts;
+    this.intake = new Intake(options.run, () => pipeline.batchBytes, { inOrder: journal !== undefined });
     const gate = sift((placement) => this.#admit(placement));
-    const dropped = ({ members, receipts }: FinishedGroup): void => {
-      this.#unfinished -= members.length;
-      this.receipts.release(receipts);
+    const dropped = (group: FinishedGroup): void => {
+      this.#unfinished -= group.members.length;
+      options.drop(group);
     };
     this.done = pipeline
-      .admitBatches(this.intake, { live: true, pushingBack: options.pushingBack, leastAhead: ACCEPTED_AHEAD })
+      .admitBatches(this.intake, { live: true, pushingBack, leastAhead: ahead })
       .pipe(
-        pipeline.score(() => {}, gate),
-        pipeline.collect({ guarded: true }),
+        pipeline.score(() => {}, pipe(gate, journal?.admitted ?? identity)),
+        journal?.scored ?? identity,
+        pipeline.collect({ guarded: true, absences: journal?.absences, onUnused: journal?.onUnused }),
         pipeline.finish(dropped),
+        takeUntil(this.#abandoned),
       )
       .forEach((groups) => {
         for (const { members } of groups) this.#unfinished -= members.length;
         options.deliver(groups);
-      });
+      })
+      .finally(() => pipeline.tally.open.delete(pipeline.open));
   }
 
   get busy(): boolean {
@@ -75,28 +100,34 @@ export class Uploads {
   }
 
   /** Resolves once each record is counted in `upload`, which is before it is scored. */
-  add(records: Records, upload: Upload): Promise<void> {
+  add(records: Records, upload: Upload, stored?: Stored): Promise<void> {
     return new Promise((resolve, reject) => {
       const unplaced = countOf(records);
       if (unplaced === 0) return resolve();
-      const where = { protocol: "upload", task: undefined, firstPosition: this.#position } as const;
-      const withdrawn = (): boolean => stretch.refused;
+      const where = { protocol: "upload", task: undefined, firstPosition: this.#position, ...stored } as const;
+      const withdrawn = (): boolean => stretch.refused || stretch.owed?.() === true;
       const stretch: Stretch = { records, ...where, upload, unplaced, refused: false, resolve, reject, withdrawn };
       this.intake.add(stretch);
       this.#position += unplaced;
     });
   }
 
-  /** Groups that are still open close as `shutdown`. */
+  /** Groups that are still open close as `shutdown`, unless a journal keeps them. */
   end(): void {
     this.#pipeline.credits.close();
     this.intake.end();
   }
 
+  /** Stops at once, and delivers nothing more. */
+  abandon(): void {
+    this.#abandoned.next();
+    this.end();
+  }
+
   #admit(placement: Placement): boolean[] {
-    this.receipts.expire();
+    this.#receipts.expire();
     const kept = placement.spans.keys.map(() => false);
-    const room = new Room(this.#pipeline.tally.open, this.#pipeline.settings);
+    const room = new Room(this.#pipeline.open, this.#pipeline.settings);
     let line = 0;
     for (const share of this.intake.sharesOf(placement)) {
       if (!share.parcel.refused) this.#admitShare(share, placement, line, room, kept);
@@ -108,7 +139,8 @@ export class Uploads {
   #admitShare(share: Share<Stretch>, placement: Placement, firstLine: number, room: Room, kept: boolean[]): void {
     const { parcel, firstSpan, endSpan } = share;
     const { upload } = parcel;
-    const { lines, receipts, fingerprints } = placement.records as SpanRecords;
+    const records = placement.records as SpanRecords;
+    const { lines, receipts, fingerprints } = records;
     const verdicts = this.#judge(share, placement, room);
 
     // A client sends a refused request again whole, so one that is refused must have left nothing behind.
@@ -122,16 +154,20 @@ export class Uploads {
     for (let span = firstSpan; span < endSpan; span++) {
       const verdict = verdicts[span - firstSpan];
       const count = placement.spans.counts[span] as number;
+      const index = share.from + (lines[span] as number) - firstLine;
       if (verdict === "new") {
         kept[span] = true;
+        if (parcel.tickets !== undefined) {
+          records.tickets ??= [];
+          records.tickets[span] = parcel.tickets[index] as number;
+        }
         upload.accepted += count;
         this.#unfinished += count;
-        if (receipts[span]) this.receipts.add(receipts[span] as string, fingerprints[span] as number);
+        if (receipts[span]) this.#receipts.add(receipts[span] as string, fingerprints[span] as number);
       } else if (verdict === "retry") {
         upload.duplicates += count;
         this.#pipeline.monitor.discarded.add("duplicate", count);
       } else {
-        const index = share.from + (lines[span] as number) - firstLine;
         const [line, text] = [lineOf(parcel.records, index), textOf(parcel.records, index)];
         rejections.push({ file: "a request", line, reason: verdict === "full" ? room.shortage : OTHER_CONTENT, text });
         this.#pipeline.tally.addRejected(1);
@@ -145,7 +181,7 @@ export class Uploads {
     if (parcel.unplaced === 0) parcel.resolve();
   }
 
-  #judge({ firstSpan, endSpan }: Share<Stretch>, { spans, records }: Placement, room: Room): Verdict[] {
+  #judge({ parcel, firstSpan, endSpan }: Share<Stretch>, { spans, records }: Placement, room: Room): Verdict[] {
     const { receipts, fingerprints } = records as SpanRecords;
     const taken = new Map<string, number>();
     const retried = new Set<string>();
@@ -154,9 +190,9 @@ export class Uploads {
       // The marker of a group that is sent again would otherwise announce the next group of that name.
       if (count === 0 && retried.has(key) && !room.has(key)) return "retry";
       const receipt = receipts[span] as string;
-      const known = taken.get(receipt) ?? this.receipts.get(receipt);
+      const known = taken.get(receipt) ?? this.#receipts.get(receipt);
       if (known === undefined) {
-        if (!room.take(key, count, spans.sizes[span] as number)) return "full";
+        if (!room.take(key, count, spans.sizes[span] as number, parcel.owed !== undefined)) return "full";
         if (receipt !== "") taken.set(receipt, fingerprints[span] as number);
         return "new";
       }
@@ -169,6 +205,6 @@ export class Uploads {
 
 type Verdict = "new" | "retry" | "conflict" | "full";
 
-function textOf(records: Records, index: number): string {
+export function textOf(records: Records, index: number): string {
   return records.format === "json" ? records.bytes.toString(undefined, records.starts[index], records.ends[index]) : "";
 }

@@ -89,7 +89,7 @@ function keepingUp(add: Instruments, monitor: Monitor): void {
     only(pool().rollouts + (monitor.server?.().queuedRecords ?? 0)),
   );
   add.gauge("buffered_bytes", "Memory held by unscored input, open groups and unacknowledged groups.", [], () => {
-    const open = sumOf(monitor.runs.values(), ({ open }) => open.bytes);
+    const open = sumOf(monitor.runs.values(), ({ open }) => sumOf(open, ({ bytes }) => bytes));
     return only(pool().bytes + open + (monitor.server?.().bufferedBytes ?? 0));
   });
   add.gauge("workers", "Threads in the pool.", [], () => only(pool().workers));

@@ -1,5 +1,6 @@
 import type { FinishedGroup, OpenGroups, Route, ScoredRollout, Scores, Scoring } from "../core/batch.js";
 import { clip } from "../core/errors.js";
+import { sumOf } from "../core/sum.js";
 import type { Monitor } from "./monitor.js";
 import { TaskTally } from "./task-tally.js";
 
@@ -16,7 +17,8 @@ export class Tally {
   late = 0;
   ungrouped = 0;
   step: number | undefined;
-  open: OpenGroups = { count: 0, bytes: 0, find: () => undefined };
+  /** One for each stream of the run. */
+  readonly open = new Set<OpenGroups>();
   /** Whether the input was stopped before its end. */
   interrupted = false;
   readonly #termNames: string[][];
@@ -31,7 +33,7 @@ export class Tally {
   }
 
   get openGroups(): number {
-    return this.open.count;
+    return sumOf(this.open, ({ count }) => count);
   }
 
   get received(): number {

@@ -21,7 +21,9 @@ export function parseRequests(parsing: Parsing, { run, pieces }: Requests, recor
   const ends = layout?.format === "json" ? layout.ends : [];
   let line = 0;
   for (const piece of pieces) {
-    for (let position = piece.firstPosition; position < piece.firstPosition + piece.count; position++, line++) {
+    parsing.instead = piece.instead;
+    for (let index = 0; index < piece.count; index++, line++) {
+      const position = piece.positions?.[index] ?? piece.firstPosition + index;
       if (line < parsing.fromLine || parsing.done) continue;
       try {
         const tooLong = (ends[line] ?? 0) - (ends[line - 1] ?? 0) > maxLineBytes;

@@ -6,7 +6,7 @@ import { isObject, type Json, kindOf } from "../core/json.js";
 import { keptFields } from "../core/keep.js";
 import type { Plan } from "../core/plan.js";
 import { fieldAt, type Reading, readRecord } from "../core/read-record.js";
-import type { Rollout } from "../core/records.js";
+import type { Rollout, Score } from "../core/records.js";
 import { ReferenceJoiner } from "../core/references.js";
 import { reshaped } from "../core/shapes.js";
 import { router } from "../rewards/router.js";
@@ -23,6 +23,8 @@ export interface Parsed {
   estimatorInput: number;
   /** Only if its rubric has terms in other processes. */
   payload: string | undefined;
+  /** The score of every term, if none is to be called. */
+  instead: Score | undefined;
 }
 
 /** What a worker works out from the plan once, and reads every batch by. */
@@ -70,6 +72,8 @@ export class Parsing {
   readonly placing: Placing;
   /** Lines before this one belong to other workers. */
   readonly fromLine: number;
+  /** For the records that are added from now on. */
+  instead: Score | undefined;
   readonly #parsed: Parsed[] = [];
   readonly #skip: number;
   readonly #wanted: number;
@@ -114,11 +118,12 @@ export class Parsing {
     }
     const route = placing.routeOf(reading.task);
     const { rubric } = placing.routes[route] as Route;
-    const payloads = rules.hosted[rubric] ? payloadsOf(reading, source) : undefined;
+    const { instead } = this;
+    const payloads = rules.hosted[rubric] && instead === undefined ? payloadsOf(reading, source) : undefined;
     for (const rollout of reading.rollouts) {
       const payload = payloads?.[parsed.length - this.#sound];
       const estimatorInput = grouped ? rules.estimatorInput(rollout) : 0;
-      parsed.push({ rollout, rubric, key, kept: rules.kept(rollout, placing.run), estimatorInput, payload });
+      parsed.push({ rollout, rubric, key, kept: rules.kept(rollout, placing.run), estimatorInput, payload, instead });
     }
     this.#sound = parsed.length;
     // A record that is a group by itself must not fall in with an open group of the same name.
@@ -136,11 +141,13 @@ export class Parsing {
   }
 
   rollouts(): Parsed[] {
-    return this.#parsed.slice(this.#skip, this.#wanted);
+    return this.lines.requests?.placeOnly ? [] : this.#parsed.slice(this.#skip, this.#wanted);
   }
 
   /** Only meaningful for a whole batch. */
   placement(arrivedAt: number): Placement {
-    return { ...this.placing.placement(this.rules.finder.aliasesUsed(), arrivedAt), stepFile: this.lines.stepFile };
+    const { stepFile, requests } = this.lines;
+    const placement = this.placing.placement(this.rules.finder.aliasesUsed(), arrivedAt);
+    return { ...placement, count: requests?.placeOnly ? 0 : placement.count, stepFile };
   }
 }

@@ -70,12 +70,13 @@ export async function score(task: Task): Promise<TaskResult> {
 }
 
 function callTerms(
-  { rollout }: Parsed,
+  { rollout, instead }: Parsed,
   { rubric, terms }: BoundRubric,
   ledger: Ledger,
   faults: ReadonlyMap<number, Failed> | undefined,
   stopwatch: Stopwatch | undefined,
 ): Score[] | Promise<Score[]> {
+  if (instead !== undefined) return terms.map(() => instead);
   if (rollout.finish_reason === "abort") return terms.map(() => ABORTED);
   const completion = completionText(rollout.completion);
   return rubric.score((index) => {

@@ -27,8 +27,9 @@ export function groupsRoutes(app: FastifyInstance, service: Service): void {
   app.get("/v1/groups", { exposeHeadRoute: false }, async (request, reply) => {
     const query = queryOf(request, ["run", "follow", "after"]);
     const follow = flag("follow", query.follow, true);
-    if (follow && service.options.output) throw new HttpError(409, "this server writes its groups to a file (-o)");
+    if (follow && service.options.writesFile) throw new HttpError(409, "this server writes its groups to a file (-o)");
     const run = service.run(query.run);
+    await run.keeper.refresh?.();
     // An EventSource that reconnects keeps its URL, and says in the header how far it has come since.
     const cursor = request.headers["last-event-id"] ?? query.after;
     const after = cursor === undefined ? 0 : run.outbox.numberOf(cursor, "after");
@@ -55,9 +56,12 @@ export function groupsRoutes(app: FastifyInstance, service: Service): void {
     const limits = { ...service.settings, max_body_bytes: MAX_ACK_BYTES };
     const { cursor } = fieldsIn(await readBody(request.raw, undefined, limits), ["cursor"]);
     // For a run that has not begun, every cursor is foreign.
-    if (!service.has(query.run)) new Outbox(service.pipeline.settings).numberOf(cursor, "cursor");
-    const run = service.run(query.run);
-    return { released: run.acknowledge(run.outbox.numberOf(cursor, "cursor")) };
+    if (!service.has(query.run) && !service.options.keeping.lasts)
+      new Outbox(service.settings).numberOf(cursor, "cursor");
+    const { keeper, outbox } = service.run(query.run);
+    // Another server may have delivered the group.
+    if (!outbox.knows(cursor)) await keeper.refresh?.();
+    return { released: await keeper.acknowledge(outbox.numberOf(cursor, "cursor")) };
   });
 }
 

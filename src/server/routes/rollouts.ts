@@ -17,9 +17,9 @@ export function rolloutsRoute(app: FastifyInstance, service: Service): void {
     try {
       const admitting = (): ReturnType<Service["run"]> => {
         const run = service.run(query.run);
-        if (!run.full) return run;
-        const behind = service.options.output ? "the output file is behind" : "too many groups are unacknowledged";
-        throw new HttpError(429, `${behind}; try again once they have been taken`);
+        const { congestion } = run.keeper;
+        if (congestion === undefined) return run;
+        throw new HttpError(429, `${congestion}; try again later`);
       };
       const run = admitting();
       const upload = new Upload();
@@ -28,7 +28,7 @@ export function rolloutsRoute(app: FastifyInstance, service: Service): void {
       } else {
         const body = await readBody(request.raw, charge, settings);
         const { records } = await recordsIn(body, format, ["rollouts"], settings, charge);
-        await admitting().uploads.add(records ?? oneRecord(body), upload);
+        await admitting().keeper.add(records ?? oneRecord(body), upload);
         // A JSON body without a list was taken for one rollout. If it is none, the request is what is wrong.
         const reason = records === undefined ? upload.rejected[0]?.reason : undefined;
         if (reason !== undefined && reason !== OTHER_CONTENT)

@@ -1,0 +1,213 @@
+// Follows stored records through the pipeline, and notes what has become of them. All that happens while one note is
+// being stored goes into the next.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { filter, type MonoTypeOperatorFunction, map, pipe, tap } from "rxjs";
+import type { FinishedGroup, Placement, ScoredRollout, Scores, Scoring } from "../core/batch.js";
+import { groupRecords } from "../core/row.js";
+import type { Receipts } from "../pipeline/receipts.js";
+import { emptyMemory, fromStored, type Memory, type Note, rangesOf, type StoredRollout, toStored } from "./note.js";
+import type { Held, Retention } from "./retention.js";
+import type { Shelf } from "./shelf.js";
+
+/** A stored record on its way. */
+export interface Followed {
+  ticket: number;
+  entry: Held;
+  /** How many rollouts it holds, once it has been let in. */
+  count: number | undefined;
+  /** Their scores so far, until those have been stored or are no longer needed. */
+  scores: ScoredRollout[] | undefined;
+  unscored: number;
+  stored: StoredRollout[] | undefined;
+  /** Under the estimator `none`, each rollout is a group, and waits here for the others of its record. */
+  parked: Finished[] | undefined;
+}
+
+type Finished = [group: FinishedGroup, emitted: boolean];
+
+export interface JournalOptions {
+  shelf: Shelf;
+  retention: Retention;
+  receipts: Receipts;
+  configHash: string;
+  /** How long a finished group waits for others to share its note. */
+  lingerMs: number;
+  onError(error: unknown): void;
+}
+
+/** Most groups finish within this of their first score, which then need not be stored by itself. */
+const SCORES_WAIT_MS = 50;
+
+export class Journal {
+  readonly #options: JournalOptions;
+  readonly #followed = new Map<number, Followed>();
+  /** For each rollout of a batch, its record and its seat there. */
+  readonly #seats = new WeakMap<Placement, { records: Followed[]; seats: number[] }>();
+  readonly #finished: Finished[] = [];
+  #spent: Followed[] = [];
+  #scored: Followed[] = [];
+  #writing: Promise<void> = Promise.resolve();
+  #next: Promise<void> | undefined;
+  #remarks: Pick<Note, "trying" | "closing"> = {};
+  #timer: NodeJS.Timeout | undefined;
+  #dueAt = 0;
+  #onProgress = (): void => {};
+
+  constructor(options: JournalOptions) {
+    this.#options = options;
+  }
+
+  /** Groups that are finished and not yet stored. */
+  get backlog(): number {
+    return this.#finished.length;
+  }
+
+  follow(ticket: number, entry: Held, stored?: StoredRollout[]): Followed {
+    const record = {
+      ticket,
+      entry,
+      count: undefined,
+      scores: undefined,
+      unscored: 1,
+      stored,
+      parked: undefined,
+    };
+    this.#followed.set(ticket, record);
+    return record;
+  }
+
+  /** For a record that is in no group: a retry, a rejected line, or a marker that changed nothing. */
+  spend(ticket: number): void {
+    const record = this.#followed.get(ticket) as Followed;
+    this.#followed.delete(ticket);
+    record.unscored = 0;
+    this.#spent.push(record);
+    this.#writeWithin(SCORES_WAIT_MS);
+  }
+
+  /** Gives records that were scored before a restart their scores back. */
+  readonly admitted: MonoTypeOperatorFunction<Scoring> = map((event) => {
+    if (event.type === "placed") this.#seat(event.placement);
+    return event.type === "scores" ? this.#withStored(event) : event;
+  });
+
+  /** Open groups stay open at the end, for the next process. */
+  readonly scored: MonoTypeOperatorFunction<Scoring> = pipe(
+    filter(({ type }) => type !== "end"),
+    tap((event) => event.type === "scores" && this.#addScores(event)),
+  );
+
+  finish(group: FinishedGroup, emitted: boolean): void {
+    const record = this.#followed.get(group.tickets?.[0] as number) as Followed;
+    if ((record.count ?? 0) <= group.members.length) this.#finished.push([group, emitted]);
+    else {
+      record.parked ??= [];
+      if (record.parked.push([group, emitted]) < (record.count ?? 0)) return;
+      for (const finished of record.parked) this.#finished.push(finished);
+    }
+    this.#writeWithin(this.#options.lingerMs);
+  }
+
+  async untilScored(records: Followed[]): Promise<void> {
+    while (records.some(({ unscored }) => unscored > 0)) await new Promise<void>((wake) => (this.#onProgress = wake));
+  }
+
+  /** Resolves once all that has happened so far is stored. */
+  write(remarks: Pick<Note, "trying" | "closing"> = {}): Promise<void> {
+    Object.assign(this.#remarks, remarks);
+    this.#next ??= this.#writing = this.#writing.then(async () => {
+      await nextTurn();
+      this.#next = undefined;
+      clearTimeout(this.#timer);
+      this.#timer = undefined;
+      await this.#commit();
+    });
+    return this.#next;
+  }
+
+  #writeWithin(milliseconds: number): void {
+    const dueAt = performance.now() + milliseconds;
+    if (this.#next !== undefined || (this.#timer !== undefined && this.#dueAt <= dueAt)) return;
+    const write = (): void => void this.write().catch(this.#options.onError);
+    clearTimeout(this.#timer);
+    this.#dueAt = dueAt;
+    if (milliseconds === 0) write();
+    else this.#timer = setTimeout(write, milliseconds);
+  }
+
+  async #commit(): Promise<void> {
+    const { shelf, retention, configHash } = this.#options;
+    const [done, scored, remarks] = [this.#spent, this.#scored, this.#remarks];
+    [this.#spent, this.#scored, this.#remarks] = [[], [], {}];
+    const memory = emptyMemory();
+    const groups: FinishedGroup[] = [];
+    for (const [group, emitted] of this.#finished.splice(0)) {
+      if (emitted) groups.push(group);
+      this.#retire(group, done, memory);
+    }
+    const note: Note = { done: rangesOf(done.map(({ ticket }) => ticket)), scored: [], ...remarks, memory };
+    for (const record of scored) {
+      if (record.scores !== undefined) note.scored.push([record.ticket, record.scores.map(toStored)]);
+      record.scores = undefined;
+    }
+    if (done.length + note.scored.length === 0 && Object.keys(remarks).length === 0) return;
+
+    const { id, lastGroup } = await shelf.commit(note, groupRecords(groups, configHash));
+    for (const { entry } of done) entry.left--;
+    retention.addNote(id, note, lastGroup);
+  }
+
+  #retire(group: FinishedGroup, done: Followed[], memory: Memory): void {
+    for (const ticket of group.tickets ?? []) {
+      const record = this.#followed.get(ticket);
+      if (record === undefined) continue;
+      this.#followed.delete(ticket);
+      record.scores = undefined;
+      done.push(record);
+    }
+    for (const receipt of group.receipts ?? []) {
+      memory.receipts.push(receipt);
+      memory.fingerprints.push(this.#options.receipts.get(receipt) as number);
+    }
+    const { key, late, closedBy, members, closesAt } = group;
+    if (closedBy !== "timeout") return;
+    memory.absences.push(late ? [key] : [key, members.length, Number.isFinite(closesAt) ? closesAt : null]);
+  }
+
+  #seat(placement: Placement): void {
+    const records: Followed[] = [];
+    const seats: number[] = [];
+    for (const [span, count] of placement.spans.counts.entries()) {
+      const record = this.#followed.get(placement.records?.tickets?.[span] as number) as Followed;
+      record.count = record.unscored = count;
+      for (let seat = 0; seat < count; seat++) {
+        records.push(record);
+        seats.push(seat);
+      }
+    }
+    this.#seats.set(placement, { records, seats });
+  }
+
+  #withStored(event: Scores): Scores {
+    const { records = [], seats = [] } = this.#seats.get(event.placement) ?? {};
+    const rollouts = event.rollouts.map((rollout, index) => {
+      const stored = records[event.from + index]?.stored?.[seats[event.from + index] as number];
+      return stored === undefined ? rollout : fromStored(stored);
+    });
+    return { ...event, rollouts };
+  }
+
+  #addScores({ placement, from, rollouts }: Scores): void {
+    const { records = [], seats = [] } = this.#seats.get(placement) ?? {};
+    for (let index = 0; index < rollouts.length; index++) {
+      const record = records[from + index] as Followed;
+      record.unscored--;
+      if (record.stored !== undefined) continue;
+      record.scores ??= [];
+      record.scores[seats[from + index] as number] = rollouts[index] as ScoredRollout;
+      if (record.unscored === 0) this.#scored.push(record);
+    }
+    this.#writeWithin(SCORES_WAIT_MS);
+    this.#onProgress();
+  }
+}

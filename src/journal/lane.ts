@@ -1,0 +1,238 @@
+// A lane through the pipeline for records that are already stored. It can stop at any moment, and another process can
+// go on from its shelf.
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Failed, Score } from "../core/records.js";
+import { Slots } from "../endpoint/slots.js";
+import { Receipts } from "../pipeline/receipts.js";
+import { type KeeperContext, runLabel } from "../server/keeper.js";
+import { textOf, Upload, Uploads } from "../server/uploads.js";
+import { countFrom, type Entry, pick } from "./entry.js";
+import { type Followed, Journal } from "./journal.js";
+import { rangesOf } from "./note.js";
+import { Past } from "./past.js";
+import { Retention } from "./retention.js";
+import type { Left, Shelf } from "./shelf.js";
+
+export interface LaneOptions extends KeeperContext {
+  shelf: Shelf;
+  left: Left;
+  /** Its share of the run's retry ids. */
+  share: number;
+  ahead?: number;
+  lingerMs: number;
+  reclaimMs: number;
+  pushingBack(): boolean;
+}
+
+/** A stored record that an earlier process did not finish. */
+interface Unfinished {
+  entry: Entry;
+  index: number;
+  followed: Followed;
+  strikes: number;
+}
+
+/** How many records are scored at once after each strike, until the one that kills processes stands alone. */
+const WIDTHS = [Number.POSITIVE_INFINITY, 64, 1, 1];
+const SET_ASIDE: Failed = {
+  status: "failed",
+  code: "crashed",
+  message: `set aside: ${WIDTHS.length} processes in a row died while they were scoring it`,
+};
+/** Stands in for a stored score until the journal puts that in its place. */
+const STORED: Score = { status: "skipped" };
+/** About how much to give `restore` at a time. */
+export const RESTORE_BYTES = 2 ** 20;
+/** A full disk must not hold up a reply for good. */
+const MOST_WAIT_MS = 5000;
+const MOST_UNSTORED_GROUPS = 20_000;
+/** Suspects take turns over all lanes, so that a death has one cause. */
+const suspects = new Slots(1);
+
+export class Lane {
+  /** Settles when it has stopped, or has failed. */
+  readonly done: Promise<void>;
+  readonly uploads: Uploads;
+  readonly retention: Retention;
+  readonly #options: LaneOptions;
+  readonly #journal: Journal;
+  readonly #stopping = new AbortController();
+  /** Resolves when nothing more will be scored. */
+  readonly #drained: Promise<void>;
+  #past: Past | undefined;
+  #abandoned = false;
+
+  constructor(options: LaneOptions) {
+    const { run, pipeline, shelf, left, lingerMs, ahead } = options;
+    const { server, configHash } = pipeline.settings;
+    const receipts = new Receipts({
+      windowMs: server.retry_window,
+      most: Math.ceil(server.max_retry_ids * options.share),
+    });
+    let onError = (_error: unknown): void => {};
+    const failed = new Promise<never>((_, reject) => (onError = reject));
+    this.#options = options;
+    setMaxListeners(0, this.#stopping.signal);
+    this.#past = new Past(left);
+    this.retention = new Retention(shelf, receipts, left);
+    const journal = new Journal({ shelf, retention: this.retention, receipts, configHash, lingerMs, onError });
+    this.#journal = journal;
+    const { admitted, scored } = journal;
+    this.uploads = new Uploads(pipeline.branch(run), {
+      run: runLabel(run),
+      receipts,
+      ahead,
+      deliver: (groups) => groups.forEach((group) => void journal.finish(group, true)),
+      drop: (group) => journal.finish(group, false),
+      pushingBack: () => this.#past !== undefined || options.pushingBack(),
+      onRejected: options.onRejected,
+      journal: { admitted, scored, absences: this.#past.absences, onUnused: (ticket) => journal.spend(ticket) },
+    });
+    this.#drained = this.uploads.done.catch(() => {});
+    this.done = Promise.race([failed, Promise.all([this.uploads.done, this.#reclaim()]).then(() => this.#close())]);
+  }
+
+  /** Whether its shelf has fallen behind. */
+  get clogged(): boolean {
+    return this.#journal.backlog > MOST_UNSTORED_GROUPS;
+  }
+
+  /** Goes through entries that were there when it took over. Call it for all of them, in order, and then `restored`. */
+  async restore(entries: Entry[]): Promise<void> {
+    const unfinished = entries.flatMap((entry) => this.#unfinishedIn(entry));
+    for (let start = 0, end = 1; start < unfinished.length && !this.#stopping.signal.aborted; start = end++) {
+      const { strikes } = unfinished[start] as Unfinished;
+      while (unfinished[end]?.strikes === strikes && end - start < (WIDTHS[strikes] ?? 1)) end++;
+      const next = unfinished.slice(start, end);
+      await (strikes === 0 || strikes >= WIDTHS.length ? this.#retry(next) : this.#retryAlone(next));
+    }
+  }
+
+  /** `end` is past the last ticket that it was given. */
+  restored(end: number): void {
+    this.#past = undefined;
+    this.retention.readUpTo(end);
+  }
+
+  /** With `upload`, its sender is waiting to hear what became of each record, and can be refused. */
+  async feed({ first, records, positions }: Entry, upload?: Upload): Promise<void> {
+    const tickets = countFrom(first, positions.length);
+    const held = this.retention.hold(first, tickets.length, first + tickets.length);
+    const followed = tickets.map((ticket) => this.#journal.follow(ticket, held));
+    if (upload === undefined) return this.#addOwed(records, followed, positions);
+    try {
+      await this.uploads.add(records, upload, { tickets, positions });
+    } finally {
+      // What was turned away for lack of room must not be let in after a crash.
+      if (this.#spendUnplaced(followed) > upload.duplicates) {
+        await Promise.race([this.#journal.write(), sleep(MOST_WAIT_MS, undefined, { ref: false })]);
+      }
+    }
+  }
+
+  /** Finishes what it has begun, and leaves the rest on the shelf. */
+  stop(): void {
+    this.#stopping.abort();
+    this.uploads.end();
+  }
+
+  /** Stops without waiting for scores. Unless `fenced`, it still stores those that it has. */
+  abandon(fenced: boolean): void {
+    this.#abandoned ||= fenced;
+    this.#stopping.abort();
+    this.uploads.abandon();
+  }
+
+  #unfinishedIn(entry: Entry): Unfinished[] {
+    const [past, count] = [this.#past as Past, entry.positions.length];
+    const tickets = countFrom(entry.first, count).filter((ticket) => !past.isDone(ticket));
+    const held = this.retention.hold(entry.first, tickets.length, entry.first + count);
+    return tickets.map((ticket) => {
+      const stored = past.scoresOf(ticket);
+      const followed = this.#journal.follow(ticket, held, stored);
+      return { entry, index: ticket - entry.first, followed, strikes: stored ? 0 : past.strikesOf(ticket) };
+    });
+  }
+
+  async #retryAlone(records: Unfinished[]): Promise<void> {
+    await suspects.take();
+    try {
+      if (this.#stopping.signal.aborted) return;
+      await this.#retry(records);
+      await this.#unlessDrained(this.#journal.untilScored(records.map(({ followed }) => followed)));
+      await this.#journal.write();
+    } finally {
+      suspects.give();
+    }
+  }
+
+  async #retry(records: Unfinished[]): Promise<void> {
+    const insteadOf = ({ followed, strikes }: Unfinished): Score | undefined =>
+      followed.stored ? STORED : strikes >= WIDTHS.length ? SET_ASIDE : undefined;
+    const trying = records.filter((record) => insteadOf(record) === undefined).map(({ followed }) => followed.ticket);
+    if (trying.length > 0) await this.#journal.write({ trying: rangesOf(trying) });
+
+    const added: Promise<void>[] = [];
+    for (let start = 0, end = 1; start < records.length; start = end++) {
+      const first = records[start] as Unfinished;
+      const [{ entry }, instead] = [first, insteadOf(first)];
+      while (records[end]?.entry === entry && insteadOf(records[end] as Unfinished) === instead) end++;
+      const alike = records.slice(start, end);
+      const indexes = alike.map(({ index }) => index);
+      const positions = indexes.map((index) => entry.positions[index] as number);
+      if (instead === SET_ASIDE) for (const index of indexes) this.#reportSetAside(entry, index);
+      added.push(
+        this.#addOwed(
+          pick(entry.records, indexes),
+          alike.map(({ followed }) => followed),
+          positions,
+          instead,
+        ),
+      );
+    }
+    await Promise.all(added);
+  }
+
+  #reportSetAside({ records, positions }: Entry, index: number): void {
+    const { run, onRejected } = this.#options;
+    const reason = `${SET_ASIDE.message}; its row is unscored`;
+    onRejected({ file: `run ${run}`, line: (positions[index] as number) + 1, reason, text: textOf(records, index) });
+  }
+
+  async #addOwed(records: Entry["records"], followed: Followed[], positions: number[], instead?: Score): Promise<void> {
+    const owed = (): boolean => this.#stopping.signal.aborted;
+    if (owed()) return;
+    const tickets = followed.map(({ ticket }) => ticket);
+    const adding = this.uploads.add(records, new Upload(), { tickets, positions, instead, owed });
+    await this.#unlessDrained(adding.then(() => void this.#spendUnplaced(followed)));
+  }
+
+  #spendUnplaced(followed: Followed[]): number {
+    const unplaced = followed.filter(({ count }) => count === undefined);
+    for (const { ticket } of unplaced) this.#journal.spend(ticket);
+    return unplaced.length;
+  }
+
+  /** A race with a promise that stays pending would keep every result in memory. */
+  #unlessDrained(work: Promise<void>): Promise<void> {
+    const { signal } = this.#stopping;
+    return new Promise((resolve, reject) => {
+      const giveUp = (): void => void this.#drained.then(resolve);
+      if (signal.aborted) giveUp();
+      signal.addEventListener("abort", giveUp);
+      work.then(resolve, reject).finally(() => signal.removeEventListener("abort", giveUp));
+    });
+  }
+
+  async #reclaim(): Promise<void> {
+    const { signal } = this.#stopping;
+    while (await sleep(this.#options.reclaimMs, true, { signal }).catch(() => false)) await this.retention.reclaim();
+  }
+
+  async #close(): Promise<void> {
+    if (this.#abandoned) return;
+    await this.#journal.write({ closing: true });
+    await this.retention.reclaim();
+  }
+}

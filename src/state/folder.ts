@@ -1,0 +1,98 @@
+// A state folder: a manifest that says what it holds, and an LMDB file.
+import { existsSync, mkdirSync, readFileSync, renameSync, statfsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { open, type RootDatabase } from "lmdb";
+import { type Settings, storageHash } from "../config/settings.js";
+import { ConfigError, messageOf } from "../core/errors.js";
+import { FORMAT_VERSION } from "../journal/note.js";
+
+/** A run has one value of the kind `run`, with the number 0. */
+export type Kind = "run" | "entry" | "note" | "archive" | "groups";
+export type Key = [kind: Kind, run: string, number: number];
+export type Database = RootDatabase<Buffer, Key>;
+
+interface Manifest {
+  format: number;
+  config_hash: string;
+  storage_hash: string;
+}
+
+const MANIFEST = "rollscore.json";
+/** Input is refused this long before the disk is full, so that what was accepted has room for its results. */
+const RESERVE_BYTES = 64 * 2 ** 20;
+
+export class Folder {
+  readonly path: string;
+  readonly database: Database;
+
+  /** Throws a `ConfigError` if this process must not use it. */
+  constructor(path: string, settings: Settings) {
+    this.path = path;
+    try {
+      mkdirSync(path, { recursive: true });
+      const found = readManifest(path);
+      // Without the overlap, a write resolves only once it is on the disk.
+      this.database = open({ path, noSubdir: false, encoding: "binary", overlappingSync: false });
+      this.#requireSoleUse();
+      const ours = { format: FORMAT_VERSION, config_hash: settings.configHash, storage_hash: storageHash(settings) };
+      if (found?.storage_hash === ours.storage_hash) return;
+      if (found !== undefined && this.#keys("entry").length > 0) throw new Error(changedOver(found, ours));
+      writeFileSync(join(path, `${MANIFEST}.new`), `${JSON.stringify(ours satisfies Manifest)}\n`, { flush: true });
+      renameSync(join(path, `${MANIFEST}.new`), join(path, MANIFEST));
+    } catch (error) {
+      throw new ConfigError(`cannot use the state in ${path}: ${messageOf(error)}`);
+    }
+  }
+
+  get runs(): string[] {
+    return this.#keys("run").map(([, run]) => run);
+  }
+
+  hasRoomFor(bytes: number): boolean {
+    const { bavail, bsize, blocks } = statfsSync(this.path);
+    const needed = Math.min(RESERVE_BYTES, (blocks * bsize) / 4) + 2 * bytes;
+    return bavail * bsize >= needed || bavail * bsize + this.#reusableBytes() >= needed;
+  }
+
+  #keys(kind: Kind): Key[] {
+    const [start, end] = [[kind], [`${kind} `]] as unknown as [Key, Key];
+    return [...this.database.getKeys({ start, end })];
+  }
+
+  /** The file never shrinks. Half of its free pages are counted, since they may be scattered. */
+  #reusableBytes(): number {
+    const stats = this.database.getStats() as Record<string, number>;
+    const {
+      pageSize = 0,
+      lastPageNumber = 0,
+      treeBranchPageCount = 0,
+      treeLeafPageCount = 0,
+      overflowPages = 0,
+    } = stats;
+    return ((lastPageNumber - treeBranchPageCount - treeLeafPageCount - overflowPages) * pageSize) / 2;
+  }
+
+  /** LMDB lists the processes that have read, and knows by the system's file locks which of them are alive. */
+  #requireSoleUse(): void {
+    this.#keys("run");
+    this.database.readerCheck();
+    const pids = [...this.database.readerList().matchAll(/^ *(\d+) /gm)].map(([, pid]) => Number(pid));
+    const other = pids.find((pid) => pid !== process.pid);
+    if (other !== undefined) throw new Error(`another server is using it (process ${other})`);
+  }
+}
+
+function readManifest(path: string): Manifest | undefined {
+  if (!existsSync(join(path, MANIFEST))) return undefined;
+  const manifest: Manifest = JSON.parse(readFileSync(join(path, MANIFEST), "utf8"));
+  if (manifest.format === FORMAT_VERSION) return manifest;
+  throw new Error(`it has format ${manifest.format}, and this rollscore reads format ${FORMAT_VERSION}; upgrade it`);
+}
+
+function changedOver(found: Manifest, ours: Manifest): string {
+  const what =
+    found.config_hash === ours.config_hash
+      ? "other values of --map, --keep, --drop-flat or --max-line-bytes"
+      : `another rubric, estimator or group size (configuration ${found.config_hash}, and this is ${ours.config_hash})`;
+  return `its open groups were begun under ${what}. Let them finish under that configuration, or use another folder`;
+}

@@ -1,0 +1,152 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ServerSettings } from "../config/settings.js";
+import { messageOf } from "../core/errors.js";
+import { type Log, occasionally } from "../core/log.js";
+import { joinLines, type Memory, type Note, splitLines } from "../journal/note.js";
+import type { Left, Shelf } from "../journal/shelf.js";
+import { newStoreId, Outbox } from "../server/outbox.js";
+import type { Database, Key, Kind } from "./folder.js";
+
+/** What is stored under the kind `run`. */
+interface Counters {
+  store: string;
+  /** The next ticket. */
+  position: number;
+  acknowledged: number;
+}
+
+const RETRY_MS = 500;
+const KINDS: Kind[] = ["run", "entry", "note", "archive", "groups"];
+
+/** One run's part of a state folder. LMDB puts all that is written in one turn, by any run, into one transaction. */
+export class FolderShelf implements Shelf {
+  readonly outbox: Outbox;
+  readonly #database: Database;
+  readonly #run: string;
+  readonly #log: Log;
+  readonly #counters: Counters;
+  readonly #mayLog = occasionally(1);
+  #nextId: number;
+
+  constructor(database: Database, run: string, settings: ServerSettings, log: Log) {
+    this.#database = database;
+    this.#run = run;
+    this.#log = log;
+    const counters = database.get(["run", run, 0])?.toString();
+    this.#counters = counters ? JSON.parse(counters) : { store: newStoreId(), position: 0, acknowledged: 0 };
+    this.#nextId = 1 + Math.max(this.numbers("note").at(-1) ?? 0, this.numbers("archive").at(-1) ?? 0);
+    this.outbox = new Outbox(settings, this.#counters.store);
+    this.outbox.acknowledge(this.#counters.acknowledged);
+    // Groups are stored under the number of the last.
+    for (const last of this.numbers("groups")) {
+      const groups = splitLines(this.read("groups", last));
+      this.outbox.add(last - groups.length + 1, groups);
+    }
+  }
+
+  get position(): number {
+    return this.#counters.position;
+  }
+
+  left(): Left {
+    const all = <Value>(kind: Kind) =>
+      this.numbers(kind).map((id): [number, Value] => [id, JSON.parse(this.read(kind, id).toString())]);
+    return { notes: all<Note>("note"), archives: all<Memory>("archive"), lastGroup: this.outbox.last };
+  }
+
+  numbers(kind: Kind, before = Number.POSITIVE_INFINITY): number[] {
+    const keys = this.#database.getKeys({ start: [kind, this.#run, 0], end: [kind, this.#run, before] });
+    return [...keys].map(([, , number]) => number);
+  }
+
+  read(kind: Kind, number: number): Buffer {
+    return this.#database.getBinary([kind, this.#run, number]) as Buffer;
+  }
+
+  /** Tries once, since its sender can try again. Gives the entry's first ticket. */
+  async append(entry: Buffer, count: number): Promise<number> {
+    const first = this.#counters.position;
+    this.#counters.position += count;
+    await this.#write([this.#counted(), [["entry", this.#run, first], entry]]);
+    return first;
+  }
+
+  async commit(note: Note, groups: Buffer[]): Promise<{ id: number; lastGroup: number }> {
+    const [id, lastGroup] = [this.#nextId++, this.outbox.last + groups.length];
+    const changes: Change[] = [[["note", this.#run, id], asBytes(note)]];
+    if (groups.length > 0) changes.push([["groups", this.#run, lastGroup], joinLines(groups)]);
+    await this.#insist(changes);
+    this.outbox.add(lastGroup - groups.length + 1, groups);
+    return { id, lastGroup };
+  }
+
+  async acknowledge(upTo: number): Promise<number> {
+    this.#counters.acknowledged = Math.max(this.#counters.acknowledged, upTo);
+    await this.#write([this.#counted(), ...this.#removals("groups", this.numbers("groups", upTo + 1))]);
+    return this.outbox.acknowledge(upTo).length;
+  }
+
+  async acknowledged(): Promise<number> {
+    return this.outbox.acknowledged;
+  }
+
+  async dropEntries(spent: number[], floor: number): Promise<number> {
+    await this.#insist(this.#removals("entry", spent));
+    return floor;
+  }
+
+  async archive(memory: Memory): Promise<number> {
+    const id = this.#nextId++;
+    await this.#insist([[["archive", this.#run, id], asBytes(memory)]]);
+    return id;
+  }
+
+  dropNotes(before: number): Promise<void> {
+    return this.#insist(this.#removals("note", this.numbers("note", before)));
+  }
+
+  dropArchives(before: number): Promise<void> {
+    return this.#insist(this.#removals("archive", this.numbers("archive", before)));
+  }
+
+  clear(): Promise<void> {
+    return this.#insist(KINDS.flatMap((kind) => this.#removals(kind, this.numbers(kind))));
+  }
+
+  #counted(): Change {
+    return [["run", this.#run, 0], asBytes(this.#counters)];
+  }
+
+  #removals(kind: Kind, numbers: number[]): Change[] {
+    return numbers.map((number) => [[kind, this.#run, number], undefined]);
+  }
+
+  async #write(changes: Change[]): Promise<void> {
+    const database = this.#database;
+    try {
+      await Promise.all(changes.map(([key, value]) => (value ? database.put(key, value) : database.remove(key))));
+    } catch (error) {
+      // LMDB gives the cause in a second promise.
+      await (error as { commitError?: Promise<never> }).commitError;
+      throw error;
+    }
+  }
+
+  async #insist(changes: Change[]): Promise<void> {
+    for (;;) {
+      try {
+        return await this.#write(changes);
+      } catch (error) {
+        if (this.#mayLog()) this.#log.error(`the state cannot be written, and is tried again: ${messageOf(error)}`);
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+}
+
+/** Without a value, the key is removed. */
+type Change = [Key, Buffer | undefined];
+
+function asBytes(value: object): Buffer {
+  return Buffer.from(JSON.stringify(value));
+}
