@@ -8,6 +8,7 @@ import { rewardsCommand } from "./rewards.js";
 import { sampleCommand } from "./sample.js";
 import { scoreCommand } from "./score.js";
 import { serveCommand } from "./serve.js";
+import { workerCommand } from "./worker.js";
 
 const program = new Command("rollscore")
   .description("Scores rollouts as they stream in, and turns each group's rewards into advantages.")
@@ -15,6 +16,7 @@ const program = new Command("rollscore")
 for (const command of [
   scoreCommand(),
   serveCommand(),
+  workerCommand(),
   sampleCommand(),
   explainCommand(),
   rewardsCommand(),

@@ -43,6 +43,10 @@ export function pipelineSettings(flags: PipelineFlags, more: Override[] = []): P
   return settingsFrom(flags, [...overridesOf(flags), ...more]);
 }
 
+export function natsUrl(flag: string | undefined): Override {
+  return ["nats.url", flag ?? (process.env.ROLLSCORE_NATS || undefined)];
+}
+
 function overridesOf(flags: PipelineFlags): Override[] {
   const kept = flags.keep?.flatMap((list) => list.split(",")).map((name) => name.trim());
   return [

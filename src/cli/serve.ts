@@ -1,26 +1,21 @@
 import { once } from "node:events";
-import { statSync } from "node:fs";
 import { Command } from "commander";
-import { supportingFiles } from "../config/input.js";
 import { Pipeline } from "../config/pipeline.js";
 import type { Settings } from "../config/settings.js";
 import { ConfigError } from "../core/errors.js";
 import { jsonOrText } from "../core/json.js";
 import type { Log } from "../core/log.js";
-import { groupWriter } from "../io/output.js";
-import { outputFormat } from "../io/output-format.js";
-import { outputFile, Sink, standardOutput } from "../io/sink.js";
 import { guard } from "../server/guard.js";
 import type { Output } from "../server/in-memory.js";
 import type { Keeping } from "../server/keeper.js";
-import { createLog, printable } from "../telemetry/log.js";
-import type { Monitor } from "../telemetry/monitor.js";
+import { createLog } from "../telemetry/log.js";
+import { AppendedFiles } from "./appended-files.js";
 import { Exit } from "./exit.js";
 import { serveMetrics } from "./metrics-port.js";
-import { type PipelineFlags, pipelineSettings, withPipelineFlags } from "./pipeline-flags.js";
+import { natsUrl, type PipelineFlags, pipelineSettings, withPipelineFlags } from "./pipeline-flags.js";
 import { rejectionReporter } from "./rejections.js";
 import { stopOnSignals, stopWithStdin } from "./signals.js";
-import { summary } from "./summary.js";
+import { summaries } from "./summary.js";
 import { Terminal } from "./terminal.js";
 
 interface ServeFlags extends PipelineFlags {
@@ -67,22 +62,26 @@ async function serve(flags: ServeFlags): Promise<void> {
   if ([flags.output, settings.server.state, settings.nats.url].filter(Boolean).length > 1) {
     throw new ConfigError("only one of --state, --nats and -o can say where groups are kept");
   }
-  const files = new Files(flags, settings);
-  const [pipeline, keeping, { Service }, { listen }] = await Promise.all([
+  const files = new AppendedFiles(flags, settings);
+  const [pipeline, { Service }, { listen }] = await Promise.all([
     Pipeline.start(settings, log),
-    keepingFor(settings, files.output, log),
     import("../server/service.js"),
     import("../server/app.js"),
   ]);
   const started = performance.now();
   try {
+    const keeping = await keepingFor(settings, files.output, log);
     const onRejected = rejectionReporter(log, files.rejects);
     const service = new Service(pipeline, { keeping, writesFile: files.output !== undefined, onRejected, log });
     await serveMetrics(pipeline, log);
     const server = await listen(service, mayCall);
     log.info(`listening on ${server.address}`);
 
-    const failed = Promise.race([service.failed, ...files.sinks.map((sink) => sink.failed)]);
+    const failed = Promise.race([
+      service.failed,
+      ...(keeping.failed ? [keeping.failed] : []),
+      ...files.sinks.map((sink) => sink.failed),
+    ]);
     await Promise.race([failed, ...stops.map((stop) => stop.aborted || once(stop, "abort"))]);
     await Promise.race([failed, service.drain()]);
     await Promise.all([server.close(), ...files.sinks.map((sink) => sink.close())]);
@@ -110,40 +109,7 @@ async function serverSettings(flags: ServeFlags): Promise<Settings> {
     ["server.allow_unauthenticated", flags.allowUnauthenticated],
     ["server.fallback", flags.fallback],
     ["server.state", flags.state],
-    ["nats.url", flags.nats ?? (process.env.ROLLSCORE_NATS || undefined)],
+    natsUrl(flags.nats),
   ]);
   return { ...settings, plan: { ...settings.plan, timed: true } };
-}
-
-/** The files that a server writes. They are appended to, so that a restart destroys nothing that was acknowledged. */
-class Files {
-  readonly sinks: Sink[] = [];
-  readonly rejects: Sink | undefined;
-  readonly output: Output | undefined;
-  #holds = 0;
-
-  constructor({ output, rejects, config }: ServeFlags, settings: Settings) {
-    const inUse = supportingFiles(settings, config);
-    if (output !== undefined) outputFormat(output, "a server appends to its file");
-    const hold = (): (() => void) => {
-      this.#holds++;
-      return () => void this.#holds--;
-    };
-    const open = (path: string): Sink => {
-      const sink = new Sink(path, path === "-" ? standardOutput() : outputFile(path, inUse, "append"), hold, false);
-      if (path !== "-") inUse.push(statSync(path));
-      this.sinks.push(sink);
-      return sink;
-    };
-    this.rejects = rejects === undefined ? undefined : open(rejects);
-    if (output === undefined) return;
-    const write = groupWriter(open(output), settings.output.emit, settings.configHash);
-    this.output = { write, isFull: () => this.#holds > 0 };
-  }
-}
-
-function summaries({ runs }: Monitor, seconds: number): string {
-  const used = [...runs].filter(([, tally]) => tally.received + tally.rejected > 0);
-  const heading = (name: string): string => (runs.size > 1 ? `\nrun ${printable(name)}\n` : "");
-  return used.map(([name, tally]) => heading(name) + summary(tally, seconds)).join("");
 }

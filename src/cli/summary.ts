@@ -1,6 +1,7 @@
 // A run's tally, in words for people.
 import { sumOf } from "../core/sum.js";
 import { printable } from "../telemetry/log.js";
+import type { Monitor } from "../telemetry/monitor.js";
 import type { Tally } from "../telemetry/tally.js";
 import type { TaskTally } from "../telemetry/task-tally.js";
 import { Counts } from "../telemetry/totals.js";
@@ -89,4 +90,11 @@ function plural(value: number, noun: string): string {
 
 function percent(part: number, whole: number): string {
   return whole === 0 ? "-" : `${((100 * part) / whole).toFixed(1)}%`;
+}
+
+/** One for each run that got any input. */
+export function summaries({ runs }: Monitor, seconds: number): string {
+  const used = [...runs].filter(([, tally]) => tally.received + tally.rejected > 0);
+  const heading = (name: string): string => (runs.size > 1 ? `\nrun ${printable(name)}\n` : "");
+  return used.map(([name, tally]) => heading(name) + summary(tally, seconds)).join("");
 }

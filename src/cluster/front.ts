@@ -1,4 +1,85 @@
-import type { Keeping } from "../server/keeper.js";
-export function onCluster(_a: unknown, _b: unknown): Keeping {
-  throw 1;
+// `serve --nats`: keeps nothing itself. Uploads go to the workers' partitions, and groups are read back from NATS.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Settings } from "../config/settings.js";
+import type { Log } from "../core/log.js";
+import type { Keeper, KeeperContext, Keeping } from "../server/keeper.js";
+import { runToken } from "./broker.js";
+import { type Deployment, joinDeployment, unlessOutrun } from "./deployment.js";
+import { ClusterKeeper, type Site } from "./keeper.js";
+import { Leases } from "./leases.js";
+import { Subject } from "./subject.js";
+
+const TICK_MS = 500;
+/** Each server numbers rollouts from a multiple of this, so that default ids differ over servers and restarts. */
+const POSITIONS_EACH = 1e11;
+
+export async function onCluster(settings: Settings, log: Log): Promise<Keeping> {
+  const deployment = await joinDeployment(settings, log);
+  const leases = await Leases.of(deployment.broker, "server");
+  return new Front(deployment, leases, (await takeNumber(deployment)) * POSITIONS_EACH);
+}
+
+class Front implements Keeping, Site {
+  readonly lasts = true;
+  readonly runs = [];
+  readonly deployment: Deployment;
+  readonly failed: Promise<never>;
+  backlogIsFull = false;
+  readonly #leases: Leases;
+  readonly #keepers = new Map<string, ClusterKeeper>();
+  #position: number;
+  #closed = false;
+
+  constructor(deployment: Deployment, leases: Leases, firstPosition: number) {
+    this.deployment = deployment;
+    this.failed = deployment.broker.failed;
+    this.#leases = leases;
+    this.#position = firstPosition;
+    void this.#tend();
+  }
+
+  takePositions(count: number): number {
+    this.#position += count;
+    return this.#position - count;
+  }
+
+  keep(context: KeeperContext): Keeper {
+    const keeper = new ClusterKeeper(context, this);
+    const forget = (): void => void (this.#keepers.get(context.run) === keeper && this.#keepers.delete(context.run));
+    this.#keepers.set(context.run, keeper);
+    keeper.done.then(forget, forget);
+    return keeper;
+  }
+
+  async close(): Promise<void> {
+    const { broker } = this.deployment;
+    this.#closed = true;
+    if (broker.connected) await this.#leases.leave().catch((error) => broker.complain(error));
+    await broker.close();
+  }
+
+  async #tend(): Promise<void> {
+    const { broker } = this.deployment;
+    for (; !this.#closed; await sleep(TICK_MS)) {
+      const keepers = [...this.#keepers];
+      try {
+        await this.#leases.renew(keepers.filter(([, { outbox }]) => outbox.full).map(([run]) => runToken(run)));
+        this.backlogIsFull = (await broker.survey("input")).bytes > broker.settings.max_backlog_bytes;
+        await Promise.all(keepers.map(([, keeper]) => keeper.tend()));
+      } catch (error) {
+        if (!this.#closed) broker.complain(error);
+      }
+    }
+  }
+}
+
+/** How many servers have started before this one. */
+async function takeNumber({ broker }: Deployment): Promise<number> {
+  const subject = new Subject(broker, "facts", "servers");
+  for (;;) {
+    const last = await subject.last();
+    const number = Number(last?.text ?? 0);
+    const taken = await subject.put(`${number + 1}`, last?.sequence ?? 0).catch(unlessOutrun);
+    if (taken !== undefined) return number % Math.floor(Number.MAX_SAFE_INTEGER / POSITIONS_EACH);
+  }
 }

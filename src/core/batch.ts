@@ -3,6 +3,7 @@ import type { Observable } from "rxjs";
 import { copyOf } from "./json-writer.js";
 import type { Layout } from "./layout.js";
 import { type ClosedBy, FAILURE_CODES, type Rejection, type Score } from "./records.js";
+import type { Screen } from "./screen.js";
 
 /** Whole lines of JSON in shared memory, unless `layout` says otherwise. */
 export interface Lines {
@@ -35,6 +36,8 @@ export interface Requests {
   pieces: Piece[];
   /** Asks for the placement alone. Its `count` is then 0. */
   placeOnly?: boolean | undefined;
+  /** With one, scoring waits to hear which records are retries. */
+  screen?: Screen | undefined;
 }
 
 /** `advantages` is `score` with grouping. */

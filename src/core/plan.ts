@@ -75,3 +75,8 @@ export function importOf(use: string): { module: string; name: string } | undefi
 export function isPython(use: string): boolean {
   return moduleOf(use)?.file.endsWith(".py") ?? importOf(use) !== undefined;
 }
+
+/** Whether any of the user's own JavaScript or TypeScript may be called. */
+export function hasScripts({ plugins, rubrics }: Plan): boolean {
+  return plugins.length > 0 || rubrics.some(({ terms }) => terms.some(({ use }) => moduleOf(use) && !isPython(use)));
+}

@@ -37,6 +37,8 @@ export interface JournalOptions {
 
 /** Most groups finish within this of their first score, which then need not be stored by itself. */
 const SCORES_WAIT_MS = 50;
+/** The next process may deliver the groups of the last note again, so one with groups is not left as the last. */
+const CONFIRM_MS = 500;
 
 export class Journal {
   readonly #options: JournalOptions;
@@ -51,6 +53,8 @@ export class Journal {
   #remarks: Pick<Note, "trying" | "closing"> = {};
   #timer: NodeJS.Timeout | undefined;
   #dueAt = 0;
+  #closed = false;
+  #endsWithGroups = false;
   #onProgress = (): void => {};
 
   constructor(options: JournalOptions) {
@@ -112,6 +116,12 @@ export class Journal {
     while (records.some(({ unscored }) => unscored > 0)) await new Promise<void>((wake) => (this.#onProgress = wake));
   }
 
+  /** Writes nothing more by itself. */
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+  }
+
   /** Resolves once all that has happened so far is stored. */
   write(remarks: Pick<Note, "trying" | "closing"> = {}): Promise<void> {
     Object.assign(this.#remarks, remarks);
@@ -127,7 +137,7 @@ export class Journal {
 
   #writeWithin(milliseconds: number): void {
     const dueAt = performance.now() + milliseconds;
-    if (this.#next !== undefined || (this.#timer !== undefined && this.#dueAt <= dueAt)) return;
+    if (this.#closed || this.#next !== undefined || (this.#timer !== undefined && this.#dueAt <= dueAt)) return;
     const write = (): void => void this.write().catch(this.#options.onError);
     clearTimeout(this.#timer);
     this.#dueAt = dueAt;
@@ -150,11 +160,13 @@ export class Journal {
       if (record.scores !== undefined) note.scored.push([record.ticket, record.scores.map(toStored)]);
       record.scores = undefined;
     }
-    if (done.length + note.scored.length === 0 && Object.keys(remarks).length === 0) return;
+    if (done.length + note.scored.length === 0 && Object.keys(remarks).length === 0 && !this.#endsWithGroups) return;
 
     const { id, lastGroup } = await shelf.commit(note, groupRecords(groups, configHash));
     for (const { entry } of done) entry.left--;
     retention.addNote(id, note, lastGroup);
+    this.#endsWithGroups = groups.length > 0;
+    if (this.#endsWithGroups) this.#writeWithin(CONFIRM_MS);
   }
 
   #retire(group: FinishedGroup, done: Followed[], memory: Memory): void {

@@ -93,6 +93,11 @@ export class Lane {
     this.done = Promise.race([failed, Promise.all([this.uploads.done, this.#reclaim()]).then(() => this.#close())]);
   }
 
+  /** Whether it holds and remembers nothing. */
+  get isIdle(): boolean {
+    return this.#past === undefined && this.retention.isEmpty;
+  }
+
   /** Whether its shelf has fallen behind. */
   get clogged(): boolean {
     return this.#journal.backlog > MOST_UNSTORED_GROUPS;
@@ -140,6 +145,7 @@ export class Lane {
   /** Stops without waiting for scores. Unless `fenced`, it still stores those that it has. */
   abandon(fenced: boolean): void {
     this.#abandoned ||= fenced;
+    if (fenced) this.#journal.close();
     this.#stopping.abort();
     this.uploads.abandon();
   }
@@ -231,7 +237,9 @@ export class Lane {
   }
 
   async #close(): Promise<void> {
+    this.#journal.close();
     if (this.#abandoned) return;
+    await this.#journal.write();
     await this.#journal.write({ closing: true });
     await this.retention.reclaim();
   }

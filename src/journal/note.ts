@@ -3,8 +3,6 @@ import type { FinishReason, Outcome, ScoredRollout } from "../core/batch.js";
 import { bytesOf } from "../core/json-writer.js";
 import { NEWLINE } from "../core/lines.js";
 
-export const FORMAT_VERSION = 1;
-
 /** Tickets from `first` up to but without `end`. */
 export type Range = [first: number, end: number];
 

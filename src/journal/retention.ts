@@ -89,7 +89,7 @@ export class Retention {
     for (const held of spent) this.#held.delete(held);
     const [oldest] = this.#held;
     const floor = oldest?.first ?? this.#horizon;
-    if (spent.length === 0 && floor === this.#dropped) return floor;
+    if (spent.length === 0 && floor <= this.#dropped) return this.#dropped;
     const firsts = spent.map(({ first }) => first);
     this.#dropped = await this.#shelf.dropEntries(firsts, floor);
     return this.#dropped;

@@ -4,6 +4,8 @@ import type { Batch, Lines, Piece, Placement } from "../core/batch.js";
 import { now } from "../core/clock.js";
 import { type Frame, type Layout, shareOf } from "../core/layout.js";
 import type { Rejection } from "../core/records.js";
+import { decide, newScreen, type Screen } from "../core/screen.js";
+import { sumOf } from "../core/sum.js";
 import type { ArrowRecords } from "../io/arrow-request.js";
 import { SharedBuffers } from "../io/buffers.js";
 import type { JsonRecords } from "../io/records.js";
@@ -45,6 +47,8 @@ export interface IntakeOptions {
   /** Keeps each parcel whole and in its turn, for input that may have to be read again in the same order. */
   inOrder?: boolean;
   placeOnly?: boolean;
+  /** Makes each batch wait for `exclude` before it is scored. */
+  screened?: boolean;
 }
 
 const buffers = new SharedBuffers();
@@ -67,6 +71,7 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
   readonly #waiting: Waiting<Item>[] = [];
   /** The shares of each batch that has left and is not yet placed. */
   readonly #unplaced: Share<Item>[][] = [];
+  readonly #screens: Screen[] = [];
   #ended = false;
   #wake = (): void => {};
 
@@ -109,6 +114,12 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
       line = end;
     }
     return shares;
+  }
+
+  /** Like `sharesOf`, it is called for every placement, in order. */
+  exclude(lines: number[]): void {
+    const screen = this.#screens.shift();
+    if (screen !== undefined) decide(screen, lines);
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Batch> {
@@ -188,7 +199,9 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
       count,
       instead,
     }));
-    const requests = { run: this.#run, pieces, placeOnly: this.#options.placeOnly };
+    const screen = this.#options.screened ? newScreen(sumOf(shares, ({ count }) => count)) : undefined;
+    if (screen !== undefined) this.#screens.push(screen);
+    const requests = { screen, run: this.#run, pieces, placeOnly: this.#options.placeOnly };
     return { bytes, layout, file: "a request", firstLine: 0, firstPosition: 0, requests, arrivedAt };
   }
 }

@@ -37,6 +37,8 @@ export interface Keeping {
   readonly lasts: boolean;
   /** The runs that an earlier process left unfinished. */
   readonly runs: readonly string[];
+  /** Rejects if it can keep nothing more. */
+  readonly failed?: Promise<never>;
   keep(context: KeeperContext): Keeper;
   close(): Promise<void>;
 }

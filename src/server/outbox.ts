@@ -42,8 +42,12 @@ export class Outbox {
     return this.#entries.length;
   }
 
+  countUpTo(number: number): number {
+    return firstWhere(this.#entries, (entry) => entry.number > number);
+  }
+
   get undelivered(): number {
-    return this.size - this.#indexAfter(this.delivered);
+    return this.size - this.countUpTo(this.delivered);
   }
 
   get full(): boolean {
@@ -87,7 +91,7 @@ export class Outbox {
 
   /** Removes the groups up to a number, and returns them. */
   acknowledge(upTo: number): Entry[] {
-    const released = this.#entries.splice(0, this.#indexAfter(upTo));
+    const released = this.#entries.splice(0, this.countUpTo(upTo));
     this.acknowledged = Math.max(this.acknowledged, upTo);
     this.last = Math.max(this.last, upTo);
     for (const { json } of released) this.bytes -= json.length + ENTRY_BYTES;
@@ -139,16 +143,12 @@ export class Outbox {
   }
 
   #chunk(after: number, last: number): Entry[] {
-    const [start, most] = [this.#indexAfter(after), this.#indexAfter(last)];
+    const [start, most] = [this.countUpTo(after), this.countUpTo(last)];
     let end = start;
     for (let bytes = 0; end < most && bytes < CHUNK_BYTES; end++) bytes += (this.#entries[end] as Entry).json.length;
     const chunk = this.#entries.slice(start, end);
     this.delivered = Math.max(this.delivered, chunk.at(-1)?.number ?? 0);
     return chunk;
-  }
-
-  #indexAfter(number: number): number {
-    return firstWhere(this.#entries, (entry) => entry.number > number);
   }
 
   #notify(): void {

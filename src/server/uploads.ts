@@ -2,6 +2,7 @@
 import { identity, type MonoTypeOperatorFunction, pipe, Subject, takeUntil } from "rxjs";
 import type { Pipeline } from "../config/pipeline.js";
 import type { FinishedGroup, Placement, Scoring, SpanRecords } from "../core/batch.js";
+import { hasScripts } from "../core/plan.js";
 import type { Rejection } from "../core/records.js";
 import type { CollectOptions } from "../pipeline/collect.js";
 import type { Receipts } from "../pipeline/receipts.js";
@@ -73,7 +74,9 @@ export class Uploads {
     this.#pipeline = pipeline;
     this.#options = options;
     this.#receipts = options.receipts;
-    this.intake = new Intake(options.run, () => pipeline.batchBytes, { inOrder: journal !== undefined });
+    // Scoring a retry with a built-in is cheaper than waiting to hear that it is one. A user's reward may cost money.
+    const screened = hasScripts(pipeline.settings.plan);
+    this.intake = new Intake(options.run, () => pipeline.batchBytes, { inOrder: journal !== undefined, screened });
     const gate = sift((placement) => this.#admit(placement));
     const dropped = (group: FinishedGroup): void => {
       this.#unfinished -= group.members.length;
@@ -133,6 +136,7 @@ export class Uploads {
       if (!share.parcel.refused) this.#admitShare(share, placement, line, room, kept);
       line += share.count;
     }
+    this.intake.exclude(placement.records?.lines.filter((_, span) => !kept[span]) ?? []);
     return kept;
   }
 

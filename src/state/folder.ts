@@ -2,20 +2,14 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { open, type RootDatabase } from "lmdb";
-import { type Settings, storageHash } from "../config/settings.js";
+import type { Settings } from "../config/settings.js";
 import { ConfigError, messageOf } from "../core/errors.js";
-import { FORMAT_VERSION } from "../journal/note.js";
+import { changedOver, FORMAT_VERSION, type Manifest, manifestOf, unknownFormat } from "../journal/manifest.js";
 
 /** A run has one value of the kind `run`, with the number 0. */
 export type Kind = "run" | "entry" | "note" | "archive" | "groups";
 export type Key = [kind: Kind, run: string, number: number];
 export type Database = RootDatabase<Buffer, Key>;
-
-interface Manifest {
-  format: number;
-  config_hash: string;
-  storage_hash: string;
-}
 
 const MANIFEST = "rollscore.json";
 /** Input is refused this long before the disk is full, so that what was accepted has room for its results. */
@@ -34,10 +28,14 @@ export class Folder {
       // Without the overlap, a write resolves only once it is on the disk.
       this.database = open({ path, noSubdir: false, encoding: "binary", overlappingSync: false });
       this.#requireSoleUse();
-      const ours = { format: FORMAT_VERSION, config_hash: settings.configHash, storage_hash: storageHash(settings) };
+      const ours = manifestOf(settings);
       if (found?.storage_hash === ours.storage_hash) return;
-      if (found !== undefined && this.#keys("entry").length > 0) throw new Error(changedOver(found, ours));
-      writeFileSync(join(path, `${MANIFEST}.new`), `${JSON.stringify(ours satisfies Manifest)}\n`, { flush: true });
+      if (found !== undefined && this.#keys("entry").length > 0) {
+        throw new Error(
+          `its open groups were begun with ${changedOver(found, ours)}. Let them finish under that, or use another folder`,
+        );
+      }
+      writeFileSync(join(path, `${MANIFEST}.new`), `${JSON.stringify(ours)}\n`, { flush: true });
       renameSync(join(path, `${MANIFEST}.new`), join(path, MANIFEST));
     } catch (error) {
       throw new ConfigError(`cannot use the state in ${path}: ${messageOf(error)}`);
@@ -86,13 +84,5 @@ function readManifest(path: string): Manifest | undefined {
   if (!existsSync(join(path, MANIFEST))) return undefined;
   const manifest: Manifest = JSON.parse(readFileSync(join(path, MANIFEST), "utf8"));
   if (manifest.format === FORMAT_VERSION) return manifest;
-  throw new Error(`it has format ${manifest.format}, and this rollscore reads format ${FORMAT_VERSION}; upgrade it`);
-}
-
-function changedOver(found: Manifest, ours: Manifest): string {
-  const what =
-    found.config_hash === ours.config_hash
-      ? "other values of --map, --keep, --drop-flat or --max-line-bytes"
-      : `another rubric, estimator or group size (configuration ${found.config_hash}, and this is ${ours.config_hash})`;
-  return `its open groups were begun under ${what}. Let them finish under that configuration, or use another folder`;
+  throw new Error(unknownFormat(manifest));
 }

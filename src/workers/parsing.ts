@@ -17,6 +17,7 @@ import type { Part } from "./protocol.js";
 /** A rollout, with all that its row needs but the scores. */
 export interface Parsed {
   rollout: Rollout;
+  line: number;
   rubric: number;
   key: string;
   kept: string;
@@ -123,7 +124,16 @@ export class Parsing {
     for (const rollout of reading.rollouts) {
       const payload = payloads?.[parsed.length - this.#sound];
       const estimatorInput = grouped ? rules.estimatorInput(rollout) : 0;
-      parsed.push({ rollout, rubric, key, kept: rules.kept(rollout, placing.run), estimatorInput, payload, instead });
+      parsed.push({
+        rollout,
+        line,
+        rubric,
+        key,
+        kept: rules.kept(rollout, placing.run),
+        estimatorInput,
+        payload,
+        instead,
+      });
     }
     this.#sound = parsed.length;
     // A record that is a group by itself must not fall in with an open group of the same name.

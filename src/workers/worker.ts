@@ -6,6 +6,7 @@ import type { JsonWriter } from "../core/json-writer.js";
 import { completionText } from "../core/messages.js";
 import type { Plan } from "../core/plan.js";
 import type { Failed, Score } from "../core/records.js";
+import { isUnwanted, waitForDecision } from "../core/screen.js";
 import { Ledger, NO_TERM, Stage } from "./ledger.js";
 import { listReward } from "./listing.js";
 import { parserFor } from "./parse.js";
@@ -20,6 +21,7 @@ const rules = new Rules(plan);
 const ABORTED: Score = { status: "skipped", explanation: "the rollout was aborted" };
 /** Stands for a score that another process will give. */
 const PENDING: Score = { status: "skipped" };
+const UNWANTED: Score = { status: "skipped" };
 
 // Loading starts at once but is not awaited here: Piscina hides the errors of a module that fails to load.
 const binding = bind(plan).then((bound) => {
@@ -54,10 +56,14 @@ export async function score(task: Task): Promise<TaskResult> {
     parentPort?.postMessage({ rollscore: "placed", batch: task.batch, placement } satisfies WorkerMessage);
   }
 
+  const screen = task.lines.requests?.screen;
+  if (screen !== undefined) waitForDecision(screen);
+
   ledger.stage = Stage.scoring;
   let overflow: TaskResult;
   for (let index = 0; overflow === undefined && ledger.claim(); index++) {
     const next = parsed[index] as Parsed;
+    if (isUnwanted(screen, next.line)) next.instead = UNWANTED;
     const rubric = bound.rubrics[next.rubric] as BoundRubric;
     const stopwatch = plan.timed ? new Stopwatch(task.arrivedAt) : undefined;
     const pending = callTerms(next, rubric, ledger, index === 0 ? task.faults : undefined, stopwatch);

@@ -1,0 +1,141 @@
+import { messageOf } from "../core/errors.js";
+import { hashText } from "../core/hash.js";
+import { asJson } from "../journal/as-json.js";
+import { splitLines } from "../journal/note.js";
+import { HttpError } from "../server/errors.js";
+import type { Records } from "../server/intake.js";
+import { type Keeper, type KeeperContext, UNACKNOWLEDGED } from "../server/keeper.js";
+import { Outbox } from "../server/outbox.js";
+import type { Upload } from "../server/uploads.js";
+import { runToken } from "./broker.js";
+import { acknowledgedSubject, type Deployment, numberIn, PER_MESSAGE } from "./deployment.js";
+import { Sorter } from "./sorter.js";
+import { Subject } from "./subject.js";
+import { Tail, type Value } from "./tail.js";
+import { Writer } from "./writer.js";
+
+/** What a server's runs share. */
+export interface Site {
+  readonly deployment: Deployment;
+  readonly backlogIsFull: boolean;
+  /** Gives the first. */
+  takePositions(count: number): number;
+}
+
+const REFRESH_MS = 10_000;
+
+/** One run on one server. Its outbox is a copy of the oldest unacknowledged groups on NATS. */
+export class ClusterKeeper implements Keeper {
+  readonly outbox: Outbox;
+  readonly done: Promise<void>;
+  readonly #context: KeeperContext;
+  readonly #site: Site;
+  readonly #sorter: Sorter;
+  readonly #groups: Subject;
+  readonly #acknowledged: Subject;
+  readonly #tail: Tail;
+  /** The messages that are still on NATS, with the number of each one's last group. */
+  #messages: { from: number; lastGroup: number }[] = [];
+  #uploads = 0;
+  #ended = false;
+
+  constructor(context: KeeperContext, site: Site) {
+    const { broker, id, partitions } = site.deployment;
+    const token = runToken(context.run);
+    const writers = Array.from({ length: partitions }, (_, at) => new Writer(new Subject(broker, "input", at, token)));
+    this.#context = context;
+    this.#site = site;
+    this.outbox = new Outbox(context.pipeline.settings.server, hashText(id + context.run).slice(0, 16));
+    this.#sorter = new Sorter(context, partitions, (at, ...what) => (writers[at] as Writer).add(...what));
+    this.#groups = new Subject(broker, "groups", token);
+    this.#acknowledged = acknowledgedSubject(broker, context.run);
+    this.#tail = new Tail(this.#groups);
+    this.done = Promise.all([this.#sorter.done, this.#follow()]).then(() => {});
+  }
+
+  get congestion(): string | undefined {
+    if (this.#site.backlogIsFull) return "the workers are behind by more than nats.max_backlog_bytes";
+    return this.outbox.full ? UNACKNOWLEDGED : undefined;
+  }
+
+  get busy(): boolean {
+    return this.#uploads > 0;
+  }
+
+  get queuedRecords(): number {
+    return this.#sorter.intake.queuedRecords;
+  }
+
+  async add(given: Records, upload: Upload): Promise<void> {
+    const records = await asJson(given, upload, this.#context);
+    if (records.starts.length === 0) return;
+    this.#uploads++;
+    const adding = () => this.#sorter.add(records, this.#site.takePositions(records.starts.length), upload);
+    await this.#call(adding).finally(() => this.#uploads--);
+  }
+
+  refresh(): Promise<void> {
+    const deadline = performance.now() + REFRESH_MS;
+    return this.#call(async () => {
+      await this.#learnAcknowledged();
+      await this.#tail.catchUp(() => this.outbox.full || performance.now() > deadline);
+      if (performance.now() > deadline) throw new Error("its groups did not come in time");
+    });
+  }
+
+  async acknowledge(upTo: number): Promise<number> {
+    const count = this.outbox.countUpTo(upTo);
+    if (upTo > this.outbox.acknowledged) await this.#call(() => this.#acknowledged.put(`${upTo}`));
+    this.outbox.acknowledge(upTo);
+    return count;
+  }
+
+  /** Drops from NATS what has been acknowledged, here or on another server. */
+  async tend(): Promise<void> {
+    if (this.#messages.length === 0) return;
+    await this.#learnAcknowledged();
+    const known = [...this.#messages];
+    const kept = known.filter(({ lastGroup }) => lastGroup > this.outbox.acknowledged);
+    if (kept.length === known.length) return;
+    await this.#groups.dropBefore(kept.reduce((least, { from }) => Math.min(least, from), this.#tail.unread));
+    this.#messages = [...kept, ...this.#messages.slice(known.length)];
+  }
+
+  end(): void {
+    this.#ended = true;
+    this.#sorter.intake.end();
+    this.#tail.stop();
+  }
+
+  async #follow(): Promise<void> {
+    const { broker } = this.#site.deployment;
+    await broker
+      .insist(
+        () => this.#learnAcknowledged(),
+        () => this.#ended,
+      )
+      .catch(() => {});
+    await this.#tail.follow((value) => this.#take(value));
+  }
+
+  async #take({ from, sequence, bytes }: Value): Promise<void> {
+    const groups = splitLines(bytes);
+    this.#messages.push({ from, lastGroup: sequence * PER_MESSAGE + groups.length - 1 });
+    while (this.outbox.full && !this.#ended) await this.outbox.changed(100);
+    this.outbox.add(sequence * PER_MESSAGE, groups);
+  }
+
+  async #learnAcknowledged(): Promise<void> {
+    const upTo = await numberIn(this.#acknowledged);
+    if (upTo > this.outbox.acknowledged) this.outbox.acknowledge(upTo);
+  }
+
+  async #call<Result>(action: () => Promise<Result>): Promise<Result> {
+    try {
+      if (!this.#site.deployment.broker.connected) throw new Error("there is no connection");
+      return await action();
+    } catch (error) {
+      throw error instanceof HttpError ? error : new HttpError(503, `NATS is not available: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { decodeEntry, type Entry } from "../journal/entry.js";
+import { Lane, RESTORE_BYTES } from "../journal/lane.js";
+import type { KeeperContext } from "../server/keeper.js";
+import { type Deployment, PER_MESSAGE } from "./deployment.js";
+import { PartitionShelf } from "./shelf.js";
+import type { Value } from "./tail.js";
+
+export interface ShardOptions extends KeeperContext {
+  deployment: Deployment;
+  partition: number;
+  /** Whether the run's producers are being turned away, so that its groups must not time out. */
+  isHeldUp(): boolean;
+}
+
+/** A note and a message of groups cost as much as scoring dozens of rollouts, so groups wait this long for company. */
+const LINGER_MS = 10;
+const RECLAIM_MS = 1000;
+/** How much input may wait to be read by the threads. */
+const AHEAD_BYTES = 2 ** 20;
+const CLOGGED_POLL_MS = 50;
+
+/** One run's groups in one partition, while this worker has its lease. */
+export class Shard {
+  /** Rejects if another worker has taken over, or NATS refuses for good. A new one can then go on from the journal. */
+  readonly done: Promise<void>;
+  readonly #options: ShardOptions;
+  readonly #shelf: PartitionShelf;
+  #lane: Lane | undefined;
+  #state: "running" | "stopping" | "lost" = "running";
+  #aheadBytes = 0;
+  /** Whether it has read an entry that came after it took over. */
+  #hasPassed = false;
+
+  constructor(options: ShardOptions) {
+    const { deployment, partition, run } = options;
+    this.#options = options;
+    this.#shelf = new PartitionShelf(deployment, partition, run, () => this.#state === "lost");
+    this.done = this.#run().finally(() => this.lose());
+  }
+
+  /** Whether it holds and remembers nothing. */
+  get isIdle(): boolean {
+    return this.#lane?.isIdle ?? false;
+  }
+
+  /** Finishes what it has begun, if that takes no longer than this, and stores where it stands. */
+  async stop(withinMs: number): Promise<void> {
+    if (this.#lane === undefined) this.lose();
+    if (this.#state === "running") this.#state = "stopping";
+    this.#shelf.tail.stop();
+    this.#lane?.stop();
+    const timers = [
+      setTimeout(() => this.#lane?.abandon(false), withinMs),
+      setTimeout(() => this.lose(), 2 * withinMs),
+    ];
+    await this.done.catch(() => {});
+    for (const timer of timers) clearTimeout(timer);
+  }
+
+  /** Stops at once, and stores nothing more. */
+  lose(): void {
+    this.#state = "lost";
+    this.#shelf.tail.stop();
+    this.#lane?.abandon(true);
+  }
+
+  async #run(): Promise<void> {
+    const { deployment, isHeldUp } = this.#options;
+    const left = await this.#shelf.takeOver();
+    const backlogEnd = await this.#shelf.backlogEnd();
+    if (this.#state !== "running") return;
+    const lane = new Lane({
+      ...this.#options,
+      shelf: this.#shelf,
+      left,
+      share: 1 / deployment.partitions,
+      // What it has not begun waits on NATS, where another worker can take it.
+      ahead: 0,
+      lingerMs: LINGER_MS,
+      reclaimMs: RECLAIM_MS,
+      pushingBack: isHeldUp,
+    });
+    this.#lane = lane;
+    await Promise.all([lane.done, this.#feed(lane, backlogEnd)]);
+  }
+
+  async #feed(lane: Lane, backlogEnd: number): Promise<void> {
+    const [{ tail }, { broker }] = [this.#shelf, this.#options.deployment];
+    let backlog: Entry[] = [];
+    const restore = async (): Promise<void> => {
+      const entries = backlog;
+      [backlog, this.#aheadBytes] = [[], 0];
+      await lane.restore(entries);
+    };
+    const caughtUp = (async () => {
+      await broker.insist(
+        () => tail.catchUp(() => this.#hasPassed, backlogEnd),
+        () => this.#state !== "running",
+      );
+      if (this.#state !== "running") return;
+      await restore();
+      lane.restored((backlogEnd + 1) * PER_MESSAGE);
+    })();
+
+    const onValue = async (value: Value): Promise<void> => {
+      const entry = decodeEntry(this.#shelf.hold(value), value.bytes);
+      while (lane.clogged && this.#state === "running") await sleep(CLOGGED_POLL_MS);
+      this.#hasPassed = value.sequence > backlogEnd;
+      if (this.#hasPassed) await caughtUp;
+      if (this.#state !== "running") return;
+      this.#aheadBytes += value.bytes.length;
+      if (value.sequence <= backlogEnd) {
+        backlog.push(entry);
+        if (this.#aheadBytes > RESTORE_BYTES) await restore();
+        return;
+      }
+      const fed = lane.feed(entry).then(() => {
+        this.#aheadBytes -= value.bytes.length;
+      });
+      if (this.#aheadBytes > AHEAD_BYTES) await fed;
+    };
+    await Promise.all([caughtUp, tail.follow(onValue)]);
+  }
+}

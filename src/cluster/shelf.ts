@@ -1,0 +1,124 @@
+import { NEWLINE } from "../core/lines.js";
+import { emptyMemory, joinLines, type Memory, type Note, splitLines } from "../journal/note.js";
+import type { Left, Shelf } from "../journal/shelf.js";
+import { type Broker, runToken } from "./broker.js";
+import { acknowledgedSubject, type Deployment, numberIn, PER_MESSAGE } from "./deployment.js";
+import { Subject } from "./subject.js";
+import { Tail, type Value } from "./tail.js";
+
+/**
+ * One run's journal in one partition. A note is stored only if it follows the last one that this worker knows of, so a
+ * worker that has been replaced can decide nothing more. Each note carries its groups: they are published after it, and
+ * again by the next worker, and so a repeat is always the very same group.
+ */
+export class PartitionShelf implements Shelf {
+  readonly #input: Subject;
+  readonly tail: Tail;
+  readonly #broker: Broker;
+  readonly #id: string;
+  readonly #subjects: Record<"notes" | "archives" | "groups" | "acknowledged", Subject>;
+  readonly #giveUp: () => boolean;
+  /** Where each entry that is still held begins, by its first ticket. */
+  readonly #starts = new Map<number, number>();
+  #lastNote = 0;
+  /** The first message of the last note, at the latest. That note is what the next must follow, so it is never dropped. */
+  #lastNoteFrom = 0;
+  #lastGroup = 0;
+
+  constructor({ broker, id }: Deployment, partition: number, run: string, giveUp: () => boolean) {
+    const token = runToken(run);
+    this.#broker = broker;
+    this.#id = id;
+    this.#giveUp = giveUp;
+    this.#input = new Subject(broker, "input", partition, token);
+    this.tail = new Tail(this.#input);
+    this.#subjects = {
+      notes: new Subject(broker, "journal", "notes", partition, token),
+      archives: new Subject(broker, "journal", "archives", partition, token),
+      groups: new Subject(broker, "groups", token),
+      acknowledged: acknowledgedSubject(broker, run),
+    };
+  }
+
+  /** Reads what the last worker left, and shuts that worker out. Rejects if it is still writing. */
+  async takeOver(): Promise<Left> {
+    // Notes first, since a memory is archived before its note is dropped.
+    const { values, last } = await Tail.readAll(this.#subjects.notes, this.#giveUp);
+    const archives = await Tail.readAll(this.#subjects.archives, this.#giveUp);
+    if (this.#giveUp()) throw new Error("it was given up");
+    const latest = values.at(-1);
+    if (latest !== undefined) await this.#publish(latest.sequence, splitLines(latest.bytes).slice(1));
+    this.#lastNote = last;
+    const opening: Note = { done: [], scored: [], memory: emptyMemory() };
+    await this.commit(opening, []);
+    const lastMessage = (await this.#subjects.groups.last())?.sequence;
+    this.#lastGroup = lastMessage === undefined ? 0 : lastMessage * PER_MESSAGE;
+    const read = <Content>({ sequence, bytes }: Value): [number, Content] => [
+      sequence,
+      JSON.parse(bytes.toString(undefined, 0, bytes.indexOf(NEWLINE))),
+    ];
+    return { notes: values.map(read<Note>), archives: archives.values.map(read<Memory>), lastGroup: this.#lastGroup };
+  }
+
+  /** The sequence number up to which input came before now. */
+  async backlogEnd(): Promise<number> {
+    const { state } = await this.#broker.manager.streams.info(this.#input.stream);
+    const last = await this.#input.last();
+    if (last === undefined) this.tail.position = state.last_seq;
+    return last?.sequence ?? state.last_seq;
+  }
+
+  /** Gives the ticket of the entry's first record. */
+  hold({ from, sequence }: Value): number {
+    this.#starts.set(sequence * PER_MESSAGE, from);
+    return sequence * PER_MESSAGE;
+  }
+
+  async commit(note: Note, groups: Buffer[]): Promise<{ id: number; lastGroup: number }> {
+    const after = this.#lastNote;
+    this.#lastNote = await this.#subjects.notes.append(asLines(note, groups), { after, giveUp: this.#giveUp });
+    await this.#publish(this.#lastNote, groups);
+    this.#lastNoteFrom = after + 1;
+    return { id: this.#lastNote, lastGroup: this.#lastGroup };
+  }
+
+  async dropEntries(spent: number[]): Promise<number> {
+    for (const first of spent) this.#starts.delete(first);
+    let before = this.tail.unread;
+    for (const from of this.#starts.values()) before = Math.min(before, from);
+    await this.#insist(() => this.#input.dropBefore(before));
+    return before * PER_MESSAGE;
+  }
+
+  archive(memory: Memory): Promise<number> {
+    return this.#subjects.archives.append(asLines(memory, []), { giveUp: this.#giveUp });
+  }
+
+  dropNotes(before: number): Promise<void> {
+    return this.#insist(() => this.#subjects.notes.dropBefore(Math.min(before, this.#lastNoteFrom)));
+  }
+
+  dropArchives(before: number): Promise<void> {
+    return this.#insist(() => this.#subjects.archives.dropBefore(before));
+  }
+
+  acknowledged(): Promise<number> {
+    return this.#insist(() => numberIn(this.#subjects.acknowledged));
+  }
+
+  async #publish(note: number, groups: Buffer[]): Promise<void> {
+    for (let start = 0; start < groups.length; start += PER_MESSAGE) {
+      const some = groups.slice(start, start + PER_MESSAGE);
+      const options = { id: `${this.#id}-${note}-${start}`, giveUp: this.#giveUp };
+      this.#lastGroup = (await this.#subjects.groups.append(joinLines(some), options)) * PER_MESSAGE + some.length - 1;
+    }
+  }
+
+  #insist<Result>(attempt: () => Promise<Result>): Promise<Result> {
+    return this.#broker.insist(attempt, this.#giveUp);
+  }
+}
+
+function asLines(head: object, rest: Buffer[]): Buffer {
+  return joinLines([Buffer.from(JSON.stringify(head)), ...rest]);
+}

@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { headers } from "@nats-io/transport-node";
+import type { Broker, StreamKind } from "./broker.js";
+
+/** `ID INDEX COUNT`, on each message of a value that is too large for one. */
+export const PART_HEADER = "Rollscore-Part";
+
+export interface AppendOptions {
+  giveUp(): boolean;
+  /** The sequence number that the subject must end with. If it does not, this rejects, and `isOutrun` tells. */
+  after?: number;
+  /** JetStream stores values with the same id once, for two minutes. */
+  id?: string;
+}
+
+/** The values on one subject of a stream. Each has the sequence number of its last message. */
+export class Subject {
+  readonly broker: Broker;
+  readonly stream: string;
+  readonly name: string;
+
+  constructor(broker: Broker, kind: StreamKind, ...tokens: (string | number)[]) {
+    this.broker = broker;
+    this.stream = broker.stream(kind);
+    this.name = broker.subject(kind, ...tokens);
+  }
+
+  async append(bytes: Uint8Array, { giveUp, after, id = randomUUID() }: AppendOptions): Promise<number> {
+    const { client, partBytes } = this.broker;
+    const count = Math.max(1, Math.ceil(bytes.length / partBytes));
+    let sequence = after;
+    for (let index = 0; index < count; index++) {
+      const part = bytes.subarray(index * partBytes, (index + 1) * partBytes);
+      const expect = after === undefined ? {} : { lastSubjectSequence: sequence as number };
+      const publish = () => {
+        const own = headers();
+        if (count > 1) own.set(PART_HEADER, `${id} ${index} ${count}`);
+        return client.publish(this.name, part, { msgID: `${id}.${index}`, expect, headers: own, retries: 0 });
+      };
+      sequence = (await this.broker.insist(publish, giveUp)).seq;
+    }
+    return sequence as number;
+  }
+
+  /** Its last message. */
+  async last(): Promise<{ sequence: number; text: string } | undefined> {
+    const message = await this.broker.manager.streams.getMessage(this.stream, { last_by_subj: this.name });
+    return message === null ? undefined : { sequence: message.seq, text: message.string() };
+  }
+
+  /** Makes one try at replacing a small value. */
+  async put(text: string, after?: number): Promise<number> {
+    const expect = after === undefined ? {} : { lastSubjectSequence: after };
+    return (await this.broker.client.publish(this.name, text, { expect, retries: 0 })).seq;
+  }
+
+  async dropBefore(sequence: number): Promise<void> {
+    // To JetStream, a purge up to 1 is a purge of everything.
+    if (sequence > 1) await this.broker.manager.streams.purge(this.stream, { filter: this.name, seq: sequence });
+  }
+}

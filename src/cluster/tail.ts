@@ -1,0 +1,122 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ConsumerMessages, JsMsg } from "@nats-io/jetstream";
+import { asBuffer } from "../core/lines.js";
+import { PART_HEADER, type Subject } from "./subject.js";
+
+export interface Value {
+  /** The sequence numbers of its first message and of its last. */
+  from: number;
+  sequence: number;
+  bytes: Buffer;
+}
+
+const AHEAD_BYTES = 2 ** 22;
+const HEARTBEAT_MS = 2000;
+const RETRY_MS = 250;
+/** After this, the writer of a value whose parts have not all come is taken to have died. */
+const PARTS_MS = 10 * 60_000;
+
+/**
+ * Reads a subject's values in order, from the oldest, for as long as they come. Nothing is acknowledged: a value stays
+ * in its stream until it is dropped, so there is no limit on pending acknowledgements and no redelivery to a slow reader.
+ */
+export class Tail {
+  /** The last message that has been dealt with. */
+  position = 0;
+  readonly #subject: Subject;
+  readonly #partial = new Map<string, { from: number; parts: Uint8Array[]; since: number }>();
+  #messages: ConsumerMessages | undefined;
+  #stopped = false;
+
+  constructor(subject: Subject) {
+    this.#subject = subject;
+  }
+
+  /** All of a subject's values up to now. */
+  static async readAll(subject: Subject, giveUp: () => boolean): Promise<{ values: Value[]; last: number }> {
+    const [tail, values] = [new Tail(subject), [] as Value[]];
+    if ((await subject.last()) === undefined) return { values, last: 0 };
+    void tail.follow((value) => void values.push(value));
+    await tail.catchUp(giveUp).finally(() => tail.stop());
+    return { values, last: tail.position };
+  }
+
+  /** No message from here on may be dropped, since it has not been passed on yet. */
+  get unread(): number {
+    for (const [id, { from, since }] of this.#partial) {
+      if (performance.now() - since < PARTS_MS) return from;
+      this.#partial.delete(id);
+    }
+    return this.position + 1;
+  }
+
+  /** Resolves once stopped. It rejects only if `onValue` does. */
+  async follow(onValue: (value: Value) => void | Promise<void>): Promise<void> {
+    for await (const message of this.#read()) {
+      if (this.#stopped) return;
+      if (message.seq <= this.position) continue;
+      const value = this.#assemble(message);
+      if (value !== undefined) await onValue(value);
+      this.position = message.seq;
+    }
+  }
+
+  /** Waits until the messages up to `end` have been dealt with, or else all that are there now. */
+  async catchUp(giveUp: () => boolean, end = Number.POSITIVE_INFINITY): Promise<void> {
+    let target = end;
+    for (let waits = 0; this.position < target && !giveUp() && !this.#stopped; waits++) {
+      // The last message may be dropped before it is read.
+      if (waits % 50 === 0) target = Math.min(target, (await this.#subject.last())?.sequence ?? 0);
+      if (this.position < target) await sleep(4);
+    }
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#messages?.stop();
+  }
+
+  /** The client's own recovery waits for up to half a minute, so any trouble starts a new consumer. */
+  async *#read(): AsyncGenerator<JsMsg> {
+    const { broker, stream, name } = this.#subject;
+    while (!this.#stopped) {
+      try {
+        const options = { filter_subjects: name, opt_start_seq: this.position + 1, inactive_threshold: 60_000 };
+        const consumer = await broker.client.consumers.get(stream, options);
+        try {
+          this.#messages = await consumer.consume({
+            max_bytes: AHEAD_BYTES,
+            expires: 10_000,
+            idle_heartbeat: HEARTBEAT_MS,
+          });
+          void stopOnTrouble(this.#messages);
+          if (!this.#stopped) yield* this.#messages;
+        } finally {
+          this.#messages?.stop();
+          consumer.delete().catch(() => {});
+        }
+      } catch (error) {
+        if (!this.#stopped) broker.complain(error);
+      }
+      if (!this.#stopped) await sleep(RETRY_MS);
+    }
+  }
+
+  #assemble({ seq, data, headers }: JsMsg): Value | undefined {
+    const part = headers?.get(PART_HEADER);
+    if (!part) return { from: seq, sequence: seq, bytes: asBuffer(data) };
+    const [id = "", index, count] = part.split(" ");
+    if (index === "0") this.#partial.set(id, { from: seq, parts: [], since: performance.now() });
+    const partial = this.#partial.get(id);
+    // Without its start, it is the rest of a value that has been dropped, or a part that was stored twice.
+    if (partial?.parts.length !== Number(index) || partial.parts.push(data) < Number(count)) return undefined;
+    this.#partial.delete(id);
+    return { from: partial.from, sequence: seq, bytes: Buffer.concat(partial.parts) };
+  }
+}
+
+async function stopOnTrouble(messages: ConsumerMessages): Promise<void> {
+  for await (const { type } of messages.status()) {
+    if (["heartbeats_missed", "consumer_deleted", "no_responders"].includes(type)) messages.stop();
+  }
+}

@@ -1,0 +1,158 @@
+// What --state and --nats both promise.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { tableFromArrays, tableToIPC } from "apache-arrow";
+import { expect, test } from "vitest";
+import { folder } from "./command.js";
+import { ARROW, pair } from "./server.js";
+
+export const PAIRS = ["--reward", "gsm8k", "--group-size", "2"];
+const rewards = (groups) =>
+  Object.fromEntries(groups.map(({ group, rollouts }) => [group, rollouts.map(({ reward }) => reward)]));
+
+/** A reward that logs its calls, waits for a file if told to, and kills rollscore if told to. */
+export function loggingReward(kind) {
+  const path = folder({
+    "reward.mjs": `import { appendFileSync, existsSync } from "node:fs";
+export function sync(completion, _reference, { id }) {
+  appendFileSync(new URL("calls", import.meta.url), id + "\\n");
+  if (completion === "kill") process.kill(process.pid, "SIGKILL");
+  return completion.length;
+}
+export async function hosted(completion, reference, rollout) {
+  while (completion === "wait" && !existsSync(new URL("go", import.meta.url))) await new Promise((done) => setTimeout(done, 10));
+  return sync(completion, reference, rollout);
+}`,
+  });
+  return {
+    flags: ["--reward", path(`reward.mjs:${kind}`), "--group-size", "2"],
+    calls: () => (existsSync(path("calls")) ? readFileSync(path("calls"), "utf8").trim().split("\n").sort() : []),
+    go: () => writeFileSync(path("go"), ""),
+    path,
+  };
+}
+
+/**
+ * `deploy(...flags)` gives `start()`, which starts all of rollscore's processes and gives the server, with `stop(signal)`
+ * to end them, and `neighbourOf(group)` for a group that shares its journal.
+ */
+export function testLasting(deploy) {
+  test.each(["SIGKILL", "SIGTERM"])(
+    "after %s, open groups go on, and groups and cursors are the same",
+    async (signal) => {
+      const { start } = await deploy(...PAIRS);
+      const first = await start();
+      const [[a0, a1], [b0, b1]] = [pair("a"), pair("b")];
+      await first.upload([...pair("acknowledged"), a0]);
+      const [acknowledged] = await first.untilGroups(1);
+      await first.ack(acknowledged);
+      await first.upload(pair("waiting"));
+      const waiting = await first.untilGroups(1);
+      await first.upload([b0], "?run=other.%2A%20%3E");
+      await first.stop(signal);
+
+      const second = await start();
+      expect(await second.groups()).toEqual(waiting);
+      expect((await second.ack(acknowledged)).body).toEqual({ released: 0 });
+      await second.upload([...pair("acknowledged"), ...pair("waiting"), a0, a1]);
+      await second.upload([b1], "?run=other.%2A%20%3E");
+      expect(rewards(await second.untilGroups(1, "&run=other.%2A%20%3E"))).toEqual({ b: [0, 1] });
+      expect((await second.untilGroups(2)).map(({ group }) => group)).toEqual(["waiting", "a"]);
+      expect(rewards(await second.groups(`&after=${waiting[0].cursor}`))).toEqual({ a: [0, 1] });
+      expect((await second.ack(waiting[0], "?run=another")).status).toBe(409);
+    },
+  );
+
+  test("markers, recurring keys, rollouts without ids and Arrow all resume", async () => {
+    const { start } = await deploy("--reward", "gsm8k");
+    const rollout = (group, answer, more = {}) => ({ group, completion: `#### ${answer}`, reference: 1, ...more });
+    const sized = (answer) => rollout("again", answer, { group_size: 2 });
+    const marker = (group) => ({ type: "group_end", group, size: 2 });
+    const first = await start();
+    await first.upload([
+      marker("ahead"),
+      rollout("short", 0),
+      marker("short"),
+      sized(0),
+      sized(0),
+      marker("again"),
+      sized(1),
+    ]);
+    const table = tableFromArrays({ group: ["arrow"], completion: ["#### 1"], reference: ["1"] });
+    expect((await first.post("/v1/rollouts", tableToIPC(table), ARROW)).body).toMatchObject({ accepted: 1 });
+    await first.ack((await first.untilGroups(1))[0]);
+    await first.stop("SIGKILL");
+
+    const second = await start();
+    await second.upload([
+      rollout("ahead", 1),
+      rollout("ahead", 0),
+      rollout("short", 1),
+      sized(1),
+      rollout("arrow", 0),
+      marker("arrow"),
+    ]);
+    const groups = await second.untilGroups(4);
+    expect(rewards(groups)).toEqual({ ahead: [1, 0], short: [0, 1], again: [1, 1], arrow: [1, 0] });
+    expect(new Set(groups.flatMap(({ rollouts }) => rollouts.map(({ id }) => id))).size).toBe(8);
+  });
+
+  test("a straggler of a group that timed out before the restart is late", async () => {
+    const { start } = await deploy(...PAIRS, "--set", "group.timeout=200ms");
+    const [early, late] = pair("a");
+    const first = await start();
+    await first.upload([early]);
+    await first.untilGroups(1);
+    await first.stop("SIGKILL");
+    const second = await start();
+    await second.upload([late]);
+    expect((await second.untilGroups(2)).map((group) => [group.closed_by, group.late])).toEqual([
+      ["timeout", undefined],
+      ["timeout", true],
+    ]);
+  });
+
+  test.each(["sync", "hosted"])("a %s reward's stored scores are not paid for twice", async (kind) => {
+    const { flags, calls, go } = loggingReward(kind);
+    const { start } = await deploy(...flags);
+    const rollout = (id, completion) => ({ id, group: "a", completion });
+    const first = await start();
+    await first.upload([rollout("paid", "é"), ...(kind === "hosted" ? [rollout("unpaid", "wait")] : [])]);
+    await first.job.until(() => calls().length === 1);
+    // Its note holds every score that came before it.
+    await first.upload(["flush", "flushed"].map((id) => ({ ...rollout(id, ""), group: first.neighbourOf("a") })));
+    await first.ack((await first.untilGroups(1))[0]);
+    await first.stop("SIGKILL");
+
+    go();
+    const second = await start();
+    await second.upload([rollout("paid", "é"), rollout("unpaid", "wait")]);
+    expect(rewards(await second.untilGroups(1))).toEqual({ a: [1, 4] });
+    expect(calls()).toEqual(["flush", "flushed", "paid", "unpaid"]);
+  });
+
+  test("a rollout and a group of several megabytes go through, also as one record with no estimator", async () => {
+    const { start } = await deploy("--reward", "gsm8k", "--advantage", "none", "--keep", "completion");
+    const completions = ["#### 1", `${"é ".repeat(1_000_000)}#### 1`];
+    const first = await start();
+    await first.upload([{ completions, reference: 1 }]);
+    await first.stop("SIGKILL");
+    const groups = await (await start()).untilGroups(2);
+    expect(groups.map(({ rollouts: [{ reward, completion }] }) => [reward, completion.length]).sort()).toEqual(
+      completions.map(({ length }) => [1, length]).sort(),
+    );
+  });
+
+  test("replies count retries, and name the lines that are rejected", async () => {
+    const server = await (await deploy(...PAIRS, "--drop-flat")).start();
+    const [a0, a1] = pair("a");
+    await server.upload([a0, ...pair("flat", { completion: "" })]);
+    const { status, body } = await server.upload([a0, { ...a0, completion: "other" }, { group: "a" }, a1]);
+    expect([status, body.accepted, body.duplicates, body.rejected.map(({ line }) => line)]).toEqual([
+      202,
+      1,
+      1,
+      [2, 3],
+    ]);
+    expect(rewards(await server.untilGroups(1))).toEqual({ a: [0, 1] });
+  });
+}

@@ -1,0 +1,58 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { jetstreamManager } from "@nats-io/jetstream";
+import { connect } from "@nats-io/transport-node";
+import { onTestFinished, vi } from "vitest";
+import { folder, start } from "./command.js";
+import { lacks } from "./data.js";
+
+// Debian keeps it where only root's PATH looks.
+const NATS = lacks("nats-server") || process.env.CI ? "/usr/sbin/nats-server" : "nats-server";
+export const lacksNats = lacks(NATS);
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** A nats-server with JetStream, which comes back with its port and its data after `kill`. */
+export async function nats(config = "") {
+  const port = await freePort();
+  const path = folder({ "nats.conf": config });
+  const args = ["-c", path("nats.conf"), "-a", "127.0.0.1", "-p", `${port}`, "-js", "-sd", path("data")];
+  let child;
+  const up = async () => {
+    let log = "";
+    child = spawn(NATS, args, { stdio: ["ignore", "ignore", "pipe"] });
+    child.stderr.on("data", (text) => (log += text));
+    await vi.waitUntil(() => log.includes("Server is ready") || child.exitCode !== null, {
+      timeout: 30_000,
+      interval: 10,
+    });
+    if (child.exitCode !== null) throw new Error(log);
+  };
+  const kill = async () => {
+    if (child.kill("SIGKILL")) await once(child, "exit");
+  };
+  onTestFinished(kill);
+  await up();
+  const url = `nats://127.0.0.1:${port}`;
+  /** How many messages one of rollscore's streams holds. */
+  const messages = async (kind) => {
+    const connection = await connect({ servers: url });
+    const { state } = await (await jetstreamManager(connection)).streams.info(`rollscore-${kind}`);
+    await connection.close();
+    return state.messages;
+  };
+  return { url, port, up, kill, messages };
+}
+
+export async function worker(...args) {
+  const job = start(["worker", "--workers", "1", ...args]);
+  await job.until(() => /working on \d+ of/.test(job.err) || job.child.exitCode !== null || job.child.signalCode);
+  return Object.assign(job, { partitions: () => Number([...job.err.matchAll(/working on (\d+) of/g)].at(-1)?.[1]) });
+}
