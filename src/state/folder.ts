@@ -25,8 +25,15 @@ export class Folder {
     try {
       mkdirSync(path, { recursive: true });
       const found = readManifest(path);
-      // Without the overlap, a write resolves only once it is on the disk.
-      this.database = open({ path, noSubdir: false, encoding: "binary", overlappingSync: false });
+      // Without the overlap, a write resolves only once it is on the disk. Batching by turn would leave a failed commit
+      // as an unhandled rejection.
+      this.database = open({
+        path,
+        noSubdir: false,
+        encoding: "binary",
+        overlappingSync: false,
+        eventTurnBatching: false,
+      });
       this.#requireSoleUse();
       const ours = manifestOf(settings);
       if (found?.storage_hash === ours.storage_hash) return;

@@ -18,7 +18,7 @@ interface Counters {
 const RETRY_MS = 500;
 const KINDS: Kind[] = ["run", "entry", "note", "archive", "groups"];
 
-/** One run's part of a state folder. LMDB puts all that is written in one turn, by any run, into one transaction. */
+/** One run's part of a state folder. LMDB commits together all that waits to be written, by any run. */
 export class FolderShelf implements Shelf {
   readonly outbox: Outbox;
   readonly #database: Database;
@@ -123,8 +123,11 @@ export class FolderShelf implements Shelf {
 
   async #write(changes: Change[]): Promise<void> {
     const database = this.#database;
+    if (changes.length === 0) return;
     try {
-      await Promise.all(changes.map(([key, value]) => (value ? database.put(key, value) : database.remove(key))));
+      await database.batch(() => {
+        for (const [key, value] of changes) void (value ? database.put(key, value) : database.remove(key));
+      });
     } catch (error) {
       // LMDB gives the cause in a second promise.
       await (error as { commitError?: Promise<never> }).commitError;

@@ -58,7 +58,9 @@ describe.skipIf(lacksNats)("on NATS", () => {
     await server.upload(rollouts.slice(0, 200));
     await server.untilGroups(100);
     const metrics = await (await fetch(second.err.match(/metrics on (\S+)/)[1])).text();
-    expect(Number(metrics.match(/^rollscore_groups_total.* (\d+)$/m)[1])).toBeGreaterThan(30);
+    expect(Number(metrics.match(/^rollscore_groups_finished_total.*"size".*"varied".* (\d+)$/m)[1])).toBeGreaterThan(
+      30,
+    );
 
     server.worker.child.kill("SIGTERM");
     await server.upload(rollouts);

@@ -115,8 +115,8 @@ test("a full disk refuses new input, keeps the old, and takes input again once t
   const first = await startOn(path("state"), ...PAIRS);
   const halves = (round, seat) => bulky(round).filter((_, index) => index % 2 === seat);
   let stored = 0;
-  let reply;
-  while ((reply = await first.upload(halves(stored, 0))).status === 202) stored++;
+  let reply = await first.upload(halves(stored, 0));
+  while (reply.status === 202) reply = await first.upload(halves(++stored, 0));
   expect([reply.status, reply.body.error]).toEqual([503, expect.stringContaining("its disk is nearly full")]);
   expect(stored).toBeGreaterThan(10);
   await first.stop("SIGKILL");

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { jetstreamManager } from "@nats-io/jetstream";
@@ -24,7 +24,7 @@ export async function nats(config = "") {
   const port = await freePort();
   const path = folder({ "nats.conf": config });
   const args = ["-c", path("nats.conf"), "-a", "127.0.0.1", "-p", `${port}`, "-js", "-sd", path("data")];
-  let child;
+  let child: ChildProcess;
   const up = async () => {
     let log = "";
     child = spawn(NATS, args, { stdio: ["ignore", "ignore", "pipe"] });
