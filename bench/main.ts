@@ -5,12 +5,24 @@ import { cpu } from "./cpu.js";
 import { files } from "./files.js";
 import { judge } from "./judge.js";
 import { lag } from "./lag.js";
+import { lasting } from "./lasting.js";
 import { math } from "./math.js";
 import { memory } from "./memory.js";
 import { python } from "./python.js";
 import { serve } from "./serve.js";
 
-const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, files, lag, math, serve, python, judge, code };
+const benchmarks: Record<string, () => Promise<void>> = {
+  cpu,
+  memory,
+  files,
+  lag,
+  math,
+  serve,
+  lasting,
+  python,
+  judge,
+  code,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);

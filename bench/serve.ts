@@ -1,10 +1,7 @@
 // The server under load from this process, on real math rollouts.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { get, type IncomingMessage } from "node:http";
-import { createInterface } from "node:readline";
-import { atRate, flatOut, type Outcome, post } from "./load.js";
+import { atRate, flatOut, post } from "./load.js";
 import { outsideData, quantile, ROLLSCORE, round } from "./measure.js";
+import { consume, rateOf, type Server, started } from "./servers.js";
 
 const CONNECTIONS = 64;
 const GROUP_SIZE = 8;
@@ -13,11 +10,6 @@ const WARM_UP_SECONDS = 8;
 const SERVE = [ROLLSCORE, "serve", "--port", "0", "--workers", "2", "--group-size", `${GROUP_SIZE}`];
 const EMPTY = ["bench/empty-route.mjs"];
 const UNCACHED = [...SERVE, "--option", "cache_size=0"];
-
-interface Server {
-  port: number;
-  stop(): Promise<unknown>;
-}
 
 export async function serve(): Promise<void> {
   const data = outsideData<Record<string, unknown>>("math/math-rollouts.jsonl");
@@ -62,7 +54,8 @@ async function delivery(rollouts: string[]): Promise<void> {
     return post("/v1/rollouts", "application/x-ndjson", head, tails[sent % tails.length] as Buffer);
   };
   let delays: number[] = [];
-  const stopConsuming = await consume(server.port, (group) => {
+  const stopConsuming = await consume(server.port, (line) => {
+    const { group } = JSON.parse(line);
     delays.push(performance.now() - (closedAt.get(group) as number));
     closedAt.delete(group);
   });
@@ -115,33 +108,4 @@ function scoreRequests(rollouts: string[], each: number): () => Buffer {
   });
   let sent = 0;
   return () => requests[sent++ % requests.length] as Buffer;
-}
-
-/** Follows the groups, and acknowledges them four times a second. */
-async function consume(port: number, onGroup: (group: string) => void): Promise<() => void> {
-  const [groups] = (await once(get(`http://127.0.0.1:${port}/v1/groups`), "response")) as [IncomingMessage];
-  let cursor: string | undefined;
-  createInterface(groups).on("line", (line) => {
-    const finished = JSON.parse(line);
-    cursor = finished.cursor;
-    onGroup(finished.group);
-  });
-  const acknowledging = setInterval(() => {
-    if (cursor)
-      void fetch(`http://127.0.0.1:${port}/v1/groups/ack`, { method: "POST", body: JSON.stringify({ cursor }) });
-  }, 250);
-  return () => clearInterval(acknowledging);
-}
-
-function rateOf({ statuses, sent, seconds }: Outcome, status: number): number {
-  if (statuses[status] !== sent) throw new Error(`${sent} requests were answered ${JSON.stringify(statuses)}`);
-  return sent / seconds;
-}
-
-async function started(args: string[]): Promise<Server> {
-  const child = spawn(process.execPath, args, { stdio: ["ignore", "inherit", "pipe"] });
-  const [line] = await once(createInterface(child.stderr), "line");
-  const port = Number(/^listening on \S+:(\d+)$/.exec(line)?.[1]);
-  if (Number.isNaN(port)) throw new Error(line);
-  return { port, stop: () => (child.kill("SIGTERM") ? once(child, "close") : Promise.resolve()) };
 }

@@ -49,7 +49,8 @@ export const keepingUp = board("rollscore-keeping-up", "rollscore: is the scorer
       {
         "rollouts to score": level("calls_queued"),
         "open groups": level("groups_open"),
-        "unacknowledged: {{run}}": level("groups_unacknowledged", RUN, "run"),
+        // Every server on NATS sees the same ones.
+        "unacknowledged: {{run}}": `max by (run) (rollscore_groups_unacknowledged{${RUN}})`,
       },
     ),
   )
