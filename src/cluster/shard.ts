@@ -13,8 +13,8 @@ export interface ShardOptions extends KeeperContext {
   isHeldUp(): boolean;
 }
 
-/** A note and a message of groups cost as much as scoring dozens of rollouts, so groups wait this long for company. */
-const LINGER_MS = 10;
+/** A batch, a note and a message of groups together cost as much as scoring a hundred short rollouts. */
+const PACE_MS = 100;
 const RECLAIM_MS = 1000;
 /** How much input may wait to be read by the threads. */
 const AHEAD_BYTES = 2 ** 20;
@@ -77,7 +77,7 @@ export class Shard {
       share: 1 / deployment.partitions,
       // What it has not begun waits on NATS, where another worker can take it.
       ahead: 0,
-      lingerMs: LINGER_MS,
+      paceMs: PACE_MS,
       reclaimMs: RECLAIM_MS,
       pushingBack: isHeldUp,
     });

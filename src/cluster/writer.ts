@@ -1,3 +1,4 @@
+import { Pace } from "../core/pace.js";
 import type { JsonRecords } from "../io/records.js";
 import { countFrom, encodeEntry, pick } from "../journal/entry.js";
 import { PER_MESSAGE } from "./deployment.js";
@@ -12,11 +13,13 @@ interface Waiting {
 
 /** How long a request waits for NATS before its sender is told to try again. */
 const PATIENCE_MS = 8000;
+const PACE_MS = 20;
 
 /** Stores one run's records in one partition, in order. All that comes while a message is on its way goes in the next. */
 export class Writer {
   readonly #subject: Subject;
   readonly #waiting: Waiting[] = [];
+  readonly #pace = new Pace(PACE_MS);
   #writing = false;
 
   constructor(subject: Subject) {
@@ -36,9 +39,8 @@ export class Writer {
 
   async #write(): Promise<void> {
     this.#writing = true;
-    // The other requests of this batch come in the same turn.
-    await undefined;
     while (this.#waiting.length > 0) {
+      await this.#pace.step();
       let count = 0;
       const end = this.#waiting.findIndex(({ positions }) => {
         count += positions.length;

@@ -101,7 +101,7 @@ export const configSchema = section({
     ca: z.string().min(1).optional(),
     certificate: z.string().min(1).optional(),
     key: z.string().min(1).optional(),
-    partitions: z.int().min(1).max(1024).default(16),
+    partitions: z.int().min(1).max(1024).default(12),
     replicas: z.int().min(1).max(5).default(1),
     lease: duration.pipe(z.number().min(1000, "must be at least 1s")).prefault("10s"),
     max_backlog_bytes: bytes.prefault("4GiB"),

@@ -3,6 +3,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { filter, type MonoTypeOperatorFunction, map, pipe, tap } from "rxjs";
 import type { FinishedGroup, Placement, ScoredRollout, Scores, Scoring } from "../core/batch.js";
+import { Pace } from "../core/pace.js";
 import { groupRecords } from "../core/row.js";
 import type { Receipts } from "../pipeline/receipts.js";
 import { emptyMemory, fromStored, type Memory, type Note, rangesOf, type StoredRollout, toStored } from "./note.js";
@@ -30,8 +31,8 @@ export interface JournalOptions {
   retention: Retention;
   receipts: Receipts;
   configHash: string;
-  /** How long a finished group waits for others to share its note. */
-  lingerMs: number;
+  /** The least time between notes, unless one is asked for. */
+  paceMs: number;
   onError(error: unknown): void;
 }
 
@@ -42,6 +43,7 @@ const CONFIRM_MS = 500;
 
 export class Journal {
   readonly #options: JournalOptions;
+  readonly #pace: Pace;
   readonly #followed = new Map<number, Followed>();
   /** For each rollout of a batch, its record and its seat there. */
   readonly #seats = new WeakMap<Placement, { records: Followed[]; seats: number[] }>();
@@ -59,6 +61,7 @@ export class Journal {
 
   constructor(options: JournalOptions) {
     this.#options = options;
+    this.#pace = new Pace(options.paceMs);
   }
 
   /** Groups that are finished and not yet stored. */
@@ -109,7 +112,7 @@ export class Journal {
       if (record.parked.push([group, emitted]) < (record.count ?? 0)) return;
       for (const finished of record.parked) this.#finished.push(finished);
     }
-    this.#writeWithin(this.#options.lingerMs);
+    this.#writeWithin(0);
   }
 
   async untilScored(records: Followed[]): Promise<void> {
@@ -135,9 +138,11 @@ export class Journal {
     return this.#next;
   }
 
-  #writeWithin(milliseconds: number): void {
+  #writeWithin(wantedMs: number): void {
+    if (this.#closed || this.#next !== undefined) return;
+    const milliseconds = Math.max(wantedMs, this.#pace.waitMs);
     const dueAt = performance.now() + milliseconds;
-    if (this.#closed || this.#next !== undefined || (this.#timer !== undefined && this.#dueAt <= dueAt)) return;
+    if (this.#timer !== undefined && this.#dueAt <= dueAt + 1) return;
     const write = (): void => void this.write().catch(this.#options.onError);
     clearTimeout(this.#timer);
     this.#dueAt = dueAt;
@@ -162,6 +167,7 @@ export class Journal {
     }
     if (done.length + note.scored.length === 0 && Object.keys(remarks).length === 0 && !this.#endsWithGroups) return;
 
+    this.#pace.mark();
     const { id, lastGroup } = await shelf.commit(note, groupRecords(groups, configHash));
     for (const { entry } of done) entry.left--;
     retention.addNote(id, note, lastGroup);

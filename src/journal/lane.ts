@@ -20,7 +20,8 @@ export interface LaneOptions extends KeeperContext {
   /** Its share of the run's retry ids. */
   share: number;
   ahead?: number;
-  lingerMs: number;
+  /** The least time between batches that are not full, and between notes. */
+  paceMs: number;
   reclaimMs: number;
   pushingBack(): boolean;
 }
@@ -64,7 +65,7 @@ export class Lane {
   #abandoned = false;
 
   constructor(options: LaneOptions) {
-    const { run, pipeline, shelf, left, lingerMs, ahead } = options;
+    const { run, pipeline, shelf, left, paceMs, ahead } = options;
     const { server, configHash } = pipeline.settings;
     const receipts = new Receipts({
       windowMs: server.retry_window,
@@ -76,13 +77,14 @@ export class Lane {
     setMaxListeners(0, this.#stopping.signal);
     this.#past = new Past(left);
     this.retention = new Retention(shelf, receipts, left);
-    const journal = new Journal({ shelf, retention: this.retention, receipts, configHash, lingerMs, onError });
+    const journal = new Journal({ shelf, retention: this.retention, receipts, configHash, paceMs, onError });
     this.#journal = journal;
     const { admitted, scored } = journal;
     this.uploads = new Uploads(pipeline.branch(run), {
       run: runLabel(run),
       receipts,
       ahead,
+      paceMs,
       deliver: (groups) => groups.forEach((group) => void journal.finish(group, true)),
       drop: (group) => journal.finish(group, false),
       pushingBack: () => this.#past !== undefined || options.pushingBack(),

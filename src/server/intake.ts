@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Batch, Lines, Piece, Placement } from "../core/batch.js";
 import { now } from "../core/clock.js";
 import { type Frame, type Layout, shareOf } from "../core/layout.js";
+import { Pace } from "../core/pace.js";
 import type { Rejection } from "../core/records.js";
 import { decide, newScreen, type Screen } from "../core/screen.js";
 import { sumOf } from "../core/sum.js";
@@ -49,6 +50,8 @@ export interface IntakeOptions {
   placeOnly?: boolean;
   /** Makes each batch wait for `exclude` before it is scored. */
   screened?: boolean;
+  /** The least time from one wait for more to the next. */
+  paceMs?: number | undefined;
 }
 
 const buffers = new SharedBuffers();
@@ -123,8 +126,12 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Batch> {
+    const pace = new Pace(this.#options.paceMs ?? 0);
     while (this.#waiting.length > 0 || !this.#ended) {
-      if (this.#waiting.length === 0) await new Promise<void>((wake) => (this.#wake = wake));
+      if (this.#waiting.length === 0) {
+        await new Promise<void>((wake) => (this.#wake = wake));
+        await pace.step();
+      }
       // The rest of this turn's sockets are read first.
       await nextTurn();
       while (this.#waiting[0]?.parcel.withdrawn()) this.#waiting.shift();

@@ -54,6 +54,7 @@ export interface UploadsOptions {
   onRejected(rejection: Rejection): void;
   /** How many rollouts are accepted without delay, however slow their rewards. */
   ahead?: number | undefined;
+  paceMs?: number | undefined;
   journal?: Journalling;
 }
 
@@ -76,7 +77,11 @@ export class Uploads {
     this.#receipts = options.receipts;
     // Scoring a retry with a built-in is cheaper than waiting to hear that it is one. A user's reward may cost money.
     const screened = hasScripts(pipeline.settings.plan);
-    this.intake = new Intake(options.run, () => pipeline.batchBytes, { inOrder: journal !== undefined, screened });
+    this.intake = new Intake(options.run, () => pipeline.batchBytes, {
+      inOrder: journal !== undefined,
+      screened,
+      paceMs: options.paceMs,
+    });
     const gate = sift((placement) => this.#admit(placement));
     const dropped = (group: FinishedGroup): void => {
       this.#unfinished -= group.members.length;

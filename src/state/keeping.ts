@@ -50,7 +50,7 @@ class FolderKeeper implements Keeper {
       shelf,
       left: shelf.left(),
       share: 1,
-      lingerMs: 0,
+      paceMs: 0,
       reclaimMs: RECLAIM_MS,
       pushingBack,
     });

@@ -9,7 +9,7 @@ import { loggingReward, PAIRS, testLasting } from "../support/lasting.js";
 import { freePort, lacksNats, nats, worker } from "../support/nats.js";
 import { pair, serve } from "../support/server.js";
 
-const partition = (group) => partitionOf(`"group":"${group}"`, 16);
+const partition = (group) => partitionOf(`"group":"${group}"`, 12);
 const pairs = (count, prefix = "g") => Array.from({ length: count }, (_, g) => pair(`${prefix}${g}`)).flat();
 
 async function deploy(...flags) {
@@ -30,17 +30,9 @@ async function deploy(...flags) {
 }
 
 test("partitions are stable, and spread groups evenly", () => {
-  expect(["a", "b", "c", "q7", "é"].map(partition)).toMatchInlineSnapshot(`
-    [
-      0,
-      2,
-      5,
-      5,
-      13,
-    ]
-  `);
-  const counts = new Array(16).fill(0);
-  for (let n = 0; n < 16_000; n++) counts[partition(n)]++;
+  expect(["a", "b", "c", "q7", "é"].map(partition)).toMatchInlineSnapshot();
+  const counts = new Array(12).fill(0);
+  for (let n = 0; n < 12_000; n++) counts[partition(n)]++;
   for (const count of counts) expect(Math.abs(count - 1000)).toBeLessThan(120);
   expect([..."edcba"].map((id) => quotaOf(id, [..."abcde"], 16))).toEqual([3, 3, 3, 3, 4]);
 });
@@ -54,7 +46,7 @@ describe.skipIf(lacksNats)("on NATS", () => {
     const rollouts = pairs(200);
     await server.upload(rollouts.filter((_, index) => index % 2 === 0));
     const second = await worker(...args, "--metrics-port", "0");
-    await second.until(() => second.partitions() === 8 && server.worker.partitions() === 8);
+    await second.until(() => second.partitions() === 6 && server.worker.partitions() === 6);
     await server.upload(rollouts.slice(0, 200));
     await server.untilGroups(100);
     const metrics = await (await fetch(second.err.match(/metrics on (\S+)/)[1])).text();
@@ -69,7 +61,7 @@ describe.skipIf(lacksNats)("on NATS", () => {
     await server.ack(groups.at(-1));
     const held = async () => `${await Promise.all(["input", "groups", "journal"].map(broker.messages))}`;
     // Each partition keeps its last note.
-    await second.until(async () => (await held()) === "0,0,16");
+    await second.until(async () => (await held()) === "0,0,12");
   });
 
   test("two servers share the groups and their acknowledgements", async () => {

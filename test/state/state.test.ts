@@ -56,6 +56,24 @@ test("refuses a second server, a newer format, and another rubric over open grou
   expect(await refusal("--reward", "math")).toContain("it has format 2, and this rollscore reads format 1");
 });
 
+test("a folder of format 1 opens whole", async () => {
+  const { manifest, values } = JSON.parse(readFileSync("test/state/format-1.json", "utf8"));
+  const path = folder({ "rollscore.json": JSON.stringify(manifest) });
+  const database = open({ path: path(), encoding: "binary" });
+  await Promise.all(values.map(([key, value]) => database.put(key, Buffer.from(value))));
+  await database.close();
+  const server = await startOn(path(), ...PAIRS);
+  const { body } = await server.upload(["acknowledged", "waiting", "open"].flatMap((group) => pair(group)));
+  expect(body).toEqual({ accepted: 1, duplicates: 5, rejected: [] });
+  expect(await server.untilGroups(2)).toMatchObject(
+    ["waiting", "open"].map((group, at) => ({
+      group,
+      cursor: expect.stringMatching(`-${at + 2}$`),
+      rollouts: [{ reward: 0 }, { reward: 1 }],
+    })),
+  );
+});
+
 test("reclaims all that is acknowledged, though one group stays open", async () => {
   const { path, start } = await deploy(...PAIRS, "--keep", "all", "--set", "server.retry_window=100ms");
   const server = await start();
