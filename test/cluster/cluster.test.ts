@@ -30,7 +30,7 @@ async function deploy(...flags) {
 }
 
 test("partitions are stable, and spread groups evenly", () => {
-  expect(["a", "b", "c", "q7", "é"].map(partition)).toMatchInlineSnapshot();
+  expect(["a", "b", "c", "q7", "é"].map(partition)).toEqual([0, 6, 9, 5, 5]);
   const counts = new Array(12).fill(0);
   for (let n = 0; n < 12_000; n++) counts[partition(n)]++;
   for (const count of counts) expect(Math.abs(count - 1000)).toBeLessThan(120);
