@@ -29,7 +29,7 @@ def large_parquet(path, least_bytes):
     table = table_of(path).drop_columns(["id", "prompt_id"])
     sample = pa.BufferOutputStream()
     pq.write_table(table, sample)
-    table = pa.concat_tables([table] * (int(1.03 * least_bytes) // sample.tell() + 1))
+    table = pa.concat_tables([table] * (int(1.06 * least_bytes) // sample.tell() + 1))
     table = table.append_column("prompt_id", pa.array(row // 8 for row in range(len(table))))
     pq.write_table(table, path.with_suffix(".parquet"))
     print(len(table))

@@ -1,6 +1,6 @@
 // Sets up a `sample` run from its flags.
 import * as z from "zod";
-import { readOptions, referencesOf } from "../config/input.js";
+import { readOptions, referencesOf, supportingFiles } from "../config/input.js";
 import type { Settings } from "../config/settings.js";
 import { ConfigError, RecordError } from "../core/errors.js";
 import { type JsonObject, jsonOrText } from "../core/json.js";
@@ -60,7 +60,7 @@ export async function samplePlan(path: string, flags: SampleFlags, log: Log): Pr
   return {
     settings: forSampledRollouts(settings),
     inputs: () => [generator],
-    read: [prompts.stats],
+    read: [prompts.stats, ...supportingFiles(settings, flags.config)],
     endless: prompts.live,
     notes: () => generator.notes(),
   };

@@ -163,5 +163,6 @@ function share({ value, name: source }: Found, index: number, size: number): Jso
 
 function mistyped(field: string | undefined, expected: string, value: Json): RecordError {
   const shown = typeof value === "number" ? String(value) : clip(stringifyJson(value), 60);
-  return new RecordError(`"${field}" must be ${expected}, not ${shown}`);
+  const advice = isObject(value) && "0" in value ? `; if pandas wrote this, give to_json orient="records"` : "";
+  return new RecordError(`"${field}" must be ${expected}, not ${shown}${advice}`);
 }

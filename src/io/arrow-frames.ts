@@ -1,12 +1,10 @@
 // Puts the record batches of Arrow IPC in shared memory, going by their headers alone. Workers read the columns.
 import { CompressionType } from "apache-arrow/fb/compression-type";
-import { Footer } from "apache-arrow/ipc/metadata/file";
-import { Message, type RecordBatch } from "apache-arrow/ipc/metadata/message";
-import type { Schema } from "apache-arrow/schema";
+import type { RecordBatch } from "apache-arrow/ipc/metadata/message";
 import { messageOf, RecordError } from "../core/errors.js";
 import type { ArrowBody, Frame } from "../core/layout.js";
 import { sumOf } from "../core/sum.js";
-import { columnOf } from "./arrow-schema.js";
+import { decodeFooter, decodeHeader, type Header } from "./arrow-headers.js";
 import { decompressor } from "./codecs.js";
 import { bytesAt, type ReadAt, type Seekable } from "./seekable.js";
 
@@ -22,7 +20,7 @@ export interface FrameMemory {
 
 /** A message whose body is still to be read. */
 interface Headed {
-  message: Message;
+  message: Header;
   at: number;
   bodyAt: number;
 }
@@ -47,7 +45,7 @@ export async function* streamFrames(read: ReadAt, memory: FrameMemory, mustEnd: 
   let next = await headerAt(read, at);
   for (; typeof next === "object"; next = await headerAt(read, at)) {
     if (framer !== undefined) yield* framer.add(next);
-    else if (next.message.isSchema()) framer = new Framer(schemaOf(next.message), read, memory);
+    else if (next.message.kind === "schema") framer = new Framer(next.message.columns, read, memory);
     else throw invalid("it does not begin with a schema");
     at = next.bodyAt + next.message.bodyLength;
   }
@@ -63,14 +61,12 @@ export async function* fileFrames({ read, size }: Seekable, memory: FrameMemory)
   const length = end.readUInt32LE(0);
   if (length > Math.min(size - 10, MAX_FOOTER_BYTES)) throw invalid(`its footer claims ${length} bytes`);
   const bytes = await bytesAt(read, size - 10 - length, length);
-  const footer = decoded(() => Footer.decode(bytes));
-  const framer = new Framer(footer.schema, read, memory);
-  for (const blocks of [footer.dictionaryBatches(), footer.recordBatches()]) {
-    for (const { offset } of blocks) {
-      const next = await headerAt(read, offset);
-      if (typeof next !== "object") throw invalid(`no message begins at byte ${offset}`);
-      yield* framer.add(next);
-    }
+  const { columns, offsets } = decoded(() => decodeFooter(bytes));
+  const framer = new Framer(columns, read, memory);
+  for (const offset of offsets) {
+    const next = offset >= 0 && offset < size ? await headerAt(read, offset) : undefined;
+    if (typeof next !== "object") throw invalid(`no message begins at byte ${offset}`);
+    yield* framer.add(next);
   }
 }
 
@@ -84,7 +80,7 @@ async function headerAt(read: ReadAt, at: number): Promise<Headed | "end marker"
   if (length > MAX_HEADER_BYTES) throw invalid(`the header at byte ${at} has more than ${MAX_HEADER_BYTES} bytes`);
   const header = await bytesAt(read, at + 8, length);
   if (header.length < length) throw cutShort(at);
-  const message = decoded(() => Message.decode(header));
+  const message = decoded(() => decodeHeader(header));
   if (!(message.bodyLength >= 0)) throw cutShort(at);
   return { message, at, bodyAt: at + 8 + length };
 }
@@ -96,20 +92,19 @@ class Framer {
   readonly #memory: FrameMemory;
   #dictionaries: Frame["dictionaries"] = new Map();
 
-  constructor(schema: Schema, read: ReadAt, memory: FrameMemory) {
-    this.#columns = schema.fields.map(columnOf);
+  constructor(columns: Frame["columns"], read: ReadAt, memory: FrameMemory) {
+    this.#columns = columns;
     this.#read = read;
     this.#memory = memory;
   }
 
   async *add(headed: Headed): AsyncGenerator<Frame> {
     const { message } = headed;
-    if (message.isRecordBatch()) {
-      const header = decoded(() => message.header());
-      const body = await this.#body(headed, header, (bytes) => this.#memory.batch(bytes));
+    if (message.kind === "batch") {
+      const body = await this.#body(headed, message.batch, (bytes) => this.#memory.batch(bytes));
       yield { columns: this.#columns, body, dictionaries: this.#dictionaries };
-    } else if (message.isDictionaryBatch()) {
-      const { id, isDelta, data } = decoded(() => message.header());
+    } else if (message.kind === "dictionary") {
+      const { id, isDelta, batch } = message;
       const earlier = isDelta ? (this.#dictionaries.get(id) ?? []) : [];
       const dictionaries = new Map(this.#dictionaries).set(id, earlier);
       const inForce = [...dictionaries.values()].flat();
@@ -117,9 +112,9 @@ class Framer {
         throw new RangeError(`more than ${MAX_DICTIONARY_MESSAGES} Arrow dictionaries are in force at once`);
       }
       const held = sumOf(inForce, ({ bytes }) => bytes.length);
-      const body = await this.#body(headed, data, (bytes) => this.#memory.dictionary(bytes, held));
+      const body = await this.#body(headed, batch, (bytes) => this.#memory.dictionary(bytes, held));
       this.#dictionaries = dictionaries.set(id, [...earlier, body]);
-    } else throw invalid("it has a message that is neither a batch nor a dictionary");
+    } else throw invalid("it has a second schema");
   }
 
   async #body({ message, at, bodyAt }: Headed, header: RecordBatch, allocate: Allocate): Promise<ArrowBody> {
@@ -127,7 +122,8 @@ class Framer {
     const { bodyLength } = message;
     const buffers = header.buffers.map(({ offset, length }) => ({ offset, length }));
     const fits = buffers.every(({ offset, length }) => offset >= 0 && length >= 0 && offset + length <= bodyLength);
-    if (!fits || rows < 0) throw invalid(`the message at byte ${at} is damaged`);
+    if (!fits || rows < 0 || rows > (header.nodes[0]?.length ?? 0))
+      throw invalid(`the message at byte ${at} is damaged`);
     const bytes = (compression ? this.#memory.compressed(bodyLength) : allocate(bodyLength)).subarray(0, bodyLength);
     if ((await this.#read(bytes, bodyAt)) < bodyLength) throw cutShort(at);
     const nodes = header.nodes.map(({ length, nullCount }) => ({ length, nullCount }));
@@ -165,15 +161,11 @@ async function inflated(
   return { bytes, buffers };
 }
 
-function schemaOf(message: Message): Schema {
-  return decoded(() => message.header() as Schema);
-}
-
 function decoded<Value>(decode: () => Value): Value {
   try {
     return decode();
   } catch (error) {
-    throw invalid(messageOf(error));
+    throw error instanceof RecordError ? error : invalid(messageOf(error));
   }
 }
 

@@ -1,5 +1,5 @@
-// Reads Arrow's columns straight from their buffers. The Arrow library's vectors are slower than parsing the same
-// values from JSON, and each worker would have to load it.
+// Reads Arrow's columns straight from their buffers. The Arrow library's vectors are hardly faster than parsing JSON,
+// check no bounds, and would cost each worker a tenth of a second to load.
 import { RecordError } from "../core/errors.js";
 import { type Json, type JsonObject, MAX_NESTING, setKey } from "../core/json.js";
 import type { ArrowBody, ArrowColumn, ArrowType, Frame } from "../core/layout.js";

@@ -6,6 +6,9 @@ export type Codec = "snappy" | "gzip" | "brotli" | "zstd" | "lz4-frame" | "lz4-b
 /** Fills `into` exactly, or throws. */
 export type Decompress = (source: Uint8Array, into: Uint8Array) => void;
 
+/** In one call the decoder is faster, and frees its memory after a fault too. But it needs room for the whole block. */
+const ZSTD_AT_ONCE_BYTES = 2 ** 26;
+
 /** Each returns the length that the source turned out to have, and never holds much more than `into` does. */
 const LOADERS: Record<Codec, () => Promise<(source: Uint8Array, into: Uint8Array) => number>> = {
   async snappy() {
@@ -26,6 +29,11 @@ const LOADERS: Record<Codec, () => Promise<(source: Uint8Array, into: Uint8Array
   async zstd() {
     const decoder = await zstdDecoder();
     return (source, into) => {
+      if (into.length <= ZSTD_AT_ONCE_BYTES) {
+        const whole = decoder.decode(source, into.length);
+        into.set(whole);
+        return whole.length;
+      }
       let length = 0;
       for (const chunk of zstdChunks(decoder, [source])) {
         if (length + chunk.length > into.length) return Number.POSITIVE_INFINITY;
@@ -35,19 +43,14 @@ const LOADERS: Record<Codec, () => Promise<(source: Uint8Array, into: Uint8Array
       return length;
     };
   },
-  async "lz4-frame"() {
-    return (await import("lz4js")).default.decompressFrame;
-  },
-  async "lz4-block"() {
-    const { decompressBlock } = (await import("lz4js")).default;
-    return (source, into) => decompressBlock(source, into, 0, source.length, 0);
-  },
+  "lz4-frame": async () => (await import("./lz4.js")).lz4Frame,
+  "lz4-block": async () => (await import("./lz4.js")).lz4Block,
 };
 
 export async function decompressor(codec: Codec): Promise<Decompress> {
   const decompress = await LOADERS[codec]();
   return (source, into) => {
     if (into.length === 0 || decompress(source, into) === into.length) return;
-    throw new Error(`a block of ${codec} does not have the ${into.length} bytes that it should`);
+    throw new Error(`a block of ${codec} is damaged, or does not have its stated ${into.length} bytes`);
   };
 }

@@ -77,6 +77,7 @@ function refuseLocalNumber(cell: string): void {
 }
 
 function typingOf(key: string, field: FieldName | undefined, map: FieldMap): Typing {
+  if (Object.values(map).some((path) => path?.startsWith(`${key}.`))) return anyValue;
   switch (field) {
     case "id":
     case "group":

@@ -4,7 +4,7 @@ import type { ColumnChunk as ChunkMetadata, CompressionCodec, Compressors, Decod
 import { parquetHeader, readPage } from "hyparquet/src/column.js";
 import { getMaxDefinitionLevel, isFlatColumn } from "hyparquet/src/schema.js";
 import type { AsyncPages, ColumnDecoder, Levels, PageHeader } from "hyparquet/src/types.js";
-import { RecordError } from "../core/errors.js";
+import { messageOf, RecordError } from "../core/errors.js";
 import { type Codec, decompressor } from "./codecs.js";
 import { BlockTooLarge } from "./cutting.js";
 import { type Decoding, decodingOf } from "./parquet-values.js";
@@ -92,7 +92,11 @@ export class ColumnChunk {
     // The last list on a page may go on in the next.
     const whole = (): number =>
       this.#repetitions.length > 0 && this.#position < this.#end ? this.#rows - 1 : this.#rows;
-    while (whole() <= 0 && this.#position < this.#end) this.#readPage();
+    try {
+      while (whole() <= 0 && this.#position < this.#end) this.#readPage();
+    } catch (error) {
+      throw error instanceof BlockTooLarge ? error : new Error(`in ${this.path.join(".")}: ${messageOf(error)}`);
+    }
     return whole();
   }
 

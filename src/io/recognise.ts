@@ -105,7 +105,8 @@ export async function textFormatIn(reader: Lookahead, map: FieldMap): Promise<Te
     const text = reader.head.toString(undefined, at, end).replace(/\r$/, "");
     // A program may print something before its first rollout.
     if (/^\s*\{\s*"/.test(text)) return { format: "lines" };
-    const header = /[^\s,;]/.test(text) ? headerIn(text, map) : undefined;
+    // The rest of a line of JSON that lost its start is no header, whatever words it has.
+    const header = /[^\s,;]/.test(text) && !text.endsWith("}") ? headerIn(text, map) : undefined;
     if (header !== undefined && (header.certain || found === undefined)) found = { header, firstLine: line, at };
     if (text.trim() !== "") titles++;
     at = end + 1;

@@ -34,3 +34,12 @@ test("a row that is too long, or is not UTF-8, costs only itself", async () => {
     { completion: "fine" },
   ]);
 });
+
+test("a damaged byte anywhere gives records or an error, and never a flood", async () => {
+  const whole = readFileSync(fixture("pyarrow-types.arrows"));
+  for (let at = 11; at < whole.length; at += 4) {
+    const bytes = Buffer.from(whole).fill(0x7f, at, at + 1);
+    const outcome = await values(piped(bytes)).catch((error) => error.message);
+    expect(typeof outcome === "string" ? outcome.startsWith("cannot read in: ") : outcome.length <= 2).toBe(true);
+  }
+});
