@@ -37,6 +37,13 @@ test("each prompt gives a group, with its fields read as a rollout's are", async
   });
 });
 
+test("prompts may be a table, and get their references before any is sampled", async () => {
+  const server = await modelServer(obliging);
+  const references = folder({ "gold.json": '[{"id":"a","answer":1}]' })("gold.json");
+  const { status, rows } = await run(command(server.url, 2, "--references", references), "ID,Question\na,p\nb,q\n");
+  expect([status, server.requests.length, rows.map(({ reward }) => reward)]).toEqual([3, 1, [1, 1]]);
+});
+
 test("prompts that name the same group do not mix", async () => {
   let secondSent = false;
   const server = await modelServer(async ({ prompt }, reply) => {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Table, tableFromArrays, tableToIPC, Utf8, vectorFromArray } from "apache-arrow";
 import { expect, test } from "vitest";
+import { lz4Frame } from "../../src/io/lz4.js";
 import { fixture } from "../support/command.js";
 import { piped, values } from "../support/files.js";
 
@@ -42,4 +43,14 @@ test("a damaged byte anywhere gives records or an error, and never a flood", asy
     const outcome = await values(piped(bytes)).catch((error) => error.message);
     expect(typeof outcome === "string" ? outcome.startsWith("cannot read in: ") : outcome.length <= 2).toBe(true);
   }
+});
+
+test("an lz4 frame may have a checksum after each block, as Polars writes it", () => {
+  const stored = ["02000080", "6162", "00000000"];
+  const repeating = ["05000000", "0002001063", "00000000"];
+  const into = Buffer.alloc(7);
+  expect(lz4Frame(Buffer.from(["04224d18", "504000", ...stored, ...repeating, "00000000"].join(""), "hex"), into)).toBe(
+    7,
+  );
+  expect(into.toString()).toBe("abababc");
 });
