@@ -10,11 +10,7 @@ import { memory } from "./memory.js";
 import { python } from "./python.js";
 import { serve } from "./serve.js";
 
-<<<<<<< HEAD
-const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, files, lag, math, serve, python, judge };
-=======
-const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag, math, serve, python, judge, code };
->>>>>>> main
+const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, files, lag, math, serve, python, judge, code };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
