@@ -6,7 +6,7 @@ import { least, type RealRollout, repeated, toFile } from "./cpu.js";
 import { countLines, measured, outsideData, ROLLSCORE, round, scratch, type Usage } from "./measure.js";
 
 const PYTHON = process.env.PYTHON ?? "python3";
-const ROUNDS = 3;
+const ROUNDS = 5;
 const LARGE_BYTES = 2e9;
 const SCORE = [ROLLSCORE, "score", "--workers", "2"];
 
@@ -26,11 +26,13 @@ async function formats(): Promise<void> {
   const { path, count } = repeated(source, 200);
   execFileSync(PYTHON, ["bench/tables.py", path]);
   writeFileSync(`${path}.gz`, gzipSync(readFileSync(path), { level: 1 }));
+  writeFileSync(scratch("rollouts.json"), `[${readFileSync(path, "utf8").trim().replaceAll("\n", ",")}]`);
   const inputs = {
     "JSON Lines": path,
     Arrow: scratch("rollouts.arrow"),
     "Feather, lz4": scratch("rollouts.feather"),
     "Parquet, snappy": scratch("rollouts.parquet"),
+    "JSON list": scratch("rollouts.json"),
     CSV: scratch("rollouts.csv"),
     "JSON Lines, gzip": `${path}.gz`,
     "JSON Lines, zstd": `${path}.zst`,

@@ -1,11 +1,13 @@
 import { type Json, parseJson } from "./json.js";
 
-const TOKEN = /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|\b(?:True|False|None|nan|inf)\b|[()]|\}\s+(?=\{)/gs;
+const TEXT = /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"/.source;
+/** NumPy prints an array without commas, so the space between two texts or two dicts is taken too. */
+const TOKEN = new RegExp(`(${TEXT}|\\b(?:True|False|None|nan|inf)\\b|[()}])(\\s+(?=["'{]))?`, "gs");
 const ESCAPE = /\\(x[\da-f]{2}|u[\da-f]{4}|U[\da-f]{8}|.)/gs;
 const CONTROLS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 const WORDS: Record<string, string> = {
   ...{ True: "true", False: "false", None: "null", nan: "NaN", inf: "Infinity" },
-  ...{ "(": "[", ")": "]" },
+  ...{ "(": "[", ")": "]", "}": "}" },
 };
 
 /** A list or a dict as JSON or as Python prints it, which is how pandas saves one in CSV. Other text gives nothing. */
@@ -21,10 +23,9 @@ function attempt(json: () => string): Json | undefined {
   }
 }
 
-function asJson(token: string): string {
-  // NumPy prints an array of dicts without commas.
-  if (token.startsWith("}")) return "},";
-  return WORDS[token] ?? JSON.stringify(token.slice(1, -1).replace(ESCAPE, unescaped));
+function asJson(_whole: string, token: string, gap: string | undefined): string {
+  const json = WORDS[token] ?? JSON.stringify(token.slice(1, -1).replace(ESCAPE, unescaped));
+  return gap === undefined ? json : `${json},`;
 }
 
 function unescaped(_whole: string, code: string): string {

@@ -2,6 +2,7 @@
 import type { Batch } from "../core/batch.js";
 import { type Frame, shareOf } from "../core/layout.js";
 import { type FrameMemory, fileFrames, streamFrames } from "./arrow-frames.js";
+import type { Loan } from "./buffers.js";
 import { BlockTooLarge, type Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
 import { inOrder, type Seekable } from "./seekable.js";
@@ -23,12 +24,12 @@ async function* batchesOf(
     if (bytes <= options.maxBlockBytes) return bytes;
     throw new BlockTooLarge(what, bytes, options.maxBlockBytes);
   };
-  let taken: Buffer | undefined;
+  let taken: Loan | undefined;
   let scratch = Buffer.alloc(0);
   const memory: FrameMemory = {
     batch(bytes) {
-      taken = buffers.take(allowed("a record batch", bytes));
-      return taken;
+      taken = buffers.lend(allowed("a record batch", bytes));
+      return taken.buffer;
     },
     dictionary: (bytes, inForce) =>
       Buffer.from(new SharedArrayBuffer(allowed("the dictionaries", bytes + inForce) - inForce)),
@@ -40,21 +41,16 @@ async function* batchesOf(
 
   let line = 1;
   for await (const frame of frames(memory)) {
-    const buffer = taken as Buffer;
-    let users = 1;
-    const release = (): void => {
-      if (--users === 0) buffers.give(buffer);
-    };
+    const loan = taken as Loan;
     for (let row = 0; row < frame.body.rows; ) {
       if (options.stop.aborted && !cutting.live) return;
       const layout = shareOf(frame, row, options.batchBytes());
       const lines = { bytes: frame.body.bytes, layout, file, firstLine: line, firstPosition: cutting.position };
-      users++;
       row += layout.rows;
       line += layout.rows;
       cutting.position += layout.rows;
-      yield { type: "batch", lines, release };
+      yield { type: "batch", lines, release: loan.share() };
     }
-    release();
+    loan.release();
   }
 }

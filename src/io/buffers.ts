@@ -1,5 +1,13 @@
 const BUFFER_BYTES = 2 ** 20;
 
+/** A buffer that several batches lie in. It is reused once its borrower and all who share it have released it. */
+export interface Loan {
+  buffer: Buffer;
+  /** Returns the release of one more user. */
+  share(): () => void;
+  release(): void;
+}
+
 /** Shared buffers, reused because the garbage collector is slow to free memory that several threads have seen. */
 export class SharedBuffers {
   readonly #free: Buffer[] = [];
@@ -12,6 +20,19 @@ export class SharedBuffers {
     let size = BUFFER_BYTES;
     while (size < atLeast) size *= 2;
     return Buffer.from(new SharedArrayBuffer(size));
+  }
+
+  lend(atLeast = 0): Loan {
+    const buffer = this.take(atLeast);
+    let users = 1;
+    const release = (): void => {
+      if (--users === 0) this.give(buffer);
+    };
+    const share = (): typeof release => {
+      users++;
+      return release;
+    };
+    return { buffer, share, release };
   }
 
   give(buffer: Buffer): void {

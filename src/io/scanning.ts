@@ -3,6 +3,7 @@ import { StringDecoder } from "node:string_decoder";
 import type { Batch, Refused } from "../core/batch.js";
 import type { CsvLayout, Extents, JsonLayout } from "../core/layout.js";
 import { lineTooLong } from "../core/lines.js";
+import type { Loan } from "./buffers.js";
 import type { Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
 
@@ -20,92 +21,122 @@ export interface Scanner {
 
 type Form = Omit<JsonLayout, keyof Extents> | Omit<CsvLayout, keyof Extents>;
 
-export async function* scannedBatches(
+/** A batch that records are still being added to. */
+type Open = Required<Extents> & { lineNumbers: number[] };
+
+export function scannedBatches(
   reader: ByteReader,
   scanner: Scanner,
   form: Form,
   firstLine: number,
   cutting: Cutting,
 ): AsyncGenerator<Batch | Refused> {
-  const { name: file, buffers, options } = cutting;
-  const { maxLineBytes } = options;
-  let buffer = buffers.take();
-  /** How much of the buffer holds the start of a record, already scanned. */
-  let held = 0;
-  let line = firstLine;
+  return new RecordCutter(scanner, form, firstLine, cutting).batches(reader);
+}
+
+class RecordCutter {
+  readonly #scanner: Scanner;
+  readonly #form: Form;
+  readonly #cutting: Cutting;
+  /** What has been read and not passed on, and the place of the first newline in it that `#line` does not count. */
+  #bytes: Buffer = Buffer.alloc(0);
+  #newline = -1;
+  #line: number;
   /** A record that is too long passes in pieces, so that it can be saved without ever being held whole. */
-  let refusing: { line: number; decoder: StringDecoder } | undefined;
+  #refusing: { line: number; decoder: StringDecoder } | undefined;
 
-  for (let ended = false; !ended; ) {
-    const wanted = Math.max(options.batchBytes(), held);
-    const length = await reader.read(buffer.subarray(held, held + wanted));
-    const bytes = buffer.subarray(0, held + length);
-    ended = length === 0;
-    // Half a record of a file that was not read to its end is still in the file.
-    if (ended && options.stop.aborted && !cutting.live && refusing === undefined) break;
-    if (ended && !options.stop.aborted) scanner.finish();
+  constructor(scanner: Scanner, form: Form, firstLine: number, cutting: Cutting) {
+    this.#scanner = scanner;
+    this.#form = form;
+    this.#line = firstLine;
+    this.#cutting = cutting;
+  }
 
-    let counted = 0;
-    const lineAt = (place: number): number => {
-      for (let at = bytes.indexOf(scanner.newline, counted); at >= 0 && at < place; line++) {
-        at = bytes.indexOf(scanner.newline, at + 1);
+  async *batches(reader: ByteReader): AsyncGenerator<Batch | Refused> {
+    const { buffers, options, live } = this.#cutting;
+    let loan = buffers.lend();
+    for (let ended = false; !ended; ) {
+      const held = this.#bytes.length;
+      const length = await reader.read(loan.buffer.subarray(held, held + Math.max(options.batchBytes(), held)));
+      this.#bytes = loan.buffer.subarray(0, held + length);
+      ended = length === 0;
+      if (ended && !options.stop.aborted) this.#scanner.finish();
+      // Half a record of a file that was not read to its end is still in the file.
+      const stopped = ended && options.stop.aborted && !live && this.#refusing === undefined;
+      const items = stopped ? [] : this.#cut(ended ? held : this.#scanner.next(this.#bytes, held), loan);
+      // The rest moves to fresh memory, unless it is all there is and still has room to grow.
+      if (this.#bytes.length < held + length || this.#bytes.length === loan.buffer.length) {
+        const next = buffers.lend(2 * this.#bytes.length);
+        this.#bytes = next.buffer.subarray(0, this.#bytes.copy(next.buffer));
+        loan.release();
+        loan = next;
       }
-      counted = place;
-      return line;
-    };
-    const refuse = (start: number, end: number, whole: boolean): Refused => {
-      if (refusing === undefined) cutting.position++;
-      refusing ??= { line: lineAt(scanner.trim(bytes, start, end)?.[0] ?? start), decoder: new StringDecoder() };
-      const text = refusing.decoder[whole ? "end" : "write"](bytes.subarray(start, end));
-      const rejection = { file, line: refusing.line, reason: lineTooLong(maxLineBytes), text };
-      if (whole) refusing = undefined;
-      return { type: "refused", rejection: whole ? rejection : { ...rejection, continues: true } };
-    };
+      yield* items;
+    }
+    loan.release();
+  }
 
+  /** Passes on the records that have ended, the first of them at `firstEnd`, and keeps the start of the next. */
+  #cut(firstEnd: number, loan: Loan): (Batch | Refused)[] {
+    const [bytes, scanner, cutting] = [this.#bytes, this.#scanner, this.#cutting];
+    const isRefused = (length: number): boolean =>
+      this.#refusing !== undefined || length > cutting.options.maxLineBytes;
     const items: (Batch | Refused)[] = [];
-    const current = buffer;
-    let users = 1;
-    const release = (): void => {
-      if (--users === 0) buffers.give(current);
-    };
-    let found: { starts: number[]; ends: number[]; lineNumbers: number[] } | undefined;
-    const begin = (): NonNullable<typeof found> => {
-      const [starts, ends, lineNumbers]: [number[], number[], number[]] = [[], [], []];
-      const layout = { ...form, starts, ends };
-      users++;
-      items.push({
-        type: "batch",
-        lines: { bytes, layout, file, firstLine: line, firstPosition: cutting.position, lineNumbers },
-        release,
-      });
-      return { starts, ends, lineNumbers };
-    };
-
+    let open: Open | undefined;
     let start = 0;
-    for (let end = ended ? bytes.length : scanner.next(bytes, held); end >= 0; end = scanner.next(bytes, start)) {
+    this.#newline = bytes.indexOf(scanner.newline);
+    for (let end = firstEnd; end >= 0; end = scanner.next(bytes, start)) {
       const extent = scanner.trim(bytes, start, end);
-      if (refusing !== undefined || end - start > maxLineBytes) {
-        items.push(refuse(start, end, true));
-        found = undefined;
+      if (isRefused(end - start)) {
+        items.push(this.#refuse(start, end, true));
+        open = undefined;
       } else if (extent !== undefined) {
-        found ??= begin();
-        found.starts.push(extent[0]);
-        found.ends.push(extent[1]);
-        found.lineNumbers.push(lineAt(extent[0]));
+        if (open === undefined) {
+          open = { starts: [], ends: [], lineNumbers: [] };
+          items.push(this.#batch(open, loan));
+        }
+        open.starts.push(extent[0]);
+        open.ends.push(extent[1]);
+        open.lineNumbers.push(this.#lineAt(extent[0]));
         cutting.position++;
       }
       start = Math.min(end + 1, bytes.length);
     }
-    if (refusing !== undefined || bytes.length - start > maxLineBytes) {
-      items.push(refuse(start, bytes.length, false));
+    if (isRefused(bytes.length - start)) {
+      items.push(this.#refuse(start, bytes.length, false));
       start = bytes.length;
     }
-    lineAt(start);
-    held = bytes.length - start;
-    buffer = buffers.take(2 * held + 1);
-    bytes.copy(buffer, 0, start);
-    release();
-    yield* items;
+    this.#lineAt(start);
+    this.#bytes = bytes.subarray(start);
+    return items;
   }
-  buffers.give(buffer);
+
+  #batch({ starts, ends, lineNumbers }: Open, loan: Loan): Batch {
+    const { name: file, position: firstPosition } = this.#cutting;
+    const layout = { ...this.#form, starts, ends };
+    const lines = { bytes: this.#bytes, layout, file, firstLine: this.#line, firstPosition, lineNumbers };
+    return { type: "batch", lines, release: loan.share() };
+  }
+
+  #refuse(start: number, end: number, isLast: boolean): Refused {
+    if (this.#refusing === undefined) {
+      const line = this.#lineAt(this.#scanner.trim(this.#bytes, start, end)?.[0] ?? start);
+      this.#refusing = { line, decoder: new StringDecoder() };
+      this.#cutting.position++;
+    }
+    const { line, decoder } = this.#refusing;
+    const piece = this.#bytes.subarray(start, end);
+    const where = { file: this.#cutting.name, line, reason: lineTooLong(this.#cutting.options.maxLineBytes) };
+    if (!isLast) return { type: "refused", rejection: { ...where, text: decoder.write(piece), continues: true } };
+    this.#refusing = undefined;
+    return { type: "refused", rejection: { ...where, text: decoder.end(piece) } };
+  }
+
+  /** Places must be asked for in order. */
+  #lineAt(place: number): number {
+    for (; this.#newline >= 0 && this.#newline < place; this.#line++) {
+      this.#newline = this.#bytes.indexOf(this.#scanner.newline, this.#newline + 1);
+    }
+    return this.#line;
+  }
 }

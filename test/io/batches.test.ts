@@ -55,6 +55,11 @@ test("a list's items are what JSON.parse finds, in any chunks", async () => {
   );
 });
 
+test("an item longer than a buffer comes whole", async () => {
+  const items = [{ a: "x" }, { a: "y".repeat(3 * 2 ** 20) }, { a: "z" }];
+  expect((await values(piped(JSON.stringify(items)))).map(({ a }) => a.length)).toEqual([1, 3 * 2 ** 20, 1]);
+});
+
 test("an item that is malformed or too long is rejected by its line", async () => {
   const text = `[\n{"a":1},\n{"a":},\n{"a":"${"x".repeat(500)}"},\n\n{"a":NaN}]`;
   expect(await records(piped(text, 64), { maxLineBytes: 100 })).toEqual([

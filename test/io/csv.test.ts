@@ -59,6 +59,12 @@ test("lists and dicts are read as pandas saves them", async () => {
   });
 });
 
+test("a whole group may be an array as NumPy prints it", async () => {
+  expect(await read(`prompt,responses\np,"['a b'\n ""it's"" '']"`)).toEqual([
+    { prompt: "p", responses: ["a b", "it's", ""] },
+  ]);
+});
+
 test("a title, an index, spelling, empty rows and a repeated header change nothing", async () => {
   const header = ";Prompt ID; Response;GROUND_TRUTH\r\n";
   expect(
