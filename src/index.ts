@@ -3,6 +3,7 @@ export { openPipeline, type ScoreOptions, type Stages, scoreRollouts } from "./c
 export type { Config } from "./config/schema.js";
 export { ConfigError } from "./core/errors.js";
 export type { Group, Message, Rollout, Row, Score } from "./core/records.js";
+export { RewardError } from "./core/reward-error.js";
 export type { RolloutSource } from "./io/objects.js";
 export { askJudge } from "./judge/ask.js";
 export type { JudgeOptions } from "./judge/settings.js";
@@ -12,7 +13,6 @@ export {
   type ListReward,
   type ListRewardFunction,
   type Reward,
-  RewardError,
   type RewardFunction,
   type RewardResult,
 } from "./rewards/define.js";

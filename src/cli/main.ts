@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { ConfigError, messageOf } from "../core/errors.js";
 import { Exit } from "./exit.js";
@@ -10,8 +11,10 @@ import { scoreCommand } from "./score.js";
 import { serveCommand } from "./serve.js";
 import { workerCommand } from "./worker.js";
 
+const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const program = new Command("rollscore")
   .description("Scores rollouts as they stream in, and turns each group's rewards into advantages.")
+  .version(version)
   .exitOverride();
 for (const command of [
   scoreCommand(),

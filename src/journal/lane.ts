@@ -3,7 +3,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Failed, Score } from "../core/records.js";
-import { Slots } from "../endpoint/slots.js";
+import { Slots } from "../core/slots.js";
 import { Receipts } from "../pipeline/receipts.js";
 import { type KeeperContext, runLabel } from "../server/keeper.js";
 import { textOf, Upload, Uploads } from "../server/uploads.js";

@@ -1,6 +1,6 @@
 // How a reward function, wherever it runs, reaches the one client on the main thread.
 import type { Message } from "../core/records.js";
-import { RewardError } from "../rewards/define.js";
+import { RewardError } from "../core/reward-error.js";
 import { type JudgeOptions, type JudgeSettings, judgeSettings } from "./settings.js";
 
 export interface JudgeRequest {

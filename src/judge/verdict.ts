@@ -1,7 +1,7 @@
 // Reads one whole verdict from a judge's reply.
 import { clip } from "../core/errors.js";
+import { RewardError } from "../core/reward-error.js";
 import { outsideReasoning } from "../math/extract/reasoning.js";
-import { RewardError } from "../rewards/define.js";
 
 const TAGGED = /<(verdict|score|answer)>([^<]{0,200})<\/\1>/gi;
 /** The verdict alone, give or take a label, emphasis, quotes, a box and a full stop. */

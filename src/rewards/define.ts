@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Json } from "../core/json.js";
 import { SCOPES, type Scope } from "../core/plan.js";
-import type { FailureCode, Rollout } from "../core/records.js";
+import type { Rollout } from "../core/records.js";
 import type { JudgeSettings } from "../judge/settings.js";
 import type { SandboxUse } from "../sandbox/settings.js";
 
@@ -80,7 +80,6 @@ export type Plugin = AnyReward | RewardClass | RewardFunction;
 // Symbols from the global registry, because a plug-in may bring its own copy of this module.
 const REWARD = Symbol.for("rollscore.reward");
 const DEFINED = Symbol.for("rollscore.defined");
-const REWARD_ERROR = Symbol.for("rollscore.reward-error");
 
 /**
  * Defines a reward function. In a plug-in, that registers it.
@@ -122,20 +121,4 @@ export function isReward(value: unknown): value is AnyReward {
 
 export function isRewardClass(value: Plugin): value is RewardClass {
   return typeof value === "function" && typeof value.prototype?.score === "function";
-}
-
-/** Thrown by a reward function that cannot decide, to fail the score with a code of its choice. */
-export class RewardError extends Error {
-  override name = "RewardError";
-  readonly [REWARD_ERROR] = true;
-  readonly code: FailureCode;
-
-  constructor(code: FailureCode, message: string) {
-    super(message);
-    this.code = code;
-  }
-}
-
-export function isRewardError(value: unknown): value is RewardError {
-  return typeof value === "object" && value !== null && REWARD_ERROR in value;
 }

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { kindOf } from "../core/json.js";
 import { fieldAt } from "../core/read-record.js";
-import { defineReward, RewardError } from "./define.js";
+import { RewardError } from "../core/reward-error.js";
+import { defineReward } from "./define.js";
 
 const NUMERAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
 

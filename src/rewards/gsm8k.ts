@@ -3,6 +3,7 @@ import { clip } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import { promptText } from "../core/messages.js";
 import type { Rollout } from "../core/records.js";
+import { RewardError } from "../core/reward-error.js";
 import { oneOf } from "../core/validation.js";
 import { decide } from "../math/decide.js";
 import { extractAnswer, hashedOnly } from "../math/extract/extract.js";
@@ -12,7 +13,7 @@ import { isConstant, isScalar } from "../math/nodes.js";
 import { Reading } from "../math/reading.js";
 import { readReference } from "../math/reference.js";
 import { asText, compared, wantedFor } from "./answers.js";
-import { defineReward, type RewardDetails, RewardError } from "./define.js";
+import { defineReward, type RewardDetails } from "./define.js";
 import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
 import { referenceText } from "./reference.js";
 

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import * as z from "zod";
+import { RewardError } from "../core/reward-error.js";
 import { oneOf } from "../core/validation.js";
 import { decide, type Verdict } from "../math/decide.js";
 import { boxedOnly, extractAnswer } from "../math/extract/extract.js";
@@ -7,7 +8,7 @@ import { outsideReasoning } from "../math/extract/reasoning.js";
 import { Reading } from "../math/reading.js";
 import { readReference } from "../math/reference.js";
 import { compared, wantedFor } from "./answers.js";
-import { defineReward, type RewardDetails, RewardError } from "./define.js";
+import { defineReward, type RewardDetails } from "./define.js";
 import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
 import { referenceTexts } from "./reference.js";
 

@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { Json } from "../core/json.js";
 import { conversationText } from "../core/messages.js";
 import type { Rollout } from "../core/records.js";
+import { RewardError } from "../core/reward-error.js";
 import { oneOf } from "../core/validation.js";
 import { askJudge } from "../judge/ask.js";
 import { baselineMargin, RUN_SETTINGS, responseText } from "../judge/preferences.js";
@@ -12,7 +13,7 @@ import { numberOnScale } from "../judge/verdict.js";
 import { outsideReasoning } from "../math/extract/reasoning.js";
 import { lastTagged } from "../math/extract/tags.js";
 import { defineDeferred } from "./deferred.js";
-import { type RewardDetails, RewardError } from "./define.js";
+import type { RewardDetails } from "./define.js";
 import { referenceText } from "./reference.js";
 
 const DEFAULT_MODEL = "Qwen/Qwen3-4B-Instruct-2507";

@@ -1,7 +1,7 @@
 import { adviseMap } from "../core/fields.js";
 import { isObject, type Json, jsonOrText, kindOf } from "../core/json.js";
 import type { Rollout } from "../core/records.js";
-import { RewardError } from "./define.js";
+import { RewardError } from "../core/reward-error.js";
 
 /** A reference as trimmed text. It may be text, a number, or an object that holds one under `answer` or `value`. */
 export function referenceText(reference: Json | undefined, rollout: Rollout): string {

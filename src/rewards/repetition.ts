@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { fieldAt } from "../core/read-record.js";
 import type { Rollout } from "../core/records.js";
+import { RewardError } from "../core/reward-error.js";
 import { oneOf } from "../core/validation.js";
 import { defineDeferred } from "./deferred.js";
-import { RewardError } from "./define.js";
 
 export const repetition = defineDeferred({
   name: "repetition",

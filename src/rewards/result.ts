@@ -2,7 +2,8 @@
 import { clip, messageOf } from "../core/errors.js";
 import { isObject, type Json, kindOf, stringifyJson } from "../core/json.js";
 import { FAILURE_CODES, type Failed, type FailureCode, type Score, type Scored } from "../core/records.js";
-import { isRewardError, type RewardDetails } from "./define.js";
+import { isRewardError } from "../core/reward-error.js";
+import type { RewardDetails } from "./define.js";
 
 /** Sums of squares of larger values could overflow. */
 export const MAX_VALUE = 1e100;

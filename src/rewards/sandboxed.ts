@@ -1,8 +1,8 @@
 import { messageOf } from "../core/errors.js";
+import { RewardError } from "../core/reward-error.js";
 import type { Finding, Limits, Ran } from "../sandbox/protocol.js";
 import type { Job } from "../sandbox/sandbox.js";
 import type { SandboxSettings } from "../sandbox/settings.js";
-import { RewardError } from "./define.js";
 
 /** Whatever the model's code did is in the result. A fault of the sandbox's or the reference's is thrown. */
 export async function runSandboxed(settings: SandboxSettings, job: Job, limits: Limits): Promise<Ran> {

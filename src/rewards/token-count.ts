@@ -1,5 +1,5 @@
 import type { Rollout } from "../core/records.js";
-import { RewardError } from "./define.js";
+import { RewardError } from "../core/reward-error.js";
 
 /** The completion's length in tokens. Guessing it from the text would be silently wrong. */
 export function tokenCount({ completion_tokens }: Rollout): number {

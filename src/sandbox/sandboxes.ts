@@ -2,7 +2,7 @@
 import { availableParallelism } from "node:os";
 import { messageOf } from "../core/errors.js";
 import { pythonCommand } from "../core/python.js";
-import { Slots } from "../endpoint/slots.js";
+import { Slots } from "../core/slots.js";
 import { findInterpreter, type Interpreter } from "./interpreter.js";
 import { launchConfined, launchUnconfined } from "./launch.js";
 import type { Limits, Ran } from "./protocol.js";

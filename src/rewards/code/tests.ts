@@ -2,8 +2,8 @@
 import { adviseMap } from "../../core/fields.js";
 import { isObject, type Json, type JsonObject, jsonOrText, kindOf, stringifyExactly } from "../../core/json.js";
 import type { Rollout } from "../../core/records.js";
+import { RewardError } from "../../core/reward-error.js";
 import type { TestsRequest } from "../../sandbox/protocol.js";
-import { RewardError } from "../define.js";
 
 /** The program is run once for each input. */
 export interface StreamTests {

@@ -3,8 +3,8 @@ import { messageOf } from "../../core/errors.js";
 import { adviseMap } from "../../core/fields.js";
 import { type Json, jsonOrText } from "../../core/json.js";
 import type { Rollout } from "../../core/records.js";
+import { RewardError } from "../../core/reward-error.js";
 import { unknownName, validate } from "../../core/validation.js";
-import { RewardError } from "../define.js";
 import { type Check, INSTRUCTIONS } from "./instructions.js";
 
 export interface NamedCheck {

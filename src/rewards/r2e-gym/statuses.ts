@@ -1,7 +1,7 @@
 // Tests' statuses, by the names that R2E-Gym gives them: pytest's, without the file, joined by dots.
 import { stripVTControlCharacters } from "node:util";
 import { isObject, type Json, jsonOrText, kindOf } from "../../core/json.js";
-import { RewardError } from "../define.js";
+import { RewardError } from "../../core/reward-error.js";
 
 /** From the best to the worst. */
 const STATUSES = ["PASSED", "ERROR", "FAILED"];
