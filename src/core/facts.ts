@@ -1,0 +1,100 @@
+// What a report needs to know of a rollout, besides its row. Workers work it out, so that long texts stay with them.
+import { hashText } from "./hash.js";
+import { type Json, stringifyJson } from "./json.js";
+import { contentText, conversationText } from "./messages.js";
+import { fieldAt } from "./read-record.js";
+import type { Message, Rollout } from "./records.js";
+
+export const MAX_EXCERPT = 3000;
+
+/** The start and the end of a text, where the question and the answer are. */
+export interface Excerpt {
+  start: string;
+  /** How many characters lie between the two. */
+  omitted: number;
+  end: string;
+}
+
+export interface Facts {
+  prompt?: Excerpt | undefined;
+  reference?: Excerpt | undefined;
+  completion?: Excerpt | undefined;
+  /** Equal for identical completions. */
+  digest?: string | undefined;
+  tokens?: number | undefined;
+  finishReason?: string | undefined;
+  /** The reward that the input already had. */
+  old?: number | "unusable" | undefined;
+}
+
+export type Content = Partial<Rollout>;
+
+/** Takes the place of the kept fields in a row. */
+export function factsField(against: string | undefined): (rollout: Rollout) => string {
+  const path = against?.split(".");
+  return (rollout) => `,"facts":${JSON.stringify(factsOf(rollout, path && ownShare(fieldAt(rollout, path), rollout)))}`;
+}
+
+export function factsOf(content: Content, old: Json | undefined): Facts {
+  const { prompt, reference, completion } = content;
+  const text = completion === undefined ? undefined : transcript(completion);
+  const expected = reference === undefined || typeof reference === "string" ? reference : stringifyJson(reference);
+  return {
+    prompt: prompt === undefined ? undefined : excerpt(conversationText(prompt), MAX_EXCERPT / 2),
+    reference: expected === undefined ? undefined : excerpt(expected, MAX_EXCERPT / 4),
+    completion: text === undefined ? undefined : excerpt(text, MAX_EXCERPT),
+    digest: text === undefined ? undefined : hashText(text),
+    tokens: content.completion_tokens,
+    finishReason: content.finish_reason,
+    old: rewardOf(old),
+  };
+}
+
+export function excerpt(text: string, most: number): Excerpt {
+  return shortened({ start: text, omitted: 0, end: "" }, most);
+}
+
+export function shortened(text: Excerpt, most: number): Excerpt {
+  const { start, omitted, end } = text;
+  if (start.length + end.length <= most) return text;
+  // Neither cut may split a surrogate pair.
+  const head = start.slice(0, Math.floor(most / 3)).replace(/[\ud800-\udbff]$/, "");
+  const tail = (omitted > 0 ? end : start).slice(head.length - most).replace(/^[\udc00-\udfff]/, "");
+  return { start: head, omitted: lengthOf(text) - head.length - tail.length, end: tail };
+}
+
+export function lengthOf({ start, omitted, end }: Excerpt): number {
+  return start.length + omitted + end.length;
+}
+
+/** The place of a rollout in a record that holds its whole group, which its id ends with. */
+export function seatOf(id: string): number {
+  return Number(id.slice(id.lastIndexOf("-") + 1));
+}
+
+/** A record that holds a whole group has a list of rewards, beside its list of completions. */
+export function ownShare(value: Json | undefined, { id = "", completion, fields = {} }: Content): Json | undefined {
+  if (!Array.isArray(value) || completion === undefined) return value;
+  const seat = seatOf(id);
+  const own: unknown[] = [completion, ...(typeof completion === "string" ? [] : completion)];
+  const isCompletions = (list: Json | undefined): boolean =>
+    Array.isArray(list) && list !== completion && list.length === value.length && own.includes(list[seat]);
+  return Object.values(fields).some(isCompletions) ? value[seat] : value;
+}
+
+function transcript(completion: string | Message[]): string {
+  if (typeof completion === "string") return completion;
+  const turn = ({ role = "assistant", content, tool_calls: calls }: Message): string =>
+    (completion.length > 1 ? `${role}: ` : "") + contentText(content) + (calls ? `\n${stringifyJson(calls)}` : "");
+  return completion.map(turn).join("\n\n");
+}
+
+/** Tables hold numbers and booleans as text. NaN is how Python says that there is none. */
+function rewardOf(value: Json | undefined): Facts["old"] {
+  if (value === undefined || value === null || Number.isNaN(value)) return undefined;
+  if (typeof value === "object") return "unusable";
+  const word = typeof value === "string" ? value.trim().toLowerCase() : undefined;
+  if (word === "" || word === "nan") return undefined;
+  const number = Number(word === "true" || word === "false" ? word === "true" : value);
+  return Math.abs(number) <= 1e100 ? number : "unusable";
+}

@@ -1,0 +1,150 @@
+// Writes out the groups that figures point to, within a fixed size.
+import { clip } from "../../core/errors.js";
+import { type Excerpt, MAX_EXCERPT, shortened } from "../../core/facts.js";
+import { countedValue } from "../../rewards/rubric.js";
+import { answerOf, decidingScore, type Member, reasonOf } from "../group.js";
+import { scriptJson } from "../html.js";
+import type { Example, ExampleRollout, Pointer } from "../shape.js";
+import type { Inspected } from "./inspect.js";
+import type { Cite, Pick } from "./sample.js";
+
+const MAX_BYTES = 2_600_000;
+
+interface Detail {
+  characters: number;
+  rollouts: number;
+}
+
+/** From the most to the least. */
+const DETAILS: Detail[] = [
+  { characters: MAX_EXCERPT, rollouts: 16 },
+  { characters: 1500, rollouts: 16 },
+  { characters: 800, rollouts: 16 },
+  { characters: 800, rollouts: 8 },
+  { characters: 400, rollouts: 8 },
+  { characters: 240, rollouts: 4 },
+];
+
+interface Citation {
+  picks: readonly Pick[];
+  priority: number;
+  pointers: Pointer[];
+}
+
+interface Exhibit {
+  group: Inspected;
+  priority: number;
+  /** The rollouts that something points to. */
+  seats: Set<number>;
+}
+
+export class Gallery {
+  readonly #citations: Citation[] = [];
+
+  /** Examples of priority 0 are the last to be shortened. `most` bounds those of each figure. */
+  citer(priority: number, most = Number.POSITIVE_INFINITY): Cite {
+    return (picks) => {
+      const citation = { picks: picks.slice(0, most), priority, pointers: [] };
+      this.#citations.push(citation);
+      return citation.pointers;
+    };
+  }
+
+  /** Fills in every list of pointers that was handed out. */
+  close(): Example[] {
+    const exhibits = this.#exhibits();
+    const examples = fitted(exhibits);
+    const indexes = new Map(exhibits.slice(0, examples.length).map(({ group }, index) => [group, index]));
+    for (const { picks, pointers } of this.#citations) {
+      for (const { group, seat } of picks) {
+        const example = indexes.get(group);
+        if (example !== undefined) pointers.push(seat === undefined ? { example } : { example, seat });
+      }
+    }
+    return examples;
+  }
+
+  /** In order of need: every figure gets its first example before any of lower priority gets a second. */
+  #exhibits(): Exhibit[] {
+    const wanted = this.#citations.flatMap(({ picks, priority }) =>
+      picks.map((pick, place) => ({ pick, priority, order: place === 0 ? priority : priority * 4 + place / 100 })),
+    );
+    const exhibits = new Map<Inspected, Exhibit>();
+    for (const { pick, priority } of wanted.sort((a, b) => a.order - b.order)) {
+      const exhibit = exhibits.get(pick.group) ?? { group: pick.group, priority, seats: new Set() };
+      if (pick.seat !== undefined) exhibit.seats.add(pick.seat);
+      exhibits.set(pick.group, exhibit);
+    }
+    return [...exhibits.values()];
+  }
+}
+
+/** Shortens them until they fit, and failing that, leaves out the last. */
+function fitted(exhibits: Exhibit[]): Example[] {
+  const least = DETAILS.length - 1;
+  for (let level = 0; ; level++) {
+    const examples: Example[] = [];
+    let bytes = 0;
+    for (const exhibit of exhibits) {
+      const detail = DETAILS[Math.min(exhibit.priority === 0 ? Math.floor(level / 2) : level, least)] as Detail;
+      const example = exampleOf(exhibit, detail);
+      bytes += Buffer.byteLength(scriptJson(example));
+      if (bytes > MAX_BYTES) break;
+      examples.push(example);
+    }
+    if (examples.length === exhibits.length || level === 2 * least) return examples;
+  }
+}
+
+function exampleOf({ group, seats }: Exhibit, detail: Detail): Example {
+  const { members } = group;
+  const shown = new Set(seats);
+  // One of each verdict, so that a mixed group looks mixed.
+  const contrasting = [true, false].map((verdict) => members.findIndex(({ correct }) => correct === verdict));
+  for (const seat of [...contrasting, ...members.slice(0, detail.rollouts).keys()]) {
+    if (seat >= 0 && shown.size < detail.rollouts) shown.add(seat);
+  }
+  const text = (read: (member: Member) => Excerpt | undefined): Excerpt | null => {
+    const found = members.map(read).find((excerpt) => excerpt !== undefined);
+    return found === undefined ? null : shortened(found, detail.characters);
+  };
+  return {
+    group: clip(group.group, 200),
+    task: clipped(group.task, 100),
+    step: group.step ?? null,
+    size: members.length,
+    prompt: text(({ facts }) => facts.prompt),
+    reference: text(({ facts }) => facts.reference),
+    rollouts: [...shown].sort((a, b) => a - b).map((seat) => rolloutOf(group, seat, detail.characters)),
+  };
+}
+
+function rolloutOf(group: Inspected, seat: number, characters: number): ExampleRollout {
+  const member = group.members[seat] as Member;
+  const { completion, tokens, old } = member.facts;
+  const brief = Math.min(characters / 2, 500);
+  return {
+    seat,
+    id: clip(member.id, 200),
+    reward: member.reward,
+    advantage: member.advantage ?? null,
+    correct: member.correct,
+    answer: clipped(answerOf(member), brief),
+    reason: clipped(reasonOf(decidingScore(member)), brief),
+    terms: Object.entries(member.scores).map(([name, score], index) => ({
+      name: clip(name, 100),
+      status: score.status,
+      value: countedValue(score),
+      reason: index === 0 ? null : clipped(reasonOf(score), brief),
+    })),
+    completion: completion === undefined ? null : shortened(completion, characters),
+    tokens: tokens ?? null,
+    same_as: group.sameAs[seat] ?? null,
+    old_reward: typeof old === "number" ? old : null,
+    old_advantage: group.oldAdvantages?.[seat] ?? null,
+  };
+}
+
+function clipped(text: string | undefined, length: number): string | null {
+  return text === undefined ? null : clip(text, length);
+}

@@ -1,0 +1,93 @@
+// What can be told from one group alone.
+import { moments } from "../../advantages/statistics.js";
+import { hashText } from "../../core/hash.js";
+import { answerOf, type Member, type RunGroup } from "../group.js";
+import type { GroupKind, Sign } from "../shape.js";
+
+/** The share of a group that must give the same wrong answer to cast doubt on the reference. */
+const AGREEMENT = 0.75;
+
+export interface Inspected extends RunGroup {
+  /** Decides which groups become examples: the same on every run, and unrelated to anything in them. */
+  rank: number;
+  /** False with the estimator `none`, whose rows stand alone. */
+  grouped: boolean;
+  kind: GroupKind;
+  judged: number;
+  right: number;
+  /** The seats of the members that have a reward. */
+  scored: number[];
+  meanReward: number;
+  flat: boolean;
+  /** For each member, the seat of an earlier one with the same completion. */
+  sameAs: (number | undefined)[];
+  agreedWrong: { seat: number; count: number } | undefined;
+  oldAdvantages: number[] | undefined;
+}
+
+export function inspect(group: RunGroup, oldAdvantages: number[] | undefined): Inspected {
+  const { members } = group;
+  const scored: number[] = [];
+  const rewards: number[] = [];
+  let [judged, right] = [0, 0];
+  members.forEach(({ reward, correct }, seat) => {
+    if (correct !== null) judged++;
+    if (correct) right++;
+    if (reward === null) return;
+    scored.push(seat);
+    rewards.push(reward);
+  });
+  const { mean, flat } = moments(rewards);
+  return {
+    group: group.group,
+    task: group.task,
+    step: group.step,
+    members,
+    whole: group.whole,
+    rank: rankOf(`${group.group} ${group.task} ${group.step} ${members[0]?.id}`),
+    grouped: members[0]?.advantage !== undefined,
+    kind: judged < 2 ? "too_few" : right === judged ? "all_right" : right === 0 ? "all_wrong" : "mixed",
+    judged,
+    right,
+    scored,
+    meanReward: mean,
+    flat,
+    sameAs: repeats(members),
+    agreedWrong: agreedWrong(members, judged, right),
+    oldAdvantages,
+  };
+}
+
+export function signOf(advantage: number): Sign {
+  // A reward that equals its group's mean can leave a rounding error.
+  return Math.abs(advantage) < 1e-9 ? "zero" : advantage > 0 ? "positive" : "negative";
+}
+
+function repeats(members: Member[]): (number | undefined)[] {
+  const seats = new Map<string, number>();
+  return members.map(({ facts: { digest, finishReason } }, seat) => {
+    if (digest === undefined || finishReason === "abort") return undefined;
+    const earlier = seats.get(digest);
+    if (earlier === undefined) seats.set(digest, seat);
+    return earlier;
+  });
+}
+
+function agreedWrong(members: Member[], judged: number, right: number): Inspected["agreedWrong"] {
+  const needed = Math.max(2, AGREEMENT * judged);
+  if (judged - right < needed) return undefined;
+  const votes = new Map<string, { seat: number; count: number }>();
+  members.forEach((member, seat) => {
+    const answer = member.correct === false ? answerOf(member)?.replace(/\s+/g, "") : undefined;
+    if (!answer) return;
+    const vote = votes.get(answer) ?? { seat, count: 0 };
+    vote.count++;
+    votes.set(answer, vote);
+  });
+  return [...votes.values()].find(({ count }) => count >= needed);
+}
+
+/** From 0 up to 1. */
+function rankOf(identity: string): number {
+  return Number.parseInt(hashText(identity).slice(0, 12), 16) / 2 ** 48;
+}

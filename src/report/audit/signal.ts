@@ -1,0 +1,68 @@
+import { GROUP_KINDS, type Groups, type Signal } from "../shape.js";
+import { Bins } from "./bins.js";
+import { type Inspected, signOf } from "./inspect.js";
+import { Running } from "./moments.js";
+import { PassAtK } from "./pass-at-k.js";
+import { type Cite, recordOf, Sample, samples } from "./sample.js";
+
+/** Rewards, advantages and the kinds of group. */
+export class SignalTally {
+  rollouts = 0;
+  #judged = 0;
+  #groups = 0;
+  #comparable = 0;
+  #withAdvantage = 0;
+  readonly #unscored = new Sample();
+  readonly #right = new Sample(2);
+  readonly #flat = new Sample();
+  readonly #zero = new Sample(2);
+  readonly #kinds = samples(GROUP_KINDS);
+  readonly #mean = new Running();
+  readonly #rewards = Bins.plain();
+  readonly #advantages = Bins.plain();
+  readonly #passAtK = new PassAtK();
+
+  add(group: Inspected): void {
+    this.rollouts += group.members.length;
+    this.#judged += group.judged;
+    group.members.forEach(({ reward, advantage, correct }, seat) => {
+      if (correct) this.#right.add(group, seat);
+      if (reward === null) return this.#unscored.add(group, seat);
+      this.#mean.add(reward);
+      this.#rewards.add(reward, group, seat);
+      if (advantage === undefined) return;
+      this.#withAdvantage++;
+      if (signOf(advantage) === "zero") this.#zero.add(group, seat);
+      else this.#advantages.add(advantage, group, seat);
+    });
+    if (!group.grouped) return;
+    this.#groups++;
+    this.#kinds[group.kind].add(group);
+    this.#passAtK.add(group.judged, group.right);
+    if (group.scored.length < 2) return;
+    this.#comparable++;
+    if (group.flat) this.#flat.add(group);
+  }
+
+  result(cite: Cite, citeBin: Cite): Omit<Signal, "steps"> {
+    return {
+      rollouts: this.rollouts,
+      unscored: this.#unscored.figure(this.rollouts, cite),
+      right: this.#right.figure(this.#judged, cite),
+      mean_reward: this.#mean.meanOrNull,
+      rewards: this.#rewards.list(citeBin, () => ({})),
+      groups: this.#groups === 0 ? null : this.#groupResult(cite, citeBin),
+    };
+  }
+
+  #groupResult(cite: Cite, citeBin: Cite): Groups {
+    return {
+      count: this.#groups,
+      kinds: recordOf(GROUP_KINDS, (kind) => this.#kinds[kind].figure(this.#groups, cite)),
+      flat: this.#flat.figure(this.#comparable, cite),
+      zero_advantage: this.#zero.figure(this.#withAdvantage, cite),
+      advantages: this.#advantages.list(citeBin, () => ({})),
+      pass_at_k: this.#passAtK.list(),
+    };
+  }
+}

@@ -1,0 +1,73 @@
+// All the tallies of the whole run, or of one task.
+import type { Measures } from "../shape.js";
+import { AgainstTally, type Comparison } from "./against.js";
+import type { Inspected } from "./inspect.js";
+import { LENGTH_UNITS, LengthTally } from "./length.js";
+import { RubricTally, termsOf } from "./rubric.js";
+import type { Cite } from "./sample.js";
+import { SignalTally } from "./signal.js";
+import { StepTally } from "./steps.js";
+import { SymptomTally } from "./symptoms.js";
+
+export interface AuditOptions {
+  comparison: Comparison | undefined;
+  /** The configured weights of a task's terms, if the configuration has terms of these names. */
+  weightsOf(task: string | undefined, names: string[]): number[] | undefined;
+}
+
+/** So that input cannot grow the report. */
+const MAX_RUBRICS = 64;
+
+export class SliceTally {
+  readonly #task: string | null;
+  readonly #options: AuditOptions;
+  readonly #signal = new SignalTally();
+  readonly #steps = new StepTally();
+  readonly #lengths = LENGTH_UNITS.map((unit) => new LengthTally(unit));
+  readonly #symptoms = new SymptomTally();
+  readonly #rubrics = new Map<string, RubricTally>();
+  readonly #against: AgainstTally | undefined;
+
+  constructor(task: string | null, options: AuditOptions) {
+    this.#task = task;
+    this.#options = options;
+    this.#against = options.comparison && new AgainstTally(options.comparison);
+  }
+
+  get rollouts(): number {
+    return this.#signal.rollouts;
+  }
+
+  /** `task` is the name that the report has for the group's. */
+  add(group: Inspected, task: string | null): void {
+    this.#signal.add(group);
+    this.#steps.add(group);
+    for (const length of this.#lengths) length.add(group);
+    this.#symptoms.add(group);
+    this.#rubricOf(group, task)?.add(group);
+    this.#against?.add(group);
+  }
+
+  result(cite: Cite, citeBin: Cite): Measures {
+    const rubrics = [...this.#rubrics.values()];
+    // Units are never mixed. Tokens win a tie.
+    const fullest = this.#lengths.reduce((best, tally) => (tally.measured > best.measured ? tally : best));
+    const length = fullest.measured === 0 ? null : fullest.result(cite, citeBin);
+    return {
+      task: this.#task,
+      signal: { ...this.#signal.result(cite, citeBin), steps: this.#steps.result(length?.unit, citeBin) },
+      gaming: { length, terms: termsOf(rubrics, cite), ...this.#symptoms.gaming(rubrics, cite) },
+      data: this.#symptoms.data(rubrics, cite),
+      against: this.#against?.result(cite) ?? null,
+    };
+  }
+
+  #rubricOf(group: Inspected, task: string | null): RubricTally | undefined {
+    const names = Object.keys(group.members[0]?.scores ?? {});
+    const key = JSON.stringify([task, names]);
+    if (!this.#rubrics.has(key) && this.#rubrics.size < MAX_RUBRICS) {
+      this.#rubrics.set(key, new RubricTally(task, names, this.#options.weightsOf(group.task, names)));
+    }
+    return this.#rubrics.get(key);
+  }
+}

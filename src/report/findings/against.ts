@@ -1,0 +1,48 @@
+import { sumOf } from "../../core/sum.js";
+import type { Against, Figure } from "../shape.js";
+import { count, portion, shareOf } from "../words.js";
+import { graded, type Remark } from "./remark.js";
+
+export function* againstRemarks(against: Against | null): Generator<Remark> {
+  if (against === null) return;
+  const { field, verdicts, signs, missing, unusable } = against;
+  const differing = together(verdicts.now_right, verdicts.now_wrong);
+  if (differing.of > 0) {
+    yield {
+      id: "verdicts_differ",
+      severity: graded(shareOf(differing), 0, 0.05),
+      headline: differing.count === 0 ? `Every verdict agrees with ${field}` : `The verdict differs from ${field} on ${portion(differing, "rollout")}`,
+      detail: differing.count === 0 ? "" : `${count(verdicts.now_right.count)} went from wrong to right, and ${count(verdicts.now_wrong.count)} from right to wrong.`,
+      examples: differing.examples,
+    };
+  }
+  if (signs !== null) {
+    const reversed = together(signs.negative.positive, signs.positive.negative);
+    const gained = together(signs.zero.positive, signs.zero.negative);
+    const lost = together(signs.positive.zero, signs.negative.zero);
+    const changed = together(reversed, gained, lost);
+    yield {
+      id: "signs_change",
+      severity: graded(shareOf(changed), 0, 0.1),
+      headline: changed.count === 0 ? "No advantage changes sign" : `The advantage changes sign for ${portion(changed, "rollout")}`,
+      detail: changed.count === 0 ? "" : `${count(reversed.count)} reversed, ${count(gained.count)} were 0 before, and ${count(lost.count)} are 0 now.`,
+      examples: changed.examples,
+    };
+  }
+  const lacking = together(unusable, missing);
+  if (lacking.count > 0) {
+    yield {
+      id: "no_old_reward",
+      severity: "check",
+      headline: `No number in ${field} for ${portion(lacking, "rollout")}`,
+      detail: `It is missing from ${count(missing.count)}, and is something else in ${count(unusable.count)}. They are not compared, nor are their groups' advantages.`,
+      examples: lacking.examples,
+    };
+  }
+}
+
+/** Figures of the same whole. Their examples take turns. */
+function together(...figures: Figure[]): Figure {
+  const turns = figures.flatMap(({ examples }) => [...examples.entries()]).sort(([a], [b]) => a - b);
+  return { count: sumOf(figures, ({ count }) => count), of: figures[0]?.of ?? 0, examples: turns.map(([, pointer]) => pointer) };
+}

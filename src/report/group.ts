@@ -1,0 +1,38 @@
+// A finished group as the report takes it, whether it was scored now or before.
+import type { Facts } from "../core/facts.js";
+import type { GroupName } from "../core/read-record.js";
+import type { Score } from "../core/records.js";
+
+export interface Member {
+  id: string;
+  reward: number | null;
+  /** Absent with the estimator `none`. */
+  advantage?: number | undefined;
+  correct: boolean | null;
+  /** In the order of the rubric. */
+  scores: Record<string, Score>;
+  facts: Facts;
+  /** The field that the estimator reads, by its path. */
+  estimatorInput(path: string): number | undefined;
+}
+
+export interface RunGroup extends GroupName {
+  members: Member[];
+  /** False for a straggler, and where the input lacks some of the rows that the advantages came from. */
+  whole: boolean;
+}
+
+/** The score that gives the verdict. */
+export function decidingScore({ scores }: Member): Score | undefined {
+  for (const name in scores) return scores[name];
+  return undefined;
+}
+
+export function answerOf(member: Member): string | undefined {
+  const score = decidingScore(member);
+  return score?.status === "scored" ? score.answer : undefined;
+}
+
+export function reasonOf(score: Score | undefined): string | undefined {
+  return score?.status === "failed" ? `${score.code}: ${score.message}` : score?.explanation;
+}
