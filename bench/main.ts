@@ -6,9 +6,10 @@ import { lag } from "./lag.js";
 import { math } from "./math.js";
 import { memory } from "./memory.js";
 import { python } from "./python.js";
+import { report } from "./report.js";
 import { serve } from "./serve.js";
 
-const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag, math, serve, python, judge };
+const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, lag, math, serve, python, judge, report };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);

@@ -3,6 +3,7 @@
 // its user's RxJS.
 import { readFileSync } from "node:fs";
 import { build } from "esbuild";
+import { bundlePage } from "./bundle-page.mjs";
 
 const BUNDLED = ["rxjs", "zod", "comlink", "lru-cache", "fastest-levenshtein"];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -43,3 +44,5 @@ await build({
   },
   logLevel: "warning",
 });
+
+await bundlePage();

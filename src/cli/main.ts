@@ -4,6 +4,7 @@ import { ConfigError, messageOf } from "../core/errors.js";
 import { Exit } from "./exit.js";
 import { explainCommand } from "./explain.js";
 import { preferencesCommand } from "./preferences.js";
+import { reportCommand } from "./report.js";
 import { rewardsCommand } from "./rewards.js";
 import { sampleCommand } from "./sample.js";
 import { scoreCommand } from "./score.js";
@@ -17,6 +18,7 @@ for (const command of [
   serveCommand(),
   sampleCommand(),
   explainCommand(),
+  reportCommand(),
   rewardsCommand(),
   preferencesCommand(),
 ])

@@ -16,9 +16,9 @@ export interface Excerpt {
 }
 
 export interface Facts {
-  prompt?: Excerpt | undefined;
   reference?: Excerpt | undefined;
-  completion?: Excerpt | undefined;
+  /** Of the completion. */
+  characters?: number | undefined;
   /** Equal for identical completions. */
   digest?: string | undefined;
   tokens?: number | undefined;
@@ -27,30 +27,46 @@ export interface Facts {
   old?: number | "unusable" | undefined;
 }
 
-export type Content = Partial<Rollout>;
-
-/** Takes the place of the kept fields in a row. */
-export function factsField(against: string | undefined): (rollout: Rollout) => string {
-  const path = against?.split(".");
-  return (rollout) => `,"facts":${JSON.stringify(factsOf(rollout, path && ownShare(fieldAt(rollout, path), rollout)))}`;
+/** What only an example needs. */
+export interface Texts {
+  prompt?: Excerpt | undefined;
+  completion?: Excerpt | undefined;
 }
 
-export function factsOf(content: Content, old: Json | undefined): Facts {
+export type Content = Partial<Rollout>;
+
+export const TEXTS_LABEL = `,"texts":`;
+
+/** Takes the place of the kept fields in a row. */
+export function factFields(against: string | undefined): (rollout: Rollout) => string {
+  const path = against?.split(".");
+  return (rollout) => {
+    const { facts, texts } = factsOf(rollout, path && fieldAt(rollout, path));
+    return `,"facts":${JSON.stringify(facts)}${TEXTS_LABEL}${JSON.stringify(texts)}`;
+  };
+}
+
+export function factsOf(content: Content, old: Json | undefined): { facts: Facts; texts: Texts } {
   const { prompt, reference, completion } = content;
   const text = completion === undefined ? undefined : transcript(completion);
   const expected = reference === undefined || typeof reference === "string" ? reference : stringifyJson(reference);
   return {
-    prompt: prompt === undefined ? undefined : excerpt(conversationText(prompt), MAX_EXCERPT / 2),
-    reference: expected === undefined ? undefined : excerpt(expected, MAX_EXCERPT / 4),
-    completion: text === undefined ? undefined : excerpt(text, MAX_EXCERPT),
-    digest: text === undefined ? undefined : hashText(text),
-    tokens: content.completion_tokens,
-    finishReason: content.finish_reason,
-    old: rewardOf(old),
+    facts: {
+      reference: expected === undefined ? undefined : excerpt(expected, MAX_EXCERPT / 10),
+      characters: text?.length,
+      digest: text === undefined ? undefined : hashText(text),
+      tokens: content.completion_tokens,
+      finishReason: content.finish_reason,
+      old: rewardOf(ownShare(old, content)),
+    },
+    texts: {
+      prompt: prompt === undefined ? undefined : excerpt(conversationText(prompt), MAX_EXCERPT / 2),
+      completion: text === undefined ? undefined : excerpt(text, MAX_EXCERPT),
+    },
   };
 }
 
-export function excerpt(text: string, most: number): Excerpt {
+function excerpt(text: string, most: number): Excerpt {
   return shortened({ start: text, omitted: 0, end: "" }, most);
 }
 
@@ -60,11 +76,7 @@ export function shortened(text: Excerpt, most: number): Excerpt {
   // Neither cut may split a surrogate pair.
   const head = start.slice(0, Math.floor(most / 3)).replace(/[\ud800-\udbff]$/, "");
   const tail = (omitted > 0 ? end : start).slice(head.length - most).replace(/^[\udc00-\udfff]/, "");
-  return { start: head, omitted: lengthOf(text) - head.length - tail.length, end: tail };
-}
-
-export function lengthOf({ start, omitted, end }: Excerpt): number {
-  return start.length + omitted + end.length;
+  return { start: head, omitted: start.length + omitted + end.length - head.length - tail.length, end: tail };
 }
 
 /** The place of a rollout in a record that holds its whole group, which its id ends with. */
@@ -73,7 +85,7 @@ export function seatOf(id: string): number {
 }
 
 /** A record that holds a whole group has a list of rewards, beside its list of completions. */
-export function ownShare(value: Json | undefined, { id = "", completion, fields = {} }: Content): Json | undefined {
+function ownShare(value: Json | undefined, { id = "", completion, fields = {} }: Content): Json | undefined {
   if (!Array.isArray(value) || completion === undefined) return value;
   const seat = seatOf(id);
   const own: unknown[] = [completion, ...(typeof completion === "string" ? [] : completion)];

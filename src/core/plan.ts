@@ -52,6 +52,8 @@ export interface Plan {
   timed: boolean;
   /** For `rollscore explain`: scores carry their traces, and only one rollout is scored: this one, else the first. */
   explain?: { id: string | undefined };
+  /** For `rollscore report`: rows carry facts in place of kept fields, with the old reward from this field. */
+  report?: { against: string | undefined };
 }
 
 const MODULE_USE = /^(.+\.(?:[cm]?[jt]s|py))(?::([^:/\\]+))?$/;

@@ -1,5 +1,5 @@
 // A finished group as the report takes it, whether it was scored now or before.
-import type { Facts } from "../core/facts.js";
+import type { Facts, Texts } from "../core/facts.js";
 import type { GroupName } from "../core/read-record.js";
 import type { Score } from "../core/records.js";
 
@@ -12,6 +12,7 @@ export interface Member {
   /** In the order of the rubric. */
   scores: Record<string, Score>;
   facts: Facts;
+  texts(): Texts;
   /** The field that the estimator reads, by its path. */
   estimatorInput(path: string): number | undefined;
 }

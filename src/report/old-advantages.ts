@@ -42,7 +42,12 @@ export function estimatorOf(
         weight: weightsOf(task, names)?.[index] ?? 1,
         values: scored.map(({ scores }) => (scores[name] ? countedValue(scores[name]) : null)),
       }));
-    const advantages = estimated(candidate, scored, scored.map(({ reward }) => reward as number), terms);
+    const advantages = estimated(
+      candidate,
+      scored,
+      scored.map(({ reward }) => reward as number),
+      terms,
+    );
     // Loose enough for another epsilon, which changes no sign.
     const isClose = ({ advantage = 0 }: Member, at: number): boolean =>
       Math.abs(advantage - (advantages?.[at] ?? Number.NaN)) <= 0.01 * Math.abs(advantage) + 1e-9;

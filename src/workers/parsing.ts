@@ -2,6 +2,7 @@
 import { isAscii, transcode } from "node:buffer";
 import type { Lines, Placement, Route } from "../core/batch.js";
 import { messageOf, RecordError } from "../core/errors.js";
+import { factFields } from "../core/facts.js";
 import { FieldFinder } from "../core/fields.js";
 import { kindOf } from "../core/json.js";
 import { keptFields } from "../core/keep.js";
@@ -38,7 +39,7 @@ export class Rules {
     this.plan = plan;
     this.finder = new FieldFinder(plan.map);
     this.route = router(plan.rubrics.map(({ task }) => task));
-    this.kept = keptFields(plan.keep);
+    this.kept = plan.report ? factFields(plan.report.against) : keptFields(plan.keep);
     this.#inputPath = plan.estimatorInput?.path.split(".");
   }
 

@@ -1,3 +1,4 @@
+import type { Facts } from "../../core/facts.js";
 import { sumOf } from "../../core/sum.js";
 import { type Against, SIGNS } from "../shape.js";
 import { type Inspected, signOf } from "./inspect.js";
@@ -29,14 +30,10 @@ export class AgainstTally {
   add(group: Inspected): void {
     this.#rollouts += group.members.length;
     group.members.forEach(({ facts: { old }, correct, advantage }, seat) => {
-      if (old === undefined) return this.#missing.add(group, seat);
-      if (old === "unusable") return this.#unusable.add(group, seat);
+      this.#sampleFor(old, correct).add(group, seat);
       const before = group.oldAdvantages?.[seat];
-      if (before !== undefined && advantage !== undefined) this.#signs[signOf(before)][signOf(advantage)].add(group, seat);
-      if (correct === null) return this.#undecided.add(group, seat);
-      const agree = correct === old > this.#comparison.rightAbove;
-      const verdict = correct ? (agree ? "both_right" : "now_right") : agree ? "both_wrong" : "now_wrong";
-      this.#verdicts[verdict].add(group, seat);
+      if (before === undefined || advantage === undefined) return;
+      this.#signs[signOf(before)][signOf(advantage)].add(group, seat);
     });
   }
 
@@ -55,5 +52,14 @@ export class AgainstTally {
           ? null
           : recordOf(SIGNS, (before) => recordOf(SIGNS, (after) => this.#signs[before][after].figure(signs, cite))),
     };
+  }
+
+  #sampleFor(old: Facts["old"], correct: boolean | null): Sample {
+    if (old === undefined) return this.#missing;
+    if (old === "unusable") return this.#unusable;
+    if (correct === null) return this.#undecided;
+    const wasRight = old > this.#comparison.rightAbove;
+    if (correct) return wasRight ? this.#verdicts.both_right : this.#verdicts.now_right;
+    return wasRight ? this.#verdicts.now_wrong : this.#verdicts.both_wrong;
   }
 }

@@ -45,6 +45,12 @@ export class Audit {
       findings: findingsOf(slice, parts, slice === all ? source.rejected : 0),
       unavailable: unavailableIn(slice, source),
     });
-    return { version: VERSION, source, all: complete(all, tasks), tasks: tasks.map((task) => complete(task)), examples };
+    return {
+      version: VERSION,
+      source,
+      all: complete(all, tasks),
+      tasks: tasks.map((task) => complete(task)),
+      examples,
+    };
   }
 }

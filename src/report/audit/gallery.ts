@@ -104,24 +104,23 @@ function exampleOf({ group, seats }: Exhibit, detail: Detail): Example {
   for (const seat of [...contrasting, ...members.slice(0, detail.rollouts).keys()]) {
     if (seat >= 0 && shown.size < detail.rollouts) shown.add(seat);
   }
-  const text = (read: (member: Member) => Excerpt | undefined): Excerpt | null => {
-    const found = members.map(read).find((excerpt) => excerpt !== undefined);
-    return found === undefined ? null : shortened(found, detail.characters);
-  };
+  const { facts, texts } = members[0] as Member;
+  const text = (excerpt: Excerpt | undefined) => (excerpt === undefined ? null : shortened(excerpt, detail.characters));
   return {
     group: clip(group.group, 200),
     task: clipped(group.task, 100),
     step: group.step ?? null,
     size: members.length,
-    prompt: text(({ facts }) => facts.prompt),
-    reference: text(({ facts }) => facts.reference),
+    prompt: text(texts().prompt),
+    reference: text(facts.reference),
     rollouts: [...shown].sort((a, b) => a - b).map((seat) => rolloutOf(group, seat, detail.characters)),
   };
 }
 
 function rolloutOf(group: Inspected, seat: number, characters: number): ExampleRollout {
   const member = group.members[seat] as Member;
-  const { completion, tokens, old } = member.facts;
+  const { tokens, old } = member.facts;
+  const { completion } = member.texts();
   const brief = Math.min(characters / 2, 500);
   return {
     seat,

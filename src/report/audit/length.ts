@@ -1,4 +1,3 @@
-import { type Facts, lengthOf } from "../../core/facts.js";
 import type { Member } from "../group.js";
 import type { Length, LengthUnit } from "../shape.js";
 import { Bins } from "./bins.js";
@@ -7,10 +6,6 @@ import { Running, WithinGroups } from "./moments.js";
 import { type Cite, Sample } from "./sample.js";
 
 export const LENGTH_UNITS = ["tokens", "characters"] as const satisfies LengthUnit[];
-
-export function lengthIn(unit: LengthUnit, { tokens, completion }: Facts): number | undefined {
-  return unit === "tokens" ? tokens : completion && lengthOf(completion);
-}
 
 // Lengths span orders of magnitude, and may be 0.
 const toScale = (length: number): number => Math.log2(length + 1);
@@ -34,7 +29,7 @@ export class LengthTally {
     const [seats, lengths, rewards]: [number[], number[], number[]] = [[], [], []];
     for (const seat of group.scored) {
       const { facts, reward } = group.members[seat] as Member;
-      const length = lengthIn(this.unit, facts);
+      const length = facts[this.unit];
       if (length === undefined || reward === null) continue;
       this.#bins.add(toScale(length), group, seat).add(reward);
       seats.push(seat);

@@ -27,7 +27,10 @@ export class SignalTally {
     this.#judged += group.judged;
     group.members.forEach(({ reward, advantage, correct }, seat) => {
       if (correct) this.#right.add(group, seat);
-      if (reward === null) return this.#unscored.add(group, seat);
+      if (reward === null) {
+        this.#unscored.add(group, seat);
+        return;
+      }
       this.#mean.add(reward);
       this.#rewards.add(reward, group, seat);
       if (advantage === undefined) return;

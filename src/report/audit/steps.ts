@@ -1,7 +1,7 @@
 import { GROUP_KINDS, type LengthUnit, SIGNS, type StepBin } from "../shape.js";
 import { Bins } from "./bins.js";
 import { type Inspected, signOf } from "./inspect.js";
-import { LENGTH_UNITS, lengthIn } from "./length.js";
+import { LENGTH_UNITS } from "./length.js";
 import { Running } from "./moments.js";
 import { type Cite, recordOf } from "./sample.js";
 
@@ -24,7 +24,7 @@ class StepTotals {
       this.rewards.add(reward);
       if (advantage !== undefined) this.advantages[signOf(advantage)]++;
       for (const unit of LENGTH_UNITS) {
-        const length = lengthIn(unit, facts);
+        const length = facts[unit];
         if (length !== undefined) this.lengths[unit].add(length);
       }
     }

@@ -29,7 +29,8 @@ export class SymptomTally {
       for (const name in scores) {
         const score = scores[name];
         if (score?.status !== "failed" || score.code !== "bad_reference") continue;
-        return this.#badReferences.add(score.message, group, seat);
+        this.#badReferences.add(score.message, group, seat);
+        break;
       }
     });
     this.#addRepeats(group);
@@ -69,7 +70,9 @@ export class SymptomTally {
   }
 
   #addRepeats(group: Inspected): void {
-    const known = sumOf(group.members, ({ facts }) => Number(facts.digest !== undefined && facts.finishReason !== "abort"));
+    const known = sumOf(group.members, ({ facts }) =>
+      Number(facts.digest !== undefined && facts.finishReason !== "abort"),
+    );
     if (known < 2) return;
     this.#withCompletion += known;
     this.#groupsWithCompletions++;

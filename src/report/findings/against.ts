@@ -1,7 +1,7 @@
 import { sumOf } from "../../core/sum.js";
-import type { Against, Figure } from "../shape.js";
-import { count, portion, shareOf } from "../words.js";
-import { graded, type Remark } from "./remark.js";
+import type { Against, Figure, Severity } from "../shape.js";
+import { count, portion } from "../words.js";
+import type { Remark } from "./remark.js";
 
 export function* againstRemarks(against: Against | null): Generator<Remark> {
   if (against === null) return;
@@ -10,9 +10,15 @@ export function* againstRemarks(against: Against | null): Generator<Remark> {
   if (differing.of > 0) {
     yield {
       id: "verdicts_differ",
-      severity: graded(shareOf(differing), 0, 0.05),
-      headline: differing.count === 0 ? `Every verdict agrees with ${field}` : `The verdict differs from ${field} on ${portion(differing, "rollout")}`,
-      detail: differing.count === 0 ? "" : `${count(verdicts.now_right.count)} went from wrong to right, and ${count(verdicts.now_wrong.count)} from right to wrong.`,
+      severity: severityOf(differing),
+      headline:
+        differing.count === 0
+          ? `Every verdict agrees with ${field}`
+          : `The verdict differs from ${field} on ${portion(differing, "rollout")}`,
+      detail:
+        differing.count === 0
+          ? ""
+          : `${count(verdicts.now_right.count)} went from wrong to right, and ${count(verdicts.now_wrong.count)} from right to wrong.`,
       examples: differing.examples,
     };
   }
@@ -23,9 +29,15 @@ export function* againstRemarks(against: Against | null): Generator<Remark> {
     const changed = together(reversed, gained, lost);
     yield {
       id: "signs_change",
-      severity: graded(shareOf(changed), 0, 0.1),
-      headline: changed.count === 0 ? "No advantage changes sign" : `The advantage changes sign for ${portion(changed, "rollout")}`,
-      detail: changed.count === 0 ? "" : `${count(reversed.count)} reversed, ${count(gained.count)} were 0 before, and ${count(lost.count)} are 0 now.`,
+      severity: severityOf(changed),
+      headline:
+        changed.count === 0
+          ? "No advantage changes sign"
+          : `The advantage changes sign for ${portion(changed, "rollout")}`,
+      detail:
+        changed.count === 0
+          ? ""
+          : `${count(reversed.count)} reversed, ${count(gained.count)} were 0 before, and ${count(lost.count)} are 0 now.`,
       examples: changed.examples,
     };
   }
@@ -41,8 +53,17 @@ export function* againstRemarks(against: Against | null): Generator<Remark> {
   }
 }
 
+/** A change is never a problem in itself: it may be the reason to switch. */
+function severityOf({ count }: Figure): Severity {
+  return count > 0 ? "check" : "fine";
+}
+
 /** Figures of the same whole. Their examples take turns. */
 function together(...figures: Figure[]): Figure {
   const turns = figures.flatMap(({ examples }) => [...examples.entries()]).sort(([a], [b]) => a - b);
-  return { count: sumOf(figures, ({ count }) => count), of: figures[0]?.of ?? 0, examples: turns.map(([, pointer]) => pointer) };
+  return {
+    count: sumOf(figures, ({ count }) => count),
+    of: figures[0]?.of ?? 0,
+    examples: turns.map(([, pointer]) => pointer),
+  };
 }

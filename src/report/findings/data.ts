@@ -26,7 +26,7 @@ export function* dataRemarks({ bad_references: bad, agreed_wrong: agreed }: Data
     headline:
       agreed.count === 0
         ? "No group agrees on a wrong answer"
-        : `Rollouts agree with each other but not with the reference in ${portion(agreed, "group")}`,
+        : `${portion(agreed, "group")} agree on an answer that the reference rejects`,
     detail: agreed.count === 0 ? "" : "Either the reference is wrong, or they share a mistake.",
     examples: agreed.examples,
   };

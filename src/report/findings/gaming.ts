@@ -23,7 +23,8 @@ export function* gamingRemarks(gaming: Gaming, hasTasks: boolean): Generator<Rem
     yield {
       id: "no_answer",
       severity: graded(shareOf(noAnswer), 0.02, 0.2),
-      headline: noAnswer.count === 0 ? "Every completion has an answer" : `No answer in ${portion(noAnswer, "completion")}`,
+      headline:
+        noAnswer.count === 0 ? "Every completion has an answer" : `No answer in ${portion(noAnswer, "completion")}`,
       detail: noAnswer.reasons[0] ? `Most often: ${noAnswer.reasons[0].text}.` : "",
       examples: noAnswer.examples,
     };
@@ -42,7 +43,10 @@ export function* gamingRemarks(gaming: Gaming, hasTasks: boolean): Generator<Rem
     yield {
       id: "identical",
       severity: graded(shareOf(rollouts), 0.05, 0.3),
-      headline: rollouts.count === 0 ? "No group repeats a completion" : `Repeats within a group: ${portion(rollouts, "completion")}`,
+      headline:
+        rollouts.count === 0
+          ? "No completion repeats another in its group"
+          : `${portion(rollouts, "completion")} repeat another in their group`,
       detail: whole.count === 0 ? "" : `In ${counted(whole.count, "group")} they are all the same.`,
       examples: rollouts.examples,
     };
@@ -63,7 +67,8 @@ function* termRemarks(term: Term, hasTasks: boolean): Generator<Remark> {
   if (stuck[0] !== undefined) {
     const values = [...new Set(stuck.map(({ value }) => value))].filter((value) => value !== null);
     const state = values.length === 0 ? "never gives a value" : `is stuck at ${values.map(decimal).join(" or ")}`;
-    const tasks = stuck.length > 2 ? counted(stuck.length, "task") : stuck.map(({ task }) => task ?? "(no task)").join(" and ");
+    const tasks =
+      stuck.length > 2 ? counted(stuck.length, "task") : stuck.map(({ task }) => task ?? "(no task)").join(" and ");
     const rollouts = sumOf(stuck, (where) => where.rollouts);
     yield {
       id: "stuck_term",
@@ -90,7 +95,7 @@ function* termRemarks(term: Term, hasTasks: boolean): Generator<Remark> {
 function* lengthRemarks({ correlation, longest_wins: longest, shortest_wins: shortest }: Length): Generator<Remark> {
   if (correlation === null || longest.of < LEAST_GROUPS) return;
   const severity = graded(Math.abs(correlation), 0.3, 0.7);
-  const wins = `The longest is a best one in ${percent(shareOf(longest))} of groups with signal, and the shortest in ${percent(shareOf(shortest))}.`;
+  const wins = `The longest has the top reward in ${percent(shareOf(longest))} of groups with signal, and the shortest in ${percent(shareOf(shortest))}.`;
   yield {
     id: "length",
     severity,

@@ -32,7 +32,7 @@ export function* signalRemarks({ unscored, right, rewards, groups }: Signal, tas
     if (signal.groups === null || signal.groups.flat.of < LEAST_GROUPS) continue;
     if (shareOf(signal.groups.flat) < MOSTLY_FLAT) continue;
     const remark = flatRemark(signal.groups);
-    yield { ...remark, id: "flat_task", severity: "check", headline: `In ${task}, ${remark.headline}` };
+    yield { ...remark, id: "flat_task", severity: "check", headline: `In the task ${task}, ${remark.headline}` };
   }
 }
 

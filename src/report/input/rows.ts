@@ -1,7 +1,7 @@
 // Reads back the records that `rollscore score` writes.
 import * as z from "zod";
 import { messageOf, RecordError } from "../../core/errors.js";
-import { type Content, factsOf, ownShare, seatOf } from "../../core/facts.js";
+import { type Content, factsOf, seatOf } from "../../core/facts.js";
 import { FieldFinder } from "../../core/fields.js";
 import { isObject, type Json, type JsonObject, valueAt } from "../../core/json.js";
 import type { Plan } from "../../core/plan.js";
@@ -19,9 +19,20 @@ const number = z.number().min(-1e120).max(1e120);
 const text = optional(z.string());
 
 const scoreSchema = z.discriminatedUnion("status", [
-  z.object({ status: z.literal("scored"), value: number, correct: optional(z.boolean()), answer: text, explanation: text }),
+  z.object({
+    status: z.literal("scored"),
+    value: number,
+    correct: optional(z.boolean()),
+    answer: text,
+    explanation: text,
+  }),
   z.object({ status: z.literal("skipped"), explanation: text }),
-  z.object({ status: z.literal("failed"), code: z.enum(FAILURE_CODES), message: z.string(), fallback: optional(number) }),
+  z.object({
+    status: z.literal("failed"),
+    code: z.enum(FAILURE_CODES),
+    message: z.string(),
+    fallback: optional(number),
+  }),
 ]);
 
 const rowSchema = z.object({
@@ -66,7 +77,10 @@ export class RowReader {
   readonly #against: string | undefined;
 
   /** A row has its own id, group, task and step, wherever the input had them. */
-  constructor({ prompt, completion, reference, completion_tokens, finish_reason, metadata }: Plan["map"], against?: string) {
+  constructor(
+    { prompt, completion, reference, completion_tokens, finish_reason, metadata }: Plan["map"],
+    against?: string,
+  ) {
     this.#finder = new FieldFinder({ prompt, completion, reference, completion_tokens, finish_reason, metadata });
     this.#completionName = completion ?? "completion";
     this.#against = against;
@@ -83,13 +97,22 @@ export class RowReader {
     const { scores } = parsed.data;
     for (const term in scores) if (scores[term] === null) delete scores[term];
     const content = this.#contentOf(row, id);
-    const facts = factsOf(content, this.#against === undefined ? undefined : ownShare(keptAt(row, this.#against), content));
+    const { facts, texts } = factsOf(content, this.#against === undefined ? undefined : keptAt(row, this.#against));
     const { completion_tokens: tokens, metadata } = content;
     const estimatorInput = (path: string): number | undefined => {
       const value = valueAt({ completion_tokens: tokens, metadata }, path.split(".")) ?? keptAt(row, path);
       return typeof value === "number" ? value : undefined;
     };
-    const member = { id, reward, advantage, correct, scores: scores as Record<string, Score>, facts, estimatorInput };
+    const member = {
+      id,
+      reward,
+      advantage,
+      correct,
+      scores: scores as Record<string, Score>,
+      facts,
+      texts: () => texts,
+      estimatorInput,
+    };
     return { group, task, step, run, size, late, member };
   }
 

@@ -1,0 +1,61 @@
+import { appendFileSync, createReadStream, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import type { RealRollout } from "./cpu.js";
+import { FLOOR, measured, outsideData, ROLLSCORE, round, scratch, toLines, type Usage } from "./measure.js";
+
+const ROLLOUTS = 1_000_000;
+const TASKS = 4;
+
+/** A report on a million real rollouts, with tasks, steps and old rewards: as a raw dump, and as a scored run. */
+export async function report(): Promise<void> {
+  const source = outsideData<RealRollout & { label: boolean }>("peers/gsm8k-rollouts.jsonl");
+  if (source === undefined) return;
+  const [dump, rows] = [scratch("dump.jsonl"), scratch("scored.jsonl")];
+  const steps = Math.ceil(ROLLOUTS / source.length);
+  const count = steps * source.length;
+  writeFileSync(dump, "");
+  for (let step = 0; step < steps; step++) {
+    const copies = source.map(({ id, prompt_id, prompt, response, ground_truth, label }, index) => {
+      const task = `task-${Math.floor((TASKS * index) / source.length)}`;
+      return { id: `${id}/${step}`, prompt_id, step, task, prompt, response, ground_truth, score: Number(label) };
+    });
+    appendFileSync(dump, toLines(copies));
+  }
+
+  const scoring = ["--reward", "gsm8k", "--workers", "2"];
+  const sized = [...scoring, "--group-size", "4"];
+  const results: Record<string, object> = {};
+  const besideFloor = async (name: string, input: string, cases: Record<string, string[]>): Promise<void> => {
+    const floor = await discarding([FLOOR, "-"], input);
+    results[`${name}: floor`] = figures(floor, floor);
+    for (const [how, args] of Object.entries(cases)) {
+      const page = scratch("page.html");
+      const usage = await measured([ROLLSCORE, "report", input, "--against", "score", "-o", page, ...args]).usage;
+      if (!readFileSync(page, "utf8").includes(`"rollouts":${count},`)) throw new Error(`the page lacks rollouts`);
+      results[`${name}: ${how}`] = { ...figures(usage, floor), "page MB": round(statSync(page).size / 1e6, 2) };
+    }
+  };
+  await besideFloor("raw dump", dump, { "--group-size 4": sized, "no group size": scoring });
+  await measured([ROLLSCORE, "score", dump, ...sized, "--keep", "all", "-o", rows]).usage;
+  rmSync(dump);
+  await besideFloor("scored run", rows, { report: [] });
+  rmSync(rows);
+  console.log(`${count} rollouts`);
+  console.table(results);
+}
+
+async function discarding(args: string[], input: string): Promise<Usage> {
+  const { stdin, stdout, usage } = measured(args);
+  stdout.resume();
+  await pipeline(createReadStream(input, { highWaterMark: 2 ** 20 }), stdin);
+  return usage;
+}
+
+function figures({ wall, cpu, peakMiB }: Usage, floor: Usage): object {
+  return {
+    "wall s": round(wall, 1),
+    "CPU s": round(cpu, 1),
+    "x floor": round(cpu / floor.cpu, 1),
+    "peak MiB": round(peakMiB),
+  };
+}
