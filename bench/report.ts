@@ -8,16 +8,16 @@ const TASKS = 4;
 
 /** A report on a million real rollouts, with tasks, steps and old rewards: as a raw dump, and as a scored run. */
 export async function report(): Promise<void> {
-  const source = outsideData<RealRollout & { label: boolean }>("peers/gsm8k-rollouts.jsonl");
+  const source = outsideData<RealRollout & { verl_flexible: number }>("peers/gsm8k-rollouts.jsonl");
   if (source === undefined) return;
   const [dump, rows] = [scratch("dump.jsonl"), scratch("scored.jsonl")];
   const steps = Math.ceil(ROLLOUTS / source.length);
   const count = steps * source.length;
   writeFileSync(dump, "");
   for (let step = 0; step < steps; step++) {
-    const copies = source.map(({ id, prompt_id, prompt, response, ground_truth, label }, index) => {
+    const copies = source.map(({ id, prompt_id, prompt, response, ground_truth, verl_flexible }, index) => {
       const task = `task-${Math.floor((TASKS * index) / source.length)}`;
-      return { id: `${id}/${step}`, prompt_id, step, task, prompt, response, ground_truth, score: Number(label) };
+      return { id: `${id}/${step}`, prompt_id, step, task, prompt, response, ground_truth, score: verl_flexible };
     });
     appendFileSync(dump, toLines(copies));
   }

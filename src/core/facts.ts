@@ -1,6 +1,8 @@
 // What a report needs to know of a rollout, besides its row. Workers work it out, so that long texts stay with them.
+import type { ScoredRollout } from "./batch.js";
 import { hashText } from "./hash.js";
 import { type Json, stringifyJson } from "./json.js";
+import { bytesOf } from "./json-writer.js";
 import { contentText, conversationText } from "./messages.js";
 import { fieldAt } from "./read-record.js";
 import type { Message, Rollout } from "./records.js";
@@ -19,7 +21,7 @@ export interface Facts {
   reference?: Excerpt | undefined;
   /** Of the completion. */
   characters?: number | undefined;
-  /** Equal for identical completions. */
+  /** Equal for identical completions: the text itself, or its hash where it has to travel. */
   digest?: string | undefined;
   tokens?: number | undefined;
   finishReason?: string | undefined;
@@ -35,13 +37,20 @@ export interface Texts {
 
 export type Content = Partial<Rollout>;
 
-export const TEXTS_LABEL = `,"texts":`;
+const TEXTS_LABEL = `,"texts":`;
+const TEXTS_BYTES = Buffer.from(TEXTS_LABEL);
+
+/** Where a row's texts start. They are its last field, and within a string the label's quotes would be escaped. */
+export function textsStart({ bytes, gap, end }: ScoredRollout): number {
+  return gap + bytesOf(bytes, gap, end).lastIndexOf(TEXTS_BYTES) + TEXTS_BYTES.length;
+}
 
 /** Takes the place of the kept fields in a row. */
 export function factFields(against: string | undefined): (rollout: Rollout) => string {
   const path = against?.split(".");
   return (rollout) => {
     const { facts, texts } = factsOf(rollout, path && fieldAt(rollout, path));
+    facts.digest &&= hashText(facts.digest);
     return `,"facts":${JSON.stringify(facts)}${TEXTS_LABEL}${JSON.stringify(texts)}`;
   };
 }
@@ -54,7 +63,7 @@ export function factsOf(content: Content, old: Json | undefined): { facts: Facts
     facts: {
       reference: expected === undefined ? undefined : excerpt(expected, MAX_EXCERPT / 10),
       characters: text?.length,
-      digest: text === undefined ? undefined : hashText(text),
+      digest: text,
       tokens: content.completion_tokens,
       finishReason: content.finish_reason,
       old: rewardOf(ownShare(old, content)),

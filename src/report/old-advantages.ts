@@ -69,11 +69,11 @@ function estimated(
   rewards: number[],
   terms: Members["terms"],
 ): number[] | undefined {
-  const spread = moments(rewards);
-  if (spread.flat && !estimator.outsideBaseline) return rewards.map(() => 0);
+  const { mean, std, flat } = moments(rewards);
+  if (flat && !estimator.outsideBaseline) return rewards.map(() => 0);
   const { input } = estimator;
   const inputs = input === undefined ? [] : members.map((member) => member.estimatorInput(input));
   const known = inputs.filter((value) => value !== undefined);
   if (known.length < inputs.length) return undefined;
-  return estimator.estimate({ ...spread, rewards, inputs: () => known, terms }, options);
+  return estimator.estimate({ mean, std, flat, rewards, inputs: () => known, terms }, options);
 }

@@ -25,7 +25,7 @@ export class SliceTally {
   readonly #steps = new StepTally();
   readonly #lengths = LENGTH_UNITS.map((unit) => new LengthTally(unit));
   readonly #symptoms = new SymptomTally();
-  readonly #rubrics = new Map<string, RubricTally>();
+  readonly #rubrics: RubricTally[] = [];
   readonly #against: AgainstTally | undefined;
 
   constructor(task: string | null, options: AuditOptions) {
@@ -49,7 +49,7 @@ export class SliceTally {
   }
 
   result(cite: Cite, citeBin: Cite): Measures {
-    const rubrics = [...this.#rubrics.values()];
+    const rubrics = this.#rubrics;
     // Units are never mixed. Tokens win a tie.
     const fullest = this.#lengths.reduce((best, tally) => (tally.measured > best.measured ? tally : best));
     const length = fullest.measured === 0 ? null : fullest.result(cite, citeBin);
@@ -64,10 +64,14 @@ export class SliceTally {
 
   #rubricOf(group: Inspected, task: string | null): RubricTally | undefined {
     const names = Object.keys(group.members[0]?.scores ?? {});
-    const key = JSON.stringify([task, names]);
-    if (!this.#rubrics.has(key) && this.#rubrics.size < MAX_RUBRICS) {
-      this.#rubrics.set(key, new RubricTally(task, names, this.#options.weightsOf(group.task, names)));
-    }
-    return this.#rubrics.get(key);
+    const isOwn = (rubric: RubricTally): boolean =>
+      rubric.task === task &&
+      rubric.terms.length === names.length &&
+      rubric.terms.every(({ name }, at) => name === names[at]);
+    const known = this.#rubrics.find(isOwn);
+    if (known !== undefined || this.#rubrics.length === MAX_RUBRICS) return known;
+    const rubric = new RubricTally(task, names, this.#options.weightsOf(group.task, names));
+    this.#rubrics.push(rubric);
+    return rubric;
   }
 }

@@ -1,11 +1,10 @@
 // A raw dump, scored by the usual pipeline.
 import { identity, map } from "rxjs";
 import type { Pipeline } from "../../config/pipeline.js";
-import type { FinishedGroup, Scoring } from "../../core/batch.js";
-import type { Facts, Texts } from "../../core/facts.js";
+import { type FinishedGroup, type ScoredRollout, type Scoring, verdictOf } from "../../core/batch.js";
+import { type Facts, type Texts, textsStart } from "../../core/facts.js";
 import { JsonWriter } from "../../core/json-writer.js";
 import type { Rejection, Row } from "../../core/records.js";
-import { writeRows } from "../../core/row.js";
 import type { Input } from "../../io/readers.js";
 import type { Member, RunGroup } from "../group.js";
 import type { Spool, Ticket } from "./spool.js";
@@ -41,22 +40,51 @@ export function scoreDump(
     });
 }
 
-type FactRow = Row & { facts: Facts; texts: Texts | Ticket };
+type FactRow = Pick<Row, "id" | "group" | "task" | "step" | "scores"> & { facts: Facts };
 
-function runGroupOf(finished: FinishedGroup, out: JsonWriter, spool: Spool): RunGroup {
-  out.char("[");
-  writeRows(out, finished, ",");
-  out.length--;
+/** Texts are most of a row and few are ever shown, so they are only copied, and parsed on demand. */
+function runGroupOf({ members, advantages, late }: FinishedGroup, out: JsonWriter, spool: Spool): RunGroup {
+  const starts = members.map(textsStart);
+  members.forEach(({ bytes, start }, seat) => {
+    out.char(seat === 0 ? "[" : ",");
+    out.raw(bytes, start, starts[seat]);
+    out.json("0}");
+  });
   out.char("]");
-  const rows: FactRow[] = JSON.parse(out.take().toString());
-  const { group, task, step } = rows[0] as Row;
-  const members: Member[] = [];
-  for (const [seat, row] of rows.entries()) members.push(memberOf(row, finished.members[seat]?.estimatorInput, spool));
-  return { group, task, step, members, whole: !finished.late };
+  const edges = [out.length];
+  members.forEach(({ bytes, end }, seat) => {
+    out.raw(bytes, starts[seat], end - 1);
+    edges.push(out.length);
+  });
+  const copy = out.take();
+  const rows: FactRow[] = JSON.parse(copy.toString("utf8", 0, edges[0]));
+  const { group, task, step } = rows[0] as FactRow;
+  const read = ({ id, scores, facts }: FactRow, seat: number): Member => {
+    const { reward, terms, estimatorInput } = members[seat] as ScoredRollout;
+    const texts = textsReader(copy, edges[seat], edges[seat + 1], spool);
+    return {
+      id,
+      reward,
+      advantage: advantages?.[seat],
+      correct: verdictOf(terms[0]),
+      scores,
+      facts,
+      texts,
+      estimatorInput: constant(estimatorInput),
+    };
+  };
+  return { group, task, step, members: rows.map(read), whole: !late };
 }
 
-function memberOf(row: FactRow, input: number | undefined, spool: Spool): Member {
-  const { id, reward, advantage, correct, scores, facts, texts } = row;
-  const read = (): Texts => (Array.isArray(texts) ? spool.read(texts) : texts);
-  return { id, reward, advantage, correct, scores, facts, texts: read, estimatorInput: () => input };
+// These two stand apart so that an example, which keeps them, does not keep its whole batch.
+
+function textsReader(bytes: Buffer, start: number | undefined, end: number | undefined, spool: Spool): () => Texts {
+  return () => {
+    const texts: Texts | Ticket = JSON.parse(bytes.toString("utf8", start, end));
+    return Array.isArray(texts) ? spool.read(texts) : texts;
+  };
+}
+
+function constant(value: number): () => number {
+  return () => value;
 }

@@ -74,7 +74,7 @@ export class RowReader {
   contentFault: string | undefined;
   readonly #finder: FieldFinder;
   readonly #completionName: string;
-  readonly #against: string | undefined;
+  readonly #oldReward: ReturnType<typeof keptField> | undefined;
 
   /** A row has its own id, group, task and step, wherever the input had them. */
   constructor(
@@ -83,7 +83,7 @@ export class RowReader {
   ) {
     this.#finder = new FieldFinder({ prompt, completion, reference, completion_tokens, finish_reason, metadata });
     this.#completionName = completion ?? "completion";
-    this.#against = against;
+    this.#oldReward = against === undefined ? undefined : keptField(against);
   }
 
   read(record: Json | undefined): ScoredRow {
@@ -97,10 +97,10 @@ export class RowReader {
     const { scores } = parsed.data;
     for (const term in scores) if (scores[term] === null) delete scores[term];
     const content = this.#contentOf(row, id);
-    const { facts, texts } = factsOf(content, this.#against === undefined ? undefined : keptAt(row, this.#against));
+    const { facts, texts } = factsOf(content, this.#oldReward?.(row));
     const { completion_tokens: tokens, metadata } = content;
     const estimatorInput = (path: string): number | undefined => {
-      const value = valueAt({ completion_tokens: tokens, metadata }, path.split(".")) ?? keptAt(row, path);
+      const value = valueAt({ completion_tokens: tokens, metadata }, path.split(".")) ?? keptField(path)(row);
       return typeof value === "number" ? value : undefined;
     };
     const member = {
@@ -123,8 +123,8 @@ export class RowReader {
       // A rollout needs a completion to be read at all.
       const record = hasCompletion ? row : { ...row, [this.#completionName]: "" };
       const { kind, rollouts } = readRecord(record, 0, this.#finder);
-      const own = rollouts[kind === "whole" ? seatOf(id) : 0];
-      return { ...own, id, completion: hasCompletion ? own?.completion : undefined };
+      if (kind === "whole") return { ...rollouts[seatOf(id)], id };
+      return hasCompletion ? (rollouts[0] ?? {}) : { ...rollouts[0], completion: undefined };
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;
       this.contentFault ??= messageOf(error);
@@ -134,8 +134,9 @@ export class RowReader {
 }
 
 /** Never one of the row's own results: a kept field that clashed with those has gained a prefix. */
-function keptAt(row: JsonObject, path: string): Json | undefined {
-  if (path.includes(".") && Object.hasOwn(row, path)) return row[path];
-  const name = /^(?:reward|advantage|correct|scores)(?:\.|$)/.test(path) ? `input_${path}` : path;
-  return valueAt(row, name.split("."));
+function keptField(name: string): (row: JsonObject) => Json | undefined {
+  const isOwn = /^(?:reward|advantage|correct|scores)(?:\.|$)/.test(name);
+  const path = (isOwn ? `input_${name}` : name).split(".");
+  // A field that was kept by its path has the dots in its name.
+  return (row) => (path.length > 1 && Object.hasOwn(row, name) ? row[name] : valueAt(row, path));
 }

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ScoredRollout } from "../../core/batch.js";
 import { messageOf } from "../../core/errors.js";
-import { TEXTS_LABEL, type Texts } from "../../core/facts.js";
+import { type Texts, textsStart } from "../../core/facts.js";
 import { bytesOf, JsonWriter } from "../../core/json-writer.js";
 
 /** Where a row's texts are, in their place. */
@@ -23,10 +23,10 @@ export class Spool {
   /** The same rollouts, with tickets for their texts. A draft is left alone, since it is not yet a row. */
   checkIn(rollouts: ScoredRollout[]): ScoredRollout[] {
     const rows = this.#rows;
-    const places = rollouts.map(({ bytes, start, end, suspended }) => {
+    const places = rollouts.map((rollout) => {
+      const { bytes, start, end, suspended } = rollout;
       if (suspended) return undefined;
-      // The texts are a row's last field. Within a string, the label's quotes would be escaped.
-      const from = start + bytesOf(bytes, start, end).lastIndexOf(TEXTS_LABEL) + TEXTS_LABEL.length;
+      const from = textsStart(rollout);
       const place = rows.length;
       rows.raw(bytes, start, from);
       rows.json(`[${this.#written + this.#unwritten.length},${end - 1 - from}]}`);
