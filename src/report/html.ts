@@ -32,8 +32,7 @@ export function pageOf(report: Report): string {
 <script type="application/json" id="report">${scriptJson(report)}</script>
 <script>${script}</script>
 </body>
-</html>
-`;
+</html>`;
 }
 
 /** The path holds both from this module and from the command's bundle. */

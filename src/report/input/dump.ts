@@ -7,19 +7,15 @@ import { JsonWriter } from "../../core/json-writer.js";
 import type { Rejection, Row } from "../../core/records.js";
 import type { Input } from "../../io/readers.js";
 import type { Member, RunGroup } from "../group.js";
-import type { Spool, Ticket } from "./spool.js";
+import { Spool, type Ticket } from "./spool.js";
 
 export interface Listener {
   onGroup(group: RunGroup): void;
   onRejected(rejection: Rejection): void;
 }
 
-export function scoreDump(
-  pipeline: Pipeline,
-  inputs: readonly Input[],
-  spool: Spool,
-  listener: Listener,
-): Promise<void> {
+export function scoreDump(pipeline: Pipeline, inputs: readonly Input[], listener: Listener): Promise<void> {
+  const spool = new Spool();
   const { group, estimator } = pipeline.settings;
   const out = new JsonWriter();
   const spooling = map(

@@ -1,12 +1,13 @@
 // Reads back the records that `rollscore score` writes.
 import * as z from "zod";
-import { messageOf, RecordError } from "../../core/errors.js";
+import { clip, RecordError } from "../../core/errors.js";
 import { type Content, factsOf, seatOf } from "../../core/facts.js";
 import { FieldFinder } from "../../core/fields.js";
 import { isObject, type Json, type JsonObject, valueAt } from "../../core/json.js";
 import type { Plan } from "../../core/plan.js";
 import { type GroupName, readRecord } from "../../core/read-record.js";
 import { FAILURE_CODES, type Score } from "../../core/records.js";
+import { ReferenceJoiner } from "../../core/references.js";
 import type { Member } from "../group.js";
 
 /** Tables write null for a field that a row lacks. */
@@ -70,65 +71,63 @@ export function rowsIn(record: Json | undefined): (Json | undefined)[] {
 }
 
 export class RowReader {
-  /** Why the kept fields of some row could not be read, which costs only its texts. */
+  /** Why the kept fields or the reference of some row could not be read, which costs only its texts. */
   contentFault: string | undefined;
   readonly #finder: FieldFinder;
+  readonly #joiner: ReferenceJoiner | undefined;
   readonly #completionName: string;
   readonly #oldReward: ReturnType<typeof keptField> | undefined;
 
-  /** A row has its own id, group, task and step, wherever the input had them. */
-  constructor(
-    { prompt, completion, reference, completion_tokens, finish_reason, metadata }: Plan["map"],
-    against?: string,
-  ) {
-    this.#finder = new FieldFinder({ prompt, completion, reference, completion_tokens, finish_reason, metadata });
-    this.#completionName = completion ?? "completion";
-    this.#oldReward = against === undefined ? undefined : keptField(against);
+  constructor({ map, references, report }: Plan) {
+    // A row has its own id, group, task and step, wherever the input had them.
+    const { id: _id, group: _group, task: _task, step: _step, group_size: _size, ...kept } = map;
+    this.#finder = new FieldFinder(kept);
+    this.#joiner = references && new ReferenceJoiner(references, kept);
+    this.#completionName = map.completion ?? "completion";
+    this.#oldReward = report?.against === undefined ? undefined : keptField(report.against);
   }
 
-  read(record: Json | undefined): ScoredRow {
+  /** Returns the reason, for a record that is no row. */
+  read(record: Json | undefined): ScoredRow | string {
     const parsed = rowSchema.safeParse(record);
     if (!parsed.success) {
       const { path = [], message } = parsed.error.issues[0] ?? {};
-      throw new RecordError(`not a scored row like the first: ${[path.join("."), message].filter(Boolean).join(": ")}`);
+      return `not a scored row like the first: ${[path.join("."), message].filter(Boolean).join(": ")}`;
     }
     const { id, group, task, step, run, reward, advantage, correct, group_size: size = 1, late = false } = parsed.data;
-    const row = record as JsonObject;
-    const { scores } = parsed.data;
+    const scores = parsed.data.scores as Record<string, Score>;
     for (const term in scores) if (scores[term] === null) delete scores[term];
-    const content = this.#contentOf(row, id);
+    const row = this.#unlessFaulty(() => this.#joiner?.join(record as JsonObject)) ?? (record as JsonObject);
+    const content = this.#unlessFaulty(() => this.#contentOf(row, id)) ?? {};
     const { facts, texts } = factsOf(content, this.#oldReward?.(row));
-    const { completion_tokens: tokens, metadata } = content;
     const estimatorInput = (path: string): number | undefined => {
-      const value = valueAt({ completion_tokens: tokens, metadata }, path.split(".")) ?? keptField(path)(row);
+      const value = valueAt(content, path.split(".")) ?? row[path];
       return typeof value === "number" ? value : undefined;
     };
-    const member = {
-      id,
-      reward,
-      advantage,
-      correct,
-      scores: scores as Record<string, Score>,
-      facts,
-      texts: () => texts,
-      estimatorInput,
-    };
+    const member = { id, reward, advantage, correct, scores, facts, texts: () => texts, estimatorInput };
     return { group, task, step, run, size, late, member };
   }
 
   /** Kept fields have the names that the input gave them, so they are found as they were when it was scored. */
   #contentOf(row: JsonObject, id: string): Content {
+    const hasCompletion = this.#finder.find(row).completion.value !== undefined;
+    // A rollout needs a completion to be read at all.
+    const { kind, rollouts } = readRecord(
+      hasCompletion ? row : { ...row, [this.#completionName]: "" },
+      0,
+      this.#finder,
+    );
+    if (kind === "whole") return { ...rollouts[seatOf(id)], id };
+    return hasCompletion ? (rollouts[0] ?? {}) : { ...rollouts[0], completion: undefined };
+  }
+
+  #unlessFaulty<Value>(read: () => Value): Value | undefined {
     try {
-      const hasCompletion = this.#finder.find(row).completion.value !== undefined;
-      // A rollout needs a completion to be read at all.
-      const record = hasCompletion ? row : { ...row, [this.#completionName]: "" };
-      const { kind, rollouts } = readRecord(record, 0, this.#finder);
-      if (kind === "whole") return { ...rollouts[seatOf(id)], id };
-      return hasCompletion ? (rollouts[0] ?? {}) : { ...rollouts[0], completion: undefined };
+      return read();
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;
-      this.contentFault ??= messageOf(error);
-      return {};
+      this.contentFault ??= clip(error.message, 300);
+      return undefined;
     }
   }
 }

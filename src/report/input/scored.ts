@@ -1,32 +1,25 @@
 // A run that was scored before.
-import { RecordError } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
+import type { PlainRecord } from "../../io/plain-records.js";
 import { counted } from "../words.js";
 import type { Listener } from "./dump.js";
-import type { plainRecords } from "./records.js";
 import { Regrouper } from "./regroup.js";
 import { type RowReader, rowsIn } from "./rows.js";
 
 /** Returns what the reader of the report should know about the input. */
 export async function readScored(
-  batches: ReturnType<typeof plainRecords>,
+  batches: AsyncIterable<PlainRecord[]>,
   reader: RowReader,
   { onGroup, onRejected }: Listener,
 ): Promise<string[]> {
   const regrouper = new Regrouper(onGroup);
   for await (const batch of batches) {
-    for (const item of batch) {
-      if (!("record" in item)) {
-        onRejected(item);
-        continue;
-      }
-      for (const row of rowsIn(item.record)) {
-        try {
-          regrouper.add(reader.read(row));
-        } catch (error) {
-          if (!(error instanceof RecordError)) throw error;
-          onRejected({ file: item.file, line: item.line, reason: error.message, text: stringifyJson(row) });
-        }
+    for (const { value, fault, file, line, text } of batch) {
+      if (fault !== undefined) onRejected({ file, line, reason: fault, text: text() });
+      for (const row of fault === undefined ? rowsIn(value) : []) {
+        const read = reader.read(row);
+        if (typeof read === "string") onRejected({ file, line, reason: read, text: stringifyJson(row) });
+        else regrouper.add(read);
       }
     }
   }
@@ -38,6 +31,6 @@ export async function readScored(
       `Rows are missing from ${counted(partial, "group")}, or lie far apart. Each is judged by the rows at hand.`,
     );
   }
-  if (reader.contentFault !== undefined) notes.push(`Some kept fields could not be read: ${reader.contentFault}`);
+  if (reader.contentFault !== undefined) notes.push(`Some rows are shown without their texts: ${reader.contentFault}`);
   return notes;
 }

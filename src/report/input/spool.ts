@@ -1,6 +1,6 @@
 // Without a group size, every group stays open until the input ends. Its texts wait in a temporary file meanwhile.
 import { randomUUID } from "node:crypto";
-import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
+import { openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ScoredRollout } from "../../core/batch.js";
@@ -48,11 +48,6 @@ export class Spool {
     const bytes = Buffer.alloc(length);
     readSync(this.#file as number, bytes, 0, length, offset);
     return JSON.parse(bytes.toString());
-  }
-
-  close(): void {
-    if (this.#file !== undefined) closeSync(this.#file);
-    this.#file = undefined;
   }
 
   #flush(): void {
