@@ -19,12 +19,13 @@ try {
     "-o",
     "page.html",
   ];
-  execFileSync(process.execPath, [resolve("dist/cli/main.js"), ...args], { cwd: folder });
+  execFileSync(process.execPath, [resolve("dist/cli/main.js"), ...args], { cwd: folder, stdio: "pipe" });
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
   await page.goto(pathToFileURL(join(folder, "page.html")).href);
   const { y = 0, height = 0 } = (await page.locator("#signal").boundingBox()) ?? {};
   await page.screenshot({
-    path: "docs/report.png",
+    path: "docs/report.webp",
+    quality: 85,
     fullPage: true,
     clip: { x: 0, y: 0, width: 1280, height: y + height + 16 },
   });

@@ -14,9 +14,10 @@ import type { Comparison } from "../report/audit/against.js";
 import { ReportBuilder } from "../report/build.js";
 import { type Listener, scoreDump } from "../report/input/dump.js";
 import { firstRecord, rereadable } from "../report/input/first-record.js";
-import { isScored, RowReader, rowsIn } from "../report/input/rows.js";
+import { isScored, rowsIn } from "../report/input/row-schema.js";
+import { RowReader } from "../report/input/rows.js";
 import { readScored } from "../report/input/scored.js";
-import { checkOldField } from "../report/old-field.js";
+import { checkOldField, oldFieldWatcher } from "../report/old-field.js";
 import type { Report } from "../report/shape.js";
 import { counted } from "../report/words.js";
 import { createLog, printable } from "../telemetry/log.js";
@@ -62,9 +63,13 @@ export async function runReport(files: string[], flags: ReportFlags): Promise<nu
   const scoredNow = !isScored(first);
   const builder = new ReportBuilder(settings, scoredNow, comparison);
   const reportRejection = rejectionReporter(log, output.rejects);
+  const watchOldField = comparison && oldFieldWatcher(comparison.field, log);
   let rejected = 0;
   const listener: Listener = {
-    onGroup: (group) => builder.add(group),
+    onGroup(group) {
+      watchOldField?.(group);
+      builder.add(group);
+    },
     onRejected(rejection) {
       if (!rejection.continues) rejected++;
       reportRejection(rejection);

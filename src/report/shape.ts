@@ -99,8 +99,8 @@ export interface Signal {
 export interface Groups {
   count: number;
   kinds: Record<GroupKind, Figure>;
-  /** Of the groups with at least two scored rollouts. */
-  flat: Figure;
+  /** Groups in which every advantage is 0. */
+  no_signal: Figure;
   zero_advantage: Figure;
   /** Without the zeros. */
   advantages: Bin[];

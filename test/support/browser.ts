@@ -7,5 +7,5 @@ export function launchChromium() {
   const paths = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = paths.find((path) => existsSync(path));
   if (executablePath === undefined) throw new Error("chromium is not on the path");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--disable-lcd-text"] });
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }

@@ -10,11 +10,10 @@ export class SignalTally {
   rollouts = 0;
   #judged = 0;
   #groups = 0;
-  #comparable = 0;
   #withAdvantage = 0;
   readonly #unscored = new Sample();
   readonly #right = new Sample(2);
-  readonly #flat = new Sample();
+  readonly #noSignal = new Sample();
   readonly #zero = new Sample(2);
   readonly #kinds = samples(GROUP_KINDS);
   readonly #mean = new Running();
@@ -42,9 +41,7 @@ export class SignalTally {
     this.#groups++;
     this.#kinds[group.kind].add(group);
     this.#passAtK.add(group.judged, group.right);
-    if (group.scored.length < 2) return;
-    this.#comparable++;
-    if (group.flat) this.#flat.add(group);
+    if (group.members.every(({ advantage = 0 }) => signOf(advantage) === "zero")) this.#noSignal.add(group);
   }
 
   result(cite: Cite, citeBin: Cite): Omit<Signal, "steps"> {
@@ -62,7 +59,7 @@ export class SignalTally {
     return {
       count: this.#groups,
       kinds: recordOf(GROUP_KINDS, (kind) => this.#kinds[kind].figure(this.#groups, cite)),
-      flat: this.#flat.figure(this.#comparable, cite),
+      no_signal: this.#noSignal.figure(this.#groups, cite),
       zero_advantage: this.#zero.figure(this.#withAdvantage, cite),
       advantages: this.#advantages.list(citeBin, () => ({})),
       pass_at_k: this.#passAtK.list(),

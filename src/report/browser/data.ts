@@ -8,7 +8,7 @@ export function dataSection({ data, unavailable }: Slice, examples: Example[]): 
   return section(
     "data",
     "Is the data bad?",
-    card("Unusable references", 1, figureLine("Rollouts with one", bad), ...reasonLines(bad.reasons)),
+    card("Unusable references", 1, figureLine("Refused by a term, in rollouts", bad), ...reasonLines(bad.reasons)),
     card(
       title,
       2,

@@ -47,7 +47,7 @@ function kinds(groups: Groups): Child[] {
     ...GROUP_KINDS.map((kind) =>
       line(swatch(KINDS[kind]), figureLink(`Groups: ${KINDS[kind].label}`, groups.kinds[kind])),
     ),
-    figureLine("Equal rewards, so no signal", groups.flat),
+    figureLine("Without signal", groups.no_signal),
   ];
 }
 

@@ -11,7 +11,7 @@ export function tiles({ signal }: Slice): HTMLElement {
   const tile = (label: string, value: string | undefined, examples: Pointer[] = []): Child =>
     value !== undefined &&
     element("div", "tile", element("strong", "", link(label, examples, value)), element("span", "muted", label));
-  const flat = groups !== null && groups.flat.of > 0 ? groups.flat : undefined;
+  const without = groups?.no_signal;
   return element(
     "div",
     "tiles",
@@ -19,7 +19,7 @@ export function tiles({ signal }: Slice): HTMLElement {
     tile("groups", groups === null ? undefined : count(groups.count)),
     tile("right", right.of === 0 ? undefined : percent(shareOf(right)), right.examples),
     tile("mean reward", mean === null ? undefined : decimal(mean)),
-    tile("groups without signal", flat && percent(shareOf(flat)), flat?.examples),
+    tile("groups without signal", without && percent(shareOf(without)), without?.examples),
   );
 }
 
@@ -39,8 +39,8 @@ export function findingList({ findings, unavailable }: Slice, notes: string[]): 
     unavailable.groups && "groups",
     unavailable.length && "reward against length",
     unavailable.identical && "identical completions",
-    unavailable.answers && "missing and agreed answers",
-  ].filter(Boolean);
+    unavailable.answers && "what the answers were",
+  ].filter((part): part is string => Boolean(part));
   const list = element(
     "ul",
     "findings",
@@ -50,7 +50,9 @@ export function findingList({ findings, unavailable }: Slice, notes: string[]): 
       row(
         "aside",
         "Unknown",
-        text(`This input cannot show ${unchecked.join(", ")}. The sections below say what each needs.`),
+        text(
+          `This input cannot show ${new Intl.ListFormat("en", { type: "disjunction" }).format(unchecked)}. The sections below say what each needs.`,
+        ),
       ),
     ...notes.map((note) => row("aside", "Note", text(note))),
   );

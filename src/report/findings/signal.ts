@@ -2,7 +2,7 @@ import type { Groups, Measures, Signal } from "../shape.js";
 import { count, counted, percent, portion, shareOf } from "../words.js";
 import { graded, type Remark } from "./remark.js";
 
-const MOSTLY_FLAT = 0.8;
+const MOSTLY_WITHOUT = 0.8;
 /** A task with fewer groups says too little to be singled out. */
 const LEAST_GROUPS = 10;
 
@@ -26,38 +26,36 @@ export function* signalRemarks({ unscored, right, rewards, groups }: Signal, tas
     };
   }
   if (groups === null) return;
-  yield flatRemark(groups);
-  if (shareOf(groups.flat) >= MOSTLY_FLAT) return;
+  yield signalRemark(groups);
+  if (shareOf(groups.no_signal) >= MOSTLY_WITHOUT) return;
   for (const { task, signal } of tasks) {
-    if (signal.groups === null || signal.groups.flat.of < LEAST_GROUPS) continue;
-    if (shareOf(signal.groups.flat) < MOSTLY_FLAT) continue;
-    const remark = flatRemark(signal.groups);
-    yield { ...remark, id: "flat_task", severity: "check", headline: `In the task ${task}, ${remark.headline}` };
+    if (signal.groups === null || signal.groups.count < LEAST_GROUPS) continue;
+    if (shareOf(signal.groups.no_signal) < MOSTLY_WITHOUT) continue;
+    const remark = signalRemark(signal.groups);
+    yield {
+      ...remark,
+      id: "task_without_signal",
+      severity: "check",
+      headline: `In the task ${task}, ${remark.headline}`,
+    };
   }
 }
 
-function flatRemark({ count: all, flat, kinds }: Groups): Remark {
-  if (flat.of === 0) {
-    return {
-      id: "no_groups",
-      severity: "problem",
-      headline: "No group has two scored rollouts to compare",
-      detail: "If the rollouts were scored, check which field names their group: --map group=FIELD.",
-      examples: kinds.too_few.examples,
-    };
-  }
-  const share = shareOf(flat);
-  const severity = graded(share, 0.5, MOSTLY_FLAT);
+function signalRemark({ count: all, no_signal: without, kinds }: Groups): Remark {
+  const share = shareOf(without);
+  const severity = graded(share, 0.5, MOSTLY_WITHOUT);
   const [right, wrong, mixed] = [kinds.all_right.count, kinds.all_wrong.count, kinds.mixed.count];
-  const split = `${count(right)} are all right, ${count(wrong)} all wrong and ${count(mixed)} mixed`;
   return {
-    id: "flat_groups",
+    id: "no_signal",
     severity,
     headline:
       severity === "fine"
         ? `${percent(1 - share)} of groups give signal`
-        : `${percent(share)} of groups give no signal: their rewards are all equal`,
-    detail: `Of ${counted(all, "group")}, ${split}.`,
-    examples: flat.examples,
+        : `${percent(share)} of groups give no signal: every advantage is 0`,
+    detail:
+      kinds.too_few.count === all
+        ? "No group has two verdicts. If the rollouts were scored, name their group with --map group=FIELD."
+        : `Of ${counted(all, "group")}, ${count(right)} are all right, ${count(wrong)} all wrong and ${count(mixed)} mixed.`,
+    examples: without.examples,
   };
 }

@@ -1,73 +1,25 @@
 // Reads back the records that `rollscore score` writes.
-import * as z from "zod";
+import { estimators } from "../../advantages/registry.js";
 import { clip, RecordError } from "../../core/errors.js";
 import { type Content, factsOf, seatOf } from "../../core/facts.js";
 import { FieldFinder } from "../../core/fields.js";
-import { isObject, type Json, type JsonObject, valueAt } from "../../core/json.js";
+import { type Json, type JsonObject, valueAt } from "../../core/json.js";
 import type { Plan } from "../../core/plan.js";
 import { type GroupName, readRecord } from "../../core/read-record.js";
-import { FAILURE_CODES, type Score } from "../../core/records.js";
+import type { Score } from "../../core/records.js";
 import { ReferenceJoiner } from "../../core/references.js";
 import type { Member } from "../group.js";
+import { rowSchema } from "./row-schema.js";
 
-/** Tables write null for a field that a row lacks. */
-function optional<Schema extends z.ZodType>(schema: Schema) {
-  return schema.nullish().transform((value) => value ?? undefined);
-}
-
-const name = z.union([z.string(), z.number(), z.bigint()]).transform(String);
-const number = z.number().min(-1e120).max(1e120);
-const text = optional(z.string());
-
-const scoreSchema = z.discriminatedUnion("status", [
-  z.object({
-    status: z.literal("scored"),
-    value: number,
-    correct: optional(z.boolean()),
-    answer: text,
-    explanation: text,
-  }),
-  z.object({ status: z.literal("skipped"), explanation: text }),
-  z.object({
-    status: z.literal("failed"),
-    code: z.enum(FAILURE_CODES),
-    message: z.string(),
-    fallback: optional(number),
-  }),
-]);
-
-const rowSchema = z.object({
-  id: name,
-  group: name,
-  task: optional(name),
-  step: optional(z.int().min(0)),
-  run: text,
-  // pandas turns null into NaN.
-  reward: z.union([number.nullable(), z.nan().transform(() => null)]),
-  advantage: optional(number),
-  correct: z.boolean().nullable(),
-  group_size: optional(z.int().min(1)),
-  late: optional(z.boolean()),
-  scores: z.record(z.string(), scoreSchema.nullable()),
-});
+const ESTIMATOR_INPUTS = [...estimators.values()].flatMap(({ input }) =>
+  input ? { name: input, path: input.split(".") } : [],
+);
 
 export interface ScoredRow extends GroupName {
   run: string | undefined;
   size: number;
   late: boolean;
   member: Member;
-}
-
-/** Whether a record is one of rollscore's rows or groups. Trainers' dumps have rewards too, but no such scores. */
-export function isScored(record: Json | undefined): boolean {
-  const [row] = rowsIn(record);
-  if (!isObject(row) || !isObject(row.scores) || !("reward" in row)) return false;
-  return Object.values(row.scores).some((score) => isObject(score) && typeof score.status === "string");
-}
-
-/** The rows of a record that holds a group, else the record itself. */
-export function rowsIn(record: Json | undefined): (Json | undefined)[] {
-  return isObject(record) && Array.isArray(record.rollouts) && "config_hash" in record ? record.rollouts : [record];
 }
 
 export class RowReader {
@@ -100,10 +52,7 @@ export class RowReader {
     const row = this.#unlessFaulty(() => this.#joiner?.join(record as JsonObject)) ?? (record as JsonObject);
     const content = this.#unlessFaulty(() => this.#contentOf(row, id)) ?? {};
     const { facts, texts } = factsOf(content, this.#oldReward?.(row));
-    const estimatorInput = (path: string): number | undefined => {
-      const value = valueAt(content, path.split(".")) ?? row[path];
-      return typeof value === "number" ? value : undefined;
-    };
+    const estimatorInput = estimatorInputs(content, row);
     const member = { id, reward, advantage, correct, scores, facts, texts: () => texts, estimatorInput };
     return { group, task, step, run, size, late, member };
   }
@@ -130,6 +79,19 @@ export class RowReader {
       return undefined;
     }
   }
+}
+
+/** Read at once, so that a member does not keep its whole row. */
+function estimatorInputs(content: Content, row: JsonObject): Member["estimatorInput"] {
+  const values = ESTIMATOR_INPUTS.map(({ name, path }) => valueAt(content, path) ?? row[name]);
+  return numberAmong(values);
+}
+
+function numberAmong(values: (Json | undefined)[]): Member["estimatorInput"] {
+  return (wanted) => {
+    const value = values[ESTIMATOR_INPUTS.findIndex(({ name }) => name === wanted)];
+    return typeof value === "number" ? value : undefined;
+  };
 }
 
 /** Never one of the row's own results: a kept field that clashed with those has gained a prefix. */

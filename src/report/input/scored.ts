@@ -4,7 +4,8 @@ import type { PlainRecord } from "../../io/plain-records.js";
 import { counted } from "../words.js";
 import type { Listener } from "./dump.js";
 import { Regrouper } from "./regroup.js";
-import { type RowReader, rowsIn } from "./rows.js";
+import { rowsIn } from "./row-schema.js";
+import type { RowReader } from "./rows.js";
 
 /** Returns what the reader of the report should know about the input. */
 export async function readScored(
