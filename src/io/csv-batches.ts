@@ -2,21 +2,19 @@
 import type { Batch, Refused } from "../core/batch.js";
 import { columnKeys, fieldOfHeader } from "../core/columns.js";
 import type { FieldMap, FieldName } from "../core/fields.js";
-import { NEWLINE } from "../core/lines.js";
+import type { Dialect } from "../core/layout.js";
 import { cellSplitter } from "./csv-records.js";
 import type { Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
 import { type Scanner, scannedBatches } from "./scanning.js";
 
-export interface Header {
+export interface Header extends Dialect {
   names: string[];
-  delimiter: string;
   /** Whether it names a prompt, a completion or a reference, which a title does not. */
   certain: boolean;
 }
 
-/** Those with a space come first, and count only where no cell is without it. */
-const DELIMITERS = [", ", "; ", ",", ";", "\t", "|"];
+const DELIMITERS = [",", ";", "\t", "|"];
 const CONTENT: (FieldName | undefined)[] = ["prompt", "completion", "reference"];
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_ .:/-]{0,60}$|^$/u;
 const [TAB, RETURN, SPACE, QUOTE] = [9, 13, 32, 34];
@@ -26,29 +24,31 @@ export function headerIn(line: string, map: FieldMap): Header | undefined {
   const fieldOf = fieldOfHeader(map);
   const readings = DELIMITERS.flatMap((delimiter): Header[] => {
     try {
-      const names = cellSplitter(delimiter)(line);
-      return [{ names, delimiter, certain: names.length > 1 && names.some((name) => CONTENT.includes(fieldOf(name))) }];
+      const dialect = { delimiter, padded: line.replace(/"[^"]*"/g, "_").includes(`${delimiter} `) };
+      const names = cellSplitter(dialect)(line);
+      const certain = names.length > 1 && names.some((name) => CONTENT.includes(fieldOf(name)));
+      return [{ ...dialect, names, certain }];
     } catch {
       return [];
     }
   });
   const best = readings.toSorted((a, b) => Number(b.certain) - Number(a.certain) || b.names.length - a.names.length)[0];
   if (best === undefined || best.certain) return best;
-  if (best.names.length === 1) return fieldOf(line) === "completion" ? { ...best, delimiter: "," } : undefined;
-  return best.delimiter.length === 1 && best.names.every((name) => PLAIN_NAME.test(name)) ? best : undefined;
+  if (best.names.length === 1) return fieldOf(line) === "completion" ? best : undefined;
+  return !best.padded && best.names.every((name) => PLAIN_NAME.test(name)) ? best : undefined;
 }
 
 /** `reader` is at the header's own line, which is `firstLine`. */
 export function csvBatches(
   reader: ByteReader,
-  { names, delimiter }: Header,
+  { names, delimiter, padded }: Header,
   start: { firstLine: number; newline: number },
   cutting: Cutting,
 ): AsyncGenerator<Batch | Refused> {
   // A fault in the header is one error, and not a rejection for each row.
   columnKeys(names, cutting.options.map);
-  const scanner = new RowScanner(delimiter, start.newline);
-  return scannedBatches(reader, scanner, { format: "csv", header: names, delimiter }, start.firstLine, cutting);
+  const scanner = new RowScanner({ delimiter, padded }, start.newline);
+  return scannedBatches(reader, scanner, { format: "csv", header: names, delimiter, padded }, start.firstLine, cutting);
 }
 
 /** A quote opens a cell only at its start, so one in the middle of unquoted text costs nothing. */
@@ -59,9 +59,9 @@ class RowScanner implements Scanner {
   #state: "cell start" | "plain" | "quoted" = "cell start";
   #header: Buffer | undefined;
 
-  constructor(delimiter: string, newline = NEWLINE) {
+  constructor({ delimiter, padded }: Dialect, newline: number) {
     this.#delimiter = delimiter.charCodeAt(0);
-    this.#padded = delimiter.length > 1;
+    this.#padded = padded;
     this.newline = newline;
   }
 

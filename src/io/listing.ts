@@ -15,7 +15,7 @@ export interface Listed {
 const TEMPORARY = /\.(tmp|temp|part|partial)\.[a-z]+$/i;
 const STATS_AT_ONCE = 64;
 
-/** Fails on a path that can never be followed, and returns the files that are already there. */
+/** Fails on a path that can never be followed, and returns the files that already hold input. */
 export function checkFollowable(paths: readonly string[], log: Log): Stats[] {
   if (paths.length === 0 || paths.includes("-")) {
     throw new ConfigError("--follow needs a file or folder; standard input is read until it ends without it");
@@ -27,7 +27,8 @@ export function checkFollowable(paths: readonly string[], log: Log): Stats[] {
       if (stats.isFile()) return [stats];
       if (stats.isDirectory()) {
         const names = jsonLinesFiles(readdirSync(path));
-        return names.flatMap((name) => statSync(join(path, name), { throwIfNoEntry: false }) ?? []);
+        const files = names.flatMap((name) => statSync(join(path, name), { throwIfNoEntry: false }) ?? []);
+        return files.filter(({ size }) => size > 0);
       }
       throw new Error("it is neither a file nor a folder; a pipe needs no --follow");
     } catch (error) {

@@ -1,15 +1,36 @@
 import { readFileSync } from "node:fs";
+import { Table, tableFromArrays, tableToIPC, Utf8, vectorFromArray } from "apache-arrow";
 import { expect, test } from "vitest";
-import { arrowRecords as framesOf } from "../../src/io/arrow-frames.js";
-import { arrowRecords } from "../../src/workers/arrow-records.js";
 import { fixture } from "../support/command.js";
+import { piped, values } from "../support/files.js";
 
 test("what pyarrow wrote is read exactly: decimals of each width, float32, maps, int64 and dictionaries", async () => {
-  const { bytes, frames } = await framesOf(readFileSync(fixture("pyarrow-types.arrows")), 10);
-  const { read } = arrowRecords(bytes, { messages: frames[0].messages, firstRow: 0 }, 1e6);
-  expect(read(0)).toEqual({
+  const [first, second] = await values(piped(readFileSync(fixture("pyarrow-types.arrows")), 7));
+  expect(first).toEqual({
     ...{ completion: "x", a: "12.50", b: "-3.00", c: "-3.00", e: "-3.0", f: 0.1, m: { k: "1.5" }, big: 2n ** 62n + 1n },
     ...{ msgs: [{ role: "user", content: "é" }], dict: "p", large: "s" },
   });
-  expect(read(1)).toMatchObject({ a: "-3.00", b: "0.05", f: null, m: { j: "2.5", l: null }, big: 1, msgs: [] });
+  expect(second).toMatchObject({ a: "-3.00", b: "0.05", f: null, m: { j: "2.5", l: null }, big: 1, msgs: [] });
+});
+
+test.each(["stream", "file"])("a %s that is cut short anywhere is an error", async (format) => {
+  const bytes = tableToIPC(tableFromArrays({ Completion: ["a", "b"], __index_level_0__: [4, 5] }), format);
+  expect(await values(piped(bytes))).toEqual([{ completion: "a" }, { completion: "b" }]);
+  for (let length = 8; length < bytes.length; length += format === "file" ? 97 : 4) {
+    await expect(values(piped(bytes.subarray(0, length)))).rejects.toThrow(
+      /cannot read in: not valid Arrow.*cut short/,
+    );
+  }
+});
+
+test("a row that is too long, or is not UTF-8, costs only itself", async () => {
+  const completion = vectorFromArray(["ok", "x".repeat(200), "BAD", "fine"], new Utf8());
+  const bytes = Buffer.from(tableToIPC(new Table({ completion })));
+  bytes[bytes.indexOf("BAD")] = 0xff;
+  expect(await values(piped(bytes), { maxLineBytes: 100 })).toEqual([
+    { completion: "ok" },
+    expect.stringContaining("more than 100 bytes"),
+    "not valid UTF-8",
+    { completion: "fine" },
+  ]);
 });
