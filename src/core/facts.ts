@@ -1,10 +1,6 @@
-// What a report needs to know of a rollout, besides its row. Workers work it out, so that long texts stay with them.
-import type { ScoredRollout } from "./batch.js";
-import { hashText } from "./hash.js";
+// What a report needs to know of a rollout, besides its row.
 import { type Json, stringifyJson } from "./json.js";
-import { bytesOf } from "./json-writer.js";
 import { contentText, conversationText } from "./messages.js";
-import { fieldAt } from "./read-record.js";
 import type { Message, Rollout } from "./records.js";
 
 export const MAX_EXCERPT = 3000;
@@ -36,24 +32,6 @@ export interface Texts {
 }
 
 export type Content = Partial<Rollout>;
-
-const TEXTS_LABEL = `,"texts":`;
-const TEXTS_BYTES = Buffer.from(TEXTS_LABEL);
-
-/** Where a row's texts start. They are its last field, and within a string the label's quotes would be escaped. */
-export function textsStart({ bytes, gap, end }: ScoredRollout): number {
-  return gap + bytesOf(bytes, gap, end).lastIndexOf(TEXTS_BYTES) + TEXTS_BYTES.length;
-}
-
-/** Takes the place of the kept fields in a row. */
-export function factFields(against: string | undefined): (rollout: Rollout) => string {
-  const path = against?.split(".");
-  return (rollout) => {
-    const { facts, texts } = factsOf(rollout, path && fieldAt(rollout, path));
-    facts.digest &&= hashText(facts.digest);
-    return `,"facts":${JSON.stringify(facts)}${TEXTS_LABEL}${JSON.stringify(texts)}`;
-  };
-}
 
 export function factsOf(content: Content, old: Json | undefined): { facts: Facts; texts: Texts } {
   const { prompt, reference, completion } = content;

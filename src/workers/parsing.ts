@@ -1,7 +1,7 @@
 // Turns one batch's records into rollouts, and works out where each belongs.
 import type { Lines, Placement, Route } from "../core/batch.js";
 import { RecordError, reasonOf } from "../core/errors.js";
-import { factFields } from "../core/facts.js";
+import { factFields } from "../core/fact-fields.js";
 import { FieldFinder } from "../core/fields.js";
 import { isObject, type Json, kindOf } from "../core/json.js";
 import { keptFields } from "../core/keep.js";

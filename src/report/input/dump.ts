@@ -1,8 +1,9 @@
 // A raw dump, scored by the usual pipeline.
-import { identity, map } from "rxjs";
+import { identity, tap } from "rxjs";
 import type { Pipeline } from "../../config/pipeline.js";
 import { type FinishedGroup, type ScoredRollout, type Scoring, verdictOf } from "../../core/batch.js";
-import { type Facts, type Texts, textsStart } from "../../core/facts.js";
+import { type PackedFacts, textsStart, unpacked } from "../../core/fact-fields.js";
+import type { Texts } from "../../core/facts.js";
 import { JsonWriter } from "../../core/json-writer.js";
 import type { Rejection, Row } from "../../core/records.js";
 import type { Input } from "../../io/readers.js";
@@ -18,10 +19,9 @@ export function scoreDump(pipeline: Pipeline, inputs: readonly Input[], listener
   const spool = new Spool();
   const { group, estimator } = pipeline.settings;
   const out = new JsonWriter();
-  const spooling = map(
-    (event: Scoring): Scoring =>
-      event.type === "scores" ? { ...event, rollouts: spool.checkIn(event.rollouts) } : event,
-  );
+  const spooling = tap((event: Scoring) => {
+    if (event.type === "scores") spool.checkIn(event.rollouts);
+  });
   const groupsStayOpen = group.size === undefined && estimator !== undefined;
   return pipeline
     .admit(inputs)
@@ -36,7 +36,7 @@ export function scoreDump(pipeline: Pipeline, inputs: readonly Input[], listener
     });
 }
 
-type FactRow = Pick<Row, "id" | "group" | "task" | "step" | "scores"> & { facts: Facts };
+type FactRow = Pick<Row, "id" | "group" | "task" | "step" | "scores"> & { facts: PackedFacts };
 
 /** Texts are most of a row and few are ever shown, so they are only copied, and parsed on demand. */
 function runGroupOf({ members, advantages, late }: FinishedGroup, out: JsonWriter, spool: Spool): RunGroup {
@@ -64,7 +64,7 @@ function runGroupOf({ members, advantages, late }: FinishedGroup, out: JsonWrite
       advantage: advantages?.[seat],
       correct: verdictOf(terms[0]),
       scores,
-      facts,
+      facts: unpacked(facts),
       texts,
       estimatorInput: constant(estimatorInput),
     };

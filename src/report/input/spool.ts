@@ -5,8 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ScoredRollout } from "../../core/batch.js";
 import { messageOf } from "../../core/errors.js";
-import { type Texts, textsStart } from "../../core/facts.js";
-import { bytesOf, JsonWriter } from "../../core/json-writer.js";
+import { textsStart } from "../../core/fact-fields.js";
+import type { Texts } from "../../core/facts.js";
+import { bytesOf, copyOf, JsonWriter } from "../../core/json-writer.js";
 
 /** Where a row's texts are, in their place. */
 export type Ticket = [offset: number, length: number];
@@ -20,26 +21,24 @@ export class Spool {
   #written = 0;
   #file: number | undefined;
 
-  /** The same rollouts, with tickets for their texts. A draft is left alone, since it is not yet a row. */
-  checkIn(rollouts: ScoredRollout[]): ScoredRollout[] {
+  /** Gives each rollout a row with a ticket for its texts. A draft is left alone, since it is not yet a row. */
+  checkIn(rollouts: readonly ScoredRollout[]): void {
     const rows = this.#rows;
-    const places = rollouts.map((rollout) => {
-      const { bytes, start, end, suspended } = rollout;
-      if (suspended) return undefined;
+    const finished = rollouts.filter(({ suspended }) => !suspended);
+    for (const rollout of finished) {
+      const { bytes, start, gap, end } = rollout;
       const from = textsStart(rollout);
-      const place = rows.length;
+      rollout.start = rows.length;
+      rollout.gap = rows.length + gap - start;
       rows.raw(bytes, start, from);
       rows.json(`[${this.#written + this.#unwritten.length},${end - 1 - from}]}`);
+      rollout.end = rows.length;
       this.#unwritten.raw(bytes, from, end - 1);
-      return { start: place, end: rows.length };
-    });
+    }
+    const bytes = copyOf(rows.view, 0, rows.length);
+    rows.length = 0;
+    for (const rollout of finished) rollout.bytes = bytes;
     if (this.#unwritten.length > BUFFER_BYTES) this.#flush();
-    const { buffer, byteOffset, length } = rows.take();
-    const bytes = new DataView(buffer, byteOffset, length);
-    return rollouts.map((rollout, index) => {
-      const place = places[index];
-      return place ? { ...rollout, ...place, bytes, gap: place.start + rollout.gap - rollout.start } : rollout;
-    });
   }
 
   read([offset, length]: Ticket): Texts {
