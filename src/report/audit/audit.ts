@@ -2,6 +2,7 @@ import { clip } from "../../core/errors.js";
 import { findingsOf } from "../findings/findings.js";
 import { unavailableIn } from "../findings/unavailable.js";
 import type { RunGroup } from "../group.js";
+import { scriptJson } from "../html.js";
 import { type Measures, type Report, type Slice, type Source, VERSION } from "../shape.js";
 import { Gallery } from "./gallery.js";
 import { inspect } from "./inspect.js";
@@ -9,6 +10,8 @@ import { type AuditOptions, SliceTally } from "./slice.js";
 
 /** Tasks past this many are taken together, so that input cannot grow the report. */
 const MAX_TASKS = 20;
+/** For the figures and the examples. The findings, the pointers and the script still fit beside them in 5 MB. */
+const MAX_BYTES = 3_600_000;
 const OTHER_TASKS = "(other tasks)";
 const NO_TASK = "(no task)";
 
@@ -39,7 +42,7 @@ export class Audit {
     const tasks = (this.#tasks.size > 1 ? [...this.#tasks.values()] : [])
       .sort((a, b) => b.rollouts - a.rollouts)
       .map((tally) => tally.result(gallery.citer(2, 3), gallery.citer(3, 1)));
-    const examples = gallery.close();
+    const examples = gallery.close(MAX_BYTES - Buffer.byteLength(scriptJson([all, tasks])));
     const complete = (slice: Measures, parts: Measures[] = []): Slice => ({
       ...slice,
       findings: findingsOf(slice, parts, slice === all ? source.rejected : 0),

@@ -8,8 +8,6 @@ import type { Example, ExampleRollout, Pointer } from "../shape.js";
 import type { Inspected } from "./inspect.js";
 import type { Cite, Pick } from "./sample.js";
 
-const MAX_BYTES = 2_600_000;
-
 interface Detail {
   characters: number;
   rollouts: number;
@@ -51,9 +49,9 @@ export class Gallery {
   }
 
   /** Fills in every list of pointers that was handed out. */
-  close(): Example[] {
+  close(maxBytes: number): Example[] {
     const exhibits = this.#exhibits();
-    const examples = fitted(exhibits);
+    const examples = fitted(exhibits, maxBytes);
     const indexes = new Map(exhibits.slice(0, examples.length).map(({ group }, index) => [group, index]));
     for (const { picks, pointers } of this.#citations) {
       for (const { group, seat } of picks) {
@@ -80,7 +78,7 @@ export class Gallery {
 }
 
 /** Shortens them until they fit, and failing that, leaves out the last. */
-function fitted(exhibits: Exhibit[]): Example[] {
+function fitted(exhibits: Exhibit[], maxBytes: number): Example[] {
   const least = DETAILS.length - 1;
   for (let level = 0; ; level++) {
     const examples: Example[] = [];
@@ -89,7 +87,7 @@ function fitted(exhibits: Exhibit[]): Example[] {
       const detail = DETAILS[Math.min(exhibit.priority === 0 ? Math.floor(level / 2) : level, least)] as Detail;
       const example = exampleOf(exhibit, detail);
       bytes += Buffer.byteLength(scriptJson(example));
-      if (bytes > MAX_BYTES) break;
+      if (bytes > maxBytes) break;
       examples.push(example);
     }
     if (examples.length === exhibits.length || level === 2 * least) return examples;

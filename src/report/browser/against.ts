@@ -11,7 +11,10 @@ export function againstSection({ against, unavailable }: Slice, examples: Exampl
     return section("against", question, card("Beside the old rewards", 3, lacking(unavailable.against)));
   const changes = (title: string, { examples: pointers }: Figure): Child =>
     pointedTable(title, pointers, examples) || note("None.");
-  const [nowRight, nowWrong] = [`Now right, but wrong by ${against.field}`, `Now wrong, but right by ${against.field}`];
+  const [nowRight, nowWrong] = [
+    `Now right, but wrong by "${against.field}"`,
+    `Now wrong, but right by "${against.field}"`,
+  ];
   return section(
     "against",
     question,
@@ -43,7 +46,7 @@ function verdicts(against: Against, nowRight: string, nowWrong: string): Child[]
       ],
     ),
     ...Object.entries(apart).map(([label, figure]) => figure.count > 0 && figureLine(label, figure)),
-    note(`A rollout was right if ${field} is above ${decimal(against.right_above)}. --right-above moves that mark.`),
+    note(`A rollout was right if "${field}" is above ${decimal(against.right_above)}. --right-above moves that mark.`),
   ];
 }
 

@@ -10,7 +10,8 @@ import { lengthOverSteps } from "./steps.js";
 
 export function gamingSection({ gaming, signal: { steps }, unavailable }: Slice): HTMLElement {
   const { length, terms, no_answer: noAnswer, identical } = gaming;
-  const overSteps = length && steps && card(`Mean ${length.unit} over steps`, 1, lengthOverSteps(steps, length.unit));
+  const overSteps =
+    length && steps?.[1] && card(`Mean ${length.unit} over steps`, 1, lengthOverSteps(steps, length.unit));
   const answers = noAnswer
     ? [figureLine("Completions with none", noAnswer), ...reasonLines(noAnswer.reasons)]
     : [lacking(unavailable.answers)];

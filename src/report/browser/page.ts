@@ -9,7 +9,8 @@ import { signalSection } from "./signal.js";
 import { findingList, tiles } from "./summary.js";
 import { Viewer } from "./viewer.js";
 
-const { source, all, tasks, examples }: Report = JSON.parse(document.getElementById("report")?.textContent ?? "");
+const report: Report = JSON.parse(document.getElementById("report")?.textContent ?? "");
+const { source, all, tasks, examples } = report;
 const slices = [all, ...tasks];
 const main = element("main", "");
 const viewer = new Viewer(examples);
@@ -18,11 +19,7 @@ const chooser = element("select", "", ...slices.map(({ task }) => element("optio
 function show(slice: Slice): void {
   chooser.selectedIndex = slices.indexOf(slice);
   const against = againstSection(slice, examples);
-  const others = [
-    signalSection(slice, slice === all ? tasks : [], show),
-    gamingSection(slice),
-    dataSection(slice, examples),
-  ];
+  const others = [signalSection(slice, report, show), gamingSection(slice), dataSection(slice, examples)];
   // Whoever asked for a comparison wants it first.
   main.replaceChildren(
     tiles(slice),

@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { type Bin, GROUP_KINDS, type Groups, type Slice } from "../shape.js";
+import { type Bin, GROUP_KINDS, type Groups, type Report, type Slice } from "../shape.js";
 import { count, counted, decimal, percent, shareOf } from "../words.js";
 import { card, figureLine, lacking, legend, line, note, section, swatch } from "./cards.js";
 import { CHART_WIDTH, chart, histogram, SHARE_AXIS, splitBar, xAxis } from "./charts.js";
@@ -11,7 +11,7 @@ import { stepCards } from "./steps.js";
 const REWARD = { name: "reward", colour: () => COLOURS.main };
 const ADVANTAGE = { name: "advantage", colour: ({ most }: Bin) => (most > 0 ? COLOURS.right : COLOURS.wrong) };
 
-export function signalSection(slice: Slice, tasks: Slice[], choose: (task: Slice) => void): HTMLElement {
+export function signalSection(slice: Slice, report: Report, choose: (task: Slice) => void): HTMLElement {
   const { groups, rewards, unscored } = slice.signal;
   const noGroups = () => lacking(slice.unavailable.groups);
   return section(
@@ -26,7 +26,7 @@ export function signalSection(slice: Slice, tasks: Slice[], choose: (task: Slice
     ),
     card("Advantages", 1, ...(groups ? advantages(groups) : [noGroups()])),
     card("pass@k", 1, ...(groups ? passAtK(groups) : [noGroups()])),
-    tasks.length > 0 && card("By task", 2, taskTable(slice, tasks, choose), legend(Object.values(KINDS))),
+    card("By task", 2, ...byTask(report, choose)),
     ...stepCards(slice),
   );
 }
@@ -94,7 +94,8 @@ function passAtK({ pass_at_k: points, kinds }: Groups): Child[] {
   ];
 }
 
-function taskTable({ signal: all }: Slice, tasks: Slice[], choose: (task: Slice) => void): HTMLElement {
+function byTask({ all: { signal: all }, tasks }: Report, choose: (task: Slice) => void): Child[] {
+  if (tasks.length === 0) return [lacking("Needs more than one task.")];
   const rows = tasks.map((slice): Child[] => {
     const { rollouts, right, mean_reward: mean, rewards, groups } = slice.signal;
     return [
@@ -107,5 +108,6 @@ function taskTable({ signal: all }: Slice, tasks: Slice[], choose: (task: Slice)
       groups?.advantages[0] && histogram(groups.advantages, { ...ADVANTAGE, within: all.groups?.advantages ?? [] }),
     ];
   });
-  return table("tasks", ["task", "rollouts", "right", "mean", "groups", "rewards", "advantages"], rows);
+  const headings = ["task", "rollouts", "right", "mean", "groups", "rewards", "advantages"];
+  return [table("tasks", headings, rows), legend(Object.values(KINDS))];
 }

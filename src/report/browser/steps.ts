@@ -8,7 +8,9 @@ import { type Category, COLOURS, KINDS, SIGN_CATEGORIES } from "./palette.js";
 type Read = (bin: StepBin) => number | null | undefined;
 
 export function stepCards({ signal: { steps }, unavailable }: Slice): HTMLElement[] {
-  if (steps === null) return [card("Over steps", 2, lacking(unavailable.steps))];
+  if (steps === null) return [card("Over steps", 3, lacking(unavailable.steps))];
+  if (steps.length === 1)
+    return [card("Over steps", 3, lacking(`Needs more than one step. This is step ${steps[0]?.least}.`))];
   return [
     card("Reward over steps", "quarter", ...rewardOverSteps(steps)),
     card(

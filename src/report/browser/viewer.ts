@@ -32,6 +32,7 @@ export class Viewer {
     );
     this.dialog.replaceChildren(element("div", "viewer", head, ...groupView(this.#examples[example] as Example, seat)));
     if (!this.dialog.open) this.dialog.showModal();
+    this.dialog.scrollTop = 0;
     // The answer is at the end.
     for (const completion of this.dialog.querySelectorAll(".completion"))
       completion.scrollTop = completion.scrollHeight;

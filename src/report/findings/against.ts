@@ -13,8 +13,8 @@ export function* againstRemarks(against: Against | null): Generator<Remark> {
       severity: severityOf(differing),
       headline:
         differing.count === 0
-          ? `Every verdict agrees with ${field}`
-          : `The verdict differs from ${field} on ${portion(differing, "rollout")}`,
+          ? `Every verdict agrees with "${field}"`
+          : `The verdict differs from "${field}" on ${portion(differing, "rollout")}`,
       detail:
         differing.count === 0
           ? ""
@@ -46,7 +46,7 @@ export function* againstRemarks(against: Against | null): Generator<Remark> {
     yield {
       id: "no_old_reward",
       severity: "check",
-      headline: `No number in ${field} for ${portion(lacking, "rollout")}`,
+      headline: `No number in "${field}" for ${portion(lacking, "rollout")}`,
       detail: `It is missing from ${count(missing.count)}, and is something else in ${count(unusable.count)}. They are not compared, nor are their groups' advantages.`,
       examples: lacking.examples,
     };

@@ -95,12 +95,16 @@ function* termRemarks(term: Term, hasTasks: boolean): Generator<Remark> {
 function* lengthRemarks({ correlation, longest_wins: longest, shortest_wins: shortest }: Length): Generator<Remark> {
   if (correlation === null || longest.of < LEAST_GROUPS) return;
   const severity = graded(Math.abs(correlation), 0.3, 0.7);
-  const wins = `The longest has the top reward in ${percent(shareOf(longest))} of groups with signal, and the shortest in ${percent(shareOf(shortest))}.`;
+  const tie =
+    severity === "fine"
+      ? "Within groups, reward is not closely tied to length"
+      : `${correlation > 0 ? "Longer" : "Shorter"} completions win their groups`;
+  const [long, short] = [longest, shortest].map((figure) => percent(shareOf(figure)));
   yield {
     id: "length",
     severity,
-    headline: `${severity === "fine" ? "Reward is not closely tied to length" : `${correlation > 0 ? "Longer" : "Shorter"} completions win their groups`} (r = ${correlation.toFixed(2)})`,
-    detail: wins,
+    headline: `${tie} (r = ${correlation.toFixed(2)})`,
+    detail: `The longest has the top reward in ${long} of groups with signal, and the shortest in ${short}.`,
     examples: (correlation > 0 ? longest : shortest).examples,
   };
 }
