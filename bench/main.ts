@@ -1,5 +1,6 @@
 // npm run bench [NAME…]. Each figure is measured beside its floor or peer, in the same run.
 import { availableParallelism, cpus } from "node:os";
+import { code } from "./code.js";
 import { cpu } from "./cpu.js";
 import { files } from "./files.js";
 import { judge } from "./judge.js";
@@ -10,7 +11,18 @@ import { python } from "./python.js";
 import { report } from "./report.js";
 import { serve } from "./serve.js";
 
-const benchmarks: Record<string, () => Promise<void>> = { cpu, memory, files, lag, math, serve, python, judge, report };
+const benchmarks: Record<string, () => Promise<void>> = {
+  cpu,
+  memory,
+  files,
+  lag,
+  math,
+  serve,
+  python,
+  judge,
+  code,
+  report,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
