@@ -1,7 +1,7 @@
 // The columns of a table: what their names stand for, and those that rollscore writes itself.
 import { RecordError } from "./errors.js";
 import { type FieldMap, type FieldName, fieldsByKey } from "./fields.js";
-import { isObject, type Json, type JsonObject, jsonOrText, stringifyJson } from "./json.js";
+import { isObject, type Json, type JsonObject, jsonOrText, setKey, stringifyJson } from "./json.js";
 import type { Row } from "./records.js";
 
 /** The same whatever the rows hold. `scores` and `kept`, the fields of `--keep`, are JSON text. */
@@ -56,13 +56,19 @@ export function holdsRows(names: readonly (string | undefined)[]): boolean {
 }
 
 /** Undoes `cellsOf`, which gives the row as JSON Lines has it. */
-export function rowOf({ scores, kept, ...cells }: Cells): JsonObject {
-  const given = Object.entries(cells).filter(([name, value]) =>
-    name === "late" ? value : value !== null || name === "reward" || name === "correct",
-  );
+export function rowOf(cells: Cells): JsonObject {
   const parsed = (text: Json | undefined) => (typeof text === "string" ? jsonOrText(text) : text);
-  const fields = parsed(kept);
-  return { ...Object.fromEntries(given), scores: parsed(scores), ...(isObject(fields) ? fields : {}) };
+  // Field by field, since a row that is built from entries or spread costs several times as much.
+  const row: JsonObject = {};
+  for (const name in cells) {
+    const value = cells[name] ?? null;
+    if (name === "scores" || name === "kept") continue;
+    if (name === "late" ? value : value !== null || name === "reward" || name === "correct") setKey(row, name, value);
+  }
+  row.scores = parsed(cells.scores);
+  const kept = parsed(cells.kept);
+  if (isObject(kept)) for (const name in kept) setKey(row, name, kept[name] ?? null);
+  return row;
 }
 
 /** What pandas calls an index that has no name, when it saves one and when it has read one back. */
