@@ -10,7 +10,7 @@ const TASKS = 4;
 export async function report(): Promise<void> {
   const source = outsideData<RealRollout & { verl_flexible: number }>("peers/gsm8k-rollouts.jsonl");
   if (source === undefined) return;
-  const [dump, rows] = [scratch("dump.jsonl"), scratch("scored.jsonl")];
+  const dump = scratch("dump.jsonl");
   const steps = Math.ceil(ROLLOUTS / source.length);
   const count = steps * source.length;
   writeFileSync(dump, "");
@@ -25,27 +25,29 @@ export async function report(): Promise<void> {
   const scoring = ["--reward", "gsm8k", "--workers", "2"];
   const sized = [...scoring, "--group-size", "4"];
   const results: Record<string, object> = {};
-  const besideFloor = async (name: string, input: string, cases: Record<string, string[]>): Promise<void> => {
-    const floor = await discarding([FLOOR, "-"], input);
-    results[`${name}: floor`] = figures(floor, floor);
-    for (const [how, args] of Object.entries(cases)) {
-      const page = scratch("page.html");
-      const usage = await measured([ROLLSCORE, "report", input, "--against", "score", "-o", page, ...args]).usage;
-      if (!readFileSync(page, "utf8").includes(`"rollouts":${count},`)) throw new Error(`the page lacks rollouts`);
-      results[`${name}: ${how}`] = { ...figures(usage, floor), "page MB": round(statSync(page).size / 1e6, 2) };
-    }
+  const audit = async (name: string, args: string[], floor: Usage): Promise<void> => {
+    const page = scratch("page.html");
+    const usage = await measured([ROLLSCORE, "report", ...args, "--against", "score", "-o", page]).usage;
+    if (!readFileSync(page, "utf8").includes(`"rollouts":${count},`)) throw new Error(`${name}: rollouts are missing`);
+    results[name] = { ...figures(usage, floor), "page MB": round(statSync(page).size / 1e6, 2) };
   };
-  await besideFloor("raw dump", dump, { "--group-size 4": sized, "no group size": scoring });
-  await measured([ROLLSCORE, "score", dump, ...sized, "--keep", "all", "-o", rows]).usage;
+  const floor = await floorOn(dump);
+  results.floor = figures(floor, floor);
+  await audit("raw dump, --group-size 4", [dump, ...sized], floor);
+  await audit("raw dump, no group size", [dump, ...scoring], floor);
+  for (const format of ["jsonl", "parquet"]) {
+    const rows = scratch(`scored.${format}`);
+    await measured([ROLLSCORE, "score", dump, ...sized, "--keep", "all", "-o", rows]).usage;
+    await audit(`scored run, .${format}`, [rows], floor);
+    rmSync(rows);
+  }
   rmSync(dump);
-  await besideFloor("scored run", rows, { report: [] });
-  rmSync(rows);
   console.log(`${count} rollouts`);
   console.table(results);
 }
 
-async function discarding(args: string[], input: string): Promise<Usage> {
-  const { stdin, stdout, usage } = measured(args);
+async function floorOn(input: string): Promise<Usage> {
+  const { stdin, stdout, usage } = measured([FLOOR, "-"]);
   stdout.resume();
   await pipeline(createReadStream(input, { highWaterMark: 2 ** 20 }), stdin);
   return usage;
