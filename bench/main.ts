@@ -9,6 +9,7 @@ import { lasting } from "./lasting.js";
 import { math } from "./math.js";
 import { memory } from "./memory.js";
 import { python } from "./python.js";
+import { report } from "./report.js";
 import { serve } from "./serve.js";
 
 const benchmarks: Record<string, () => Promise<void>> = {
@@ -22,6 +23,7 @@ const benchmarks: Record<string, () => Promise<void>> = {
   python,
   judge,
   code,
+  report,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 

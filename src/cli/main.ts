@@ -5,6 +5,7 @@ import { ConfigError, messageOf } from "../core/errors.js";
 import { Exit } from "./exit.js";
 import { explainCommand } from "./explain.js";
 import { preferencesCommand } from "./preferences.js";
+import { reportCommand } from "./report.js";
 import { rewardsCommand } from "./rewards.js";
 import { sampleCommand } from "./sample.js";
 import { scoreCommand } from "./score.js";
@@ -22,6 +23,7 @@ for (const command of [
   workerCommand(),
   sampleCommand(),
   explainCommand(),
+  reportCommand(),
   rewardsCommand(),
   preferencesCommand(),
 ])

@@ -1,6 +1,7 @@
 // Turns one batch's records into rollouts, and works out where each belongs.
 import type { Lines, Placement, Route } from "../core/batch.js";
 import { RecordError, reasonOf } from "../core/errors.js";
+import { factFields } from "../core/fact-fields.js";
 import { FieldFinder } from "../core/fields.js";
 import { isObject, type Json, kindOf } from "../core/json.js";
 import { keptFields } from "../core/keep.js";
@@ -43,7 +44,7 @@ export class Rules {
     this.plan = plan;
     this.finder = new FieldFinder(plan.map);
     this.route = router(plan.rubrics.map(({ task }) => task));
-    this.kept = keptFields(plan.keep);
+    this.kept = plan.report ? factFields(plan.report.against) : keptFields(plan.keep);
     this.#inputPath = plan.estimatorInput?.path.split(".");
     this.#joiner = plan.references && new ReferenceJoiner(plan.references, plan.map);
   }

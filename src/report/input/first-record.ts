@@ -1,0 +1,34 @@
+// A report must see its input's first record to tell a scored run from a raw dump, and then read it all.
+import type { Json } from "../../core/json.js";
+import { type PlainOptions, plainRecords } from "../../io/plain-records.js";
+import type { ByteInput } from "../../io/readers.js";
+import { spooled } from "../../io/seekable.js";
+
+/** A pipe is copied to a temporary file, which goes with the process. */
+export async function rereadable(input: ByteInput, stop: AbortSignal): Promise<ByteInput> {
+  if (input.path !== undefined) return input;
+  const reader = await input.open(stop);
+  const file = await spooled(reader).finally(() => reader.close());
+  return {
+    name: input.name,
+    live: false,
+    async open(stop) {
+      let position = 0;
+      const read = async (into: Uint8Array): Promise<number> => {
+        const length = stop.aborted ? 0 : await file.read(into, position);
+        position += length;
+        return length;
+      };
+      return { read, close: async () => {} };
+    },
+  };
+}
+
+/** The first that can be read. */
+export async function firstRecord(inputs: readonly ByteInput[], options: PlainOptions): Promise<Json | undefined> {
+  for await (const records of plainRecords(inputs, options)) {
+    const first = records.find(({ fault }) => fault === undefined);
+    if (first !== undefined) return first.value;
+  }
+  return undefined;
+}

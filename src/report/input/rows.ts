@@ -1,0 +1,103 @@
+// Reads back the records that `rollscore score` writes.
+import { estimators } from "../../advantages/registry.js";
+import { clip, RecordError } from "../../core/errors.js";
+import { type Content, factsOf, seatOf } from "../../core/facts.js";
+import { FieldFinder } from "../../core/fields.js";
+import { type Json, type JsonObject, valueAt } from "../../core/json.js";
+import type { Plan } from "../../core/plan.js";
+import { type GroupName, readRecord } from "../../core/read-record.js";
+import type { Score } from "../../core/records.js";
+import { ReferenceJoiner } from "../../core/references.js";
+import type { Member } from "../group.js";
+import { rowSchema } from "./row-schema.js";
+
+const ESTIMATOR_INPUTS = [...estimators.values()].flatMap(({ input }) =>
+  input ? { name: input, path: input.split(".") } : [],
+);
+
+export interface ScoredRow extends GroupName {
+  run: string | undefined;
+  size: number;
+  late: boolean;
+  member: Member;
+}
+
+export class RowReader {
+  /** Why the kept fields or the reference of some row could not be read, which costs only its texts. */
+  contentFault: string | undefined;
+  readonly #finder: FieldFinder;
+  readonly #joiner: ReferenceJoiner | undefined;
+  readonly #completionName: string;
+  readonly #oldReward: ReturnType<typeof keptField> | undefined;
+
+  constructor({ map, references, report }: Plan) {
+    // A row has its own id, group, task and step, wherever the input had them.
+    const { id: _id, group: _group, task: _task, step: _step, group_size: _size, ...kept } = map;
+    this.#finder = new FieldFinder(kept);
+    this.#joiner = references && new ReferenceJoiner(references, kept);
+    this.#completionName = map.completion ?? "completion";
+    this.#oldReward = report?.against === undefined ? undefined : keptField(report.against);
+  }
+
+  /** Returns the reason, for a record that is no row. */
+  read(record: Json | undefined): ScoredRow | string {
+    const parsed = rowSchema.safeParse(record);
+    if (!parsed.success) {
+      const { path = [], message } = parsed.error.issues[0] ?? {};
+      return `not a scored row like the first: ${[path.join("."), message].filter(Boolean).join(": ")}`;
+    }
+    const { id, group, task, step, run, reward, advantage, correct, group_size: size = 1, late = false } = parsed.data;
+    const scores = parsed.data.scores as Record<string, Score>;
+    for (const term in scores) if (scores[term] === null) delete scores[term];
+    const row = this.#unlessFaulty(() => this.#joiner?.join(record as JsonObject)) ?? (record as JsonObject);
+    const content = this.#unlessFaulty(() => this.#contentOf(row, id)) ?? {};
+    const { facts, texts } = factsOf(content, this.#oldReward?.(row));
+    const estimatorInput = estimatorInputs(content, row);
+    const member = { id, reward, advantage, correct, scores, facts, texts: () => texts, estimatorInput };
+    return { group, task, step, run, size, late, member };
+  }
+
+  /** Kept fields have the names that the input gave them, so they are found as they were when it was scored. */
+  #contentOf(row: JsonObject, id: string): Content {
+    const hasCompletion = this.#finder.find(row).completion.value !== undefined;
+    // A rollout needs a completion to be read at all.
+    const { kind, rollouts } = readRecord(
+      hasCompletion ? row : { ...row, [this.#completionName]: "" },
+      0,
+      this.#finder,
+    );
+    if (kind === "whole") return { ...rollouts[seatOf(id)], id };
+    return hasCompletion ? (rollouts[0] ?? {}) : { ...rollouts[0], completion: undefined };
+  }
+
+  #unlessFaulty<Value>(read: () => Value): Value | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof RecordError)) throw error;
+      this.contentFault ??= clip(error.message, 300);
+      return undefined;
+    }
+  }
+}
+
+/** Read at once, so that a member does not keep its whole row. */
+function estimatorInputs(content: Content, row: JsonObject): Member["estimatorInput"] {
+  const values = ESTIMATOR_INPUTS.map(({ name, path }) => valueAt(content, path) ?? row[name]);
+  return numberAmong(values);
+}
+
+function numberAmong(values: (Json | undefined)[]): Member["estimatorInput"] {
+  return (wanted) => {
+    const value = values[ESTIMATOR_INPUTS.findIndex(({ name }) => name === wanted)];
+    return typeof value === "number" ? value : undefined;
+  };
+}
+
+/** Never one of the row's own results: a kept field that clashed with those has gained a prefix. */
+function keptField(name: string): (row: JsonObject) => Json | undefined {
+  const isOwn = /^(?:reward|advantage|correct|scores)(?:\.|$)/.test(name);
+  const path = (isOwn ? `input_${name}` : name).split(".");
+  // A field that was kept by its path has the dots in its name.
+  return (row) => (path.length > 1 && Object.hasOwn(row, name) ? row[name] : valueAt(row, path));
+}

@@ -1,0 +1,49 @@
+// A run that was scored before.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { stringifyJson } from "../../core/json.js";
+import type { PlainRecord } from "../../io/plain-records.js";
+import { counted } from "../words.js";
+import type { Listener } from "./dump.js";
+import { Regrouper } from "./regroup.js";
+import { rowsIn } from "./row-schema.js";
+import type { RowReader } from "./rows.js";
+
+/** Returns what the reader of the report should know about the input. */
+export async function readScored(
+  batches: AsyncIterator<PlainRecord[]>,
+  reader: RowReader,
+  { onGroup, onRejected }: Listener,
+): Promise<string[]> {
+  const regrouper = new Regrouper(onGroup);
+  for await (const batch of readAhead(batches)) {
+    for (const { value, fault, file, line, text } of batch) {
+      if (fault !== undefined) onRejected({ file, line, reason: fault, text: text() });
+      for (const row of fault === undefined ? rowsIn(value) : []) {
+        const read = reader.read(row);
+        if (typeof read === "string") onRejected({ file, line, reason: read, text: stringifyJson(row) });
+        else regrouper.add(read);
+      }
+    }
+  }
+  regrouper.end();
+  const { partial } = regrouper;
+  const notes: string[] = [];
+  if (partial > 0) {
+    notes.push(
+      `Rows are missing from ${counted(partial, "group")}, or lie far apart. Each is judged by the rows at hand.`,
+    );
+  }
+  if (reader.contentFault !== undefined) notes.push(`Some rows are shown without their texts: ${reader.contentFault}`);
+  return notes;
+}
+
+/** Asks for the next batch before giving this one, so that the thread which decodes Parquet works meanwhile. */
+async function* readAhead<Item>(items: AsyncIterator<Item>): AsyncGenerator<Item> {
+  for (let current = await items.next(); !current.done; ) {
+    const next = items.next();
+    next.catch(() => {});
+    await nextTurn();
+    yield current.value;
+    current = await next;
+  }
+}
