@@ -96,7 +96,8 @@ class _Handler(BaseHTTPRequestHandler):
             part = reply[: reply.index(b"\n\n") + 80]
             self.wfile.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n" % (len(part), part))
         elif fault != "lose reply":
-            self.answer(response.status, {"Retry-After": "0"}, reply)
+            store = {name: value for name, value in response.getheaders() if name == "rollscore-store"}
+            self.answer(response.status, {"Retry-After": "0", **store}, reply)
 
     do_GET = do_POST
 

@@ -22,7 +22,7 @@ export class Outbox {
   /** The last group that was handed to a consumer. */
   delivered = 0;
   /** Cursors carry it, so that one from another process or run is never mistaken for ours. */
-  readonly #store = randomBytes(8).toString("hex");
+  readonly store = randomBytes(8).toString("hex");
   readonly #settings: Settings;
   readonly #entries: Entry[] = [];
   readonly #watchers = new Set<() => void>();
@@ -49,7 +49,7 @@ export class Outbox {
   add(groups: readonly FinishedGroup[]): void {
     const out = new JsonWriter();
     for (const group of groups) {
-      const cursor = `${this.#store}-${this.last + 1}`;
+      const cursor = `${this.store}-${this.last + 1}`;
       writeGroup(out, group, this.#settings.configHash, cursor);
       this.bytes += out.length + ENTRY_BYTES;
       this.#entries.push({ cursor, json: out.take(), receipts: group.receipts });
@@ -67,7 +67,7 @@ export class Outbox {
   numberOf(cursor: unknown, field: string): number {
     const [, store, number] = /^([\da-f]{16})-(\d{1,15})$/.exec(typeof cursor === "string" ? cursor : "") ?? [];
     if (store === undefined) throw badField(field, "expected the cursor of a group from /v1/groups");
-    if (store === this.#store && Number(number) <= this.last) return Number(number);
+    if (store === this.store && Number(number) <= this.last) return Number(number);
     const message = "the cursor is from another run, or from before a restart that lost its groups";
     throw new HttpError(409, `${field}: ${message}`, { field });
   }

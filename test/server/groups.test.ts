@@ -98,6 +98,19 @@ test("cursors resume and release, and belong to one run of one server", async ()
   expect(await restarted.groups()).toHaveLength(1);
 });
 
+test("replies name the run's store, and an upload meant for another store is refused whole", async () => {
+  const { post, upload, untilGroups, url } = await serve(...PAIRS);
+  const storeOf = ({ headers }) => headers.get("rollscore-store");
+  const uploadTo = (store) => post("/v1/rollouts", toLines(pair("b")), NDJSON, { "rollscore-store": store });
+  const store = storeOf(await upload(pair("a")));
+  expect((await untilGroups(1))[0].cursor).toBe(`${store}-1`);
+  expect(storeOf(await fetch(`${url}/v1/groups?follow=false`))).toBe(store);
+
+  const refused = await uploadTo(storeOf(await upload(pair("a"), "?run=other")));
+  expect([refused.status, storeOf(refused)]).toEqual([412, store]);
+  expect((await uploadTo(store)).body).toMatchObject({ accepted: 2, duplicates: 0 });
+});
+
 test("a long upload's groups reach a follower while both stay open, as lines, events or Arrow", async () => {
   const { open, follow, job, url } = await serve(...PAIRS, "--max-line-bytes", "1000");
   const lines = await follow();

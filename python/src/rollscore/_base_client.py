@@ -6,30 +6,41 @@ import math
 import os
 
 from ._address import resolve_address
+from ._groups import GroupReader, release
+from ._ledger import Ledger
+from ._resending import Resender
 from ._scoring import Scorer
 from ._threads import Threads
 from ._transport import Transport
 from ._upload import Upload
 from .errors import ConfigError, RollscoreError
-from .records import Row
+from .records import Group, Row
 
 DEFAULT_TIMEOUT = 600.0
 DEFAULT_RETRIES = 5
+DEFAULT_RESEND_BYTES = 256 * 2**20
 
 
 class Session:
-    """Threads and sockets, which survive neither a fork nor pickling."""
+    """Threads, sockets and the ledger, which survive neither a fork nor pickling."""
 
-    def __init__(self, transport: Transport, connections: int) -> None:
-        self.pid = os.getpid()
+    def __init__(self, transport: Transport, connections: int, resend_bytes: int) -> None:
         self.transport = transport
         self.scorer = Scorer(transport, connections)
         # Uploads that are pushed back must not hold up the acknowledgements that would free them.
         self._uploaders = Threads(connections)
         self.acknowledgers = Threads(1)
+        self._ledger = Ledger(resend_bytes)
+        self._resender = Resender(transport, self._ledger)
 
     def upload(self) -> Upload:
-        return Upload(self.transport, self._uploaders)
+        return Upload(self.transport, self._uploaders, self._ledger, self._resender)
+
+    def reader(self, follow: bool, after: str | None, acknowledge: bool) -> GroupReader:
+        return GroupReader(self.transport, self._ledger, self._resender, follow, after, acknowledge)
+
+    def acknowledge(self, upto: Group | str) -> None:
+        release(self.transport, self._ledger, upto)
 
 
 class BaseClient:
@@ -42,20 +53,25 @@ class BaseClient:
         timeout: float = DEFAULT_TIMEOUT,
         retries: int = DEFAULT_RETRIES,
         connections: int = 32,
+        resend_bytes: int = DEFAULT_RESEND_BYTES,
     ) -> None:
         """
         `url`, `token` and `run` default to ROLLSCORE_URL, ROLLSCORE_TOKEN and ROLLSCORE_RUN.
         `timeout` is the seconds that one request may take, retries and push-back included.
-        `retries` bounds the repeats after a lost connection or a 408, 502, 503 or 504.
+        `retries` bounds the repeats after a lost connection or a 408, 502 or 504, or a 503 without Retry-After.
         `connections` bounds the scoring requests in flight, and likewise the uploads.
+        `resend_bytes` bounds the copies of uploaded rollouts, kept in case the server restarts without its state.
         """
         if not 0 < timeout < math.inf or retries < 0 or connections < 1:
             raise ConfigError("timeout must be positive and finite, retries at least 0 and connections at least 1")
+        if resend_bytes < 0:
+            raise ConfigError("resend_bytes must be at least 0")
         self._address = resolve_address(url, token, run)
         self._timeout = timeout
         self._retries = retries
         self._connections = connections
-        self._opened: Session | None = None
+        self._resend_bytes = resend_bytes
+        self._sessions: dict[int, Session] = {}
 
     @property
     def url(self) -> str:
@@ -69,15 +85,16 @@ class BaseClient:
         return f"{type(self).__name__}({self.url!r}, run={self._address.run!r})"
 
     def __getstate__(self) -> dict[str, object]:
-        return {**self.__dict__, "_opened": None}
+        return {**self.__dict__, "_sessions": {}}
 
     @property
     def _session(self) -> Session:
-        # No lock, since a fork could inherit it held. Two threads that race each get a session that works.
-        session = self._opened
-        if session is None or session.pid != os.getpid():
+        pid = os.getpid()
+        session = self._sessions.get(pid)
+        if session is None:
             transport = Transport(self._address, self._retries, self._timeout)
-            session = self._opened = Session(transport, self._connections)
+            # No lock, since a fork could inherit it held. Threads that race must still end up with the same ledger.
+            session = self._sessions.setdefault(pid, Session(transport, self._connections, self._resend_bytes))
         return session
 
 

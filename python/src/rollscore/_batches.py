@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol, TypeVar
 
 # Well under the server's default limits. A request that passes lower ones is halved when it is refused.
 MAX_LINES = 1024
@@ -17,9 +18,17 @@ class Line(NamedTuple):
     text: bytes
 
 
-def take_batch(waiting: deque[Line]) -> list[Line]:
+class _Encoded(Protocol):
+    @property
+    def text(self) -> bytes: ...
+
+
+T = TypeVar("T", bound=_Encoded)
+
+
+def take_batch(waiting: deque[T]) -> list[T]:
     """Removes one request's worth from the front: at least one line, if there is any."""
-    batch: list[Line] = []
+    batch: list[T] = []
     size = 0
     while waiting and len(batch) < MAX_LINES:
         size += len(waiting[0].text)
@@ -29,5 +38,5 @@ def take_batch(waiting: deque[Line]) -> list[Line]:
     return batch
 
 
-def body_of(batch: list[Line]) -> bytes:
+def body_of(batch: Iterable[_Encoded]) -> bytes:
     return b"".join(line.text for line in batch)

@@ -5,11 +5,15 @@ from __future__ import annotations
 import json
 import socket
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from concurrent.futures import Future
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 
+from ._ledger import STORE_HEADER, Ledger
 from ._replies import group_in
+from ._resending import Resender
 from ._transport import Transport
+from .errors import RefusedError
 from .records import Group
 
 # Events come with a heartbeat every 15 s, which tells a quiet server from a lost one.
@@ -18,21 +22,52 @@ _SILENCE_SECONDS = 60.0
 _DATA = b"data:"
 
 
-def release(transport: Transport, upto: Group | str) -> None:
-    body = json.dumps({"cursor": upto.cursor if isinstance(upto, Group) else upto}).encode()
-    transport.post(transport.address.target("/v1/groups/ack"), body, {"Content-Type": "application/json"})
+def release(transport: Transport, ledger: Ledger, upto: Group | str) -> None:
+    cursor = upto.cursor if isinstance(upto, Group) else upto
+    body = json.dumps({"cursor": cursor}).encode()
+    try:
+        transport.post(transport.address.target("/v1/groups/ack"), body, {"Content-Type": "application/json"})
+    except RefusedError as error:
+        if not _is_lost(cursor, error, ledger):
+            raise
+
+
+def _is_lost(cursor: str | None, refusal: RefusedError, ledger: Ledger) -> bool:
+    """A cursor that was good once has gone with its store. Any other that is refused is the caller's mistake."""
+    return refusal.status == 409 and ledger.has_seen_store_of(cursor)
 
 
 class GroupReader:
-    def __init__(self, transport: Transport, follow: bool, after: str | None, acknowledge: bool) -> None:
+    def __init__(
+        self,
+        transport: Transport,
+        ledger: Ledger,
+        resender: Resender,
+        follow: bool,
+        after: str | None,
+        acknowledge: bool,
+    ) -> None:
         self._transport = transport
+        self._ledger = ledger
+        self._resender = resender
         self._follow = follow
         self._after = after
         self._acknowledge = acknowledge
         self._socket: socket.socket | None = None
         self._interrupted = False
+        self._store: str | None = None
+        self._failure: BaseException | None = None
 
     def groups(self) -> Generator[Group, None, None]:
+        with closing(self.arrivals()) as arrivals:
+            yield from filter(self.claim, arrivals)
+
+    def claim(self, group: Group) -> bool:
+        """Whether the latest arrival is for the caller. Nothing may come between this and handing it over."""
+        return self._ledger.claim(group, self._store)
+
+    def arrivals(self) -> Generator[Group, None, None]:
+        """Every group that the server sends, repeats included."""
         with closing(self._events()) as events:
             for event in events:
                 group = group_in(event)
@@ -40,7 +75,9 @@ class GroupReader:
                 # Only a consumer that asks for the next group gets here, so one that fails or stops sees it again.
                 self._after = group.cursor
                 if self._acknowledge:
-                    release(self._transport, group)
+                    release(self._transport, self._ledger, group)
+        if self._failure is not None:
+            raise self._failure
 
     def interrupt(self) -> None:
         """Ends a read that another thread is waiting in."""
@@ -52,8 +89,7 @@ class GroupReader:
     def _events(self) -> Generator[bytes, None, None]:
         attempts = None
         while not self._interrupted:
-            target = self._transport.address.target("/v1/groups", follow=str(self._follow).lower(), after=self._after)
-            connection, response = self._transport.request("GET", target, None, _EVENTS, lambda *pair: pair)
+            connection, response = self._open()
             try:
                 self._watch(connection)
                 for line in _lines(response):
@@ -69,6 +105,33 @@ class GroupReader:
             finally:
                 response.close()
                 connection.close()
+
+    def _open(self) -> tuple[HTTPConnection, HTTPResponse]:
+        while True:
+            expected = self._ledger.store
+            target = self._transport.address.target("/v1/groups", follow=str(self._follow).lower(), after=self._after)
+            try:
+                connection, response = self._transport.request("GET", target, None, _EVENTS, lambda *pair: pair)
+            except RefusedError as error:
+                if not _is_lost(self._after, error, self._ledger):
+                    raise
+                self._after = None
+                continue
+            self._store = response.getheader(STORE_HEADER)
+            with ExitStack() as unwanted:
+                unwanted.callback(connection.close)
+                if self._ledger.notice(expected, self._store):
+                    unwanted.pop_all()
+                    break
+        if self._ledger.behind:
+            self._resender.start().add_done_callback(self._end_if_failed)
+        return connection, response
+
+    def _end_if_failed(self, resending: Future[str | None]) -> None:
+        """The reader would otherwise wait for good for groups that nobody sends."""
+        if (error := resending.exception()) is not None:
+            self._failure = error
+            self.interrupt()
 
     def _watch(self, connection: HTTPConnection) -> None:
         self._socket = connection.sock

@@ -29,7 +29,7 @@ class Attempts:
     def pause(self, status: int | None = None, retry_after: str | None = None) -> bool:
         """Waits for the next attempt, or says that there is none. Push-back is no failure: only time bounds it."""
         backoff = min(_LONGEST_PAUSE, _FIRST_PAUSE * 2 ** min(self._failures, 10))
-        if status != 429:
+        if status != 429 and not (status == 503 and retry_after):
             self._failures += 1
         seconds = _seconds_in(retry_after) + backoff * _jitter.uniform(0.5, 1)
         if self._failures > self._retries or seconds >= self.seconds_left:

@@ -33,7 +33,7 @@ class Transport:
         weakref.finalize(self, _close_all, self._idle)
 
     def post(self, target: str, body: bytes, headers: dict[str, str]) -> bytes:
-        return self.request("POST", target, body, headers, self._read_all)
+        return self.request("POST", target, body, headers, self.read_all)
 
     def request(
         self,
@@ -42,8 +42,9 @@ class Transport:
         body: bytes | None,
         headers: dict[str, str],
         take: Callable[[HTTPConnection, HTTPResponse], T],
+        also: int | None = None,
     ) -> T:
-        """`take` gets a successful response, and with it the connection."""
+        """`take` gets a successful response, or one whose status is `also`, and with it the connection."""
         known_down = time.monotonic() < self._down_until
         attempts = Attempts(0, self._timeout) if known_down else self.attempts()
         while True:
@@ -56,9 +57,9 @@ class Transport:
                 connection.request(method, target, body, {**headers, **self._authorization})
                 response = connection.getresponse()
                 self._down_until = 0.0
-                if response.status < 300:
+                if response.status < 300 or response.status == also:
                     return take(connection, response)
-                refusal = self._refusal(response.status, self._read_all(connection, response))
+                refusal = self.refusal(response.status, self.read_all(connection, response))
             except (OSError, HTTPException) as error:
                 connection.close()
                 # The server may have closed a connection while it was idle, which says nothing about its health.
@@ -88,12 +89,12 @@ class Transport:
             kind = HTTPSConnection if self.address.secure else HTTPConnection
             return kind(self.address.host, self.address.port, timeout=min(_CONNECT_SECONDS, self._timeout))
 
-    def _read_all(self, connection: HTTPConnection, response: HTTPResponse) -> bytes:
+    def read_all(self, connection: HTTPConnection, response: HTTPResponse) -> bytes:
         body = response.read()
         self._idle.append(connection)
         return body
 
-    def _refusal(self, status: int, body: bytes) -> RefusedError:
+    def refusal(self, status: int, body: bytes) -> RefusedError:
         message, field = refusal_in(body)
         if status == 401:
             message = (

@@ -7,7 +7,6 @@ from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterab
 from functools import partial
 
 from ._base_client import BaseClient, only_row
-from ._groups import GroupReader, release
 from ._threads import Threads
 from .records import Group, Receipt, Rollout, Row
 
@@ -35,19 +34,21 @@ class AsyncClient(BaseClient):
         self, *, follow: bool = True, after: str | None = None, acknowledge: bool = True
     ) -> AsyncGenerator[Group, None]:
         """See `Client.groups`."""
-        reader = GroupReader(self._session.transport, follow, after, acknowledge)
-        groups = reader.groups()
+        reader = self._session.reader(follow, after, acknowledge)
+        arrivals = reader.arrivals()
         thread = Threads(1)
         try:
-            while (group := await wrap_future(thread.submit(lambda: next(groups, None)))) is not None:
-                yield group
+            while (group := await wrap_future(thread.submit(lambda: next(arrivals, None)))) is not None:
+                # Not in the thread, whose group is thrown away if this task is cancelled.
+                if reader.claim(group):
+                    yield group
         finally:
             reader.interrupt()
 
     async def acknowledge(self, upto: Group | str) -> None:
         """See `Client.acknowledge`."""
         session = self._session
-        await wrap_future(session.acknowledgers.submit(partial(release, session.transport, upto)))
+        await wrap_future(session.acknowledgers.submit(partial(session.acknowledge, upto)))
 
     async def __aenter__(self) -> AsyncClient:
         return self

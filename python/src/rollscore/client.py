@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 from ._base_client import BaseClient, only_row
-from ._groups import GroupReader, release
 from .records import Group, Receipt, Rollout, Row
 
 T = TypeVar("T")
@@ -42,12 +41,13 @@ class Client(BaseClient):
         """
         Finished groups, until the server stops or the run gets another consumer; without `follow`, those there now.
         Asking for the next group acknowledges the previous one, unless `acknowledge` is off.
+        If the server restarts without its state, what this client uploaded and has not been given is sent again.
         """
-        return GroupReader(self._session.transport, follow, after, acknowledge).groups()
+        return self._session.reader(follow, after, acknowledge).groups()
 
     def acknowledge(self, upto: Group | str) -> None:
         """Releases a group, or the one at a cursor, and all before it."""
-        release(self._session.transport, upto)
+        self._session.acknowledge(upto)
 
     def __enter__(self) -> Client:
         return self

@@ -9,6 +9,7 @@ import { HttpError } from "../errors.js";
 import { flag, queryOf } from "../exchange.js";
 import { type Entry, Outbox } from "../outbox.js";
 import type { Service } from "../service.js";
+import { checkStore } from "../store-header.js";
 
 const EVENTS_TYPE = "text/event-stream";
 /** Proxies close a stream of events that stays silent for much longer. */
@@ -29,6 +30,7 @@ export function groupsRoutes(app: FastifyInstance, service: Service): void {
     const follow = flag("follow", query.follow, true);
     if (follow && service.options.output) throw new HttpError(409, "this server writes its groups to a file (-o)");
     const run = service.run(query.run);
+    checkStore(service, run, reply);
     // An EventSource that reconnects keeps its URL, and says in the header how far it has come since.
     const cursor = request.headers["last-event-id"] ?? query.after;
     const after = cursor === undefined ? 0 : run.outbox.numberOf(cursor, "after");

@@ -6,6 +6,7 @@ import { badField, HttpError } from "../errors.js";
 import { letIn, queryOf, send } from "../exchange.js";
 import { longUpload } from "../long-upload.js";
 import type { Service } from "../service.js";
+import { checkStore } from "../store-header.js";
 import { OTHER_CONTENT, Upload } from "../uploads.js";
 
 export function rolloutsRoute(app: FastifyInstance, service: Service): void {
@@ -17,6 +18,7 @@ export function rolloutsRoute(app: FastifyInstance, service: Service): void {
     try {
       const admitting = (): ReturnType<Service["run"]> => {
         const run = service.run(query.run);
+        checkStore(service, run, reply);
         if (!run.full) return run;
         const behind = service.options.output ? "the output file is behind" : "too many groups are unacknowledged";
         throw new HttpError(429, `${behind}; try again once they have been taken`);

@@ -1,0 +1,19 @@
+// Tells a client whether the store that took its rollouts is still there.
+import type { FastifyReply } from "fastify";
+import { HttpError } from "./errors.js";
+import type { Run } from "./run.js";
+import type { Service } from "./service.js";
+
+const HEADER = "rollscore-store";
+
+/**
+ * Names the run's store in the reply, and refuses a request that names another: its client must first send again what
+ * the other had. With `-o` nothing is named, since no client can know which groups are in the file.
+ */
+export function checkStore(service: Service, { outbox }: Run, { request, raw }: FastifyReply): void {
+  const store = service.options.output === undefined ? outbox.store : undefined;
+  if (store !== undefined) raw.setHeader(HEADER, store);
+  const expected = request.headers[HEADER];
+  if (expected === undefined || expected === store) return;
+  throw new HttpError(412, `${HEADER}: that store is another run's, or was lost in a restart`, { field: HEADER });
+}
