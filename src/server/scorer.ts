@@ -3,6 +3,7 @@ import type { Pipeline } from "../config/pipeline.js";
 import type { Placement, Protocol, Route, ScoredRollout, Scores } from "../core/batch.js";
 import type { Rejection } from "../core/records.js";
 import type { Span } from "../pipeline/group-within.js";
+import type { Monitor } from "../telemetry/monitor.js";
 import { countOf, Intake, type Parcel, type Records } from "./intake.js";
 
 /** A request's rollouts in its own order, unless one of its records was rejected. */
@@ -38,14 +39,16 @@ class Ticket implements Parcel, Answer {
   dropped = false;
   readonly settle: (answer: Answer | undefined) => void;
   readonly #abandoned: () => boolean;
+  readonly #monitor: Monitor;
 
-  constructor({ records, protocol, task, abandoned }: Question, settle: Ticket["settle"]) {
+  constructor({ records, protocol, task, abandoned }: Question, settle: Ticket["settle"], monitor: Monitor) {
     this.records = records;
     this.protocol = protocol;
     this.task = task;
     this.unplaced = countOf(records);
     this.settle = settle;
     this.#abandoned = abandoned;
+    this.#monitor = monitor;
   }
 
   withdrawn(): boolean {
@@ -54,6 +57,7 @@ class Ticket implements Parcel, Answer {
   }
 
   drop(answer: Answer | undefined): void {
+    if (!this.dropped) this.#monitor.discarded.add("abandoned", this.routes.length - this.unscored);
     this.dropped = true;
     this.settle(answer);
   }
@@ -91,7 +95,7 @@ export class Scorer {
   /** Gives nothing if the client left before all its records were sent on. */
   score(question: Question): Promise<Answer | undefined> {
     const answered = new Promise<Answer | undefined>((settle) => {
-      const ticket = new Ticket(question, settle);
+      const ticket = new Ticket(question, settle, this.#pipeline.monitor);
       if (ticket.unplaced === 0) settle(ticket);
       else this.intake.add(ticket);
     });

@@ -148,3 +148,10 @@ test("?task= selects the rubric where the protocol has no field for it", async (
   expect((await post("/slime?task=echo", { response: "Yes</s>", label: "yes" })).body).toBe(1);
   expect((await post("/slime", { response: "Yes", label: "yes" })).body.error).toMatch(/no rubric/);
 });
+
+test("rollouts that were scored before their request failed count as abandoned", async () => {
+  const { post, untilMetric } = await serve("--reward", "gsm8k");
+  // So many make several batches, of which the first are scored before the last is read.
+  expect((await post("/v1/score", [...numbered(20_000), {}])).status).toBe(400);
+  await untilMetric('rollouts_discarded_total{reason="abandoned"} 20000');
+});
