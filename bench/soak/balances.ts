@@ -28,19 +28,17 @@ export function balances(total: Total, traffic: Traffic): Balance[] {
 function betweenCounters(total: Total): Balance[] {
   const received = total("rollouts_received_total");
   const abandoned = total("rollouts_discarded_total", { reason: "abandoned" });
-  const failures = (term: string): number => total("score_failures_total", { function: term, code: "timeout" });
   return [
     ...IDLE_GAUGES.map((name): Balance => [name, total(name), 0]),
     ["received = emitted + abandoned", received, total("rollouts_emitted_total") + abandoned],
     ...TERMS.flatMap((term): Balance[] => [
       [`${term}: scores = received`, total("scores_total", { function: term }), received],
-      [`${term}: failed = time-outs`, total("scores_total", { function: term, outcome: "failed" }), failures(term)],
+      [
+        `${term}: failed = time-outs`,
+        total("scores_total", { function: term, outcome: "failed" }),
+        timeouts(total, term),
+      ],
     ]),
-    [
-      "time-outs of threads and Python = restarts",
-      failures("thread") + failures("python"),
-      total("worker_restarts_total"),
-    ],
     ["replies with status 500", total("http_responses_total", { status: "500" }), 0],
   ];
 }
@@ -48,6 +46,7 @@ function betweenCounters(total: Total): Balance[] {
 function withClients(total: Total, traffic: Traffic): Balance[] {
   const { streamed, asked, groupsSent, groupsSeen, duplicates, possibleDuplicates, rejected } = traffic;
   const discarded = (reason: string): number => total("rollouts_discarded_total", { reason });
+  const lost = timeouts(total, "thread") + timeouts(total, "python");
   return [
     ...[streamed, asked].flatMap(({ run, sent, rows, wrong, hangs }): Balance[] => [
       [`${run}: received = sent`, total("rollouts_received_total", { run }), sent],
@@ -65,6 +64,11 @@ function withClients(total: Total, traffic: Traffic): Balance[] {
       [`closed by ${closed_by}: read = sent`, groupsSeen[closed_by] ?? 0, sent],
     ]),
     ["duplicates = those in receipts", discarded("duplicate"), duplicates, duplicates + possibleDuplicates],
+    ["restarts = time-outs of threads and Python", total("worker_restarts_total"), lost, lost + traffic.repeatedHangs],
     ["rejected = those in receipts", discarded("rejected"), rejected],
   ];
+}
+
+function timeouts(total: Total, term: string): number {
+  return total("score_failures_total", { function: term, code: "timeout" });
 }

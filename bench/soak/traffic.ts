@@ -30,6 +30,8 @@ export class Traffic {
   duplicates = 0;
   /** Lines of broken uploads that the server may have read after their retry, or never. */
   possibleDuplicates = 0;
+  /** A retry is scored before it is found to be one, so its hang costs a restart that no score accounts for. */
+  repeatedHangs = 0;
   rejected = 0;
   readonly #caller: Caller;
   readonly #cursorsSeen = new Set<string>();
@@ -89,6 +91,7 @@ export class Traffic {
     if (mishap === 2) await this.#caller.vanishMidLine(path, first);
     if (mishap === 3) await this.#upload(path, first);
     if (mishap === 4) await this.#caller.fallSilentMidBody(path, first);
+    if (mishap >= 1 && mishap <= 3) this.repeatedHangs += first.match(/hang (?:thread|python)/g)?.length ?? 0;
     const { accepted } = await this.#upload(path, first);
     if (mishap === 2) this.possibleDuplicates += accepted;
     await this.#upload(path, halves(names.slice(unfilled)) + (mishap === 5 ? "not JSON\n" : ""));
