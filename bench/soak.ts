@@ -10,21 +10,25 @@ import { type Holdings, ProcessTree } from "./soak/process-tree.js";
 import { Traffic } from "./soak/traffic.js";
 
 const SERVE = [ROLLSCORE, "serve", "--port", "0", "--stop-with-stdin", "--config", "bench/soak/rollscore.yaml"];
+const PRELOAD = ["--require", "./bench/soak/live-heap.cjs"];
 const PERIODS = 5;
 const SETTLE_MS = 60_000;
 /** How far the last period's median may be above the second's. The first is the warm-up. */
 const ALLOWED: Record<keyof Holdings, (early: number) => number> = {
-  residentMiB: (early) => early * 1.05,
+  // Garbage swings it by about 50 MiB over minutes, so the live heap is the finer test.
+  residentMiB: (early) => early * 1.15,
   threads: (early) => early + 3,
   descriptors: (early) => early + 24,
   // Python processes start as they are needed, up to `workers`, and each has a shell that watches it.
   processes: (early) => early + 2,
 };
+const ALLOWED_HEAP_MIB = 3;
 const RESOURCES = Object.keys(ALLOWED) as (keyof Holdings)[];
 
 const flags = process.argv.slice(2);
 const minutes = Number(flags[0]) > 0 ? Number(flags.shift()) : 10;
-const server = spawn(process.execPath, [...SERVE, ...flags], { stdio: ["pipe", "inherit", "pipe"] });
+const liveHeapsMiB: number[] = [];
+const server = spawn(process.execPath, [...PRELOAD, ...SERVE, ...flags], { stdio: ["pipe", "inherit", "pipe"] });
 const exited = once(server, "exit");
 const caller = new Caller(await portOnceListening());
 const tree = new ProcessTree(server.pid as number);
@@ -38,7 +42,7 @@ const cores = (tree.cpuSeconds + (process.cpuUsage().user + process.cpuUsage().s
 console.log(`${minutes} minutes, at ${round(cores, 2)} of a core with the clients`);
 console.table({ "clients that vanished": caller.vanished });
 
-const failures = [...growth(), ...(await imbalances()), ...(await leftovers())];
+const failures = [...growth(), ...heapGrowth(), ...(await imbalances()), ...(await leftovers())];
 console.log(failures.length === 0 ? "flat and balanced" : `failed: ${failures.join("; ")}`);
 process.exitCode = failures.length === 0 ? 0 : 1;
 
@@ -49,6 +53,8 @@ function portOnceListening(): Promise<number> {
     server.once("close", () => reject(new Error("the server did not start")));
     createInterface(server.stderr).on("line", (line) => {
       log.push(line);
+      const heap = /^live heap (\d+)$/.exec(line)?.[1];
+      if (heap !== undefined) liveHeapsMiB.push(round(Number(heap) / 2 ** 20, 1));
       const port = /listening on \S+:(\d+)/.exec(line)?.[1];
       if (port !== undefined) resolve(Number(port));
     });
@@ -56,7 +62,9 @@ function portOnceListening(): Promise<number> {
 }
 
 async function sendAll(): Promise<void> {
-  await traffic.send(minutes * 60);
+  const weighHeap = (): boolean => server.kill("SIGUSR2");
+  await Promise.all([traffic.send(minutes * 60), sleep((minutes * 60_000) / PERIODS).then(weighHeap)]);
+  weighHeap();
   clearInterval(sampling);
   settleBy = performance.now() + SETTLE_MS;
 }
@@ -83,6 +91,12 @@ function growth(): string[] {
     const [early = 0, late = 0] = [medians(resource)[1], medians(resource).at(-1)];
     return late <= ALLOWED[resource](early) ? [] : [`${resource} grew from ${early} to ${late}`];
   });
+}
+
+function heapGrowth(): string[] {
+  const [early = Number.NaN, late = Number.NaN] = liveHeapsMiB;
+  console.log(`the server's live heap: ${early} MiB after the warm-up, ${late} MiB at the end`);
+  return late <= early + ALLOWED_HEAP_MIB ? [] : ["the live heap grew"];
 }
 
 async function imbalances(): Promise<string[]> {
