@@ -6,6 +6,7 @@ import {
   JetStreamApiError,
   type JetStreamClient,
   type JetStreamManager,
+  JsHeaders,
   jetstream,
   jetstreamManager,
 } from "@nats-io/jetstream";
@@ -13,6 +14,7 @@ import {
   type ConnectionOptions,
   connect,
   credsAuthenticator,
+  headers,
   type NatsConnection,
   nanos,
   nkeyAuthenticator,
@@ -22,6 +24,7 @@ import { ConfigError, messageOf } from "../core/errors.js";
 import { type Log, occasionally } from "../core/log.js";
 
 /**
+ * - `KIND.end`: a message that is never purged, in the first three.
  * - `input.PARTITION.RUN`: entries, until their groups are stored.
  * - `journal.notes.PARTITION.RUN` and `journal.archives.PARTITION.RUN`.
  * - `groups.RUN`: finished groups, until they are acknowledged.
@@ -29,8 +32,16 @@ import { type Log, occasionally } from "../core/log.js";
  * - `leases.…`: the same, and each expires unless it is renewed.
  */
 export type StreamKind = "input" | "journal" | "groups" | "facts" | "leases";
+
+export interface Survey {
+  bytes: number;
+  /** The tokens after the kind, of each subject that has messages. */
+  subjects: [tokens: string[], count: number][];
+}
+
 type NatsSettings = Settings["nats"];
 
+const END = "end";
 const TIMEOUT_MS = 3000;
 const RETRY_MS = 250;
 const MOST_PART_BYTES = 2 ** 19;
@@ -46,6 +57,9 @@ export class Broker {
   readonly #connection: NatsConnection;
   readonly #log: Log;
   readonly #mayLog = occasionally(1);
+  #reason: string | undefined;
+  /** Is awaited after a reconnection, before `connected` is true again. */
+  onReconnect = async (): Promise<void> => {};
 
   /** Rejects with a `ConfigError`. */
   static async connect(settings: NatsSettings, log: Log): Promise<Broker> {
@@ -68,7 +82,9 @@ export class Broker {
     this.#connection = connection;
     this.#log = log;
     this.failed = connection.closed().then((error) => {
-      throw new Error(`the connection to NATS has ended: ${error ? messageOf(error) : "it was closed"}`);
+      throw new Error(
+        this.#reason ?? `the connection to NATS has ended: ${error ? messageOf(error) : "it was closed"}`,
+      );
     });
     this.failed.catch(() => {});
     void this.#watch();
@@ -87,11 +103,26 @@ export class Broker {
     return [this.settings.name, kind, ...tokens].join(".");
   }
 
-  /** A stream's size, and the tokens after the kind of each subject that has messages. */
-  async survey(kind: StreamKind): Promise<{ bytes: number; subjects: [tokens: string[], count: number][] }> {
+  async survey(kind: StreamKind): Promise<Survey> {
     const { state } = await this.manager.streams.info(this.stream(kind), { subjects_filter: ">" });
-    const subjects = Object.entries(state.subjects ?? {});
-    return { bytes: state.bytes, subjects: subjects.map(([subject, count]) => [subject.split(".").slice(2), count]) };
+    const subjects = Object.entries(state.subjects ?? {}).filter(([subject]) => subject !== this.subject(kind, END));
+    return {
+      bytes: state.bytes,
+      subjects: subjects.map(([subject, count]) => [subject.split(".").slice(2), count]),
+    };
+  }
+
+  /** Killed when a stream's last message has just been purged, nats-server 2.9 numbers the next from the start again. */
+  async markEnd(kind: StreamKind): Promise<void> {
+    const own = headers();
+    own.set(JsHeaders.RollupHdr, JsHeaders.RollupValueSubject);
+    await this.client.publish(this.subject(kind, END), "", { headers: own, retries: 0 });
+  }
+
+  /** Ends the connection, and with it the node. */
+  fail(reason: string): Promise<void> {
+    this.#reason ??= reason;
+    return this.close();
   }
 
   /** Tries until it succeeds, loses a race, or is told to give up. */
@@ -117,11 +148,12 @@ export class Broker {
   }
 
   async #addStreams(): Promise<void> {
+    const purged = { allow_rollup_hdrs: true };
     const latestOnly = { max_msgs_per_subject: 1 };
     const kinds = {
-      input: {},
-      journal: {},
-      groups: {},
+      input: purged,
+      journal: purged,
+      groups: purged,
       facts: latestOnly,
       leases: { ...latestOnly, max_age: nanos(this.settings.lease) },
     };
@@ -135,7 +167,7 @@ export class Broker {
       };
       const add = () =>
         this.manager.streams.info(config.name).catch((error) => {
-          if (!hasCode(error, JetStreamApiCodes.StreamNotFound)) throw error;
+          if (!isMissing(error)) throw error;
           return this.manager.streams.add(config);
         });
       // Nodes that start together race to add them. A second refusal is meant.
@@ -147,9 +179,10 @@ export class Broker {
   async #watch(): Promise<void> {
     for await (const { type } of this.#connection.status()) {
       if (type !== "disconnect" && type !== "reconnect") continue;
+      if (type === "reconnect") await this.onReconnect();
       this.connected = type === "reconnect";
       if (this.connected) this.#log.info("connected to NATS again");
-      else this.#log.warn("lost the connection to NATS; nothing is lost, and it is tried again");
+      else this.#log.warn("lost the connection to NATS; it is tried again");
     }
   }
 }
@@ -157,6 +190,10 @@ export class Broker {
 /** Whether a write was refused because someone else has written since. */
 export function isOutrun(error: unknown): boolean {
   return hasCode(error, JetStreamApiCodes.StreamWrongLastSequence);
+}
+
+export function isMissing(error: unknown): boolean {
+  return hasCode(error, JetStreamApiCodes.StreamNotFound);
 }
 
 function hasCode(error: unknown, code: number): boolean {

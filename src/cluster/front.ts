@@ -16,7 +16,7 @@ const POSITIONS_EACH = 1e11;
 export async function onCluster(settings: Settings, log: Log): Promise<Keeping> {
   const deployment = await joinDeployment(settings, log);
   const leases = await Leases.of(deployment.broker, "server");
-  return new Front(deployment, leases, (await takeNumber(deployment)) * POSITIONS_EACH);
+  return new Front(deployment, leases, (await takeNumber(deployment)) * POSITIONS_EACH, log);
 }
 
 class Front implements Keeping, Site {
@@ -26,11 +26,13 @@ class Front implements Keeping, Site {
   readonly failed: Promise<never>;
   backlogIsFull = false;
   readonly #leases: Leases;
+  readonly #log: Log;
   readonly #keepers = new Map<string, ClusterKeeper>();
   #position: number;
   #closed = false;
 
-  constructor(deployment: Deployment, leases: Leases, firstPosition: number) {
+  constructor(deployment: Deployment, leases: Leases, firstPosition: number, log: Log) {
+    this.#log = log;
     this.deployment = deployment;
     this.failed = deployment.broker.failed;
     this.#leases = leases;
@@ -41,6 +43,10 @@ class Front implements Keeping, Site {
   takePositions(count: number): number {
     this.#position += count;
     return this.#position - count;
+  }
+
+  trouble(): string | undefined {
+    return this.deployment.broker.connected ? undefined : "there is no connection to NATS";
   }
 
   keep(context: KeeperContext): Keeper {
@@ -60,11 +66,15 @@ class Front implements Keeping, Site {
 
   async #tend(): Promise<void> {
     const { broker } = this.deployment;
-    for (; !this.#closed; await sleep(TICK_MS)) {
+    for (let wasUnattended = false; !this.#closed; await sleep(TICK_MS)) {
       const keepers = [...this.#keepers];
       try {
         await this.#leases.renew(keepers.filter(([, { outbox }]) => outbox.full).map(([run]) => runToken(run)));
-        this.backlogIsFull = (await broker.survey("input")).bytes > broker.settings.max_backlog_bytes;
+        const { bytes, subjects } = await broker.survey("input");
+        this.backlogIsFull = bytes > broker.settings.max_backlog_bytes;
+        const isUnattended = subjects.length > 0 && (await this.#leases.roll()).workers.length === 0;
+        if (isUnattended && !wasUnattended) this.#log.warn("rollouts are waiting, and there is no rollscore worker");
+        wasUnattended = isUnattended;
         await Promise.all(keepers.map(([, keeper]) => keeper.tend()));
       } catch (error) {
         if (!this.#closed) broker.complain(error);

@@ -54,7 +54,7 @@ export class ClusterKeeper implements Keeper {
   }
 
   get congestion(): string | undefined {
-    if (this.#site.backlogIsFull) return "the workers are behind by more than nats.max_backlog_bytes";
+    if (this.#site.backlogIsFull) return "the stored input has passed nats.max_backlog_bytes";
     return this.outbox.full ? UNACKNOWLEDGED : undefined;
   }
 
@@ -118,7 +118,7 @@ export class ClusterKeeper implements Keeper {
     await this.#tail.follow((value) => this.#take(value));
   }
 
-  async #take({ from, sequence, bytes }: Value): Promise<void> {
+  async #take({ messages: [from = 0], sequence, bytes }: Value): Promise<void> {
     const groups = splitLines(bytes);
     this.#messages.push({ from, lastGroup: sequence * PER_MESSAGE + groups.length - 1 });
     while (this.outbox.full && !this.#ended) await this.outbox.changed(100);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Backlog } from "../journal/backlog.js";
 import { decodeEntry, type Entry } from "../journal/entry.js";
-import { Lane, RESTORE_BYTES } from "../journal/lane.js";
+import { Lane } from "../journal/lane.js";
 import type { KeeperContext } from "../server/keeper.js";
 import { type Deployment, PER_MESSAGE } from "./deployment.js";
 import { PartitionShelf } from "./shelf.js";
@@ -29,8 +30,6 @@ export class Shard {
   #lane: Lane | undefined;
   #state: "running" | "stopping" | "lost" = "running";
   #aheadBytes = 0;
-  /** Whether it has read an entry that came after it took over. */
-  #hasPassed = false;
 
   constructor(options: ShardOptions) {
     const { deployment, partition, run } = options;
@@ -86,40 +85,30 @@ export class Shard {
   }
 
   async #feed(lane: Lane, backlogEnd: number): Promise<void> {
-    const [{ tail }, { broker }] = [this.#shelf, this.#options.deployment];
-    let backlog: Entry[] = [];
-    const restore = async (): Promise<void> => {
-      const entries = backlog;
-      [backlog, this.#aheadBytes] = [[], 0];
-      await lane.restore(entries);
-    };
-    const caughtUp = (async () => {
-      await broker.insist(
-        () => tail.catchUp(() => this.#hasPassed, backlogEnd),
-        () => this.#state !== "running",
-      );
-      if (this.#state !== "running") return;
-      await restore();
-      lane.restored((backlogEnd + 1) * PER_MESSAGE);
-    })();
-
+    const backlog = new Backlog(lane);
+    let isPast = false;
     const onValue = async (value: Value): Promise<void> => {
       const entry = decodeEntry(this.#shelf.hold(value), value.bytes);
       while (lane.clogged && this.#state === "running") await sleep(CLOGGED_POLL_MS);
-      this.#hasPassed = value.sequence > backlogEnd;
-      if (this.#hasPassed) await caughtUp;
-      if (this.#state !== "running") return;
-      this.#aheadBytes += value.bytes.length;
-      if (value.sequence <= backlogEnd) {
-        backlog.push(entry);
-        if (this.#aheadBytes > RESTORE_BYTES) await restore();
-        return;
-      }
-      const fed = lane.feed(entry).then(() => {
-        this.#aheadBytes -= value.bytes.length;
-      });
-      if (this.#aheadBytes > AHEAD_BYTES) await fed;
+      if (value.sequence <= backlogEnd) return backlog.add(entry);
+      isPast = true;
+      await backlog.end((backlogEnd + 1) * PER_MESSAGE);
+      if (this.#state === "running") await this.#feedNew(lane, entry);
     };
-    await Promise.all([caughtUp, tail.follow(onValue)]);
+    const restore = async (): Promise<void> => {
+      const catchUp = () => this.#shelf.tail.catchUp(() => isPast, backlogEnd);
+      await this.#options.deployment.broker.insist(catchUp, () => this.#state !== "running");
+      if (this.#state === "running") await backlog.end((backlogEnd + 1) * PER_MESSAGE);
+    };
+    await Promise.all([restore(), this.#shelf.tail.follow(onValue)]);
+  }
+
+  async #feedNew(lane: Lane, entry: Entry): Promise<void> {
+    const { length } = entry.records.bytes;
+    this.#aheadBytes += length;
+    const fed = lane.feed(entry).then(() => {
+      this.#aheadBytes -= length;
+    });
+    if (this.#aheadBytes > AHEAD_BYTES) await fed;
   }
 }

@@ -1,10 +1,13 @@
 import { NEWLINE } from "../core/lines.js";
-import { emptyMemory, joinLines, type Memory, type Note, splitLines } from "../journal/note.js";
+import { type Archive, emptyMemory, joinLines, type Note, splitLines } from "../journal/note.js";
 import type { Left, Shelf } from "../journal/shelf.js";
 import { type Broker, runToken } from "./broker.js";
 import { acknowledgedSubject, type Deployment, numberIn, PER_MESSAGE } from "./deployment.js";
 import { Subject } from "./subject.js";
 import { Tail, type Value } from "./tail.js";
+
+/** Deleting costs a call for each message, so a purge gets this many chances first. */
+const STRANDED_CALLS = 3;
 
 /**
  * One run's journal in one partition. A note is stored only if it follows the last one that this worker knows of, so a
@@ -18,8 +21,10 @@ export class PartitionShelf implements Shelf {
   readonly #id: string;
   readonly #subjects: Record<"notes" | "archives" | "groups" | "acknowledged", Subject>;
   readonly #giveUp: () => boolean;
-  /** Where each entry that is still held begins, by its first ticket. */
-  readonly #starts = new Map<number, number>();
+  /** The messages of each entry that is still held, by its first ticket. */
+  readonly #held = new Map<number, number[]>();
+  /** Messages of spent entries that no purge has reached, by the call that found them so. */
+  readonly #stranded: number[][] = [];
   #lastNote = 0;
   /** The first message of the last note, at the latest. That note is what the next must follow, so it is never dropped. */
   #lastNoteFrom = 0;
@@ -45,7 +50,7 @@ export class PartitionShelf implements Shelf {
     // Notes first, since a memory is archived before its note is dropped.
     const { values, last } = await Tail.readAll(this.#subjects.notes, this.#giveUp);
     const archives = await Tail.readAll(this.#subjects.archives, this.#giveUp);
-    if (this.#giveUp()) throw new Error("it was given up");
+    if (this.#giveUp()) throw new Error("it was handed over while its journal was being read");
     const latest = values.at(-1);
     if (latest !== undefined) await this.#publish(latest.sequence, splitLines(latest.bytes).slice(1));
     this.#lastNote = last;
@@ -57,7 +62,7 @@ export class PartitionShelf implements Shelf {
       sequence,
       JSON.parse(bytes.toString(undefined, 0, bytes.indexOf(NEWLINE))),
     ];
-    return { notes: values.map(read<Note>), archives: archives.values.map(read<Memory>), lastGroup: this.#lastGroup };
+    return { notes: values.map(read<Note>), archives: archives.values.map(read<Archive>), lastGroup: this.#lastGroup };
   }
 
   /** The sequence number up to which input came before now. */
@@ -69,8 +74,8 @@ export class PartitionShelf implements Shelf {
   }
 
   /** Gives the ticket of the entry's first record. */
-  hold({ from, sequence }: Value): number {
-    this.#starts.set(sequence * PER_MESSAGE, from);
+  hold({ messages, sequence }: Value): number {
+    this.#held.set(sequence * PER_MESSAGE, messages);
     return sequence * PER_MESSAGE;
   }
 
@@ -83,15 +88,22 @@ export class PartitionShelf implements Shelf {
   }
 
   async dropEntries(spent: number[]): Promise<number> {
-    for (const first of spent) this.#starts.delete(first);
+    this.#stranded.push(spent.flatMap((first) => this.#held.get(first) ?? []));
+    for (const first of spent) this.#held.delete(first);
     let before = this.tail.unread;
-    for (const from of this.#starts.values()) before = Math.min(before, from);
+    for (const [from = before] of this.#held.values()) before = Math.min(before, from);
     await this.#insist(() => this.#input.dropBefore(before));
+    // A group that stays open holds up the purge, and must not hold all the input that follows it.
+    const stranded = this.#stranded
+      .splice(0, this.#stranded.length - STRANDED_CALLS)
+      .flat()
+      .filter((message) => message >= before);
+    if (stranded.length > 0) await this.#insist(() => this.#input.drop(stranded));
     return before * PER_MESSAGE;
   }
 
-  archive(memory: Memory): Promise<number> {
-    return this.#subjects.archives.append(asLines(memory, []), { giveUp: this.#giveUp });
+  archive(archive: Archive): Promise<number> {
+    return this.#subjects.archives.append(asLines(archive, []), { giveUp: this.#giveUp });
   }
 
   dropNotes(before: number): Promise<void> {

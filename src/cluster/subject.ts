@@ -18,9 +18,11 @@ export class Subject {
   readonly broker: Broker;
   readonly stream: string;
   readonly name: string;
+  readonly #kind: StreamKind;
 
   constructor(broker: Broker, kind: StreamKind, ...tokens: (string | number)[]) {
     this.broker = broker;
+    this.#kind = kind;
     this.stream = broker.stream(kind);
     this.name = broker.subject(kind, ...tokens);
   }
@@ -56,6 +58,16 @@ export class Subject {
 
   async dropBefore(sequence: number): Promise<void> {
     // To JetStream, a purge up to 1 is a purge of everything.
-    if (sequence > 1) await this.broker.manager.streams.purge(this.stream, { filter: this.name, seq: sequence });
+    if (sequence <= 1) return;
+    if (this.#kind !== "leases") await this.broker.markEnd(this.#kind);
+    await this.broker.manager.streams.purge(this.stream, { filter: this.name, seq: sequence });
+  }
+
+  /** Makes one try, since a later purge takes whatever is left. */
+  async drop(sequences: number[]): Promise<void> {
+    await this.broker.markEnd(this.#kind);
+    await Promise.allSettled(
+      sequences.map((sequence) => this.broker.manager.streams.deleteMessage(this.stream, sequence, false)),
+    );
   }
 }

@@ -4,8 +4,8 @@ import { asBuffer } from "../core/lines.js";
 import { PART_HEADER, type Subject } from "./subject.js";
 
 export interface Value {
-  /** The sequence numbers of its first message and of its last. */
-  from: number;
+  /** The sequence numbers of its messages, and of the last. */
+  messages: number[];
   sequence: number;
   bytes: Buffer;
 }
@@ -24,7 +24,7 @@ export class Tail {
   /** The last message that has been dealt with. */
   position = 0;
   readonly #subject: Subject;
-  readonly #partial = new Map<string, { from: number; parts: Uint8Array[]; since: number }>();
+  readonly #partial = new Map<string, { messages: number[]; parts: Uint8Array[]; since: number }>();
   #messages: ConsumerMessages | undefined;
   #stopped = false;
 
@@ -43,8 +43,8 @@ export class Tail {
 
   /** No message from here on may be dropped, since it has not been passed on yet. */
   get unread(): number {
-    for (const [id, { from, since }] of this.#partial) {
-      if (performance.now() - since < PARTS_MS) return from;
+    for (const [id, { messages, since }] of this.#partial) {
+      if (performance.now() - since < PARTS_MS) return messages[0] as number;
       this.#partial.delete(id);
     }
     return this.position + 1;
@@ -104,14 +104,16 @@ export class Tail {
 
   #assemble({ seq, data, headers }: JsMsg): Value | undefined {
     const part = headers?.get(PART_HEADER);
-    if (!part) return { from: seq, sequence: seq, bytes: asBuffer(data) };
+    if (!part) return { messages: [seq], sequence: seq, bytes: asBuffer(data) };
     const [id = "", index, count] = part.split(" ");
-    if (index === "0") this.#partial.set(id, { from: seq, parts: [], since: performance.now() });
+    if (index === "0") this.#partial.set(id, { messages: [], parts: [], since: performance.now() });
     const partial = this.#partial.get(id);
     // Without its start, it is the rest of a value that has been dropped, or a part that was stored twice.
-    if (partial?.parts.length !== Number(index) || partial.parts.push(data) < Number(count)) return undefined;
+    if (partial?.parts.length !== Number(index)) return undefined;
+    partial.messages.push(seq);
+    if (partial.parts.push(data) < Number(count)) return undefined;
     this.#partial.delete(id);
-    return { from: partial.from, sequence: seq, bytes: Buffer.concat(partial.parts) };
+    return { messages: partial.messages, sequence: seq, bytes: Buffer.concat(partial.parts) };
   }
 }
 

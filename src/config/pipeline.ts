@@ -132,9 +132,7 @@ export class Pipeline {
     );
   }
 
-  collect(
-    options: Pick<CollectOptions, "guarded" | "absences" | "onUnused"> = {},
-  ): OperatorFunction<Scoring, CollectedGroup[]> {
+  collect(options: Pick<CollectOptions, "guarded" | "memos"> = {}): OperatorFunction<Scoring, CollectedGroup[]> {
     const { group, estimator } = this.settings;
     const { resumer } = this.hosts;
     const shared = { credits: this.credits, ordered: !this.#live, alone: estimator === undefined };

@@ -1,3 +1,5 @@
+import { hash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
 import type { z } from "zod";
 import type { Estimator } from "../advantages/estimator.js";
 import { estimators } from "../advantages/registry.js";
@@ -76,6 +78,10 @@ export function resolveSettings(config: Config | JsonObject): Settings {
 }
 
 /** Covers all that must stay the same while rollouts are stored, and be the same on every node that reads them. */
-export function storageHash({ configHash, plan, output }: Settings): string {
-  return hashValue([configHash, plan.map, plan.maxLineBytes, plan.keep, output.drop_flat]);
+export function storageHash({ configHash, plan, input, output }: Settings): string {
+  // A pipe has been read already, and cannot be again.
+  const references = [input.references ?? []]
+    .flat()
+    .map((path) => (statSync(path).isFile() ? hash("sha256", readFileSync(path)) : path));
+  return hashValue([configHash, plan.map, plan.maxLineBytes, plan.keep, output.drop_flat, ...references]);
 }

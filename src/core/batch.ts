@@ -239,8 +239,6 @@ export interface CollectedGroup {
   receipts: string[] | undefined;
   /** Those of its records and its markers, if they are stored. */
   tickets: number[] | undefined;
-  /** The count that closes it, unless a time-out comes first. */
-  closesAt: number;
   /** When its first rollout arrived, and when whatever closed it did. */
   firstAt: number;
   closedAt: number;

@@ -23,3 +23,10 @@ export class Pace {
     this.mark();
   }
 }
+
+/** Waits for the work, but no longer than this. Tells whether it was done in time. */
+export async function atMost(milliseconds: number, work: Promise<unknown>): Promise<boolean> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, milliseconds, false)));
+  return Promise.race([work.then(() => true), late]).finally(() => clearTimeout(timer));
+}

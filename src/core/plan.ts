@@ -82,3 +82,8 @@ export function isPython(use: string): boolean {
 export function hasScripts({ plugins, rubrics }: Plan): boolean {
   return plugins.length > 0 || rubrics.some(({ terms }) => terms.some(({ use }) => moduleOf(use) && !isPython(use)));
 }
+
+/** The same, or their Python. */
+export function hasOwnCode(plan: Plan): boolean {
+  return hasScripts(plan) || plan.rubrics.some(({ terms }) => terms.some(({ use }) => isPython(use)));
+}

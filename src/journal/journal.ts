@@ -5,8 +5,18 @@ import { filter, type MonoTypeOperatorFunction, map, pipe, tap } from "rxjs";
 import type { FinishedGroup, Placement, ScoredRollout, Scores, Scoring } from "../core/batch.js";
 import { Pace } from "../core/pace.js";
 import { groupRecords } from "../core/row.js";
+import type { Memo } from "../pipeline/memos.js";
 import type { Receipts } from "../pipeline/receipts.js";
-import { emptyMemory, fromStored, type Memory, type Note, rangesOf, type StoredRollout, toStored } from "./note.js";
+import {
+  emptyMemory,
+  fromStored,
+  hasAny,
+  type Memory,
+  type Note,
+  rangesOf,
+  type StoredRollout,
+  toStored,
+} from "./note.js";
 import type { Held, Retention } from "./retention.js";
 import type { Shelf } from "./shelf.js";
 
@@ -38,7 +48,7 @@ export interface JournalOptions {
 
 /** Most groups finish within this of their first score, which then need not be stored by itself. */
 const SCORES_WAIT_MS = 50;
-/** The next process may deliver the groups of the last note again, so one with groups is not left as the last. */
+/** The next process may act on the last note again, so one with groups or a memory is not left as the last. */
 const CONFIRM_MS = 500;
 
 export class Journal {
@@ -48,6 +58,7 @@ export class Journal {
   /** For each rollout of a batch, its record and its seat there. */
   readonly #seats = new WeakMap<Placement, { records: Followed[]; seats: number[] }>();
   readonly #finished: Finished[] = [];
+  readonly #memos: Memo[] = [];
   #spent: Followed[] = [];
   #scored: Followed[] = [];
   #writing: Promise<void> = Promise.resolve();
@@ -56,8 +67,8 @@ export class Journal {
   #timer: NodeJS.Timeout | undefined;
   #dueAt = 0;
   #closed = false;
-  #endsWithGroups = false;
-  #onProgress = (): void => {};
+  #wantsLastWord = false;
+  readonly #waiting: (() => void)[] = [];
 
   constructor(options: JournalOptions) {
     this.#options = options;
@@ -88,6 +99,7 @@ export class Journal {
     const record = this.#followed.get(ticket) as Followed;
     this.#followed.delete(ticket);
     record.unscored = 0;
+    record.scores = undefined;
     this.#spent.push(record);
     this.#writeWithin(SCORES_WAIT_MS);
   }
@@ -104,6 +116,11 @@ export class Journal {
     tap((event) => event.type === "scores" && this.#addScores(event)),
   );
 
+  remember(memo: Memo): void {
+    this.#memos.push(memo);
+    this.#writeWithin(SCORES_WAIT_MS);
+  }
+
   finish(group: FinishedGroup, emitted: boolean): void {
     const record = this.#followed.get(group.tickets?.[0] as number) as Followed;
     if ((record.count ?? 0) <= group.members.length) this.#finished.push([group, emitted]);
@@ -116,7 +133,7 @@ export class Journal {
   }
 
   async untilScored(records: Followed[]): Promise<void> {
-    while (records.some(({ unscored }) => unscored > 0)) await new Promise<void>((wake) => (this.#onProgress = wake));
+    while (records.some(({ unscored }) => unscored > 0)) await new Promise<void>((wake) => this.#waiting.push(wake));
   }
 
   /** Writes nothing more by itself. */
@@ -154,7 +171,7 @@ export class Journal {
     const { shelf, retention, configHash } = this.#options;
     const [done, scored, remarks] = [this.#spent, this.#scored, this.#remarks];
     [this.#spent, this.#scored, this.#remarks] = [[], [], {}];
-    const memory = emptyMemory();
+    const memory = { ...emptyMemory(), memos: this.#memos.splice(0) };
     const groups: FinishedGroup[] = [];
     for (const [group, emitted] of this.#finished.splice(0)) {
       if (emitted) groups.push(group);
@@ -165,14 +182,19 @@ export class Journal {
       if (record.scores !== undefined) note.scored.push([record.ticket, record.scores.map(toStored)]);
       record.scores = undefined;
     }
-    if (done.length + note.scored.length === 0 && Object.keys(remarks).length === 0 && !this.#endsWithGroups) return;
+    if (
+      done.length + note.scored.length + memory.memos.length === 0 &&
+      Object.keys(remarks).length === 0 &&
+      !this.#wantsLastWord
+    )
+      return;
 
     this.#pace.mark();
     const { id, lastGroup } = await shelf.commit(note, groupRecords(groups, configHash));
     for (const { entry } of done) entry.left--;
     retention.addNote(id, note, lastGroup);
-    this.#endsWithGroups = groups.length > 0;
-    if (this.#endsWithGroups) this.#writeWithin(CONFIRM_MS);
+    this.#wantsLastWord = groups.length > 0 || hasAny(memory);
+    if (this.#wantsLastWord) this.#writeWithin(CONFIRM_MS);
   }
 
   #retire(group: FinishedGroup, done: Followed[], memory: Memory): void {
@@ -187,9 +209,6 @@ export class Journal {
       memory.receipts.push(receipt);
       memory.fingerprints.push(this.#options.receipts.get(receipt) as number);
     }
-    const { key, late, closedBy, members, closesAt } = group;
-    if (closedBy !== "timeout") return;
-    memory.absences.push(late ? [key] : [key, members.length, Number.isFinite(closesAt) ? closesAt : null]);
   }
 
   #seat(placement: Placement): void {
@@ -198,6 +217,11 @@ export class Journal {
     for (const [span, count] of placement.spans.counts.entries()) {
       const record = this.#followed.get(placement.records?.tickets?.[span] as number) as Followed;
       record.count = record.unscored = count;
+      if (count === 0 && record.stored === undefined) {
+        record.scores = [];
+        this.#scored.push(record);
+        this.#writeWithin(SCORES_WAIT_MS);
+      }
       for (let seat = 0; seat < count; seat++) {
         records.push(record);
         seats.push(seat);
@@ -226,6 +250,6 @@ export class Journal {
       if (record.unscored === 0) this.#scored.push(record);
     }
     this.#writeWithin(SCORES_WAIT_MS);
-    this.#onProgress();
+    for (const wake of this.#waiting.splice(0)) wake();
   }
 }

@@ -2,8 +2,11 @@
 // go on from its shelf.
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { atMost } from "../core/pace.js";
+import { hasOwnCode } from "../core/plan.js";
 import type { Failed, Score } from "../core/records.js";
 import { Slots } from "../core/slots.js";
+import type { MemoOptions } from "../pipeline/memos.js";
 import { Receipts } from "../pipeline/receipts.js";
 import { type KeeperContext, runLabel } from "../server/keeper.js";
 import { textOf, Upload, Uploads } from "../server/uploads.js";
@@ -39,12 +42,12 @@ const WIDTHS = [Number.POSITIVE_INFINITY, 64, 1, 1];
 const SET_ASIDE: Failed = {
   status: "failed",
   code: "crashed",
-  message: `set aside: ${WIDTHS.length} processes in a row died while they were scoring it`,
+  message: `set aside: ${WIDTHS.length} processes in a row took it over, and were lost before they had scored it`,
 };
 /** Stands in for a stored score until the journal puts that in its place. */
 const STORED: Score = { status: "skipped" };
-/** About how much to give `restore` at a time. */
-export const RESTORE_BYTES = 2 ** 20;
+/** Most rollouts that kill do so at once. Only on its last chance is a slow one waited for to the end. */
+const HEAD_START_MS = 200;
 /** A full disk must not hold up a reply for good. */
 const MOST_WAIT_MS = 5000;
 const MOST_UNSTORED_GROUPS = 20_000;
@@ -62,6 +65,7 @@ export class Lane {
   /** Resolves when nothing more will be scored. */
   readonly #drained: Promise<void>;
   #past: Past | undefined;
+  #restoring = true;
   #abandoned = false;
 
   constructor(options: LaneOptions) {
@@ -80,6 +84,14 @@ export class Lane {
     const journal = new Journal({ shelf, retention: this.retention, receipts, configHash, paceMs, onError });
     this.#journal = journal;
     const { admitted, scored } = journal;
+    const memos: MemoOptions = {
+      past: this.#past.memos,
+      onMemo: (memo) => journal.remember(memo),
+      onUnused: (ticket) => journal.spend(ticket),
+      watch: (matters) => {
+        this.retention.matters = matters;
+      },
+    };
     this.uploads = new Uploads(pipeline.branch(run), {
       run: runLabel(run),
       receipts,
@@ -87,9 +99,9 @@ export class Lane {
       paceMs,
       deliver: (groups) => groups.forEach((group) => void journal.finish(group, true)),
       drop: (group) => journal.finish(group, false),
-      pushingBack: () => this.#past !== undefined || options.pushingBack(),
+      pushingBack: () => this.#restoring || options.pushingBack(),
       onRejected: options.onRejected,
-      journal: { admitted, scored, absences: this.#past.absences, onUnused: (ticket) => journal.spend(ticket) },
+      journal: { admitted, scored, memos },
     });
     this.#drained = this.uploads.done.catch(() => {});
     this.done = Promise.race([failed, Promise.all([this.uploads.done, this.#reclaim()]).then(() => this.#close())]);
@@ -97,7 +109,7 @@ export class Lane {
 
   /** Whether it holds and remembers nothing. */
   get isIdle(): boolean {
-    return this.#past === undefined && this.retention.isEmpty;
+    return !this.#restoring && this.retention.isEmpty;
   }
 
   /** Whether its shelf has fallen behind. */
@@ -118,23 +130,26 @@ export class Lane {
 
   /** `end` is past the last ticket that it was given. */
   restored(end: number): void {
-    this.#past = undefined;
+    this.#restoring = false;
     this.retention.readUpTo(end);
   }
 
   /** With `upload`, its sender is waiting to hear what became of each record, and can be refused. */
   async feed({ first, records, positions }: Entry, upload?: Upload): Promise<void> {
+    this.#past = undefined;
     const tickets = countFrom(first, positions.length);
     const held = this.retention.hold(first, tickets.length, first + tickets.length);
     const followed = tickets.map((ticket) => this.#journal.follow(ticket, held));
     if (upload === undefined) return this.#addOwed(records, followed, positions);
+    const rejectedBefore = upload.rejected.length;
+    let tookAll = false;
     try {
       await this.uploads.add(records, upload, { tickets, positions });
+      tookAll = upload.rejected.length === rejectedBefore;
     } finally {
+      this.#spendUnplaced(followed);
       // What was turned away for lack of room must not be let in after a crash.
-      if (this.#spendUnplaced(followed) > upload.duplicates) {
-        await Promise.race([this.#journal.write(), sleep(MOST_WAIT_MS, undefined, { ref: false })]);
-      }
+      if (!tookAll) await atMost(MOST_WAIT_MS, this.#journal.write());
     }
   }
 
@@ -155,11 +170,12 @@ export class Lane {
   #unfinishedIn(entry: Entry): Unfinished[] {
     const [past, count] = [this.#past as Past, entry.positions.length];
     const tickets = countFrom(entry.first, count).filter((ticket) => !past.isDone(ticket));
+    const mayKill = hasOwnCode(this.#options.pipeline.settings.plan);
     const held = this.retention.hold(entry.first, tickets.length, entry.first + count);
     return tickets.map((ticket) => {
       const stored = past.scoresOf(ticket);
       const followed = this.#journal.follow(ticket, held, stored);
-      return { entry, index: ticket - entry.first, followed, strikes: stored ? 0 : past.strikesOf(ticket) };
+      return { entry, index: ticket - entry.first, followed, strikes: stored || !mayKill ? 0 : past.strikesOf(ticket) };
     });
   }
 
@@ -168,7 +184,8 @@ export class Lane {
     try {
       if (this.#stopping.signal.aborted) return;
       await this.#retry(records);
-      await this.#unlessDrained(this.#journal.untilScored(records.map(({ followed }) => followed)));
+      const scored = this.#unlessDrained(this.#journal.untilScored(records.map(({ followed }) => followed)));
+      await (records[0]?.strikes === WIDTHS.length - 1 ? scored : atMost(HEAD_START_MS, scored));
       await this.#journal.write();
     } finally {
       suspects.give();
@@ -213,13 +230,11 @@ export class Lane {
     if (owed()) return;
     const tickets = followed.map(({ ticket }) => ticket);
     const adding = this.uploads.add(records, new Upload(), { tickets, positions, instead, owed });
-    await this.#unlessDrained(adding.then(() => void this.#spendUnplaced(followed)));
+    await this.#unlessDrained(adding.then(() => this.#spendUnplaced(followed)));
   }
 
-  #spendUnplaced(followed: Followed[]): number {
-    const unplaced = followed.filter(({ count }) => count === undefined);
-    for (const { ticket } of unplaced) this.#journal.spend(ticket);
-    return unplaced.length;
+  #spendUnplaced(followed: Followed[]): void {
+    for (const { ticket, count } of followed) if (count === undefined) this.#journal.spend(ticket);
   }
 
   /** A race with a promise that stays pending would keep every result in memory. */

@@ -20,6 +20,6 @@ export function unknownFormat({ format }: Manifest): string {
 
 export function changedOver(found: Manifest, ours: Manifest): string {
   return found.config_hash === ours.config_hash
-    ? "other values of --map, --keep, --drop-flat or --max-line-bytes"
+    ? "other values of --map, --keep, --drop-flat, --max-line-bytes or --references"
     : `another rubric, estimator or group size (configuration hash ${found.config_hash}; this one is ${ours.config_hash})`;
 }

@@ -2,6 +2,7 @@
 import type { FinishReason, Outcome, ScoredRollout } from "../core/batch.js";
 import { bytesOf } from "../core/json-writer.js";
 import { NEWLINE } from "../core/lines.js";
+import type { Memo } from "../pipeline/memos.js";
 
 /** Tickets from `first` up to but without `end`. */
 export type Range = [first: number, end: number];
@@ -10,14 +11,19 @@ export type Range = [first: number, end: number];
 export interface Memory {
   receipts: string[];
   fingerprints: number[];
-  /** Groups that timed out, with no size as null. A key alone is one of their stragglers. */
-  absences: ([key: string, joined: number, closesAt: number | null] | [key: string])[];
+  memos: Memo[];
+}
+
+export interface Archive {
+  /** It and the archives before it have all that is still wanted of the memories in the notes up to this one. */
+  through: number;
+  memory: Memory;
 }
 
 export interface Note {
   /** Records that are in a stored group, or in none. */
   done: Range[];
-  /** Records that are scored, and wait for their groups. */
+  /** Records that are scored, and wait for their groups. A marker has no rollouts. */
   scored: [ticket: number, rollouts: StoredRollout[]][];
   /** Records that a process is about to score after taking over. One that it does not live to score gets a strike. */
   trying?: Range[];
@@ -38,7 +44,21 @@ export type StoredRollout = [
 ];
 
 export function emptyMemory(): Memory {
-  return { receipts: [], fingerprints: [], absences: [] };
+  return { receipts: [], fingerprints: [], memos: [] };
+}
+
+export function hasAny({ receipts, memos }: Memory): boolean {
+  return receipts.length + memos.length > 0;
+}
+
+export function merged(memories: readonly Memory[]): Memory {
+  const whole = emptyMemory();
+  for (const { receipts, fingerprints, memos } of memories) {
+    for (const receipt of receipts) whole.receipts.push(receipt);
+    for (const fingerprint of fingerprints) whole.fingerprints.push(fingerprint);
+    for (const memo of memos) whole.memos.push(memo);
+  }
+  return whole;
 }
 
 export function toStored(rollout: ScoredRollout): StoredRollout {

@@ -1,16 +1,17 @@
 import { firstWhere } from "../core/search.js";
-import type { Absence } from "../pipeline/membership.js";
-import type { Memory, Range, StoredRollout } from "./note.js";
+import type { Memo } from "../pipeline/memos.js";
+import type { Range, StoredRollout } from "./note.js";
 import type { Left } from "./shelf.js";
 
 /** What earlier processes had done with the stored records. */
 export class Past {
-  readonly absences: Absence[];
+  readonly memos: Memo[];
   readonly #done: Range[];
   readonly #scored = new Map<number, StoredRollout[]>();
   readonly #strikes = new Map<number, number>();
 
-  constructor({ notes, archives }: Left) {
+  constructor(left: Left) {
+    const { notes, archives } = left;
     this.#done = notes.flatMap(([, { done }]) => done).sort(([a], [b]) => a - b);
     for (const [, { scored, trying = [], closing }] of notes) {
       for (const [ticket, rollouts] of scored) if (!this.isDone(ticket)) this.#scored.set(ticket, rollouts);
@@ -19,7 +20,9 @@ export class Past {
       }
       if (closing) this.#strikes.clear();
     }
-    this.absences = absencesIn([...archives.map(([, memory]) => memory), ...notes.map(([, { memory }]) => memory)]);
+    const through = archivedThrough(left);
+    const holders = [...archives, ...notes.filter(([id]) => id > through)];
+    this.memos = holders.flatMap(([, { memory }]) => memory.memos).sort(([a], [b]) => a - b);
   }
 
   isDone(ticket: number): boolean {
@@ -31,18 +34,12 @@ export class Past {
     return this.#scored.get(ticket);
   }
 
-  /** How many processes that took the record over died before they had scored it. */
+  /** How many processes that took the record over were lost before they had scored it. */
   strikesOf(ticket: number): number {
     return this.#strikes.get(ticket) ?? 0;
   }
 }
 
-function absencesIn(memories: Memory[]): Absence[] {
-  const byKey = new Map<string, Absence>();
-  for (const [key, joined, closesAt] of memories.flatMap(({ absences }) => absences)) {
-    const known = byKey.get(key);
-    if (joined !== undefined) byKey.set(key, [key, joined, closesAt ?? Number.POSITIVE_INFINITY]);
-    else if (known !== undefined && ++known[1] >= known[2]) byKey.delete(key);
-  }
-  return [...byKey.values()];
+export function archivedThrough({ archives }: Left): number {
+  return archives.reduce((most, [, { through }]) => Math.max(most, through), 0);
 }

@@ -1,7 +1,9 @@
-// Decides what a shelf can drop. Entries go when their records are done, and notes when their entries have gone. A
-// note's memory is archived, and goes once its groups have been acknowledged for the retry window.
+// Decides what a shelf can drop. Entries go when their records are done, and notes when their entries have gone. Notes'
+// memories are archived, and go once their groups have been acknowledged for the retry window.
+import type { Memo } from "../pipeline/memos.js";
 import type { Receipts } from "../pipeline/receipts.js";
-import { emptyMemory, type Memory, type Note } from "./note.js";
+import { type Archive, emptyMemory, hasAny, type Memory, merged, type Note } from "./note.js";
+import { archivedThrough } from "./past.js";
 import type { Left, Shelf } from "./shelf.js";
 
 /** A stored entry, and how many of its records are not yet stored as done. */
@@ -10,43 +12,39 @@ export interface Held {
   left: number;
 }
 
-interface Filed {
+interface Archived {
   id: number;
-  /** Past the last ticket that it tells of. */
-  end: number;
-  memory: Memory;
-}
-
-interface Remembered {
   memory: Memory;
   lastGroup: number;
+  /** Set once its groups have been acknowledged. */
+  expiresAt?: number;
 }
 
 export class Retention {
+  /** Whether a key's memos must outlast the retry window. */
+  matters = (_key: string): boolean => true;
   readonly #shelf: Shelf;
   readonly #receipts: Receipts;
   readonly #held = new Set<Held>();
-  readonly #notes: Filed[] = [];
-  readonly #unacknowledged: Remembered[] = [];
-  /** `through` counts the memories that came up to and with it. */
-  readonly #archives: { id: number; through: number }[] = [];
-  /** When each acknowledged memory expires, and how many receipts it has. */
-  readonly #expiring: [at: number, receipts: number][] = [];
-  #expiringReceipts = 0;
-  #counts = { archived: 0, expired: 0 };
+  /** `end` is past the last ticket that a note tells of. */
+  readonly #notes: { id: number; end: number }[] = [];
+  readonly #archives: Archived[];
+  #unarchived: Memory[] = [];
+  #archivedThrough: number;
+  #lastGroup: number;
   /** Past the last ticket that has been read. */
   #horizon = 0;
   #dropped = 0;
 
-  constructor(shelf: Shelf, receipts: Receipts, { notes, archives, lastGroup }: Left) {
+  constructor(shelf: Shelf, receipts: Receipts, left: Left) {
+    const { notes, archives, lastGroup } = left;
     this.#shelf = shelf;
     this.#receipts = receipts;
-    for (const [id, memory] of archives) {
-      this.#unacknowledged.push({ memory, lastGroup });
-      this.#archives.push({ id, through: ++this.#counts.archived });
-    }
+    this.#lastGroup = lastGroup;
+    this.#archivedThrough = archivedThrough(left);
+    this.#archives = archives.map(([id, { memory }]) => ({ id, memory, lastGroup }));
     for (const [id, note] of notes) this.addNote(id, note, lastGroup);
-    for (const { memory } of this.#unacknowledged) {
+    for (const memory of [...this.#archives.map(({ memory }) => memory), ...this.#unarchived]) {
       for (const [at, receipt] of memory.receipts.entries()) receipts.add(receipt, memory.fingerprints[at] as number);
     }
   }
@@ -72,16 +70,23 @@ export class Retention {
 
   addNote(id: number, { done, scored, trying = [], memory }: Note, lastGroup: number): void {
     const ends = [done.at(-1)?.[1] ?? 0, trying.at(-1)?.[1] ?? 0];
-    const end = scored.reduce((most, [ticket]) => Math.max(most, ticket + 1), Math.max(...ends));
-    this.#notes.push({ id, end, memory });
-    if (hasAny(memory)) this.#unacknowledged.push({ memory, lastGroup });
+    this.#notes.push({ id, end: scored.reduce((most, [ticket]) => Math.max(most, ticket + 1), Math.max(...ends)) });
+    this.#lastGroup = lastGroup;
+    if (id > this.#archivedThrough && hasAny(memory)) this.#unarchived.push(memory);
   }
 
   async reclaim(): Promise<void> {
-    await this.#dropNotes(await this.#dropEntries());
-    await this.#release();
-    const expired = takeWhile(this.#archives, ({ through }) => through <= this.#counts.expired).at(-1);
-    if (expired !== undefined) await this.#shelf.dropArchives(expired.id + 1);
+    const floor = await this.#dropEntries();
+    const needless = takeWhile([...this.#notes], ({ end }) => end <= floor);
+    if (this.#unarchived.length > 0) {
+      const memory = merged(this.#unarchived);
+      this.#unarchived = [];
+      this.#archivedThrough = this.#notes.at(-1)?.id as number;
+      await this.#archive(memory);
+    }
+    const last = this.#notes.splice(0, needless.length).at(-1);
+    if (last !== undefined) await this.#shelf.dropNotes(last.id + 1);
+    if (this.#archives.length > 0) await this.#expire();
   }
 
   async #dropEntries(): Promise<number> {
@@ -95,46 +100,36 @@ export class Retention {
     return this.#dropped;
   }
 
-  async #dropNotes(floor: number): Promise<void> {
-    const needless = takeWhile(this.#notes, ({ end }) => end <= floor);
-    const memories = needless.map(({ memory }) => memory).filter(hasAny);
-    this.#counts.archived += memories.length;
-    const through = this.#counts.archived;
-    if (memories.length > 0) this.#archives.push({ id: await this.#shelf.archive(merged(memories)), through });
-    const last = needless.at(-1);
-    if (last !== undefined) await this.#shelf.dropNotes(last.id + 1);
+  async #archive(memory: Memory): Promise<void> {
+    const [archive, lastGroup]: [Archive, number] = [{ through: this.#archivedThrough, memory }, this.#lastGroup];
+    this.#archives.push({ id: await this.#shelf.archive(archive), memory, lastGroup });
   }
 
-  async #release(): Promise<void> {
+  /** An id is forgotten only after it has left the shelf, or a restart would take a later rollout for its retry. */
+  async #expire(): Promise<void> {
     const { windowMs, most } = this.#receipts.options;
-    const acknowledged = this.#unacknowledged.length > 0 ? await this.#shelf.acknowledged() : 0;
-    for (const { memory } of takeWhile(this.#unacknowledged, ({ lastGroup }) => lastGroup <= acknowledged)) {
-      this.#receipts.release(memory.receipts);
-      this.#expiring.push([performance.now() + windowMs, memory.receipts.length]);
-      this.#expiringReceipts += memory.receipts.length;
+    const isAwaited = this.#archives.at(-1)?.expiresAt === undefined;
+    const acknowledged = isAwaited ? await this.#shelf.acknowledged() : 0;
+    let remembered = 0;
+    for (const archived of this.#archives) {
+      if (archived.lastGroup <= acknowledged) archived.expiresAt ??= performance.now() + windowMs;
+      if (archived.expiresAt !== undefined) remembered += archived.memory.receipts.length;
     }
-    this.#receipts.expire();
-    const expires = ([at, receipts]: [number, number]): boolean => {
-      if (at > performance.now() && this.#expiringReceipts - receipts < most) return false;
-      this.#expiringReceipts -= receipts;
-      return true;
-    };
-    this.#counts.expired += takeWhile(this.#expiring, expires).length;
-  }
-}
+    const expired = takeWhile(this.#archives, ({ expiresAt, memory }) => {
+      remembered -= memory.receipts.length;
+      return expiresAt !== undefined && (expiresAt <= performance.now() || remembered >= most);
+    });
+    const last = expired.at(-1);
+    if (last === undefined) return;
 
-function hasAny({ receipts, absences }: Memory): boolean {
-  return receipts.length + absences.length > 0;
-}
-
-function merged(memories: Memory[]): Memory {
-  const whole = emptyMemory();
-  for (const { receipts, fingerprints, absences } of memories) {
-    for (const receipt of receipts) whole.receipts.push(receipt);
-    for (const fingerprint of fingerprints) whole.fingerprints.push(fingerprint);
-    for (const absence of absences) whole.absences.push(absence);
+    const { receipts, memos } = merged(expired.map(({ memory }) => memory));
+    const lasting: Memo[] = memos.filter(([, key]) => this.matters(key));
+    // Without any archive, the memories in the notes that remain would be taken for new.
+    const isLastWord = this.#archives.length === 0 && (this.#notes[0]?.id ?? Number.NaN) <= this.#archivedThrough;
+    if (lasting.length > 0 || isLastWord) await this.#archive({ ...emptyMemory(), memos: lasting });
+    await this.#shelf.dropArchives(last.id + 1);
+    this.#receipts.forget(receipts);
   }
-  return whole;
 }
 
 function takeWhile<Item>(queue: Item[], holds: (item: Item) => boolean): Item[] {

@@ -1,4 +1,4 @@
-import type { Memory, Note } from "./note.js";
+import type { Archive, Note } from "./note.js";
 
 /** Where a journal is stored. A call that changes it waits out a passing fault, and rejects only on a lasting one. */
 export interface Shelf {
@@ -6,8 +6,7 @@ export interface Shelf {
   commit(note: Note, groups: Buffer[]): Promise<{ id: number; lastGroup: number }>;
   /** Drops the entries in `spent`, or at least those before the ticket `floor`. Tells the first that may remain. */
   dropEntries(spent: number[], floor: number): Promise<number>;
-  /** Keeps the memory of notes that are about to be dropped. */
-  archive(memory: Memory): Promise<number>;
+  archive(archive: Archive): Promise<number>;
   dropNotes(before: number): Promise<void>;
   dropArchives(before: number): Promise<void>;
   /** The number of the last group that was acknowledged. */
@@ -17,6 +16,7 @@ export interface Shelf {
 /** What earlier processes left on a shelf, oldest first. */
 export interface Left {
   notes: [id: number, note: Note][];
-  archives: [id: number, memory: Memory][];
+  archives: [id: number, archive: Archive][];
+  /** A group of the last batch that was stored. */
   lastGroup: number;
 }

@@ -12,7 +12,7 @@ import {
 import { now } from "../core/clock.js";
 import type { Credits } from "./credits.js";
 import { type Gathering, Membership, type MembershipOptions } from "./membership.js";
-import { Tickets } from "./tickets.js";
+import { type MemoOptions, Memos } from "./memos.js";
 
 export interface CollectOptions extends MembershipOptions {
   credits: Credits;
@@ -24,8 +24,8 @@ export interface CollectOptions extends MembershipOptions {
   guarded?: boolean;
   /** Is given a live view of the open groups. */
   watch?: (open: OpenGroups) => void;
-  /** Hears of a stored marker that no group needs. */
-  onUnused?: ((ticket: number) => void) | undefined;
+  /** Given where the records are stored. */
+  memos?: MemoOptions | undefined;
 }
 
 /** What a waiting rollout costs beside its row's text. */
@@ -59,7 +59,7 @@ class Collector implements OpenGroups {
   failure: unknown;
   readonly #options: CollectOptions;
   readonly #membership: Membership;
-  readonly #tickets: Tickets;
+  readonly #memos: Memos | undefined;
   readonly #seatings = new Map<Placement, Seating & { unscored: number }>();
   /** Groups due to be emitted. In ordered output they join on closing, and wait here for their scores. */
   readonly #due: Gathering[] = [];
@@ -70,13 +70,13 @@ class Collector implements OpenGroups {
 
   constructor(options: CollectOptions) {
     this.#options = options;
-    this.#tickets = new Tickets(options.timeoutMs, (ticket) => options.onUnused?.(ticket));
     this.#membership = new Membership(options, (group) => {
       this.#anyClosed = true;
       this.#openBytes -= group.bytes;
       this.#dueBytes += group.bytes;
       if (options.ordered || group.unscored === 0) this.#due.push(group);
     });
+    this.#memos = options.memos && new Memos(this.#membership, options.memos);
   }
 
   get count(): number {
@@ -97,8 +97,9 @@ class Collector implements OpenGroups {
     if (event.type === "placed") this.#seat(event.placement);
     else if (event.type === "scores") this.#fill(event);
     else if (event.type === "tick") {
+      // The clock stands still until all that was stored has been read again.
+      if (event.time > 0) this.#memos?.replayBefore(Number.POSITIVE_INFINITY);
       this.#membership.advanceTo(event.time);
-      this.#tickets.advanceTo(event.time);
     } else if (event.type === "end") {
       this.#membership.closeAll(event.closedBy);
       this.failure ??= event.error;
@@ -115,14 +116,12 @@ class Collector implements OpenGroups {
       const count = counts[span] as number;
       const size = sizes[span] as number;
       const ticket = placement.records?.tickets?.[span];
-      if (count === 0) {
-        const group = this.#membership.mark(key, size);
-        if (ticket !== undefined) this.#tickets.addMarker(ticket, key, group);
-      }
+      if (ticket !== undefined) this.#memos?.reach(ticket);
+      if (count === 0) this.#addTicket(ticket, this.#membership.mark(key, size));
       for (let left = count; left > 0; ) {
         const route = placement.routes[placement.routeOf[groups.length] as number] as Route;
         const [group, taken] = this.#membership.join(key, left, size, route, placement.stepFile?.id);
-        if (ticket !== undefined) this.#tickets.addRecord(ticket, group);
+        this.#addTicket(ticket, group);
         const receipt = placement.records?.receipts[span];
         if (receipt) {
           group.receipts ??= [];
@@ -139,6 +138,13 @@ class Collector implements OpenGroups {
     }
     if (placement.stepFile?.settled) this.#membership.settle(placement.stepFile.id);
     if (groups.length > 0) this.#seatings.set(placement, { groups, seats, unscored: groups.length });
+  }
+
+  #addTicket(ticket: number | undefined, group: Gathering | undefined): void {
+    if (ticket === undefined) return;
+    if (group === undefined) this.#options.memos?.onUnused(ticket);
+    else if (group.tickets === undefined) group.tickets = [ticket];
+    else group.tickets.push(ticket);
   }
 
   #fill({ placement, from, rollouts }: Scores): void {

@@ -17,7 +17,7 @@ export function finish(options: FinishOptions): OperatorFunction<CollectedGroup[
 }
 
 export function finishGroup(group: CollectedGroup, options: FinishOptions): FinishedGroup {
-  const { key, route, closedBy, late, members, receipts, tickets, closesAt, firstAt, closedAt } = group;
+  const { key, route, closedBy, late, members, receipts, tickets, firstAt, closedAt } = group;
   const rewards: number[] = [];
   for (const { reward } of members) if (reward !== null) rewards.push(reward);
   const spread = moments(rewards);
@@ -40,7 +40,6 @@ export function finishGroup(group: CollectedGroup, options: FinishOptions): Fini
     members,
     receipts,
     tickets,
-    closesAt,
     firstAt,
     closedAt,
     flat,

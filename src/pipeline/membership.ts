@@ -10,17 +10,22 @@ export interface MembershipOptions {
   maxOpen: number;
   /** Makes each rollout a group by itself, for the estimator `none`. */
   alone?: boolean;
-  /** The groups that timed out before a restart, and still expect stragglers. */
-  absences?: readonly Absence[] | undefined;
 }
 
-export type Absence = [key: string, joined: number, closesAt: number];
+/** What is known of a key between its groups. JSON has no Infinity, so a group without a size closes at null. */
+export interface Expectation {
+  absent?: [joined: number, closesAt: number | null] | undefined;
+  announced?: number | undefined;
+  trailed?: number | undefined;
+}
 
 export interface Gathering extends CollectedGroup {
   /** How many have joined. `members` fills in as their scores arrive. */
   joined: number;
   unscored: number;
   closed: boolean;
+  /** The count that closes it, for the reason in `closedBy`. */
+  closesAt: number;
   openedAt: number;
   /** The memory that it holds while open. */
   bytes: number;
@@ -42,6 +47,8 @@ const MAX_TRAILED = 50_000;
 export class Membership {
   /** When the input at hand arrived. It is only recorded: the input clock decides time-outs. */
   arrivedAt = 0;
+  /** Hears of each change to what `expectationOf` gives, but for one that is only age. */
+  onExpectation: ((key: string) => void) | undefined;
   readonly #options: MembershipOptions;
   readonly #onClose: (group: Gathering) => void;
   // Maps keep insertion order, so in each of these the oldest entry comes first.
@@ -56,8 +63,6 @@ export class Membership {
   constructor(options: MembershipOptions, onClose: (group: Gathering) => void) {
     this.#options = options;
     this.#onClose = onClose;
-    for (const [key, joined, closesAt] of options.absences ?? [])
-      this.#timedOut.set(key, { joined, closesAt, since: 0 });
   }
 
   get open(): number {
@@ -66,6 +71,30 @@ export class Membership {
 
   find(key: string): Gathering | undefined {
     return this.#open.get(key);
+  }
+
+  /** Whether a group of this key is open, or has stragglers to come. */
+  awaits(key: string): boolean {
+    return this.#open.has(key) || this.#timedOut.has(key);
+  }
+
+  expectationOf(key: string): Expectation {
+    const { joined, closesAt = 0 } = this.#timedOut.get(key) ?? {};
+    const absent: Expectation["absent"] =
+      joined === undefined ? undefined : [joined, Number.isFinite(closesAt) ? closesAt : null];
+    return { absent, announced: this.#announced.get(key), trailed: this.#trailed.get(key) };
+  }
+
+  /** Puts back what `expectationOf` gave. A group that had timed out by then does so again. */
+  expect(key: string, { absent, announced, trailed }: Expectation): void {
+    for (const memory of [this.#timedOut, this.#announced, this.#trailed]) memory.delete(key);
+    if (announced !== undefined) this.#remember(this.#announced, key, announced);
+    if (trailed !== undefined) this.#remember(this.#trailed, key, trailed, MAX_TRAILED);
+    if (absent === undefined) return;
+    const [joined, closesAt] = absent;
+    this.#remember(this.#timedOut, key, { joined, closesAt: closesAt ?? Number.POSITIVE_INFINITY, since: this.#time });
+    const group = this.#open.get(key);
+    if (group !== undefined) this.#close(group, "timeout");
   }
 
   /** Seats up to `count` consecutive rollouts, as the last of the returned group so far. It takes fewer if it fills. */
@@ -83,8 +112,8 @@ export class Membership {
     return [group, taken];
   }
 
-  /** A marker closes its group, once as many rollouts as it states have come. Returns the group that it is for. */
-  mark(key: string, size: number): Gathering | "next" | undefined {
+  /** A marker closes its group, once as many rollouts as it states have come. Returns that group, if it was open. */
+  mark(key: string, size: number): Gathering | undefined {
     const group = this.#open.get(key);
     const absent = this.#timedOut.get(key);
     if (group !== undefined) {
@@ -97,8 +126,8 @@ export class Membership {
       if (absent.joined >= size) this.#timedOut.delete(key);
     } else if (size > 0 && size !== this.#options.size && size !== this.#trailed.get(key)) {
       this.#remember(this.#announced, key, size);
-      return "next";
-    }
+    } else return undefined;
+    this.onExpectation?.(key);
     return group;
   }
 
@@ -111,6 +140,7 @@ export class Membership {
     for (const group of this.#open.values()) {
       if (time - group.openedAt < this.#options.timeoutMs) break;
       this.#remember(this.#timedOut, group.key, { joined: group.joined, closesAt: group.closesAt, since: time });
+      this.onExpectation?.(group.key);
       this.#close(group, "timeout");
     }
   }
@@ -157,11 +187,13 @@ export class Membership {
     if (absent?.file !== undefined && absent.file !== file) this.#timedOut.delete(key);
     else if (absent !== undefined) {
       if (++absent.joined >= absent.closesAt) this.#timedOut.delete(key);
+      this.onExpectation?.(key);
       return Object.assign(group, { closedBy: "timeout", late: true, closesAt: 1 });
     }
     const announced = this.#announced.get(key);
     if (announced === undefined) return group;
     this.#announced.delete(key);
+    this.onExpectation?.(key);
     // Where rollouts state their size, the marker trailed an earlier group that had closed by it.
     return statedSize === NO_SIZE ? Object.assign(group, { closedBy: "marker", closesAt: announced }) : group;
   }

@@ -32,6 +32,11 @@ export class Receipts {
     this.#fingerprints.set(receipt, fingerprint);
   }
 
+  /** For an owner that keeps the window itself, in the place of `release`. */
+  forget(receipts: readonly string[]): void {
+    for (const receipt of receipts) this.#fingerprints.delete(receipt);
+  }
+
   /** Starts the window for the receipts of an acknowledged group. */
   release(receipts: readonly string[] | undefined): void {
     if (receipts === undefined) return;

@@ -39,6 +39,8 @@ export interface Keeping {
   readonly runs: readonly string[];
   /** Rejects if it can keep nothing more. */
   readonly failed?: Promise<never>;
+  /** Why it can take no uploads just now, if so. */
+  trouble?(): string | undefined;
   keep(context: KeeperContext): Keeper;
   close(): Promise<void>;
 }

@@ -38,7 +38,7 @@ interface Stretch extends Parcel, Partial<Stored> {
 }
 
 /** How a journal follows the lane. */
-export interface Journalling extends Pick<CollectOptions, "absences" | "onUnused"> {
+export interface Journalling extends Pick<CollectOptions, "memos"> {
   /** Sees the records that were let in, before the terms in other processes are called. */
   admitted: MonoTypeOperatorFunction<Scoring>;
   scored: MonoTypeOperatorFunction<Scoring>;
@@ -92,7 +92,7 @@ export class Uploads {
       .pipe(
         pipeline.score(() => {}, pipe(gate, journal?.admitted ?? identity)),
         journal?.scored ?? identity,
-        pipeline.collect({ guarded: true, absences: journal?.absences, onUnused: journal?.onUnused }),
+        pipeline.collect({ guarded: true, memos: journal?.memos }),
         pipeline.finish(dropped),
         takeUntil(this.#abandoned),
       )

@@ -1,10 +1,12 @@
 // `serve --state`: a request is stored, and only then let into the pipeline.
 import type { Settings } from "../config/settings.js";
 import { messageOf } from "../core/errors.js";
-import type { Log } from "../core/log.js";
+import { type Log, occasionally } from "../core/log.js";
+import { atMost } from "../core/pace.js";
 import { asJson } from "../journal/as-json.js";
-import { countFrom, decodeEntry, type Entry, encodeEntry } from "../journal/entry.js";
-import { Lane, RESTORE_BYTES } from "../journal/lane.js";
+import { Backlog } from "../journal/backlog.js";
+import { countFrom, decodeEntry, encodeEntry } from "../journal/entry.js";
+import { Lane } from "../journal/lane.js";
 import { HttpError, shuttingDown } from "../server/errors.js";
 import type { Records } from "../server/intake.js";
 import { type Keeper, type KeeperContext, type Keeping, UNACKNOWLEDGED } from "../server/keeper.js";
@@ -14,12 +16,14 @@ import { Folder } from "./folder.js";
 import { FolderShelf } from "./shelf.js";
 
 const RECLAIM_MS = 200;
+const RESTORE_WAIT_MS = 5000;
 
 export function inFolder(path: string, settings: Settings, log: Log): Keeping {
   const folder = new Folder(path, settings);
   return {
     lasts: true,
     runs: folder.runs,
+    trouble: () => (folder.hasRoomFor(0) ? undefined : "the state folder's disk is nearly full"),
     keep: (context) => new FolderKeeper(context, folder, log),
     close: () => folder.database.close(),
   };
@@ -32,15 +36,18 @@ class FolderKeeper implements Keeper {
   readonly #folder: Folder;
   readonly #shelf: FolderShelf;
   readonly #lane: Lane;
+  readonly #log: Log;
+  readonly #mayLog = occasionally(1);
   /** Entries go into the lane in the order of their tickets. */
   #turn: Promise<unknown>;
   #storingBytes = 0;
-  #refusing = false;
+  #restoring: Promise<void> | undefined;
   #ended = false;
 
   constructor(context: KeeperContext, folder: Folder, log: Log) {
     const shelf = new FolderShelf(folder.database, context.run, context.pipeline.settings.server, log);
-    const pushingBack = (): boolean => this.#refusing || this.congestion !== undefined;
+    // A full disk does not stop the clock, since time-outs may be all that can free it.
+    const pushingBack = (): boolean => this.congestion !== undefined;
     this.#context = context;
     this.#folder = folder;
     this.#shelf = shelf;
@@ -54,7 +61,10 @@ class FolderKeeper implements Keeper {
       reclaimMs: RECLAIM_MS,
       pushingBack,
     });
-    this.#turn = this.#restore();
+    this.#log = log;
+    this.#turn = this.#restoring = this.#restore().then(() => {
+      this.#restoring = undefined;
+    });
     this.done = Promise.all([this.#lane.done, this.#turn]).then(() => {});
   }
 
@@ -72,6 +82,9 @@ class FolderKeeper implements Keeper {
   }
 
   async add(given: Records, upload: Upload): Promise<void> {
+    if (this.#restoring !== undefined && !(await atMost(RESTORE_WAIT_MS, this.#restoring))) {
+      throw new HttpError(429, "what was stored before the restart is still being scored; try again later");
+    }
     const records = await asJson(given, upload, this.#context);
     const count = records.starts.length;
     if (this.#ended) throw shuttingDown();
@@ -100,28 +113,21 @@ class FolderKeeper implements Keeper {
   }
 
   async #restore(): Promise<void> {
-    const [firsts, end] = [this.#shelf.numbers("entry"), this.#shelf.position];
-    for (let next = 0; next < firsts.length && !this.#ended; ) {
-      const entries: Entry[] = [];
-      for (let bytes = 0; next < firsts.length && bytes < RESTORE_BYTES; next++) {
-        const entry = this.#shelf.read("entry", firsts[next] as number);
-        entries.push(decodeEntry(firsts[next] as number, entry));
-        bytes += entry.length;
-      }
-      await this.#lane.restore(entries);
+    const [backlog, end] = [new Backlog(this.#lane), this.#shelf.position];
+    for (const first of this.#shelf.numbers("entry")) {
+      await backlog.add(decodeEntry(first, this.#shelf.read("entry", first)));
+      if (this.#ended) return;
     }
-    if (!this.#ended) this.#lane.restored(end);
+    await backlog.end(end);
   }
 
   async #store(entry: Buffer, count: number): Promise<number> {
     this.#storingBytes += entry.length;
     try {
       if (!this.#folder.hasRoomFor(this.#storingBytes)) throw new Error("its disk is nearly full");
-      const first = await this.#shelf.append(entry, count);
-      this.#refusing = false;
-      return first;
+      return await this.#shelf.append(entry, count);
     } catch (error) {
-      this.#refusing = true;
+      if (this.#mayLog()) this.#log.error(`uploads are refused, since the state cannot grow: ${messageOf(error)}`);
       return unwritable(error);
     } finally {
       this.#storingBytes -= entry.length;

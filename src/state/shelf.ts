@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ServerSettings } from "../config/settings.js";
 import { messageOf } from "../core/errors.js";
 import { type Log, occasionally } from "../core/log.js";
-import { joinLines, type Memory, type Note, splitLines } from "../journal/note.js";
+import { type Archive, joinLines, type Note, splitLines } from "../journal/note.js";
 import type { Left, Shelf } from "../journal/shelf.js";
 import { newStoreId, Outbox } from "../server/outbox.js";
 import type { Database, Key, Kind } from "./folder.js";
@@ -51,7 +51,7 @@ export class FolderShelf implements Shelf {
   left(): Left {
     const all = <Value>(kind: Kind) =>
       this.numbers(kind).map((id): [number, Value] => [id, JSON.parse(this.read(kind, id).toString())]);
-    return { notes: all<Note>("note"), archives: all<Memory>("archive"), lastGroup: this.outbox.last };
+    return { notes: all<Note>("note"), archives: all<Archive>("archive"), lastGroup: this.outbox.last };
   }
 
   numbers(kind: Kind, before = Number.POSITIVE_INFINITY): number[] {
@@ -95,9 +95,9 @@ export class FolderShelf implements Shelf {
     return floor;
   }
 
-  async archive(memory: Memory): Promise<number> {
+  async archive(archive: Archive): Promise<number> {
     const id = this.#nextId++;
-    await this.#insist([[["archive", this.#run, id], asBytes(memory)]]);
+    await this.#insist([[["archive", this.#run, id], asBytes(archive)]]);
     return id;
   }
 

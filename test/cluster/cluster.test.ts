@@ -60,8 +60,8 @@ describe.skipIf(lacksNats)("on NATS", () => {
     expect(groups.map(({ rollouts }) => rollouts.length)).toEqual(new Array(200).fill(2));
     await server.ack(groups.at(-1));
     const held = async () => `${await Promise.all(["input", "groups", "journal"].map(broker.messages))}`;
-    // Each partition keeps its last note.
-    await second.until(async () => (await held()) === "0,0,12");
+    // Each stream keeps the mark of its end, and each partition its last note.
+    await second.until(async () => (await held()) === "1,1,13");
   });
 
   test("two servers share the groups and their acknowledgements", async () => {
@@ -95,7 +95,7 @@ describe.skipIf(lacksNats)("on NATS", () => {
     const survivor = await worker(...args);
     const rows = (await server.untilGroups(20)).flatMap(({ rollouts }) => rollouts);
     expect(rows.filter(({ reward }) => reward !== 1)).toMatchObject([{ id: "7", reward: null }]);
-    expect(survivor.err).toContain("run default, line 8: set aside: 4 processes in a row died");
+    expect(survivor.err).toContain("run default, line 8: set aside: 4 processes in a row");
   });
 
   test("producers are turned away while the consumer is behind or the backlog is full", async () => {
@@ -121,22 +121,43 @@ describe.skipIf(lacksNats)("on NATS", () => {
     expect(await refusal(429, "?run=b")).toContain("nats.max_backlog_bytes");
   });
 
-  test("without the broker, uploads are refused, and then taken again", async () => {
+  test("a broker that is killed when all is acknowledged loses nothing later, and one that is emptied is noticed", async () => {
     const { broker, start } = await deploy(...PAIRS);
     const server = await start();
-    await server.upload(pair("a").slice(0, 1));
+    await server.upload(pairs(5));
+    await server.ack((await server.untilGroups(5)).at(-1));
+    await server.job.until(async () => (await broker.messages("input")) + (await broker.messages("groups")) === 2);
     await broker.kill();
     await server.job.until(() => server.job.err.includes("lost the connection"));
     const { status, headers } = await server.upload(pair("a"));
-    expect([status, headers.get("retry-after")]).toEqual([503, "1"]);
+    expect([status, headers.get("retry-after"), (await fetch(`${server.url}/readyz`)).status]).toEqual([503, "1", 503]);
     await broker.up();
-    await server.job.until(async () => (await server.upload(pair("a"))).status === 202);
-    expect(await server.untilGroups(1)).toMatchObject([{ group: "a", rollouts: [{ reward: 0 }, { reward: 1 }] }]);
+    await server.job.until(async () => (await server.upload(pairs(5, "later"))).status === 202);
+    expect(await server.untilGroups(5)).toHaveLength(5);
+
+    await broker.kill();
+    broker.empty();
+    await broker.up();
+    expect(await Promise.all([server.job.exited, server.worker.exited])).toEqual([1, 1]);
+    expect(server.job.err).toContain("NATS has come back without this deployment's streams");
+  });
+
+  test("a group that stays open does not hold the input that follows it", async () => {
+    const { broker, start } = await deploy(...PAIRS, "--set", "nats.partitions=1");
+    const server = await start();
+    await server.upload(pair("open").slice(1));
+    let sent = 0;
+    await server.job.until(async () => {
+      await server.upload(pair(`g${sent++}`));
+      return (await broker.messages("input")) < sent;
+    });
   });
 
   test("a node with another configuration is refused, and so is a broker that is not there", async () => {
     const { broker, args } = await deploy(...PAIRS);
     await serve(...args);
+    const references = folder({ "r.jsonl": '{"group":"a","reference":1}' })("r.jsonl");
+    expect((await run(["worker", ...args, "--references", references])).err).toContain("or --references");
     const other = await run(["worker", "--nats", broker.url, "--reward", "math", "--group-size", "2"]);
     expect([other.status, other.err]).toEqual([
       2,

@@ -18,7 +18,7 @@ test.skipIf(lacksNats)(
         .then(() => sleep(500))
         .then(broker.up);
     const { front, repeats } = await surviveFaults({ ...size, url: broker.url, brokerFault });
-    await front.job.until(async () => (await broker.messages("input")) === 0);
+    await front.job.until(async () => (await broker.messages("input")) === 1);
     if (seed !== undefined) console.log(`${repeats} groups were repeated`);
   },
   600_000,

@@ -96,19 +96,55 @@ export function testLasting(deploy) {
     expect(new Set(groups.flatMap(({ rollouts }) => rollouts.map(({ id }) => id))).size).toBe(8);
   });
 
-  test("a straggler of a group that timed out before the restart is late", async () => {
-    const { start } = await deploy(...PAIRS, "--set", "group.timeout=200ms");
-    const [early, late] = pair("a");
+  test("time-outs and stray markers take effect after a restart where they did before it", async () => {
+    const { flags, go } = loggingReward("hosted");
+    const { start } = await deploy(...flags.slice(0, 2), "--set", "group.timeout=1s");
+    const rollout = (group, id, more = {}) => ({ id, group, completion: "a", ...more });
+    const marker = (group, size) => ({ type: "group_end", group, size });
     const first = await start();
-    await first.upload([early]);
-    await first.untilGroups(1);
-    await first.stop("SIGKILL");
-    const second = await start();
-    await second.upload([late]);
-    expect((await second.untilGroups(2)).map((group) => [group.closed_by, group.late])).toEqual([
-      ["timeout", undefined],
-      ["timeout", true],
+    await first.upload([
+      ...["a", "b"].map((id) => rollout("recurs", id)),
+      ...["a", "b", "c"].map((id) => rollout("slow", id, { group_size: 2, completion: id === "a" ? "wait" : "a" })),
+      rollout("unfinished", "a", { group_size: 3, completion: "wait" }),
+      ...[rollout("trailed", "a"), marker("trailed", 1)],
     ]);
+    await first.untilGroups(3);
+    await first.job.until(async () => {
+      await first.upload([rollout(first.neighbourOf("unfinished"), "probe")]);
+      return (await first.groups()).length === 4;
+    });
+    await first.upload([rollout("unfinished", "b")]);
+    await first.ack((await first.untilGroups(5)).at(-1));
+    await first.upload([marker("recurs", 2), rollout("recurs", "c")]);
+    await first.stop("SIGKILL");
+
+    go();
+    const second = await start();
+    const trailed = [marker("trailed", 1), rollout("trailed", "b"), rollout("trailed", "c"), marker("trailed", 2)];
+    await second.upload([rollout("recurs", "d"), marker("recurs", 2), ...trailed, rollout("unfinished", "c")]);
+    const told = ({ group, rollouts, closed_by, late }) =>
+      `${group} ${rollouts.map(({ id }) => id)} ${late ? "late" : closed_by}`;
+    expect((await second.untilGroups(5)).map(told).sort()).toEqual([
+      "recurs c,d marker",
+      "slow a,b size",
+      "trailed b,c marker",
+      "unfinished a timeout",
+      "unfinished c late",
+    ]);
+  });
+
+  test("an id that was accepted anew after its window is not a retry after a restart", async () => {
+    const { start } = await deploy(...PAIRS, "--set", "server.retry_window=100ms");
+    const first = await start();
+    const [again, closing] = pair("g");
+    await first.upload([pair(first.neighbourOf("g"))[0], again, closing]);
+    await first.ack((await first.untilGroups(1))[0]);
+    await new Promise((later) => setTimeout(later, 2500));
+    await first.upload([again]);
+    await first.stop("SIGTERM");
+    const second = await start();
+    await second.upload([closing]);
+    expect(rewards(await second.untilGroups(1))).toEqual({ g: [0, 1] });
   });
 
   test.each(["sync", "hosted"])("a %s reward's stored scores are not paid for twice", async (kind) => {

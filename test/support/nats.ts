@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
@@ -48,7 +49,7 @@ export async function nats(config = "") {
     await connection.close();
     return state.messages;
   };
-  return { url, port, up, kill, messages };
+  return { url, port, up, kill, messages, empty: () => rmSync(path("data"), { recursive: true }) };
 }
 
 export async function worker(...args) {

@@ -1,7 +1,7 @@
 // The routes that tell of the server itself.
 import type { FastifyInstance } from "fastify";
 import { metricsRegistry } from "../../telemetry/metrics.js";
-import { shuttingDown } from "../errors.js";
+import { HttpError, shuttingDown } from "../errors.js";
 import { OPENAPI } from "../openapi.js";
 import type { Service } from "../service.js";
 
@@ -14,6 +14,8 @@ export function statusRoutes(app: FastifyInstance, service: Service): void {
   app.get("/healthz", async () => ({ status: "ok" }));
   app.get("/readyz", async () => {
     if (service.draining.aborted) throw shuttingDown();
+    const trouble = service.options.keeping.trouble?.();
+    if (trouble !== undefined) throw new HttpError(503, trouble);
     return { status: "ready", config_hash: service.pipeline.settings.configHash };
   });
   app.get("/openapi.json", async () => OPENAPI);
