@@ -5,6 +5,7 @@ import { cpu } from "./cpu.js";
 import { files } from "./files.js";
 import { judge } from "./judge.js";
 import { lag } from "./lag.js";
+import { lasting } from "./lasting.js";
 import { math } from "./math.js";
 import { memory } from "./memory.js";
 import { python } from "./python.js";
@@ -18,6 +19,7 @@ const benchmarks: Record<string, () => Promise<void>> = {
   lag,
   math,
   serve,
+  lasting,
   python,
   judge,
   code,
