@@ -1,6 +1,5 @@
 // Decides what a shelf can drop. Entries go when their records are done, and notes when their entries have gone. Notes'
 // memories are archived, and go once their groups have been acknowledged for the retry window.
-import type { Memo } from "../pipeline/memos.js";
 import type { Receipts } from "../pipeline/receipts.js";
 import { type Archive, emptyMemory, hasAny, type Memory, merged, type Note } from "./note.js";
 import { archivedThrough } from "./past.js";
@@ -123,7 +122,10 @@ export class Retention {
     if (last === undefined) return;
 
     const { receipts, memos } = merged(expired.map(({ memory }) => memory));
-    const lasting: Memo[] = memos.filter(([, key]) => this.matters(key));
+    // A memo that overrides one which was carried on must not go before it.
+    const carried = this.#archives.flatMap(({ memory }) => (memory.receipts.length === 0 ? memory.memos : []));
+    const earliest = new Map(carried.sort(([a], [b]) => b - a).map(([ticket, key]) => [key, ticket]));
+    const lasting = memos.filter(([ticket, key]) => this.matters(key) || (earliest.get(key) ?? ticket) < ticket);
     // Without any archive, the memories in the notes that remain would be taken for new.
     const isLastWord = this.#archives.length === 0 && (this.#notes[0]?.id ?? Number.NaN) <= this.#archivedThrough;
     if (lasting.length > 0 || isLastWord) await this.#archive({ ...emptyMemory(), memos: lasting });
