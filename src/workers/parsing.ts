@@ -4,7 +4,7 @@ import { RecordError, reasonOf } from "../core/errors.js";
 import { factFields } from "../core/fact-fields.js";
 import { FieldFinder } from "../core/fields.js";
 import { isObject, type Json, kindOf } from "../core/json.js";
-import { keptFields } from "../core/keep.js";
+import { type Kept, keptFields } from "../core/keep.js";
 import type { Plan } from "../core/plan.js";
 import { fieldAt, type Reading, readRecord } from "../core/read-record.js";
 import type { Rollout, Score } from "../core/records.js";
@@ -34,7 +34,7 @@ export class Rules {
   readonly plan: Plan;
   readonly finder: FieldFinder;
   readonly route: (task: string | undefined) => number;
-  readonly kept: ReturnType<typeof keptFields>;
+  readonly kept: Kept;
   /** For each rubric, whether any of its terms runs in another process. It is known once they are bound. */
   hosted: boolean[] = [];
   readonly #joiner: ReferenceJoiner | undefined;
@@ -44,7 +44,7 @@ export class Rules {
     this.plan = plan;
     this.finder = new FieldFinder(plan.map);
     this.route = router(plan.rubrics.map(({ task }) => task));
-    this.kept = plan.report ? factFields(plan.report.against) : keptFields(plan.keep);
+    this.kept = plan.report ? factFields(plan.report.against) : keptFields(plan.keep, plan.map);
     this.#inputPath = plan.estimatorInput?.path.split(".");
     this.#joiner = plan.references && new ReferenceJoiner(plan.references, plan.map);
   }
@@ -122,6 +122,7 @@ export class Parsing {
     const { rubric } = placing.routes[route] as Route;
     const { instead } = this;
     const payloads = rules.hosted[rubric] && instead === undefined ? payloadsOf(reading, source) : undefined;
+    const whole = reading.kind === "whole" ? reading.found : undefined;
     for (const rollout of reading.rollouts) {
       const payload = payloads?.[parsed.length - this.#sound];
       const estimatorInput = grouped ? rules.estimatorInput(rollout) : 0;
@@ -130,7 +131,7 @@ export class Parsing {
         line,
         rubric,
         key,
-        kept: rules.kept(rollout, placing.run),
+        kept: rules.kept(rollout, placing.run, whole),
         estimatorInput,
         payload,
         instead,

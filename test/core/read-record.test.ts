@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { FieldFinder } from "../../src/core/fields.js";
+import { keptFields } from "../../src/core/keep.js";
 import { completionText } from "../../src/core/messages.js";
 import { readRecord } from "../../src/core/read-record.js";
 
@@ -103,4 +104,18 @@ test("a mapped group that is missing is refused, rather than replaced by the def
 test("SGLang's finish reason and Gemma's role are understood", () => {
   const rollout = one({ completion: [{ role: "model", content: "x" }], finish_reason: { type: "abort" } });
   expect([completionText(rollout.completion), rollout.finish_reason]).toEqual(["x", "abort"]);
+});
+
+test("a row keeps its own share of a whole group, and reads back as one rollout", () => {
+  const kept = (record, keep, map = {}) => {
+    const { rollouts, found } = read(record, map);
+    return JSON.parse(`{${keptFields(keep, map)(rollouts[1], undefined, found).slice(1)}}`);
+  };
+  const common = { reference: ["x", "y"], info: { tests: [1, 2] }, tags: [1, 2, 3] };
+  const record = { responses: ["a", "b"], completion_ids: [[1], [2, 3]], old: { rm: [0, 1] }, ...common };
+  expect(kept(record, "all")).toEqual({ completion: "b", completion_ids: [2, 3], old: { rm: 1 }, ...common });
+  expect(kept(record, ["responses", "completion", "old.rm"])).toEqual({ completion: "b", "old.rm": 1 });
+  expect(kept({ info: { texts: ["a", "b"] } }, "all", { completion: "info.texts" })).toEqual({ info: { texts: "b" } });
+  const turns = ["a", "b"].map((content) => ({ role: "assistant", content }));
+  expect(read(kept({ completions: ["a", turns] }, "all")).rollouts).toMatchObject([{ completion: turns }]);
 });

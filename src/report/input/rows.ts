@@ -51,7 +51,10 @@ export class RowReader {
     for (const term in scores) if (scores[term] === null) delete scores[term];
     const row = this.#unlessFaulty(() => this.#joiner?.join(record as JsonObject)) ?? (record as JsonObject);
     const content = this.#unlessFaulty(() => this.#contentOf(row, id)) ?? {};
-    const { facts, texts } = factsOf(content, this.#oldReward?.(row));
+    const old = this.#oldReward?.(row);
+    // Metadata is kept whole, so it may hold the old rewards of all the group.
+    const isGroups = Array.isArray(old) && old.length === size && /-\d+$/.test(id);
+    const { facts, texts } = factsOf(content, isGroups ? (old[seatOf(id)] ?? null) : old);
     const estimatorInput = estimatorInputs(content, row);
     const member = { id, reward, advantage, correct, scores, facts, texts: () => texts, estimatorInput };
     return { group, task, step, run, size, late, member };
