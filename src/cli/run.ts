@@ -27,7 +27,7 @@ export interface RunPlan {
   inputs(written: readonly Stats[]): Input[];
   /** The files that the run reads, which no sink may overwrite. */
   read: readonly Stats[];
-  /** Whether a signal is the usual end of the input, rather than leaving it part read. */
+  /** Whether a signal is the usual end of the input. Even so, a staged `-o` does not take its name after one. */
   endless: boolean;
   /** Whether `-o` is written under its own name from the start, for others to read meanwhile. */
   writesLive?: boolean;
@@ -54,6 +54,7 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
   const { tally, credits } = pipeline;
   stop.addEventListener("abort", () => credits.close());
   if (stop.aborted) credits.close();
+  let cutShort = false;
   try {
     await serveMetrics(pipeline, log);
     const { rows, rejects, staged, written } = await openSinks(flags, {
@@ -77,7 +78,9 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
     const reachedEnd = await Promise.race([ended, ...sinks.map((sink) => sink.failed)]);
     await Promise.all(sinks.map((sink) => sink.close()));
     terminal.hideProgress();
-    const whole = reachedEnd && (plan.endless || !tally.interrupted);
+    // Ctrl-C ends a pipe's writer too, which looks like the end of the input.
+    cutShort = plan.endless ? stop.aborted && staged !== undefined : tally.interrupted;
+    const whole = reachedEnd && !cutShort && tally.received > tally.unscored;
     const outcome = flags.output === undefined ? [] : conclude(flags.output, staged, whole, tally.received > 0);
     const notes = [...(plan.notes?.() ?? []), ...outcome];
     const report = summary(tally, seconds()) + notes.map((note) => `${printable(note)}\n`).join("");
@@ -92,7 +95,7 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
     await pipeline.close();
   }
 
-  if (tally.interrupted && !plan.endless) throw new Error("stopped before the end of the input");
+  if (cutShort) throw new Error("stopped before the end of the input");
   const nothingScored = tally.received === tally.unscored && !(tally.interrupted && tally.received === 0);
   if (nothingScored)
     log.error(tally.received + tally.rejected === 0 ? "the input has no rollouts" : "nothing could be scored");
