@@ -7,6 +7,7 @@ import type { Settings } from "../config/settings.js";
 import { ConfigError } from "../core/errors.js";
 import { type Json, valueAt } from "../core/json.js";
 import type { Log } from "../core/log.js";
+import { unjoinedNote } from "../core/references.js";
 import { resolveInputs } from "../io/inputs.js";
 import { plainRecords } from "../io/plain-records.js";
 import type { ByteInput } from "../io/readers.js";
@@ -77,7 +78,7 @@ export async function runReport(files: string[], flags: ReportFlags): Promise<nu
   };
   const notes = scoredNow ? [] : notesOnUnusedFlags(flags, settings, firstRow);
   try {
-    if (scoredNow) await fromDump(context, listener);
+    if (scoredNow) notes.push(...(await fromDump(context, listener)));
     else notes.push(...(await fromRows(context, listener, () => builder.rollouts)));
   } finally {
     terminal.hideProgress();
@@ -127,7 +128,8 @@ function notesOnUnusedFlags(
   return notes;
 }
 
-async function fromDump({ settings, inputs, stop, log, terminal, say }: Context, listener: Listener): Promise<void> {
+async function fromDump(context: Context, listener: Listener): Promise<string[]> {
+  const { settings, inputs, stop, log, terminal, say } = context;
   const pipeline = await Pipeline.start(settings, log);
   tuneCompiler(settings.plan);
   stop.addEventListener("abort", () => pipeline.credits.close());
@@ -137,6 +139,8 @@ async function fromDump({ settings, inputs, stop, log, terminal, say }: Context,
   terminal.showProgress(() => progressLine(pipeline.tally, seconds()));
   await scoreDump(pipeline, inputs, listener).finally(() => pipeline.close());
   say(`${summary(pipeline.tally, seconds())}\n`);
+  const { unjoined } = pipeline.tally;
+  return unjoined > 0 ? [unjoinedNote(counted(unjoined, "rollout"))] : [];
 }
 
 async function fromRows(context: Context, listener: Listener, rollouts: () => number): Promise<string[]> {

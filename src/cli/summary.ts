@@ -1,4 +1,5 @@
 // A run's tally, in words for people.
+import { unjoinedNote } from "../core/references.js";
 import { sumOf } from "../core/sum.js";
 import { printable } from "../telemetry/log.js";
 import type { Monitor } from "../telemetry/monitor.js";
@@ -58,6 +59,7 @@ function notes(tally: Tally): string[] {
   if (tally.ungrouped > 0 && closings.total > 0) {
     lines.push(`${plural(tally.ungrouped, "rollout")} had neither group nor prompt; each is a group of its own.`);
   }
+  if (tally.unjoined > 0) lines.push(unjoinedNote(plural(tally.unjoined, "rollout")));
   if (tally.late > 0) lines.push(`${plural(tally.late, "rollout")} came late, after the group had timed out.`);
   if (tally.droppedFlat > 0) lines.push(`${plural(tally.droppedFlat, "rollout")} dropped from flat groups.`);
   for (const [task, { terms }] of tally.tasks) {

@@ -99,6 +99,8 @@ export interface Placement {
   aliases: string[];
   /** Rollouts with neither group nor prompt. */
   ungrouped: number;
+  /** Rollouts that the references file does not have. */
+  unjoined: number;
   stepFile?: StepFile | undefined;
   /** That of its last record. */
   step: number | undefined;

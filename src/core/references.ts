@@ -47,6 +47,11 @@ export function entryReader(map: FieldMap): (record: Json, line: number) => Entr
   };
 }
 
+/** `some` is a count with its noun, such as "3 rollouts". */
+export function unjoinedNote(some: string): string {
+  return `Not found in the references file: ${some}. Each keeps its own reference.`;
+}
+
 export class ReferenceJoiner {
   readonly #references: References;
   readonly #map: FieldMap;
@@ -61,7 +66,10 @@ export class ReferenceJoiner {
     this.#finder = new FieldFinder(map, ["id", "group"]);
   }
 
-  /** The file's reference replaces the record's. Its other fields only fill in what the record lacks. */
+  /**
+   * The file's reference replaces the record's. Its other fields only fill in what the record lacks. A record that is
+   * not in the file comes back as it is.
+   */
   join(record: JsonObject): JsonObject {
     if (record.type === "group_end") return record;
     const found = this.#finder.find(record);

@@ -1,7 +1,9 @@
 // A model server as an input: prompts go to it, and its completions come back as rollouts.
+
 import { setMaxListeners } from "node:events";
 import type { Batch, Refused } from "../core/batch.js";
 import { messageOf } from "../core/errors.js";
+import { unjoinedNote } from "../core/references.js";
 import { groupKey } from "../core/row.js";
 import { Slots } from "../core/slots.js";
 import type { Endpoint } from "../endpoint/endpoint.js";
@@ -72,9 +74,11 @@ export class GeneratorInput implements BatchInput {
   notes(): string[] {
     const { requests, retried } = this.#sampler;
     const { rollouts, first } = this.#aborted;
+    const { unjoined } = this.#options.reader;
     const aliases = this.#options.reader.aliasesUsed().map((alias) => alias.replace("=", " from "));
     return [
       ...(aliases.length > 0 ? [`Read ${aliases.join(", ")}.`] : []),
+      ...(unjoined > 0 ? [unjoinedNote(`${unjoined} of the prompts`)] : []),
       `Requests to the generator: ${requests}, of which ${retried} failed and were tried again.`,
       ...(rollouts > 0 ? [`Rollouts aborted and unscored: ${rollouts}, first with: ${first}`] : []),
     ];

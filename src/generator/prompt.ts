@@ -29,6 +29,8 @@ export const SAMPLED_MAP: Plan["map"] = {
 export const MAX_GROUP_SIZE = 2 ** 16;
 
 export class PromptReader {
+  /** Prompts that the references file does not have. */
+  unjoined = 0;
   readonly #finder: FieldFinder;
   readonly #standard = new FieldFinder(SAMPLED_MAP);
   readonly #groupSize: number;
@@ -47,7 +49,9 @@ export class PromptReader {
   read(record: Json, position: number): Prompt {
     if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
     if (record.type === "group_end") throw new RecordError("a group_end marker is not a prompt");
-    const fields = this.#withStandardNames(this.#joiner?.join(record) ?? record);
+    const joined = this.#joiner?.join(record);
+    if (joined === record) this.unjoined++;
+    const fields = this.#withStandardNames(joined ?? record);
     fields.prompt ??= withoutLastAnswer(record.messages);
     // Not a hash of the prompt, as it is for rollouts: each line is a sampling of its own.
     fields.group ??= fields.id ?? position;

@@ -1,5 +1,6 @@
 import { ConfigError, messageOf } from "../core/errors.js";
-import { stringifyExactly } from "../core/json.js";
+import { adviseMap } from "../core/fields.js";
+import { type JsonObject, stringifyExactly } from "../core/json.js";
 import { entryReader, type References } from "../core/references.js";
 import { sharedTable } from "../core/shared-table.js";
 import { BlockTooLarge } from "./cutting.js";
@@ -11,12 +12,16 @@ export async function readReferences(file: string, options: Required<Omit<PlainO
   const entryOf = entryReader(options.map);
   const entries: { keys: string[]; text: string }[] = [];
   let bytes = 0;
+  let givesContent = false;
+  let first: JsonObject | undefined;
   try {
     for await (const records of plainRecords(resolveInputs([file]), options)) {
       for (const { value, fault, line, file: name } of records) {
         try {
           if (fault !== undefined) throw new Error(fault);
           const entry = entryOf(value, line);
+          first ??= value as JsonObject;
+          givesContent ||= (entry.standard.reference ?? entry.standard.prompt) !== undefined;
           const text = stringifyExactly(entry);
           bytes += Buffer.byteLength(text);
           entries.push({ keys: [...new Set([entry.group, entry.id])].filter((key) => key !== undefined), text });
@@ -26,7 +31,8 @@ export async function readReferences(file: string, options: Required<Omit<PlainO
       }
       if (bytes > options.maxBlockBytes) throw new BlockTooLarge(file, bytes, options.maxBlockBytes);
     }
-    if (entries.length === 0) throw new Error(`${file} has no records`);
+    if (first === undefined) throw new Error(`${file} has no records`);
+    if (!givesContent) throw new Error(`${file} gives no reference and no prompt: ${adviseMap("reference", first)}`);
   } catch (error) {
     throw new ConfigError(`references: ${messageOf(error)}`);
   }

@@ -16,6 +16,7 @@ export class Tally {
   droppedFlat = 0;
   late = 0;
   ungrouped = 0;
+  unjoined = 0;
   step: number | undefined;
   /** One for each stream of the run. */
   readonly open = new Set<OpenGroups>();
@@ -52,6 +53,7 @@ export class Tally {
       this.addRejected(event.placement.rejections.length);
       this.step = event.placement.step ?? this.step;
       this.ungrouped += event.placement.ungrouped;
+      this.unjoined += event.placement.unjoined;
       for (const alias of event.placement.aliases) this.aliases.add(alias);
     }
   }

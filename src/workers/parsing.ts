@@ -37,6 +37,8 @@ export class Rules {
   readonly kept: Kept;
   /** For each rubric, whether any of its terms runs in another process. It is known once they are bound. */
   hosted: boolean[] = [];
+  /** The last record that the references file did not have. */
+  unjoined: Json | undefined;
   readonly #joiner: ReferenceJoiner | undefined;
   readonly #inputPath: string[] | undefined;
 
@@ -53,7 +55,10 @@ export class Rules {
   completed(record: Json): Json {
     if (!isObject(record)) return record;
     const shaped = reshaped(record, this.plan.map);
-    return this.#joiner === undefined ? shaped : this.#joiner.join(shaped);
+    if (this.#joiner === undefined) return shaped;
+    const joined = this.#joiner.join(shaped);
+    if (joined === shaped) this.unjoined = shaped;
+    return joined;
   }
 
   estimatorInput(rollout: Rollout): number {
@@ -142,6 +147,7 @@ export class Parsing {
     placing.span(reading.kind === "member" ? key : `${key}\n${position}`, reading.rollouts.length, reading.size);
     for (const _ of reading.rollouts) placing.seat(line, route);
     if (reading.kind === "ungrouped") placing.ungrouped++;
+    if (reading.rollouts[0]?.fields === rules.unjoined) placing.unjoined += reading.rollouts.length;
   }
 
   reject(error: unknown, line: number, text: string): void {

@@ -12,6 +12,7 @@ export class Placing {
   /** The name of the run, unless it is the default one. */
   run: string | undefined;
   ungrouped = 0;
+  unjoined = 0;
   readonly #spans: Placement["spans"] = { keys: [], counts: [], sizes: [] };
   readonly #routeByTask = new Map<string | undefined, number>();
   readonly #routeOf: number[] = [];
@@ -61,9 +62,22 @@ export class Placing {
   }
 
   placement(aliases: string[], arrivedAt: number): Placement {
-    const { routes, rejections, ungrouped, records } = this;
+    const { routes, rejections, ungrouped, unjoined, records } = this;
     const [routeOf, lineOf] = [new Int32Array(this.#routeOf), new Int32Array(this.#lineOf)];
     const [count, spans, step] = [lineOf.length, this.#spans, this.#last?.step];
-    return { count, spans, records, routes, routeOf, lineOf, rejections, aliases, ungrouped, step, arrivedAt };
+    return {
+      count,
+      spans,
+      records,
+      routes,
+      routeOf,
+      lineOf,
+      rejections,
+      aliases,
+      ungrouped,
+      unjoined,
+      step,
+      arrivedAt,
+    };
   }
 }

@@ -57,3 +57,7 @@ test("a record without a key is refused, since order joins nothing", async () =>
     "line 2: it has neither a group nor an id",
   );
 });
+
+test("a file that gives neither references nor prompts is refused, with its columns", async () => {
+  await expect(joining([{ group: "a", solution: 1 }])).rejects.toThrow(/no reference and no prompt.*group, solution/);
+});

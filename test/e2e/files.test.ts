@@ -44,9 +44,11 @@ test("a reference from another file reaches a Python reward", async () => {
       "def compute_score(data_source, solution_str, ground_truth, extra_info):\n    return solution_str == ground_truth\n",
   });
   const rollouts = ["a", "b", "c"].map((group) => ({ group, completion: "007" }));
+  const own = { group: "d", responses: ["1", "2"], reference: "2" };
   const args = ["--references", path("gold.csv"), "--reward", `${path("same.py")}:compute_score`, "--workers", "1"];
-  const { status, rows, err } = await run(["score", ...args], rollouts);
-  expect([status, rows.map(({ reward }) => reward)]).toEqual([3, [1, 0]]);
+  const { status, rows, err } = await run(["score", ...args], [...rollouts, own]);
+  expect([status, rows.map(({ reward }) => reward)]).toEqual([3, [0, 1, 1, 0]]);
+  expect(err).toContain("Not found in the references file: 2 rollouts.");
   expect(err).toMatch(/line 3: .*gold.csv has no group "c"/);
 });
 

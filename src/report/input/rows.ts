@@ -25,6 +25,8 @@ export interface ScoredRow extends GroupName {
 export class RowReader {
   /** Why the kept fields or the reference of some row could not be read, which costs only its texts. */
   contentFault: string | undefined;
+  /** Rows that have a reference of their own, and that the references file does not have. */
+  unjoined = 0;
   readonly #finder: FieldFinder;
   readonly #joiner: ReferenceJoiner | undefined;
   readonly #completionName: string;
@@ -49,7 +51,9 @@ export class RowReader {
     const { id, group, task, step, run, reward, advantage, correct, group_size: size = 1, late = false } = parsed.data;
     const scores = parsed.data.scores as Record<string, Score>;
     for (const term in scores) if (scores[term] === null) delete scores[term];
-    const row = this.#unlessFaulty(() => this.#joiner?.join(record as JsonObject)) ?? (record as JsonObject);
+    const joined = this.#unlessFaulty(() => this.#joiner?.join(record as JsonObject));
+    if (joined === record) this.unjoined++;
+    const row = joined ?? (record as JsonObject);
     const content = this.#unlessFaulty(() => this.#contentOf(row, id)) ?? {};
     const old = this.#oldReward?.(row);
     // Metadata is kept whole, so it may hold the old rewards of all the group.

@@ -1,6 +1,7 @@
 // A run that was scored before.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { stringifyJson } from "../../core/json.js";
+import { unjoinedNote } from "../../core/references.js";
 import type { PlainRecord } from "../../io/plain-records.js";
 import { counted } from "../words.js";
 import type { Listener } from "./dump.js";
@@ -33,6 +34,7 @@ export async function readScored(
       `Rows are missing from ${counted(partial, "group")}, or lie far apart. Each is judged by the rows at hand.`,
     );
   }
+  if (reader.unjoined > 0) notes.push(unjoinedNote(counted(reader.unjoined, "rollout")));
   if (reader.contentFault !== undefined) notes.push(`Some rows are shown without their texts: ${reader.contentFault}`);
   return notes;
 }
