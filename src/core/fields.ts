@@ -1,6 +1,6 @@
 // Finds a rollout's fields under the names that trainers give them.
 import { RecordError } from "./errors.js";
-import { type Json, type JsonObject, valueAt } from "./json.js";
+import { isAbsent, type Json, type JsonObject, valueAt } from "./json.js";
 
 /** Each field's names, in order of preference. */
 const NAMES = {
@@ -88,7 +88,7 @@ export class FieldFinder {
     }
   }
 
-  /** A null counts as absent. The result is reused by the next call. */
+  /** A null or a NaN counts as absent. The result is reused by the next call. */
   find(record: JsonObject): FoundFields {
     for (const { found } of this.#candidates) found.value = found.alias = found.rival = undefined;
     if (!hasKeys(record, this.#keys)) {
@@ -97,7 +97,7 @@ export class FieldFinder {
     }
     for (const { key, alias, found } of this.#candidates) {
       const value = alias.below.length === 0 ? record[key] : valueAt(record[key], alias.below);
-      if (value !== undefined && value !== null) offer(found, alias, value);
+      if (!isAbsent(value)) offer(found, alias, value as Json);
     }
     for (const { found } of this.#candidates) {
       const { alias, rival } = found;

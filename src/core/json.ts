@@ -12,6 +12,11 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** NaN is how pandas says that there is nothing. */
+export function isAbsent(value: unknown): boolean {
+  return value === undefined || value === null || Number.isNaN(value);
+}
+
 export function parseJson(text: string): Json {
   try {
     const value: Json = JSON.parse(text);

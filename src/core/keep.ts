@@ -1,6 +1,6 @@
 import { seatOf } from "./facts.js";
 import type { FieldMap, FoundFields } from "./fields.js";
-import { isObject, type Json, type JsonObject, stringifyJson } from "./json.js";
+import { isAbsent, isObject, type Json, type JsonObject, stringifyJson } from "./json.js";
 import { fieldAt } from "./read-record.js";
 import type { Rollout } from "./records.js";
 
@@ -25,7 +25,7 @@ export function keptFields(keep: readonly string[] | "all", map: FieldMap): Kept
     for (const [name, value] of entries) {
       if (value === undefined) continue;
       const own = NAMING_FIELDS.find((field) => field === name);
-      if (own !== undefined && (value === null || String(rollout[own]) === String(value))) continue;
+      if (own !== undefined && (isAbsent(value) || String(rollout[own]) === String(value))) continue;
       let label = name;
       if (own !== undefined || RESULT_FIELDS.has(name) || (name === "run" && run !== undefined)) {
         do label = `input_${label}`;

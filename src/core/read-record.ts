@@ -2,7 +2,7 @@
 import { clip, RecordError } from "./errors.js";
 import { adviseMap, type FieldFinder, type Found, type FoundFields } from "./fields.js";
 import { hashValue } from "./hash.js";
-import { isObject, type Json, type JsonObject, kindOf, stringifyJson, valueAt } from "./json.js";
+import { isAbsent, isObject, type Json, type JsonObject, kindOf, stringifyJson, valueAt } from "./json.js";
 import { isAssistant, isMessage } from "./messages.js";
 import type { Message, Rollout } from "./records.js";
 
@@ -33,7 +33,7 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
 
   if (record.type === "group_end") {
     // A marker may use the standard names even where rollouts' fields are mapped.
-    const own = (field: string): string | undefined => nameIn({ value: record[field] ?? undefined, name: field });
+    const own = (field: string): string | undefined => nameIn({ value: record[field], name: field });
     group ??= own("group");
     if (group === undefined) throw new RecordError(`a group_end marker needs "group"`);
     const where = { group, task: task ?? own("task"), step: step ?? count(record.step, "step", 0) };
@@ -91,8 +91,8 @@ function readTurns(found: FoundFields, record: JsonObject): Turns {
   const { value, name: source } = found.completion;
   if (value === undefined) {
     if (finishReason(found.finish_reason.value) === "abort") return { prompt, completions: [""], whole: false };
-    const empty = ["completion", "response", "output"].find((key) => record[key] === null);
-    if (empty !== undefined) throw new RecordError(`no completion: "${empty}" is null`);
+    const empty = ["completion", "response", "output"].find((key) => key in record && isAbsent(record[key]));
+    if (empty !== undefined) throw new RecordError(`no completion: "${empty}" is ${record[empty] ?? null}`);
     throw new RecordError(`no completion: ${adviseMap("completion", record)}`);
   }
   if (Array.isArray(value) && (source === "completions" || source === "responses" || typeof value[0] === "string")) {
@@ -123,12 +123,13 @@ function textOrMessages(value: Json, found: Found): string | Message[] {
 
 export function nameIn({ value, name: source }: Pick<Found, "value" | "name">): string | undefined {
   if (value === undefined || typeof value === "string") return value;
+  if (isAbsent(value)) return undefined;
   if (typeof value === "bigint" || (typeof value === "number" && Number.isFinite(value))) return String(value);
   throw mistyped(source, "text or an integer", value);
 }
 
 function count(value: Json | undefined, field: string, least: number): number | undefined {
-  if (value === undefined || value === null) return undefined;
+  if (value === undefined || isAbsent(value)) return undefined;
   const number = typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value;
   if (typeof number === "number" && Number.isSafeInteger(number) && number >= least) return number;
   throw mistyped(field, `a whole number, at least ${least}`, value);

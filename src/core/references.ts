@@ -1,7 +1,16 @@
 // Joins the records of a references file to rollouts, by group or by id and never by order.
 import { RecordError } from "./errors.js";
 import { FieldFinder, type FieldMap, type FieldName, fieldsByKey } from "./fields.js";
-import { isObject, type Json, type JsonObject, kindOf, parseJson, stringifyExactly, valueAt } from "./json.js";
+import {
+  isAbsent,
+  isObject,
+  type Json,
+  type JsonObject,
+  kindOf,
+  parseJson,
+  stringifyExactly,
+  valueAt,
+} from "./json.js";
 import { nameIn } from "./read-record.js";
 import { type SharedTable, textsAt } from "./shared-table.js";
 
@@ -29,13 +38,15 @@ export function entryReader(map: FieldMap): (record: Json, line: number) => Entr
   const known = fieldsByKey(map);
   return (record, line) => {
     if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
-    const usable = Object.entries(map).filter(([, path]) => (record[path] ?? valueAt(record, path.split("."))) != null);
+    const usable = Object.entries(map).filter(
+      ([, path]) => !isAbsent(record[path] ?? valueAt(record, path.split("."))),
+    );
     const finder = finders.get(String(usable)) ?? new FieldFinder(Object.fromEntries(usable));
     finders.set(String(usable), finder);
     const found = finder.find(record);
     const group = nameIn(found.group);
     // A batch's requests may each have an id of their own, beside the group that they share.
-    const request = found.group.name === "custom_id" ? undefined : (record.custom_id ?? undefined);
+    const request = found.group.name === "custom_id" || isAbsent(record.custom_id) ? undefined : record.custom_id;
     const id = nameIn(request === undefined ? found.id : { value: request, name: "custom_id" });
     if (group === undefined && id === undefined) {
       throw new RecordError("it has neither a group nor an id, and references are never joined by their order");

@@ -119,3 +119,11 @@ test("a row keeps its own share of a whole group, and reads back as one rollout"
   const turns = ["a", "b"].map((content) => ({ role: "assistant", content }));
   expect(read(kept({ completions: ["a", turns] }, "all")).rollouts).toMatchObject([{ completion: turns }]);
 });
+
+test("NaN is absent", () => {
+  const gaps = ["id", "group", "task", "step", "prompt", "group_size", "completion_tokens", "reference"];
+  const record = { ...Object.fromEntries(gaps.map((name) => [name, Number.NaN])), completion: "x", gts: 1 };
+  expect(one(record)).toMatchObject({ id: "7", group: "7", task: undefined, step: undefined, reference: 1 });
+  expect(read({ ...record, type: "group_end", group: "g", size: Number.NaN }).kind).toBe("marker");
+  expect(() => one({ completion: Number.NaN })).toThrow('"completion" is NaN');
+});

@@ -1,12 +1,12 @@
 // What the records that `rollscore score` writes look like.
 import * as z from "zod";
 import { rowOf } from "../../core/columns.js";
-import { isObject, type Json, valueAt } from "../../core/json.js";
+import { isAbsent, isObject, type Json, valueAt } from "../../core/json.js";
 import { FAILURE_CODES } from "../../core/records.js";
 
-/** Tables write null for a field that a row lacks. */
+/** Tables write null, and pandas NaN, for a field that a row lacks. */
 function optional<Schema extends z.ZodType>(schema: Schema) {
-  return schema.nullish().transform((value) => value ?? undefined);
+  return z.preprocess((value) => (isAbsent(value) ? undefined : value), schema.optional()).optional();
 }
 
 const name = z.union([z.string(), z.number(), z.bigint()]).transform(String);
@@ -39,7 +39,7 @@ export const rowSchema = z.object({
   // pandas turns null into NaN, or into an empty cell.
   reward: z.union([number.nullable(), z.nan().transform(() => null)]).default(null),
   advantage: optional(number),
-  correct: z.boolean().nullable().default(null),
+  correct: z.union([z.boolean().nullable(), z.nan().transform(() => null)]).default(null),
   group_size: optional(z.int().min(1)),
   late: optional(z.boolean()),
   scores: z.record(z.string(), scoreSchema.nullable()),
