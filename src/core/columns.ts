@@ -1,6 +1,6 @@
 // The columns of a table: what their names stand for, and those that rollscore writes itself.
 import { RecordError } from "./errors.js";
-import { type FieldMap, type FieldName, fieldsByKey } from "./fields.js";
+import { type FieldMap, type FieldName, fieldsByKey, folded } from "./fields.js";
 import { isObject, type Json, type JsonObject, jsonOrText, setKey, stringifyJson } from "./json.js";
 import type { Row } from "./records.js";
 
@@ -98,8 +98,4 @@ export function columnKeys(header: readonly string[], map: FieldMap): (string | 
 export function fieldOfHeader(map: FieldMap): (header: string) => FieldName | undefined {
   const fields = new Map([...fieldsByKey(map)].map(([key, field]) => [folded(key), field]));
   return (header) => fields.get(folded(header));
-}
-
-function folded(name: string): string {
-  return name.toLowerCase().replace(/[\s_-]/g, "");
 }

@@ -29,6 +29,7 @@ const VAGUE_NAMES: Partial<Record<FieldName, string[]>> = {
   reference: ["label", "answer"],
 };
 const VAGUE = 100;
+const MAX_REMEMBERED_KEYS = 1000;
 
 interface Alias {
   field: FieldName;
@@ -70,10 +71,22 @@ export class FieldFinder {
   /** What the last record's keys can stand for, since the next one is likely to have the same. */
   #keys: string[] = [];
   #candidates: Candidate[] = [];
+  readonly #spellings: Map<string, string>;
+  /** What each key that has been met is a spelling of, which is mostly itself. */
+  readonly #meanings = new Map<string, string>();
+  /** The last record that `respelt` saw, its keys, and what they become if any changes. */
+  #given: JsonObject | undefined;
+  #givenKeys: string[] = [];
+  #meantKeys: string[] | undefined;
 
   /** Those of `required` that are mapped must be found. */
   constructor(map: FieldMap, required: readonly FieldName[] = IDENTIFYING) {
     const mapped = Object.values(map);
+    const known = [...fieldsByKey(map).keys()];
+    this.#spellings = new Map([
+      ...known.map((key) => [folded(key), key] as const),
+      ...known.map((key) => [key, key] as const),
+    ]);
     this.#required = required.flatMap((field) => (map[field] === undefined ? [] : [[field, map[field]]]));
     for (const field of FIELD_NAMES) {
       const path = map[field];
@@ -88,11 +101,27 @@ export class FieldFinder {
     }
   }
 
+  /** The record with `Ground Truth` as `ground_truth`, and so on: the very same one, unless that took a change. */
+  respelt(record: JsonObject): JsonObject {
+    if (!hasKeys(record, this.#givenKeys)) {
+      const keys = Object.keys(record);
+      this.#meantKeys = this.#meantBy(keys);
+      this.#givenKeys = keys;
+    }
+    this.#given = record;
+    const meant = this.#meantKeys;
+    return meant === undefined
+      ? record
+      : Object.fromEntries(Object.values(record).map((value, at) => [meant[at], value]));
+  }
+
   /** A null or a NaN counts as absent. The result is reused by the next call. */
   find(record: JsonObject): FoundFields {
     for (const { found } of this.#candidates) found.value = found.alias = found.rival = undefined;
-    if (!hasKeys(record, this.#keys)) {
-      this.#keys = Object.keys(record);
+    // A record that has just been through `respelt` need not have its keys compared again.
+    const isGiven = record === this.#given;
+    if (isGiven ? this.#keys !== this.#givenKeys : !hasKeys(record, this.#keys)) {
+      this.#keys = isGiven ? this.#givenKeys : Object.keys(record);
       this.#candidates = this.#keys.flatMap((key) => this.#byKey.get(key) ?? []);
     }
     for (const { key, alias, found } of this.#candidates) {
@@ -122,6 +151,24 @@ export class FieldFinder {
       .map(({ field, name }) => `${field}=${name}`);
   }
 
+  #meantBy(keys: string[]): string[] | undefined {
+    if (keys.every((key) => this.#meaningOf(key) === key)) return undefined;
+    const exact = new Set(keys);
+    const meant = keys.map((key) => (exact.has(this.#meaningOf(key)) ? key : this.#meaningOf(key)));
+    const twice = meant.find((key, at) => key !== keys[at] && meant.indexOf(key) !== at);
+    if (twice !== undefined) throw new RecordError(`two fields could be "${twice}"; rename one`);
+    return meant.some((key, at) => key !== keys[at]) ? meant : undefined;
+  }
+
+  #meaningOf(key: string): string {
+    let meaning = this.#meanings.get(key);
+    if (meaning !== undefined) return meaning;
+    // A key such as `_id` is a database's own.
+    meaning = key.startsWith("_") ? key : (this.#spellings.get(key) ?? this.#spellings.get(folded(key)) ?? key);
+    if (this.#meanings.size < MAX_REMEMBERED_KEYS && key.length < 100) this.#meanings.set(key, meaning);
+    return meaning;
+  }
+
   #add(field: FieldName, name: string, rank: number): void {
     const [head = name, ...below] = name.split(".");
     const list = (key: string, path: string[]): void => {
@@ -144,6 +191,11 @@ export function fieldsByKey(map: FieldMap): Map<string, FieldName> {
     ...FIELD_NAMES.flatMap((field) => (map[field] === undefined ? [] : [{ field, path: map[field] }])),
   ];
   return new Map(paths.flatMap(({ field, path }) => [path, path.split(".")[0] as string].map((key) => [key, field])));
+}
+
+/** A name without what its spellings differ in. */
+export function folded(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]/g, "");
 }
 
 function hasKeys(record: JsonObject, keys: readonly string[]): boolean {

@@ -36,8 +36,10 @@ const JOINED = ["reference", "prompt", "task", "metadata", "group_size"] as cons
 export function entryReader(map: FieldMap): (record: Json, line: number) => Entry {
   const finders = new Map<string, FieldFinder>();
   const known = fieldsByKey(map);
-  return (record, line) => {
-    if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
+  const speller = new FieldFinder(map);
+  return (given, line) => {
+    if (!isObject(given)) throw new RecordError(`expected a JSON object, found ${kindOf(given)}`);
+    const record = speller.respelt(given);
     const usable = Object.entries(map).filter(
       ([, path]) => !isAbsent(record[path] ?? valueAt(record, path.split("."))),
     );

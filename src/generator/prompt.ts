@@ -46,8 +46,9 @@ export class PromptReader {
     return this.#finder.aliasesUsed();
   }
 
-  read(record: Json, position: number): Prompt {
-    if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
+  read(given: Json, position: number): Prompt {
+    if (!isObject(given)) throw new RecordError(`expected a JSON object, found ${kindOf(given)}`);
+    const record = this.#finder.respelt(given);
     if (record.type === "group_end") throw new RecordError("a group_end marker is not a prompt");
     const joined = this.#joiner?.join(record);
     if (joined === record) this.unjoined++;

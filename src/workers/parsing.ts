@@ -54,7 +54,7 @@ export class Rules {
   /** A record in a rollout's shape and with its references: the very same one, unless that took a change. */
   completed(record: Json): Json {
     if (!isObject(record)) return record;
-    const shaped = reshaped(record, this.plan.map);
+    const shaped = reshaped(this.finder.respelt(record), this.plan.map);
     if (this.#joiner === undefined) return shaped;
     const joined = this.#joiner.join(shaped);
     if (joined === shaped) this.unjoined = shaped;

@@ -127,3 +127,16 @@ test("NaN is absent", () => {
   expect(read({ ...record, type: "group_end", group: "g", size: Number.NaN }).kind).toBe("marker");
   expect(() => one({ completion: Number.NaN })).toThrow('"completion" is NaN');
 });
+
+test("keys are spelt as freely as a table's headers", () => {
+  const finder = new FieldFinder({});
+  const readAny = (record) => readRecord(finder.respelt(record), 7, finder).rollouts[0];
+  const plain = { _id: {}, group: "b", Group: "other", completion: "y" };
+  for (const group of ["a", "b"]) {
+    const record = { Id: 1, Group: group, Completion: "x", GroundTruth: 2, Note: 3 };
+    expect(readAny(record)).toMatchObject({ id: "1", group, completion: "x", reference: 2, fields: { Note: 3 } });
+    expect(finder.respelt(plain)).toBe(plain);
+    expect(readAny(plain)).toMatchObject({ id: "7", group: "b", completion: "y" });
+  }
+  expect(() => readAny({ Group: 1, GROUP: 2, completion: "x" })).toThrow('two fields could be "group"');
+});

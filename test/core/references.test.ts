@@ -14,7 +14,7 @@ async function joining(entries, map = {}) {
 }
 
 test("the file's reference wins, and its other fields fill gaps", async () => {
-  const join = await joining([{ prompt_id: 7, question: "p", answer: "new", data_source: "t", kwargs: [1], kl: 1 }]);
+  const join = await joining([{ PromptId: 7, question: "p", Answer: "new", data_source: "t", kwargs: [1], kl: 1 }]);
   const rollout = join({ group: "7", ground_truth: "old", kl: 2 });
   expect(rollout).toMatchObject({ reference: "new", prompt: "p", task: "t", fields: { kwargs: [1], kl: 2 } });
   expect(join({ group: "7", input: "own" }).prompt).toBe("own");
