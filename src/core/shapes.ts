@@ -25,6 +25,8 @@ function fromVerl(record: JsonObject): JsonObject {
 function fromVerifiers(record: JsonObject): JsonObject {
   const { completion, error, is_truncated } = record;
   const nothingCame = Array.isArray(completion) ? completion.length === 0 : !completion;
+  // In CSV, an empty list of messages cannot be told from text.
+  if (error && completion === "[]") return { finish_reason: "abort", ...record, completion: [] };
   if (error && nothingCame) return { finish_reason: "abort", ...record };
   return is_truncated === true ? { finish_reason: "length", ...record } : record;
 }

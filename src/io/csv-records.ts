@@ -13,13 +13,14 @@ type Typing = (cell: string) => Json;
 
 /** As programs write numbers. 007 and 1e5 are more likely to be names. */
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]\d+)?$/;
-const LOCAL_NUMBER = /^-?(?:\d+,\d+|\d{1,3}(?:\.\d{3})+(?:\.\d{3}|,\d+))$/;
+const LOCAL_NUMBER = /^-?(?:\d+,\d+|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?)$/;
 const THOUSANDS = /^-?[1-9]\d{0,2},\d{3}$/;
 /** How pandas saves a whole number, once its column has had a gap or a fraction. */
 const WHOLE_FLOAT = /^-?(?:0|[1-9]\d*)\.0$/;
 const BOOLEAN = /^(?:true|false)$/i;
 /** A list or an object that opens with a text or with more of either. `[1, 2]` as a reference is an interval. */
-const STRUCTURED = /^[[{][\s[{]*["']/;
+const STRUCTURED = /^[[{](?:[\s[{]|array\(|np\.str_\()*["']/;
+const NUMPY = /[:,[]\s*(?:array\(\[|np\.\w+\()/;
 const MESSAGES = /^\[\s*\{\s*(["'])(?:role|content)\1\s*:/;
 
 export function csvParser(layout: CsvLayout, map: FieldMap): (text: string) => JsonObject {
@@ -72,7 +73,7 @@ export function cellSplitter({ delimiter, padded }: Dialect): (text: string) => 
 function refuseLocalNumber(cell: string): void {
   if (!LOCAL_NUMBER.test(cell) || THOUSANDS.test(cell)) return;
   const plain = cell.replaceAll(".", "").replace(",", ".");
-  const advice = `write ${plain} if it is one number, or save the file with commas between cells`;
+  const advice = `write ${plain} if that is the number, or save the file with commas between cells`;
   throw new RecordError(`the reference ${cell} may have a decimal comma or points between thousands; ${advice}`);
 }
 
@@ -82,7 +83,7 @@ function typingOf(key: string, field: FieldName | undefined, map: FieldMap): Typ
     case "id":
     case "group":
     case "task":
-      return (cell) => (cell === "" ? null : cell.trim());
+      return (cell) => (cell === "" ? null : withoutPoint(cell.trim()));
     case "prompt":
       return (cell) => (cell === "" ? null : turns(cell));
     case "completion":
@@ -113,8 +114,19 @@ function listOfCompletions(key: string, cell: string): Json {
 
 function reference(cell: string): Json {
   if (cell === "") return null;
-  if (WHOLE_FLOAT.test(cell)) return cell.slice(0, -2);
-  return STRUCTURED.test(cell) ? (parseLiteral(cell) ?? cell) : cell;
+  return STRUCTURED.test(cell) ? literalOrText(cell) : withoutPoint(cell);
+}
+
+function withoutPoint(cell: string): string {
+  return WHOLE_FLOAT.test(cell) ? cell.slice(0, -2) : cell;
+}
+
+function literalOrText(cell: string): Json {
+  const value = parseLiteral(cell.trim());
+  if (value !== undefined || !STRUCTURED.test(cell) || !NUMPY.test(cell)) return value ?? cell;
+  throw new RecordError(
+    `a cell holds NumPy values that cannot be read back, or that "..." cuts short: ${clip(cell, 60)}`,
+  );
 }
 
 /** A boolean `label` is never taken for the reference. */
@@ -127,5 +139,5 @@ function anyValue(cell: string): Json {
   if (text === "") return null;
   if (NUMBER.test(text)) return parseJson(text);
   if (BOOLEAN.test(text)) return text.toLowerCase() === "true";
-  return /^[[{]/.test(text) ? (parseLiteral(text) ?? cell) : cell;
+  return /^[[{]/.test(text) ? literalOrText(cell) : cell;
 }

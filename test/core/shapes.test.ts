@@ -41,6 +41,8 @@ test("verifiers' truncated and failed rollouts say so", () => {
   expect(read({ ...result, is_truncated: true }).rollouts).toMatchObject([{ group: "0", finish_reason: "length" }]);
   const failed = { ...result, is_truncated: false, completion: [], error: { error: "ModelError" } };
   expect(read(failed).rollouts).toMatchObject([{ finish_reason: "abort" }]);
+  expect(read({ ...failed, completion: "[]" }).rollouts).toEqual(read(failed).rollouts);
+  expect(read({ ...failed, completion: "[]", error: null }).rollouts[0].finish_reason).toBeUndefined();
 });
 
 test("a question's own choices are no reply", () => {

@@ -34,7 +34,7 @@ test("references and names stay as they are written, and other columns get types
     `id,ground_truth,other,completion\n${cells.map((cell) => `${cell},${cell},${cell},\n`).join("")}`,
   );
   const written = ["007", "1e5", "1.50", "9007199254740993", "True", "[1, 2]"];
-  expect(rows.map(({ id }) => id)).toEqual([...written, "18.0", "1e-05"]);
+  expect(rows.map(({ id }) => id)).toEqual([...written, "18", "1e-05"]);
   expect(rows.map(({ ground_truth }) => ground_truth)).toEqual([...written, "18", "1e-05"]);
   expect(rows.map(({ other }) => other)).toEqual(["007", "1e5", 1.5, 9007199254740993n, true, [1, 2], 18, 1e-5]);
   expect(rows[0].completion).toBe("");
@@ -89,4 +89,22 @@ test("a bad row costs only itself, and its reason names the cause", async () => 
     "108 not valid CSV: a quoted cell never ends",
   ]);
   await expect(read("Prompt,PROMPT,completion\n1,2,3")).rejects.toThrow('two columns could be "prompt"');
+});
+
+test.each([
+  ["{'target': array(['Paris', 'array(1.)'],\n dtype=object)}", { target: ["Paris", "array(1.)"] }],
+  ["{'a': array([1., 2.5]), 'b': np.int64(3), 'c': (np.True_,)}", { a: [1, 2.5], b: 3, c: [true] }],
+  ["[array(['a'], dtype='<U1')\n array([], dtype=object)]", [["a"], []]],
+])("NumPy's %j is read", async (cell, reference) => {
+  expect(await read(`prompt,reference\np,"${cell}"`)).toEqual([{ prompt: "p", reference }]);
+});
+
+test("a reference that may be misread rejects its row", async () => {
+  const cells = ["{'a': array([1, ..., 9], shape=(2000,))}", "1.234", "0.125", "1.25"];
+  expect(await read(`prompt;reference\n${cells.map((cell) => `p;${cell}\n`).join("")}`)).toEqual([
+    expect.stringContaining("NumPy"),
+    expect.stringContaining("write 1234"),
+    { prompt: "p", reference: "0.125" },
+    { prompt: "p", reference: "1.25" },
+  ]);
 });
