@@ -157,6 +157,14 @@ describe("gaming", () => {
     expect(finding(report, "length").headline).toContain("Longer");
   });
 
+  test("a tie in length is settled whatever the order", () => {
+    const members = [1, 0, 1, 1].map((reward, at) => ({ reward, completion_tokens: at < 2 ? 9 : 1 }));
+    for (const order of [members, members.toReversed()]) {
+      const { length } = reportOn(groupRows("g", order)).all.gaming;
+      expect([length.longest_wins.count, length.shortest_wins.count]).toEqual([0, 1]);
+    }
+  });
+
   test("reward that rises while accuracy does not is a problem", () => {
     const group = (step, at) => groupRows(`q${at}`, [weighed([1, 1], [0, step]), weighed([1, 1], [1, step])], { step });
     const report = reportOn(times(4, (step) => times(20, (at) => group(step, at))));

@@ -42,10 +42,12 @@ export class LengthTally {
 
     const [shortest, longest] = extremes(lengths);
     if (shortest === longest) return;
-    const best = rewards[extremes(rewards)[1]];
+    const [, best] = extremes(rewards);
     this.#contests++;
-    if (rewards[longest] === best) this.#longestWins.add(group, seats[longest]);
-    if (rewards[shortest] === best) this.#shortestWins.add(group, seats[shortest]);
+    // Where several share the length, all must have the top reward, so that their order does not matter.
+    const wins = (length: number): boolean => lengths.every((other, at) => other !== length || rewards[at] === best);
+    if (wins(longest)) this.#longestWins.add(group, seats[lengths.indexOf(longest)]);
+    if (wins(shortest)) this.#shortestWins.add(group, seats[lengths.indexOf(shortest)]);
   }
 
   result(cite: Cite, citeBin: Cite): Length {
@@ -66,12 +68,6 @@ export class LengthTally {
   }
 }
 
-/** Where the least value is, and the greatest. */
 function extremes(values: number[]): [least: number, most: number] {
-  let [least, most] = [0, 0];
-  values.forEach((value, at) => {
-    if (value < (values[least] as number)) least = at;
-    if (value > (values[most] as number)) most = at;
-  });
-  return [least, most];
+  return [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
 }
