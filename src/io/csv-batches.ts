@@ -10,12 +10,16 @@ import { type Scanner, scannedBatches } from "./scanning.js";
 
 export interface Header extends Dialect {
   names: string[];
-  /** Whether it names a prompt, a completion or a reference, which a title does not. */
+  /** Whether it names a prompt, a completion or a reference, which a title seldom does. */
   certain: boolean;
+  /** How many different fields it names. */
+  fields: number;
+  /** Whether it names so many that no later line need be looked at. */
+  conclusive: boolean;
 }
 
 const DELIMITERS = [",", ";", "\t", "|"];
-const CONTENT: (FieldName | undefined)[] = ["prompt", "completion", "reference"];
+const CONTENT: FieldName[] = ["prompt", "completion", "reference"];
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_ .:/-]{0,60}$|^$/u;
 const [TAB, RETURN, SPACE, QUOTE] = [9, 13, 32, 34];
 
@@ -26,8 +30,11 @@ export function headerIn(line: string, map: FieldMap): Header | undefined {
     try {
       const dialect = { delimiter, padded: line.replace(/"[^"]*"/g, "_").includes(`${delimiter} `) };
       const names = cellSplitter(dialect)(line);
-      const certain = names.length > 1 && names.some((name) => CONTENT.includes(fieldOf(name)));
-      return [{ ...dialect, names, certain }];
+      const named = new Set(names.flatMap((name) => fieldOf(name) ?? []));
+      const certain = names.length > 1 && CONTENT.some((field) => named.has(field));
+      // A title of keys and values names a field in half of its cells at most.
+      const conclusive = certain && named.size > 1 && (named.has("completion") || 2 * named.size > names.length);
+      return [{ ...dialect, names, certain, fields: named.size, conclusive }];
     } catch {
       return [];
     }

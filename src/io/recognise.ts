@@ -98,16 +98,20 @@ export async function textFormatIn(reader: Lookahead, map: FieldMap): Promise<Te
   const newline = /^[^\n\r]*\r[^\n]/.test(reader.head.toString("latin1")) ? RETURN : NEWLINE;
   const { headerIn } = await import("./csv-batches.js");
   let found: { header: Header; firstLine: number; at: number } | undefined;
-  for (let at = 0, line = 1, titles = 0; titles <= MAX_TITLE_LINES && !found?.header.certain; line++) {
+  for (let at = 0, line = 1, titles = 0; titles <= MAX_TITLE_LINES && !found?.header.conclusive; line++) {
     while (!reader.head.includes(newline, at) && (await more()));
     if (at >= reader.head.length) break;
     const end = reader.head.includes(newline, at) ? reader.head.indexOf(newline, at) : reader.head.length;
     const text = reader.head.toString(undefined, at, end).replace(/\r$/, "");
+    const rival = found?.header.certain ? found.header : undefined;
+    // The lines of a quoted cell may hold anything.
+    if (rival !== undefined && (text.split('"').length % 2 === 0 || /^\s*\{/.test(text))) break;
     // A program may print something before its first rollout.
     if (/^\s*\{\s*"/.test(text)) return { format: "lines" };
     // The rest of a line of JSON that lost its start is no header, whatever words it has.
     const header = /[^\s,;]/.test(text) && !text.endsWith("}") ? headerIn(text, map) : undefined;
-    if (header !== undefined && (header.certain || found === undefined)) found = { header, firstLine: line, at };
+    const isBetter = header?.certain && header.fields > (rival?.fields ?? 0);
+    if (header !== undefined && (isBetter || found === undefined)) found = { header, firstLine: line, at };
     if (text.trim() !== "") titles++;
     at = end + 1;
   }

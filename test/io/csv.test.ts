@@ -108,3 +108,12 @@ test("a reference that may be misread rejects its row", async () => {
     { prompt: "p", reference: "1.25" },
   ]);
 });
+
+test("a title that names a field gives way to the header, and a quoted cell's line does not", async () => {
+  expect(await read("Model,Qwen\nPrompt,v2\n\ngroup,completion,reference\na,b,1")).toEqual([
+    { group: "a", completion: "b", reference: "1" },
+  ]);
+  expect(await read('prompt,note\n"Sort:\nid,question,answer\n",x')).toEqual([
+    { prompt: "Sort:\nid,question,answer\n", note: "x" },
+  ]);
+});
