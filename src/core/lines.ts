@@ -6,9 +6,16 @@ export const NEWLINE = 10;
 export const NOT_UTF8 = "not valid UTF-8";
 const SPACE = 32;
 
+/** Where a line really starts. Files that were joined have byte-order marks in their middle. */
+export function pastMark(bytes: Uint8Array, start: number): number {
+  let at = start;
+  while (bytes[at] === 0xef && bytes[at + 1] === 0xbb && bytes[at + 2] === 0xbf) at += 3;
+  return at;
+}
+
 /** Blank lines hold no record, so they do not count towards a rollout's position. */
 export function isBlank(bytes: Uint8Array, start: number, end: number): boolean {
-  for (let at = start; at < end; at++) {
+  for (let at = pastMark(bytes, start); at < end; at++) {
     const byte = bytes[at];
     if (byte !== SPACE && byte !== 9 && byte !== 13) return false;
   }

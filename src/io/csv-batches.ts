@@ -3,6 +3,7 @@ import type { Batch, Refused } from "../core/batch.js";
 import { columnKeys, fieldOfHeader } from "../core/columns.js";
 import type { FieldMap, FieldName } from "../core/fields.js";
 import type { Dialect } from "../core/layout.js";
+import { pastMark } from "../core/lines.js";
 import { cellSplitter } from "./csv-records.js";
 import type { Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
@@ -91,7 +92,8 @@ class RowScanner implements Scanner {
   }
 
   /** Leaves out empty rows and the header, which comes again where files were joined. */
-  trim(bytes: Buffer, start: number, stop: number): [number, number] | undefined {
+  trim(bytes: Buffer, from: number, stop: number): [number, number] | undefined {
+    const start = pastMark(bytes, from);
     const end = bytes[stop - 1] === RETURN && stop > start ? stop - 1 : stop;
     this.#header ??= Buffer.from(bytes.subarray(start, end));
     if (end - start === this.#header.length && this.#header.compare(bytes, start, end) === 0) return undefined;

@@ -1,10 +1,13 @@
 // Finds where the records end in JSON that does not keep each to a line: one list, or objects one after another.
 import type { Batch, Refused } from "../core/batch.js";
+import { pastMark } from "../core/lines.js";
 import type { Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
 import type { JsonText } from "./recognise.js";
 import { BACKSLASH, CLOSE_LIST, CLOSE_OBJECT, COMMA, isSpace, OPEN_LIST, OPEN_OBJECT, QUOTE } from "./records.js";
 import { type Scanner, scannedBatches } from "./scanning.js";
+
+const MARK_BYTES = [0xef, 0xbb, 0xbf];
 
 export function jsonBatches(reader: ByteReader, text: JsonText, cutting: Cutting): AsyncGenerator<Batch | Refused> {
   return scannedBatches(reader, new ValueScanner(text), { format: "json" }, 1, cutting);
@@ -31,7 +34,7 @@ class ValueScanner implements Scanner {
         continue;
       }
       const byte = bytes[at] as number;
-      if (this.#depth < top && byte !== OPEN_LIST && !isSpace(byte))
+      if (this.#depth < top && byte !== OPEN_LIST && !isSpace(byte) && !MARK_BYTES.includes(byte))
         throw new Error("more follows the end of the list");
       if (byte === QUOTE) this.#inString = true;
       else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
@@ -44,8 +47,8 @@ class ValueScanner implements Scanner {
   }
 
   trim(bytes: Buffer, from: number, end: number): [number, number] | undefined {
-    let start = from;
-    while (start < end && isSpace(bytes[start] as number)) start++;
+    let start = pastMark(bytes, from);
+    while (start < end && isSpace(bytes[start] as number)) start = pastMark(bytes, start + 1);
     return start < end ? [start, end] : undefined;
   }
 

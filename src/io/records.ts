@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { RecordError } from "../core/errors.js";
 import { MAX_NESTING } from "../core/json.js";
-import { NEWLINE } from "../core/lines.js";
+import { NEWLINE, pastMark } from "../core/lines.js";
 
 /** Pieces of JSON within `bytes`. */
 export interface JsonRecords {
@@ -28,12 +28,13 @@ export function oneRecord(bytes: Buffer): JsonRecords {
 export async function lineRecords(bytes: Buffer, firstLine: number, most: number): Promise<[JsonRecords, number]> {
   const records: Required<JsonRecords> = { format: "json", bytes, starts: [], ends: [], lines: [] };
   let line = firstLine;
-  for (let at = line === 1 ? markLength(bytes) : 0, pause = SLICE_BYTES; at < bytes.length; at++) {
+  for (let at = 0, pause = SLICE_BYTES; at < bytes.length; at++) {
     if (at > pause) {
       pause = at + SLICE_BYTES;
       await nextTurn();
     }
-    if (!isSpace(bytes[at] as number)) {
+    at = pastMark(bytes, at);
+    if (at < bytes.length && !isSpace(bytes[at] as number)) {
       const newline = bytes.indexOf(NEWLINE, at);
       records.lines.push(line);
       add(records, at, newline < 0 ? bytes.length : newline, most);

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { RecordError } from "../core/errors.js";
 import { parseJson } from "../core/json.js";
-import { asBuffer, decode, isBlank, lineTooLong, NEWLINE, NOT_UTF8 } from "../core/lines.js";
+import { asBuffer, decode, isBlank, lineTooLong, NEWLINE, NOT_UTF8, pastMark } from "../core/lines.js";
 import type { Parsing } from "./parsing.js";
 
 /** Reads a batch of JSON Lines. */
@@ -18,6 +18,7 @@ export function parseLines(parsing: Parsing): void {
     if (isBlank(bytes, start, end)) continue;
     position++;
     if (line < fromLine) continue;
+    start = pastMark(bytes, start);
     const text = wellEncoded ? decode(bytes, start, end) : bytes.toString(undefined, start, end);
     try {
       if (end - start > plan.maxLineBytes) throw new RecordError(lineTooLong(plan.maxLineBytes));

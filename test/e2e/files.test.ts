@@ -25,7 +25,7 @@ test("formats can be mixed, with standard input among them, and ids count on thr
       ["score", path("1.txt"), path("2.txt"), "-", ...GSM8K],
       Buffer.from(tableToIPC(tableFromJSON(ROLLOUTS.slice(200)))),
     ),
-    run(["score", ...GSM8K], LINES),
+    run(["score", ...GSM8K], LINES.replace("\n", "\n\ufeff\n\ufeff")),
   ]);
   expect([mixed.status, mixed.rows.length, mixed.out]).toEqual([0, 600, plain.out]);
 });

@@ -117,3 +117,11 @@ test("a title that names a field gives way to the header, and a quoted cell's li
     { prompt: "Sort:\nid,question,answer\n", note: "x" },
   ]);
 });
+
+test.each(["completion\nx\n", '{"completion":"x"}\n', '[{"completion":"x"}]\n', '{\n"completion":"x"}\n'])(
+  "files of %j may be joined with their byte-order marks",
+  async (text) => {
+    const joined = `\ufeff${text}\ufeff\n\ufeff${text}`;
+    expect(await values(piped(joined, 5))).toEqual([{ completion: "x" }, { completion: "x" }]);
+  },
+);
