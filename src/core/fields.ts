@@ -217,7 +217,16 @@ function offer(found: Found, alias: Alias, value: Json): void {
 
 /** Lists a record's fields and says how to point rollscore at the right one. */
 export function adviseMap(field: FieldName, record: JsonObject): string {
-  const names = Object.keys(record);
+  const names = Object.keys(record).map((name) => (isAbsent(record[name]) ? `${name} (empty)` : name));
   const listed = names.slice(0, 20).join(", ").slice(0, 400) + (names.length > 20 ? ", …" : "");
   return `the record has ${names.length > 0 ? listed : "no fields"}; name the field with --map ${field}=FIELD`;
+}
+
+const REFERENCE_NAMES = [...NAMES.reference, ...(VAGUE_NAMES.reference ?? [])];
+
+/** Why a record gave no reference. */
+export function noReference(record: JsonObject): string {
+  const values = REFERENCE_NAMES.flatMap((name) => [record[name], valueAt(record, name.split("."))]);
+  const isEmpty = values.some((value) => value !== undefined && isAbsent(value));
+  return isEmpty ? "the reference is empty" : `no reference: ${adviseMap("reference", record)}`;
 }

@@ -56,7 +56,11 @@ function inputsAt(path: string, notRollouts: readonly Stats[]): OpenedInput[] {
     .flatMap((name) => inputsAt(join(path, name), notRollouts))
     .filter((input) => !notRollouts.some((other) => isSameFile(other, input.stats)));
   if (inputs.length > 0) return inputs;
-  throw new ConfigError(`the folder ${path} has no files of JSON Lines, JSON, CSV, TSV, Arrow or Parquet`);
+  const nested = readdirSync(path, { withFileTypes: true }).find(
+    (entry) => entry.isDirectory() && entry.name[0] !== ".",
+  );
+  const advice = nested === undefined ? "" : `; subfolders are skipped, so name them, as in ${join(path, nested.name)}`;
+  throw new ConfigError(`the folder ${path} has no files of JSON Lines, JSON, CSV, TSV, Arrow or Parquet${advice}`);
 }
 
 /** Those of a folder's names that can be followed. */

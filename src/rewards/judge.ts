@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { adviseMap } from "../core/fields.js";
+import { noReference } from "../core/fields.js";
 import { type Json, stringifyJson } from "../core/json.js";
 import { conversationText } from "../core/messages.js";
 import type { Rollout } from "../core/records.js";
@@ -81,5 +81,5 @@ export const judge = defineDeferred({
 function shownReference(reference: Json | undefined, { fields }: Rollout): string {
   const text = typeof reference === "object" ? stringifyJson(reference) : String(reference ?? "").trim();
   if (text !== "") return text;
-  throw new RewardError("bad_reference", `no reference, which the template shows: ${adviseMap("reference", fields)}`);
+  throw new RewardError("bad_reference", `${noReference(fields)} (the template shows it)`);
 }

@@ -1,4 +1,4 @@
-import { adviseMap } from "../core/fields.js";
+import { noReference } from "../core/fields.js";
 import { isObject, type Json, jsonOrText, kindOf } from "../core/json.js";
 import type { Rollout } from "../core/records.js";
 import { RewardError } from "../core/reward-error.js";
@@ -7,7 +7,7 @@ import { RewardError } from "../core/reward-error.js";
 export function referenceText(reference: Json | undefined, rollout: Rollout): string {
   const value = unwrapped(reference);
   if (value === undefined || value === null) {
-    throw new RewardError("bad_reference", `no reference: ${adviseMap("reference", rollout.fields)}`);
+    throw new RewardError("bad_reference", noReference(rollout.fields));
   }
   if (typeof value === "object") {
     throw new RewardError("bad_reference", `the reference is ${kindOf(value)}; expected text, a number or {answer}`);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FieldFinder } from "../../src/core/fields.js";
+import { FieldFinder, noReference } from "../../src/core/fields.js";
 import { keptFields } from "../../src/core/keep.js";
 import { completionText } from "../../src/core/messages.js";
 import { readRecord } from "../../src/core/read-record.js";
@@ -139,4 +139,9 @@ test("keys are spelt as freely as a table's headers", () => {
     expect(readAny(plain)).toMatchObject({ id: "7", group: "b", completion: "y" });
   }
   expect(() => readAny({ Group: 1, GROUP: 2, completion: "x" })).toThrow('two fields could be "group"');
+});
+
+test("an empty reference is told from a missing one", () => {
+  expect(noReference({ completion: "x", ground_truth: null })).toBe("the reference is empty");
+  expect(noReference({ completion: "x", gold: null })).toMatch(/gold \(empty\).*--map reference=/);
 });

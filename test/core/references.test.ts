@@ -3,6 +3,7 @@ import { FieldFinder } from "../../src/core/fields.js";
 import { DEFAULT_LIMITS } from "../../src/core/plan.js";
 import { readRecord } from "../../src/core/read-record.js";
 import { ReferenceJoiner } from "../../src/core/references.js";
+import { resolveInputs } from "../../src/io/inputs.js";
 import { readReferences } from "../../src/io/references-file.js";
 import { folder } from "../support/command.js";
 import { toLines } from "../support/data.js";
@@ -60,4 +61,8 @@ test("a record without a key is refused, since order joins nothing", async () =>
 
 test("a file that gives neither references nor prompts is refused, with its columns", async () => {
   await expect(joining([{ group: "a", solution: 1 }])).rejects.toThrow(/no reference and no prompt.*group, solution/);
+});
+
+test("a folder of subfolders says that they are skipped", () => {
+  expect(() => resolveInputs([folder({ "run/gold.jsonl": "{}" })()])).toThrow("subfolders are skipped");
 });

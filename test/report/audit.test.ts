@@ -253,7 +253,7 @@ describe("against", () => {
       ["silenced-0"],
     ]);
     expect(finding(report, "signs_change")).toMatchObject({
-      headline: "The advantage changes sign for 6 of 6 rollouts (100%)",
+      headline: "The advantage reverses for 2 of 6 rollouts (33%), and moves to or from 0 for 4",
       detail: "2 reversed, 2 were 0 before, and 2 are 0 now.",
     });
   });

@@ -33,7 +33,7 @@ export function* againstRemarks(against: Against | null): Generator<Remark> {
       headline:
         changed.count === 0
           ? "No advantage changes sign"
-          : `The advantage changes sign for ${portion(changed, "rollout")}`,
+          : `The advantage reverses for ${portion(reversed, "rollout")}, and moves to or from 0 for ${count(gained.count + lost.count)}`,
       detail:
         changed.count === 0
           ? ""

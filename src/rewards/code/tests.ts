@@ -1,5 +1,5 @@
 // Reads the forms in which data sets keep a problem's tests.
-import { adviseMap } from "../../core/fields.js";
+import { noReference } from "../../core/fields.js";
 import { isObject, type Json, type JsonObject, jsonOrText, kindOf, stringifyExactly } from "../../core/json.js";
 import type { Rollout } from "../../core/records.js";
 import { RewardError } from "../../core/reward-error.js";
@@ -19,8 +19,7 @@ const SNIPPETS = ["test", "assert_case", "test_list", "tests"];
 const FORMS = "{test, entry_point}, a list of assertions, or {inputs, outputs} with or without fn_name";
 
 export function readTests(reference: Json | undefined, rollout: Rollout): Tests {
-  if (reference === undefined || reference === null)
-    throw bad(`no reference: ${adviseMap("reference", rollout.fields)}`);
+  if (reference === undefined || reference === null) throw bad(noReference(rollout.fields));
   const value = typeof reference === "string" ? jsonOrText(reference) : reference;
   if (Array.isArray(value) || (typeof value === "string" && /^\s*assert\b/m.test(value))) {
     return fromSnippets({ tests: value }, "tests");

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { messageOf } from "../../core/errors.js";
-import { adviseMap } from "../../core/fields.js";
+import { noReference } from "../../core/fields.js";
 import { type Json, jsonOrText } from "../../core/json.js";
 import type { Rollout } from "../../core/records.js";
 import { RewardError } from "../../core/reward-error.js";
@@ -23,7 +23,7 @@ const schema = z
 export function readInstructions(reference: Json | undefined, rollout: Rollout): Promise<NamedCheck[]> {
   const given = reference ?? ("instruction_id_list" in rollout.fields ? rollout.fields : undefined);
   if (given === undefined) {
-    throw new RewardError("bad_reference", `no reference: ${adviseMap("reference", rollout.fields)}`);
+    throw new RewardError("bad_reference", noReference(rollout.fields));
   }
   const { instruction_id_list, kwargs } = checked(
     schema,
