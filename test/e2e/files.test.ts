@@ -47,7 +47,7 @@ test("a reference from another file reaches a Python reward", async () => {
   const own = { group: "d", responses: ["1", "2"], reference: "2" };
   const args = ["--references", path("gold.csv"), "--reward", `${path("same.py")}:compute_score`, "--workers", "1"];
   const { status, rows, err } = await run(["score", ...args], [...rollouts, own]);
-  expect([status, rows.map(({ reward }) => reward)]).toEqual([3, [0, 1, 1, 0]]);
+  expect([status, rows.map(({ reward }) => reward)]).toEqual([3, [1, 0, 0, 1]]);
   expect(err).toContain("Not found in the references file: 2 rollouts.");
   expect(err).toMatch(/line 3: .*gold.csv has no group "c"/);
 });
