@@ -27,13 +27,15 @@ export function* againstRemarks(against: Against | null): Generator<Remark> {
     const gained = together(signs.zero.positive, signs.zero.negative);
     const lost = together(signs.positive.zero, signs.negative.zero);
     const changed = together(reversed, gained, lost);
+    const moved = gained.count + lost.count;
+    const besides = moved > 0 ? `, and moves to or from 0 for ${count(moved)}` : "";
     yield {
       id: "signs_change",
       severity: severityOf(changed),
       headline:
         changed.count === 0
           ? "No advantage changes sign"
-          : `The advantage reverses for ${portion(reversed, "rollout")}, and moves to or from 0 for ${count(gained.count + lost.count)}`,
+          : `The advantage reverses for ${portion(reversed, "rollout")}${besides}`,
       detail:
         changed.count === 0
           ? ""
