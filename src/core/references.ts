@@ -1,7 +1,16 @@
 // Joins the records of a references file to rollouts, by group or by id and never by order.
 import { RecordError } from "./errors.js";
 import { FieldFinder, type FieldMap, type FieldName, fieldsByKey } from "./fields.js";
-import { isObject, type Json, type JsonObject, kindOf, parseJson, stringifyExactly, valueAt } from "./json.js";
+import {
+  isAbsent,
+  isObject,
+  type Json,
+  type JsonObject,
+  kindOf,
+  parseJson,
+  stringifyExactly,
+  valueAt,
+} from "./json.js";
 import { nameIn } from "./read-record.js";
 import { type SharedTable, textsAt } from "./shared-table.js";
 
@@ -27,15 +36,19 @@ const JOINED = ["reference", "prompt", "task", "metadata", "group_size"] as cons
 export function entryReader(map: FieldMap): (record: Json, line: number) => Entry {
   const finders = new Map<string, FieldFinder>();
   const known = fieldsByKey(map);
-  return (record, line) => {
-    if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
-    const usable = Object.entries(map).filter(([, path]) => (record[path] ?? valueAt(record, path.split("."))) != null);
+  const speller = new FieldFinder(map);
+  return (given, line) => {
+    if (!isObject(given)) throw new RecordError(`expected a JSON object, found ${kindOf(given)}`);
+    const record = speller.respelt(given);
+    const usable = Object.entries(map).filter(
+      ([, path]) => !isAbsent(record[path] ?? valueAt(record, path.split("."))),
+    );
     const finder = finders.get(String(usable)) ?? new FieldFinder(Object.fromEntries(usable));
     finders.set(String(usable), finder);
     const found = finder.find(record);
     const group = nameIn(found.group);
     // A batch's requests may each have an id of their own, beside the group that they share.
-    const request = found.group.name === "custom_id" ? undefined : (record.custom_id ?? undefined);
+    const request = found.group.name === "custom_id" || isAbsent(record.custom_id) ? undefined : record.custom_id;
     const id = nameIn(request === undefined ? found.id : { value: request, name: "custom_id" });
     if (group === undefined && id === undefined) {
       throw new RecordError("it has neither a group nor an id, and references are never joined by their order");
@@ -45,6 +58,11 @@ export function entryReader(map: FieldMap): (record: Json, line: number) => Entr
     const isOther = ([key]: [string, unknown]): boolean => !known.has(key) && key !== "type" && key !== "body";
     return { line, group, id, standard, others: Object.fromEntries(Object.entries(record).filter(isOther)) };
   };
+}
+
+/** `some` is a count with its noun, such as "3 rollouts". */
+export function unjoinedNote(some: string): string {
+  return `Not found in the references file: ${some}. Each keeps its own reference.`;
 }
 
 export class ReferenceJoiner {
@@ -61,7 +79,10 @@ export class ReferenceJoiner {
     this.#finder = new FieldFinder(map, ["id", "group"]);
   }
 
-  /** The file's reference replaces the record's. Its other fields only fill in what the record lacks. */
+  /**
+   * The file's reference replaces the record's. Its other fields only fill in what the record lacks. A record that is
+   * not in the file comes back as it is.
+   */
   join(record: JsonObject): JsonObject {
     if (record.type === "group_end") return record;
     const found = this.#finder.find(record);

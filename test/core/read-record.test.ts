@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { FieldFinder } from "../../src/core/fields.js";
+import { FieldFinder, noReference } from "../../src/core/fields.js";
+import { keptFields } from "../../src/core/keep.js";
 import { completionText } from "../../src/core/messages.js";
 import { readRecord } from "../../src/core/read-record.js";
 
@@ -103,4 +104,44 @@ test("a mapped group that is missing is refused, rather than replaced by the def
 test("SGLang's finish reason and Gemma's role are understood", () => {
   const rollout = one({ completion: [{ role: "model", content: "x" }], finish_reason: { type: "abort" } });
   expect([completionText(rollout.completion), rollout.finish_reason]).toEqual(["x", "abort"]);
+});
+
+test("a row keeps its own share of a whole group, and reads back as one rollout", () => {
+  const kept = (record, keep, map = {}) => {
+    const { rollouts, found } = read(record, map);
+    return JSON.parse(`{${keptFields(keep, map)(rollouts[1], undefined, found).slice(1)}}`);
+  };
+  const common = { reference: ["x", "y"], info: { tests: [1, 2] }, tags: [1, 2, 3] };
+  const record = { responses: ["a", "b"], completion_ids: [[1], [2, 3]], old: { rm: [0, 1] }, ...common };
+  expect(kept(record, "all")).toEqual({ completion: "b", completion_ids: [2, 3], old: { rm: 1 }, ...common });
+  expect(kept(record, ["responses", "completion", "old.rm"])).toEqual({ completion: "b", "old.rm": 1 });
+  expect(kept({ info: { texts: ["a", "b"] } }, "all", { completion: "info.texts" })).toEqual({ info: { texts: "b" } });
+  const turns = ["a", "b"].map((content) => ({ role: "assistant", content }));
+  expect(read(kept({ completions: ["a", turns] }, "all")).rollouts).toMatchObject([{ completion: turns }]);
+});
+
+test("NaN is absent", () => {
+  const gaps = ["id", "group", "task", "step", "prompt", "group_size", "completion_tokens", "reference"];
+  const record = { ...Object.fromEntries(gaps.map((name) => [name, Number.NaN])), completion: "x", gts: 1 };
+  expect(one(record)).toMatchObject({ id: "7", group: "7", task: undefined, step: undefined, reference: 1 });
+  expect(read({ ...record, type: "group_end", group: "g", size: Number.NaN }).kind).toBe("marker");
+  expect(() => one({ completion: Number.NaN })).toThrow('"completion" is NaN');
+});
+
+test("keys are spelt as freely as a table's headers", () => {
+  const finder = new FieldFinder({});
+  const readAny = (record) => readRecord(finder.respelt(record), 7, finder).rollouts[0];
+  const plain = { _id: {}, group: "b", Group: "other", completion: "y" };
+  for (const group of ["a", "b"]) {
+    const record = { Id: 1, Group: group, Completion: "x", GroundTruth: 2, Note: 3 };
+    expect(readAny(record)).toMatchObject({ id: "1", group, completion: "x", reference: 2, fields: { Note: 3 } });
+    expect(finder.respelt(plain)).toBe(plain);
+    expect(readAny(plain)).toMatchObject({ id: "7", group: "b", completion: "y" });
+  }
+  expect(() => readAny({ Group: 1, GROUP: 2, completion: "x" })).toThrow('two fields could be "group"');
+});
+
+test("an empty reference is told from a missing one", () => {
+  expect(noReference({ completion: "x", ground_truth: null })).toBe("the reference is empty");
+  expect(noReference({ completion: "x", gold: null })).toMatch(/gold \(empty\).*--map reference=/);
 });

@@ -3,6 +3,7 @@ import { FieldFinder } from "../../src/core/fields.js";
 import { DEFAULT_LIMITS } from "../../src/core/plan.js";
 import { readRecord } from "../../src/core/read-record.js";
 import { ReferenceJoiner } from "../../src/core/references.js";
+import { resolveInputs } from "../../src/io/inputs.js";
 import { readReferences } from "../../src/io/references-file.js";
 import { folder } from "../support/command.js";
 import { toLines } from "../support/data.js";
@@ -14,7 +15,7 @@ async function joining(entries, map = {}) {
 }
 
 test("the file's reference wins, and its other fields fill gaps", async () => {
-  const join = await joining([{ prompt_id: 7, question: "p", answer: "new", data_source: "t", kwargs: [1], kl: 1 }]);
+  const join = await joining([{ PromptId: 7, question: "p", Answer: "new", data_source: "t", kwargs: [1], kl: 1 }]);
   const rollout = join({ group: "7", ground_truth: "old", kl: 2 });
   expect(rollout).toMatchObject({ reference: "new", prompt: "p", task: "t", fields: { kwargs: [1], kl: 2 } });
   expect(join({ group: "7", input: "own" }).prompt).toBe("own");
@@ -56,4 +57,12 @@ test("a record without a key is refused, since order joins nothing", async () =>
   await expect(joining([{ id: 1, answer: 1 }, { answer: 2 }])).rejects.toThrow(
     "line 2: it has neither a group nor an id",
   );
+});
+
+test("a file that gives neither references nor prompts is refused, with its columns", async () => {
+  await expect(joining([{ group: "a", solution: 1 }])).rejects.toThrow(/no reference and no prompt.*group, solution/);
+});
+
+test("a folder of subfolders says that they are skipped", () => {
+  expect(() => resolveInputs([folder({ "run/gold.jsonl": "{}" })()])).toThrow("subfolders are skipped");
 });

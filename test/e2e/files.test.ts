@@ -25,7 +25,7 @@ test("formats can be mixed, with standard input among them, and ids count on thr
       ["score", path("1.txt"), path("2.txt"), "-", ...GSM8K],
       Buffer.from(tableToIPC(tableFromJSON(ROLLOUTS.slice(200)))),
     ),
-    run(["score", ...GSM8K], LINES),
+    run(["score", ...GSM8K], LINES.replace("\n", "\n\ufeff\n\ufeff")),
   ]);
   expect([mixed.status, mixed.rows.length, mixed.out]).toEqual([0, 600, plain.out]);
 });
@@ -44,9 +44,11 @@ test("a reference from another file reaches a Python reward", async () => {
       "def compute_score(data_source, solution_str, ground_truth, extra_info):\n    return solution_str == ground_truth\n",
   });
   const rollouts = ["a", "b", "c"].map((group) => ({ group, completion: "007" }));
+  const own = { group: "d", responses: ["1", "2"], reference: "2" };
   const args = ["--references", path("gold.csv"), "--reward", `${path("same.py")}:compute_score`, "--workers", "1"];
-  const { status, rows, err } = await run(["score", ...args], rollouts);
-  expect([status, rows.map(({ reward }) => reward)]).toEqual([3, [1, 0]]);
+  const { status, rows, err } = await run(["score", ...args], [...rollouts, own]);
+  expect([status, rows.map(({ reward }) => reward)]).toEqual([3, [1, 0, 0, 1]]);
+  expect(err).toContain("Not found in the references file: 2 rollouts.");
   expect(err).toMatch(/line 3: .*gold.csv has no group "c"/);
 });
 
@@ -56,6 +58,19 @@ test("a run that fails leaves the old output, and its own rows under another nam
   expect([status, readFileSync(path("rows.parquet"), "utf8")]).toEqual([1, "old"]);
   expect(err).toMatch(/rows so far are in .*rows.parquet.partial[\s\S]*gzip data is cut short/);
   expect(await values(path("rows.parquet.partial"))).toHaveLength(600);
+});
+
+test("so does a pipe that a signal ends, and a run that scores nothing", async () => {
+  const path = folder({ stopped: "old", unscored: "old" });
+  const job = start(["score", "-o", path("stopped"), "--group-size", "4", ...GSM8K]);
+  const unscored = run(["score", "-o", path("unscored"), ...GSM8K], [{ completion: "#### 1" }]);
+  job.send(...ROLLOUTS);
+  await job.until(() => existsSync(path("stopped.partial")) && readFileSync(path("stopped.partial")).length > 0);
+  job.child.kill("SIGINT");
+  job.child.stdin.end();
+  expect([await job.exited, (await unscored).status]).toEqual([1, 3]);
+  expect(job.err).toMatch(/rows so far are in .*stopped.partial/);
+  expect(["stopped", "unscored"].map((name) => readFileSync(path(name), "utf8"))).toEqual(["old", "old"]);
 });
 
 test("output takes its name only at the end, and through a link", async () => {

@@ -157,6 +157,14 @@ describe("gaming", () => {
     expect(finding(report, "length").headline).toContain("Longer");
   });
 
+  test("a tie in length is settled whatever the order", () => {
+    const members = [1, 0, 1, 1].map((reward, at) => ({ reward, completion_tokens: at < 2 ? 9 : 1 }));
+    for (const order of [members, members.toReversed()]) {
+      const { length } = reportOn(groupRows("g", order)).all.gaming;
+      expect([length.longest_wins.count, length.shortest_wins.count]).toEqual([0, 1]);
+    }
+  });
+
   test("reward that rises while accuracy does not is a problem", () => {
     const group = (step, at) => groupRows(`q${at}`, [weighed([1, 1], [0, step]), weighed([1, 1], [1, step])], { step });
     const report = reportOn(times(4, (step) => times(20, (at) => group(step, at))));
@@ -245,7 +253,7 @@ describe("against", () => {
       ["silenced-0"],
     ]);
     expect(finding(report, "signs_change")).toMatchObject({
-      headline: "The advantage changes sign for 6 of 6 rollouts (100%)",
+      headline: "The advantage reverses for 2 of 6 rollouts (33%), and moves to or from 0 for 4",
       detail: "2 reversed, 2 were 0 before, and 2 are 0 now.",
     });
   });
