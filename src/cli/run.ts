@@ -80,7 +80,7 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
     terminal.hideProgress();
     // Ctrl-C ends a pipe's writer too, which looks like the end of the input.
     cutShort = plan.endless ? stop.aborted && staged !== undefined : tally.interrupted;
-    const whole = reachedEnd && !cutShort && tally.received > tally.unscored;
+    const whole = reachedEnd && !cutShort && tally.received > 0;
     const outcome = flags.output === undefined ? [] : conclude(flags.output, staged, whole, tally.received > 0);
     const notes = [...(plan.notes?.() ?? []), ...outcome];
     const report = summary(tally, seconds()) + notes.map((note) => `${printable(note)}\n`).join("");
