@@ -60,17 +60,17 @@ test("a run that fails leaves the old output, and its own rows under another nam
   expect(await values(path("rows.parquet.partial"))).toHaveLength(600);
 });
 
-test("so does a pipe that a signal ends, and a run that scores nothing", async () => {
-  const path = folder({ stopped: "old", unscored: "old" });
+test("so does a pipe that a signal ends, and a run that finds no rollout", async () => {
+  const path = folder({ stopped: "old", unread: "old" });
   const job = start(["score", "-o", path("stopped"), "--group-size", "4", ...GSM8K]);
-  const unscored = run(["score", "-o", path("unscored"), ...GSM8K], [{ completion: "#### 1" }]);
+  const unread = run(["score", "-o", path("unread"), ...GSM8K], [{ text: "#### 1" }]);
   job.send(...ROLLOUTS);
   await job.until(() => existsSync(path("stopped.partial")) && readFileSync(path("stopped.partial")).length > 0);
   job.child.kill("SIGINT");
   job.child.stdin.end();
-  expect([await job.exited, (await unscored).status]).toEqual([1, 3]);
+  expect([await job.exited, (await unread).status]).toEqual([1, 3]);
   expect(job.err).toMatch(/rows so far are in .*stopped.partial/);
-  expect(["stopped", "unscored"].map((name) => readFileSync(path(name), "utf8"))).toEqual(["old", "old"]);
+  expect(["stopped", "unread"].map((name) => readFileSync(path(name), "utf8"))).toEqual(["old", "old"]);
 });
 
 test("output takes its name only at the end, and through a link", async () => {
