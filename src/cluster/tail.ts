@@ -10,7 +10,8 @@ export interface Value {
   bytes: Buffer;
 }
 
-const AHEAD_BYTES = 2 ** 22;
+/** Not a limit in bytes: when the server refuses a pull for its size, the client waits for heartbeats to be missed. */
+const AHEAD_MESSAGES = 16;
 const HEARTBEAT_MS = 2000;
 const RETRY_MS = 250;
 /** After this, the writer of a value whose parts have not all come is taken to have died. */
@@ -85,7 +86,7 @@ export class Tail {
         const consumer = await broker.client.consumers.get(stream, options);
         try {
           this.#messages = await consumer.consume({
-            max_bytes: AHEAD_BYTES,
+            max_messages: AHEAD_MESSAGES,
             expires: 10_000,
             idle_heartbeat: HEARTBEAT_MS,
           });
