@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { homedir } from "node:os";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -164,7 +164,9 @@ describe.skipIf(lacks("bwrap"))("the sandbox", () => {
     const copy = folder();
     for (const part of ["dist", "python/sandbox", "package.json"]) cpSync(part, copy(part), { recursive: true });
     spawnSync("cp", ["-al", "node_modules", copy()]).status === 0 || spawnSync("cp", ["-a", "node_modules", copy()]);
-    cpSync(process.execPath, copy("node"));
+    // Node may be in root's home.
+    const isShared = spawnSync(process.execPath, ["--version"], { uid: NOBODY, cwd: "/" }).status === 0;
+    (isShared ? symlinkSync : cpSync)(process.execPath, copy("node"));
     chmodSync(copy(), 0o755);
     const cases = [...LEFTOVERS, refused("the supervisor's memory", "open('/proc/1/mem')")];
     const input = toLines(cases.map(([, program, reference]) => ({ completion: fenced(program), reference })));
