@@ -8,6 +8,7 @@ import { parseJson } from "../core/json.js";
 import { readLines } from "../core/lines.js";
 import { connectJudge } from "../judge/ask.js";
 import { describeError } from "../rewards/result.js";
+import { sandboxes } from "../sandbox/sandboxes.js";
 import type { Payload } from "../workers/payload.js";
 import type { HostServices } from "../workers/protocol.js";
 import { ipcEndpoint } from "./ipc.js";
@@ -21,7 +22,7 @@ const HEARTBEAT_MS = 25;
 /** However long other calls block the loop, a call ends within this many of its time-outs. */
 const MOST_TIMEOUTS = 10;
 
-const requests = new Socket({ fd: 3, writable: false }).on("end", () => process.exit());
+const requests = new Socket({ fd: 3, writable: false }).on("end", () => sandboxes.close().then(() => process.exit()));
 const replies = new Socket({ fd: 4, readable: false });
 const services = wrap<HostServices>(ipcEndpoint(process));
 const origin = new AsyncLocalStorage<Running>();

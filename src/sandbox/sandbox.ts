@@ -16,6 +16,7 @@ const PATIENCE = 30;
 export class Sandbox {
   /** Whether it can take another run. */
   reusable = true;
+  readonly exited: Promise<void>;
   readonly #launched: Launched;
   readonly #control: Duplex;
   readonly #requests: Duplex;
@@ -41,7 +42,7 @@ export class Sandbox {
       this.#onChange();
     });
     stderr.setEncoding("utf8").on("data", (text: string) => (this.#complaint = (this.#complaint + text).slice(-500)));
-    once(child, "close").then(
+    this.exited = once(child, "close").then(
       ([status, signal]) =>
         this.#end(this.#complaint.trim() || `the sandbox ended with ${signal ?? `status ${status}`}`),
       (error) => this.#end(messageOf(error)),

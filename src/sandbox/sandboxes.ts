@@ -45,6 +45,14 @@ class Sandboxes {
     }
   }
 
+  /** Ends the idle ones and waits for them, so that no process is left for another to reap. */
+  async close(): Promise<void> {
+    const idle = [...this.#idle.values()].flat();
+    this.#idle.clear();
+    for (const sandbox of idle) sandbox.close();
+    await Promise.all(idle.map(({ exited }) => exited));
+  }
+
   async #attempt(settings: SandboxSettings, job: Job, limits: Limits, fresh: boolean): Promise<Ran> {
     const key = JSON.stringify(settings);
     const sandbox = (fresh ? undefined : this.#idle.get(key)?.pop()) ?? (await this.#start(settings));
