@@ -107,4 +107,6 @@ export interface Rejection {
   continues?: true;
   /** Set when it is too large or too deep, rather than malformed. */
   pastLimit?: true | undefined;
+  /** Set when no worker lived to read it, which may be no fault of its own. */
+  unread?: true;
 }

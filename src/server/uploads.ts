@@ -150,6 +150,9 @@ export class Uploads {
     const { upload } = parcel;
     const records = placement.records as SpanRecords;
     const { lines, receipts, fingerprints } = records;
+    const unread = parcel.owed && share.rejections.find((rejection) => rejection.unread);
+    // Their sender cannot be told, so they must stay stored for a process that can read them.
+    if (unread) throw new Error(unread.reason);
     const verdicts = this.#judge(share, placement, room);
 
     // A client sends a refused request again whole, so one that is refused must have left nothing behind.

@@ -52,7 +52,7 @@ export class Run {
     }
     const placing = new Placing(() => 0);
     placing.records = { lines: [], receipts: [], fingerprints: [] };
-    const rejection = { file: this.lines.file, reason: messageOf(error), text: "" };
+    const rejection = { file: this.lines.file, reason: messageOf(error), text: "", unread: true } as const;
     for (let line = 0; line < this.unscored; line++) placing.rejections.push({ ...rejection, line });
     this.place(placing.placement([], this.arrivedAt));
   }

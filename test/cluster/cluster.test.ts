@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { nkeys } from "@nats-io/transport-node";
 import { describe, expect, test } from "vitest";
 import { quotaOf } from "../../src/cluster/leases.js";
@@ -96,6 +97,22 @@ describe.skipIf(lacksNats)("on NATS", () => {
     const rows = (await server.untilGroups(20)).flatMap(({ rollouts }) => rollouts);
     expect(rows.filter(({ reward }) => reward !== 1)).toMatchObject([{ id: "7", reward: null }]);
     expect(survivor.err).toContain("run default, line 8: set aside: 4 processes in a row");
+  });
+
+  test("a worker whose threads can no longer load a reward leaves its input for another", async () => {
+    const source = 'export default (completion) => (completion === "exit" ? process.exit(1) : 1);';
+    const path = folder({ "reward.mjs": source });
+    const { args, start } = await deploy("--reward", path("reward.mjs"), "--group-size", "2");
+    const server = await start();
+    writeFileSync(path("reward.mjs"), "throw new Error('gone')");
+    await server.upload([{ group: "lost", completion: "exit" }]);
+    await server.job.until(() => server.worker.err.includes("goes on from its journal"));
+    await server.upload(pair("a"));
+    await server.job.until(() => server.worker.err.includes(`partition ${partition("a")} stopped`));
+    writeFileSync(path("reward.mjs"), source);
+    server.worker.child.kill("SIGKILL");
+    await worker(...args);
+    expect(await server.untilGroups(1)).toMatchObject([{ group: "a", rollouts: [{ reward: 1 }, { reward: 1 }] }]);
   });
 
   test("producers are turned away while the consumer is behind or the backlog is full", async () => {
