@@ -21,7 +21,7 @@ import { readScored } from "../report/input/scored.js";
 import { checkOldField, oldFieldWatcher } from "../report/old-field.js";
 import type { Report } from "../report/shape.js";
 import { counted } from "../report/words.js";
-import { createLog, printable } from "../telemetry/log.js";
+import { printable } from "../telemetry/log.js";
 import { tuneCompiler } from "./compiler.js";
 import { Exit } from "./exit.js";
 import { pipelineSettings } from "./pipeline-flags.js";
@@ -30,7 +30,8 @@ import type { ReportFlags } from "./report.js";
 import { ReportOutput } from "./report-output.js";
 import { stopOnSignals } from "./signals.js";
 import { progressLine, summary } from "./summary.js";
-import { Terminal } from "./terminal.js";
+import type { Terminal } from "./terminal.js";
+import { voiceIn } from "./voice.js";
 
 const NAMED_FILES = 10;
 
@@ -46,9 +47,7 @@ interface Context {
 
 /** Returns the exit status. */
 export async function runReport(files: string[], flags: ReportFlags): Promise<number> {
-  const terminal = new Terminal();
-  const log = createLog(flags.logFormat, (line) => terminal.write(line));
-  const say = (text: string): void => (flags.logFormat === "json" ? log.info(text) : terminal.write(text));
+  const { terminal, log, say } = voiceIn(flags.logFormat);
   const stop = stopOnSignals(log);
   const comparison = comparisonOf(flags);
   const settings = await reportSettings(flags);

@@ -10,7 +10,7 @@ import { groupWriter } from "../io/output.js";
 import type { Input } from "../io/readers.js";
 import { ClosedPipe } from "../io/sink.js";
 import type { StagedFile } from "../io/staged-file.js";
-import { createLog, printable } from "../telemetry/log.js";
+import { printable } from "../telemetry/log.js";
 import { tuneCompiler } from "./compiler.js";
 import { Exit } from "./exit.js";
 import { serveMetrics } from "./metrics-port.js";
@@ -19,7 +19,7 @@ import { rejectionReporter } from "./rejections.js";
 import { stopOnSignals } from "./signals.js";
 import { openSinks } from "./sinks.js";
 import { progressLine, summary } from "./summary.js";
-import { Terminal } from "./terminal.js";
+import { voiceIn } from "./voice.js";
 
 export interface RunPlan {
   settings: Settings;
@@ -43,8 +43,7 @@ export function withRunFlags(command: Command): Command {
 
 /** Returns the exit status. */
 export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<RunPlan>): Promise<number> {
-  const terminal = new Terminal();
-  const log = createLog(flags.logFormat, (line) => terminal.write(line));
+  const { terminal, log, say } = voiceIn(flags.logFormat);
   const stop = stopOnSignals(log);
   const plan = await prepare(log);
   const { settings } = plan;
@@ -84,8 +83,7 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
     const outcome = flags.output === undefined ? [] : conclude(flags.output, staged, whole, tally.received > 0);
     const notes = [...(plan.notes?.() ?? []), ...outcome];
     const report = summary(tally, seconds()) + notes.map((note) => `${printable(note)}\n`).join("");
-    if (flags.logFormat === "json") log.info(report);
-    else terminal.write(report);
+    say(report);
     await scoring;
   } catch (error) {
     if (error instanceof ClosedPipe) return Exit.finished;

@@ -8,7 +8,6 @@ import type { Log } from "../core/log.js";
 import { guard } from "../server/guard.js";
 import type { Output } from "../server/in-memory.js";
 import type { Keeping } from "../server/keeper.js";
-import { createLog } from "../telemetry/log.js";
 import { AppendedFiles } from "./appended-files.js";
 import { Exit } from "./exit.js";
 import { serveMetrics } from "./metrics-port.js";
@@ -16,7 +15,7 @@ import { natsUrl, type PipelineFlags, pipelineSettings, withPipelineFlags } from
 import { rejectionReporter } from "./rejections.js";
 import { stopOnSignals, stopWithStdin } from "./signals.js";
 import { summaries } from "./summary.js";
-import { Terminal } from "./terminal.js";
+import { voiceIn } from "./voice.js";
 
 interface ServeFlags extends PipelineFlags {
   host?: string;
@@ -54,8 +53,7 @@ export function serveCommand(): Command {
 }
 
 async function serve(flags: ServeFlags): Promise<void> {
-  const terminal = new Terminal();
-  const log = createLog(flags.logFormat, (line) => terminal.write(line));
+  const { log, say } = voiceIn(flags.logFormat);
   const stops = [stopOnSignals(log), ...(flags.stopWithStdin ? [stopWithStdin()] : [])];
   const settings = await serverSettings(flags);
   const mayCall = guard(settings.server);
@@ -90,8 +88,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     await pipeline.close();
   }
   const report = summaries(pipeline.monitor, (performance.now() - started) / 1000);
-  if (flags.logFormat === "json") log.info(report);
-  else terminal.write(report);
+  say(report);
 }
 
 async function keepingFor(settings: Settings, output: Output | undefined, log: Log): Promise<Keeping> {

@@ -1,7 +1,6 @@
 import { Command } from "commander";
 import { Pipeline } from "../config/pipeline.js";
 import { ConfigError } from "../core/errors.js";
-import { createLog } from "../telemetry/log.js";
 import { AppendedFiles } from "./appended-files.js";
 import { Exit } from "./exit.js";
 import { serveMetrics } from "./metrics-port.js";
@@ -9,7 +8,7 @@ import { natsUrl, type PipelineFlags, pipelineSettings, withPipelineFlags } from
 import { rejectionReporter } from "./rejections.js";
 import { stopOnSignals } from "./signals.js";
 import { summaries } from "./summary.js";
-import { Terminal } from "./terminal.js";
+import { voiceIn } from "./voice.js";
 
 interface WorkerFlags extends PipelineFlags {
   nats?: string;
@@ -30,8 +29,7 @@ export function workerCommand(): Command {
 }
 
 async function work(flags: WorkerFlags): Promise<void> {
-  const terminal = new Terminal();
-  const log = createLog(flags.logFormat, (line) => terminal.write(line));
+  const { log, say } = voiceIn(flags.logFormat);
   const stop = stopOnSignals(log);
   const settings = await pipelineSettings(flags, [natsUrl(flags.nats)]);
   if (settings.nats.url === undefined) throw new ConfigError("a worker needs --nats URL");
@@ -58,6 +56,5 @@ async function work(flags: WorkerFlags): Promise<void> {
     await pipeline.close();
   }
   const report = summaries(pipeline.monitor, (performance.now() - started) / 1000);
-  if (flags.logFormat === "json") log.info(report);
-  else terminal.write(report);
+  say(report);
 }

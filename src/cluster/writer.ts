@@ -1,4 +1,5 @@
 import { Pace } from "../core/pace.js";
+import { takeWhile } from "../core/search.js";
 import type { JsonRecords } from "../io/records.js";
 import { countFrom, encodeEntry, pick } from "../journal/entry.js";
 import { PER_MESSAGE } from "./deployment.js";
@@ -42,11 +43,10 @@ export class Writer {
     while (this.#waiting.length > 0) {
       await this.#pace.step();
       let count = 0;
-      const end = this.#waiting.findIndex(({ positions }) => {
+      const parts = takeWhile(this.#waiting, ({ positions }) => {
         count += positions.length;
-        return count > PER_MESSAGE;
+        return count <= PER_MESSAGE;
       });
-      const parts = this.#waiting.splice(0, end < 0 ? this.#waiting.length : end);
       const entry = encodeEntry(
         parts.map(({ records }) => records),
         parts.flatMap(({ positions }) => positions),

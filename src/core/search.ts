@@ -8,3 +8,9 @@ export function firstWhere<Item>(items: readonly Item[], holds: (item: Item) => 
   }
   return low;
 }
+
+/** Removes the items at the front of a queue that all hold, and returns them. */
+export function takeWhile<Item>(queue: Item[], holds: (item: Item) => boolean): Item[] {
+  const end = queue.findIndex((item) => !holds(item));
+  return queue.splice(0, end < 0 ? queue.length : end);
+}

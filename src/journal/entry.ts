@@ -22,10 +22,6 @@ export function pick({ bytes, starts, ends }: JsonRecords, indexes: readonly num
   return { format: "json", bytes, starts: at(starts), ends: at(ends) };
 }
 
-export function lengthOf({ starts, ends }: JsonRecords): number {
-  return ends.reduce((sum, end, index) => sum + end - (starts[index] as number), 0);
-}
-
 export function encodeEntry(parts: readonly JsonRecords[], positions?: number[]): Buffer {
   const lengths = parts.flatMap(({ starts, ends }) => ends.map((end, index) => end - (starts[index] as number)));
   const head = `${JSON.stringify({ lengths, positions } satisfies Head)}\n`;

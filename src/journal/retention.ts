@@ -1,5 +1,6 @@
 // Decides what a shelf can drop. Entries go when their records are done, and notes when their entries have gone. Notes'
 // memories are archived, and go once their groups have been acknowledged for the retry window.
+import { takeWhile } from "../core/search.js";
 import type { Receipts } from "../pipeline/receipts.js";
 import { type Archive, emptyMemory, hasAny, type Memory, merged, type Note } from "./note.js";
 import { archivedThrough } from "./past.js";
@@ -132,9 +133,4 @@ export class Retention {
     await this.#shelf.dropArchives(last.id + 1);
     this.#receipts.forget(receipts);
   }
-}
-
-function takeWhile<Item>(queue: Item[], holds: (item: Item) => boolean): Item[] {
-  const end = queue.findIndex((item) => !holds(item));
-  return queue.splice(0, end < 0 ? queue.length : end);
 }
