@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { ConfigError, messageOf } from "../core/errors.js";
@@ -34,14 +33,16 @@ process.stderr.on("error", () => {});
 // A run that ends without saying how, as when the event loop empties under it, has not finished.
 process.exitCode = Exit.unfinished;
 
-try {
-  await program.parseAsync();
-} catch (error) {
+void program
+  .parseAsync()
+  .catch(fail)
+  // Exiting outright, once the log is out, because the input may still be open.
+  .then(() => process.stderr.write("", () => process.exit()));
+
+function fail(error: unknown): void {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? Exit.finished : Exit.usage;
   else {
     process.stderr.write(`error: ${messageOf(error)}\n`);
     process.exitCode = error instanceof ConfigError ? Exit.usage : Exit.unfinished;
   }
 }
-// Exiting outright, once the log is out, because the input may still be open.
-process.stderr.write("", () => process.exit());

@@ -28,7 +28,11 @@ export function oneOf<const Names extends readonly [string, ...string[]]>(what: 
 
 /** Checks a value, and names each fault by its path below `where`. */
 export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown, where = ""): z.output<Schema> {
-  const result = schema.safeParse(value, { error: (issue) => (issue.input === undefined ? "is required" : undefined) });
+  // Most schemas check one value in a run, which is too few to be worth compiling them.
+  const result = schema.safeParse(value, {
+    jitless: true,
+    error: (issue) => (issue.input === undefined ? "is required" : undefined),
+  });
   if (result.success) return result.data;
   const faults = result.error.issues.map(({ path, message }) => {
     const at = [where, ...path].filter((part) => part !== "").join(".");

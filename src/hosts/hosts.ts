@@ -30,7 +30,7 @@ export interface Hosts {
 }
 
 const PYTHON_HOST = fileURLToPath(new URL("../../python/host/rollscore_host/__main__.py", import.meta.url));
-const NODE_HOST = fileURLToPath(new URL("../../dist/hosts/node-host.js", import.meta.url));
+const NODE_HOST = fileURLToPath(new URL("../../dist/hosts/node-host.cjs", import.meta.url));
 
 /** Rejects with a `ConfigError` if the plan's rewards cannot be loaded. */
 export async function startHosts(plan: Plan, options: HostOptions): Promise<Hosts> {

@@ -53,7 +53,7 @@ export function describeError(error: unknown): string {
   const frames = String(error.stack).matchAll(/^ +at (?:.*?\()?(?:file:\/\/)?((?:\/|[A-Z]:\\).*?:\d+):\d+\)?$/gm);
   const place = [...frames]
     .map(([, at = ""]) => at)
-    .find((at) => !/node_modules|dist[/\\](hosts|rewards|workers)/.test(at));
+    .find((at) => !/node_modules|dist[/\\](bundles|hosts|rewards|workers)/.test(at));
   return `${error.name}: ${messageOf(error)}${place === undefined ? "" : ` (${place})`}`;
 }
 

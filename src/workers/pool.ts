@@ -25,7 +25,7 @@ export interface PoolOptions {
 }
 
 // Threads run the compiled file, whether this module was loaded from src or from dist.
-const WORKER_FILE = fileURLToPath(new URL("../../dist/workers/worker.js", import.meta.url));
+const WORKER_FILE = fileURLToPath(new URL("../../dist/workers/worker.cjs", import.meta.url));
 const WATCH_MS = 20;
 const LOADING_GRACE_MS = 2000;
 

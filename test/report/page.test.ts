@@ -132,5 +132,5 @@ test("the page carries the plotting library's licence, and the command's bundle 
   expect(pageOf(reportOn(groupRows("a", [1])))).toContain(
     readFileSync("node_modules/@observablehq/plot/LICENSE", "utf8").trim(),
   );
-  expect(readFileSync("dist/cli/main.js", "utf8")).not.toContain("@observablehq");
+  expect(readFileSync("dist/bundles/command.js", "utf8")).not.toContain("@observablehq");
 });
