@@ -49,13 +49,14 @@ export function headerIn(line: string, map: FieldMap): Header | undefined {
 /** `reader` is at the header's own line, which is `firstLine`. */
 export function csvBatches(
   reader: ByteReader,
-  { names, delimiter, padded }: Header,
+  header: Header,
   start: { firstLine: number; newline: number },
   cutting: Cutting,
 ): AsyncGenerator<Batch | Refused> {
+  const { names, delimiter, padded } = header;
   // A fault in the header is one error, and not a rejection for each row.
   columnKeys(names, cutting.options.map);
-  const scanner = new RowScanner({ delimiter, padded }, start.newline);
+  const scanner = new RowScanner(header, start.newline);
   return scannedBatches(reader, scanner, { format: "csv", header: names, delimiter, padded }, start.firstLine, cutting);
 }
 
@@ -64,10 +65,12 @@ class RowScanner implements Scanner {
   readonly newline: number;
   readonly #delimiter: number;
   readonly #padded: boolean;
+  readonly #oneColumn: boolean;
   #state: "cell start" | "plain" | "quoted" = "cell start";
   #header: Buffer | undefined;
 
-  constructor({ delimiter, padded }: Dialect, newline: number) {
+  constructor({ names, delimiter, padded }: Header, newline: number) {
+    this.#oneColumn = names.length === 1;
     this.#delimiter = delimiter.charCodeAt(0);
     this.#padded = padded;
     this.newline = newline;
@@ -99,7 +102,9 @@ class RowScanner implements Scanner {
     if (end - start === this.#header.length && this.#header.compare(bytes, start, end) === 0) return undefined;
     for (let at = start; at < end; at++) {
       const byte = bytes[at];
-      if (byte !== this.#delimiter && byte !== SPACE && byte !== TAB && byte !== QUOTE) return [start, end];
+      // In a lone column, "" is how writers tell an empty cell from an empty row.
+      const isContent = byte === QUOTE ? this.#oneColumn : byte !== this.#delimiter && byte !== SPACE && byte !== TAB;
+      if (isContent) return [start, end];
     }
     return undefined;
   }

@@ -57,12 +57,12 @@ export function cellSplitter({ delimiter, padded }: Dialect): (text: string) => 
   const parser = new Papa.Parser({ delimiter, newline: "\n" });
   const padding = new RegExp(`(^|[${delimiter}]) *("[^"]*(?:""[^"]*)*")?`, "g");
   return (text) => {
-    const { data, errors }: Papa.ParseResult<string[]> = parser.parse(
-      padded ? text.replace(padding, "$1$2") : text,
-      0,
-      false,
-    );
+    const row = padded ? text.replace(padding, "$1$2") : text;
+    const { data, errors }: Papa.ParseResult<string[]> = parser.parse(row, 0, false);
     if (errors.length === 0 && data.length <= 1) return data[0] ?? [];
+    // Many writers of TSV never quote, and text after a closing quote shows that this is one. A quote that never
+    // closes shows nothing: the file may have been cut short.
+    if (delimiter === "\t" && errors[0]?.code === "InvalidQuotes" && !/[\r\n]/.test(row)) return row.split("\t");
     const lines = text.split("\n").length;
     const fault = errors[0]?.code === "MissingQuotes" ? "a quoted cell never ends" : "a quote in a cell is not doubled";
     throw new RecordError(`not valid CSV: ${fault}${lines > 1 ? `, in a row that takes up ${lines} lines` : ""}`);

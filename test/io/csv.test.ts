@@ -125,3 +125,17 @@ test.each(["completion\nx\n", '{"completion":"x"}\n', '[{"completion":"x"}]\n', 
     expect(await values(piped(joined, 5))).toEqual([{ completion: "x" }, { completion: "x" }]);
   },
 );
+
+test("TSV that was written without quoting keeps its quotes, unless one never closes", async () => {
+  const rows = ['p\t"Hi" she said\t"1"', '"a" or "b"\t5" nail\t2', 'p\t"a\t""b"""\t3', 'p\tq\t"cut ""sho'];
+  expect(await read(`prompt\tcompletion\treference\n${rows.join("\n")}`)).toEqual([
+    { prompt: "p", completion: '"Hi" she said', reference: '"1"' },
+    { prompt: '"a" or "b"', completion: '5" nail', reference: "2" },
+    { prompt: "p", completion: 'a\t"b"', reference: "3" },
+    "not valid CSV: a quoted cell never ends",
+  ]);
+});
+
+test("an empty completion is a row even where it is the only column", async () => {
+  expect(await read('completion\na\n""\n\nb\n')).toEqual(["a", "", "b"].map((completion) => ({ completion })));
+});
