@@ -1,5 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: Hydra's references look like that.
 import { expect, test } from "vitest";
+import { Source } from "../../src/config/trainers/source.js";
 import { folder, run } from "../support/command.js";
 import { lacks } from "../support/data.js";
 
@@ -120,4 +121,20 @@ test.skipIf(lacks("python3"))("dapo's penalty is added, and the printed configur
       null,
     ]);
   }
+});
+
+test.each([
+  ["${oc.select:absent,${limit}}", 5],
+  ["${oc.select:limit,${name}}", 5],
+  ["${oc.select:absent,{}}", {}],
+  ["${oc.select:absent,'a b'}", "a b"],
+  ["${oc.env:ROLLSCORE_UNSET,${name}}/r.py", "run/r.py"],
+  ["${oc.env:ROLLSCORE_UNSET, 1.0}", "1.0"],
+  ["${oc.env:ROLLSCORE_UNSET,null}", null],
+])("%s is %j, as in Hydra", (value, expected) => {
+  expect(new Source({ limit: 5, name: "run", kwargs: { value } }, "").section("kwargs")).toEqual({ value: expected });
+});
+
+test.each(["${value}", "a${value}", "${oc.select:absent,{a:1}}"])("%s is refused, and not kept as text", (value) => {
+  expect(() => new Source({ value }, "").get("value")).toThrow("has no value in this file");
 });

@@ -8,11 +8,15 @@ export interface Trainer {
   rubrics(source: Source, plugins: string[]): JsonObject;
 }
 
-const REFERENCE = /^\$\{(?:oc\.select:)?([\w.]+)(?:,(.*))?\}$/;
+/** An interpolation that holds no other. */
+const INNERMOST = /\$\{(?:\{\}|[^{}])*\}/g;
+const OF_KEY = /^\$\{(?:oc\.select:)?([\w.]+)(?:,(.*))?\}$/;
+const OF_VARIABLE = /^\$\{oc\.env:(\w+)(?:,(.*))?\}$/;
 const MAX_HOPS = 20;
 
-/** A value as Hydra's command line and references spell it. */
+/** A value as Hydra's command line and interpolations spell it. */
 export function hydraValue(text: string): Json {
+  if (/^'[^']*'$/.test(text)) return text.slice(1, -1);
   return jsonOrText(/^(?:true|false)$/i.test(text) ? text.toLowerCase() : text === "None" ? "null" : text);
 }
 
@@ -63,20 +67,32 @@ export class Source {
       return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
     }
     if (typeof value !== "string" || !value.includes("${")) return value === "???" ? undefined : value;
-    const lookUp = (reference: string): Json | undefined => {
-      const [, variable = "", otherwise] = /^\$\{oc\.env:(\w+)(?:,(.*))?\}$/.exec(reference) ?? [];
-      const [, key, fallback] = REFERENCE.exec(reference) ?? [];
-      const selected = key === undefined ? undefined : valueAt(this.#config, key.split("."));
-      const found =
-        key === undefined
-          ? (process.env[variable] ?? otherwise)
-          : selected === undefined && fallback !== undefined
-            ? hydraValue(fallback.trim())
-            : selected;
-      if (found !== undefined && hops < MAX_HOPS) return this.#resolved(found, path, hops + 1);
-      throw new ConfigError(`${path}: ${reference} has no value in this file; give one with --set ${path}=VALUE`);
+    const refuse = (text: string): never => {
+      throw new ConfigError(`${path}: ${text} has no value in this file; give one with --set ${path}=VALUE`);
     };
-    if (/^\$\{[^}]*\}$/.test(value)) return lookUp(value);
-    return value.replace(/\$\{[^}]*\}/g, (reference) => String(lookUp(reference)));
+    const follow = (interpolation: string): Json | undefined => {
+      const found = hops < MAX_HOPS ? this.#lookUp(interpolation) : undefined;
+      return found === undefined ? refuse(interpolation) : this.#resolved(found, path, hops + 1);
+    };
+    const [first] = value.match(INNERMOST) ?? refuse(value);
+    // One that is the whole value keeps its type.
+    if (first === value) return follow(value);
+    const filled = value.replace(INNERMOST, (interpolation) => String(follow(interpolation)));
+    return this.#resolved(filled, path, hops + 1);
   }
+
+  #lookUp(interpolation: string): Json | undefined {
+    const [, key, fallback] = OF_KEY.exec(interpolation) ?? [];
+    if (key === undefined) return fromEnvironment(interpolation);
+    const selected = valueAt(this.#config, key.split("."));
+    return selected === undefined && fallback !== undefined ? hydraValue(fallback.trim()) : selected;
+  }
+}
+
+/** Like the variable that it stands in for, a default is text, unless it is null. */
+function fromEnvironment(interpolation: string): string | null | undefined {
+  const [, variable = "", fallback] = OF_VARIABLE.exec(interpolation) ?? [];
+  if (process.env[variable] !== undefined || fallback === undefined) return process.env[variable];
+  const value = hydraValue(fallback.trim());
+  return value === null || typeof value === "string" ? value : fallback.trim();
 }
