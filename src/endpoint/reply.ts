@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import { isObject, type Json, valueAt } from "../core/json.js";
 import { EndpointFailure } from "./failure.js";
 
 export interface ReplyPart {
@@ -37,4 +38,11 @@ export async function* replyParts(body: AsyncIterable<Uint8Array>, maxLength: nu
   // The last event may lack its blank line. If it was cut short instead, it will not parse.
   if (isStream) parser.feed("\n\n");
   yield* isStream === false ? [{ kind: "whole", text: whole } as const] : parts;
+}
+
+/** SGLang may write it as `{"type": "abort"}`. */
+export function finishReasonOf(choice: Json | undefined): string | undefined {
+  const stated = valueAt(choice, ["finish_reason"]);
+  const reason = isObject(stated) ? stated.type : stated;
+  return typeof reason === "string" && reason !== "" ? reason : undefined;
 }

@@ -4,6 +4,7 @@ import { Choice, type Generated } from "../core/choice.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { Chunk, Endpoint } from "../endpoint/endpoint.js";
 import { EndpointFailure } from "../endpoint/failure.js";
+import { finishReasonOf } from "../endpoint/reply.js";
 
 export interface ChoicesOptions {
   /** How many were asked for. */
@@ -94,8 +95,7 @@ class Reply {
     choice.add(delta);
     if (choice.length > this.#options.maxLength) throw completionTooLong(this.#options.maxLength);
 
-    const stated = isObject(delta.finish_reason) ? delta.finish_reason.type : delta.finish_reason;
-    const reason = typeof stated === "string" && stated !== "" ? stated : undefined;
+    const reason = finishReasonOf(delta);
     if (reason === undefined && !whole) return;
     this.#unfinished.delete(index);
     this.#ended.add(index);

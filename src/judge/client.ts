@@ -11,6 +11,7 @@ import { Address } from "../endpoint/address.js";
 import { backoffMs } from "../endpoint/backoff.js";
 import { Endpoint } from "../endpoint/endpoint.js";
 import { EndpointFailure } from "../endpoint/failure.js";
+import { finishReasonOf } from "../endpoint/reply.js";
 import type { JudgeReply, JudgeRequest } from "./ask.js";
 import { Limiter } from "./limiter.js";
 import type { JudgeSettings } from "./settings.js";
@@ -31,13 +32,15 @@ const ROUTE = "chat/completions";
 const REMEMBERED_CHARS = 2 ** 24;
 /** While a server answers others, its refusals are only load. So many of them are not counted as retries. */
 const MAX_THROTTLES = 30;
+/** The finish reasons of a reply that is not whole. */
+const CUT_OFF = ["length", "content_filter", "abort", "error"];
 
 export class JudgeClient {
   readonly #options: ClientOptions;
   readonly #servers = new Map<string, Server>();
   readonly #endpoints = new Map<string, Endpoint>();
   readonly #inFlight = new Map<string, Promise<JudgeReply>>();
-  readonly #answers = new LRUCache<string, string>({
+  readonly #replies = new LRUCache<string, string>({
     maxSize: REMEMBERED_CHARS,
     sizeCalculation: ({ length }) => length + 200,
   });
@@ -66,7 +69,7 @@ export class JudgeClient {
     const given = Object.entries({ model: settings.model, messages, temperature: 0, ...settings.extra_body });
     const payload = Object.fromEntries(given.filter(([, value]) => value !== null)) as JsonObject;
     const key = hashValue([settings.base_url, payload]);
-    const text = this.#answers.get(key);
+    const text = this.#replies.get(key);
     const known = text === undefined ? this.#inFlight.get(key) : { text };
     if (known !== undefined) {
       this.#options.onEvent({ term, outcome: "shared" });
@@ -77,7 +80,7 @@ export class JudgeClient {
     const pending = server.limiter.within(() => this.#withRetries(server, settings, payload, term));
     this.#inFlight.set(key, pending);
     const reply = await pending.finally(() => this.#inFlight.delete(key));
-    if ("text" in reply) this.#answers.set(key, reply.text);
+    if ("text" in reply) this.#replies.set(key, reply.text);
     return reply;
   }
 
@@ -92,15 +95,15 @@ export class JudgeClient {
       await server.limiter.pace();
       // Its run is over, and must not go on to write this rollout out as merely unscored.
       if (this.#stopped) return new Promise(() => {});
-      const failure = await this.#try(server, settings, payload, term);
-      if (!(failure instanceof EndpointFailure)) return failure;
+      const result = await this.#try(server, settings, payload, term);
+      if (!(result instanceof EndpointFailure)) return result;
       if (this.#stopped) continue;
 
-      const { kind, message, status, retryAfterMs } = failure;
+      const { kind, message, status, retryAfterMs } = result;
       if (status === 429 && server.answered > answered && throttles < MAX_THROTTLES) throttles++;
       else failures++;
       answered = server.answered;
-      const mayRetry = failure.mayPass && failures <= settings.retries;
+      const mayRetry = result.mayPass && failures <= settings.retries;
       onEvent({ term, outcome: mayRetry ? "retried" : kind === "too_long" ? "overflow" : "failed" });
       if (kind === "too_long") return { overflow: true };
       if (kind === "fatal") {
@@ -126,7 +129,8 @@ export class JudgeClient {
       for await (const { body, whole } of this.#endpoint(settings).post(payload, new AbortController().signal)) {
         if (whole) reply = body;
       }
-      if (valueAt(reply, ["choices", "0", "message"]) === undefined) {
+      const choice = valueAt(reply, ["choices", "0"]);
+      if (valueAt(choice, ["message"]) === undefined) {
         return new EndpointFailure("transient", "the judge's reply has no message");
       }
       server.answered++;
@@ -137,11 +141,9 @@ export class JudgeClient {
         completion: tokens("completion_tokens"),
       };
       this.#options.onEvent({ term, outcome: "answered", usage });
-      const ending = valueAt(reply, ["choices", "0", "finish_reason"]);
-      if (ending === "length" || ending === "content_filter" || ending === "abort") {
-        return { code: "bad_result", message: `the judge's reply was cut off (${ending})` };
-      }
-      return { text: contentText(valueAt(reply, ["choices", "0", "message", "content"])) };
+      const ending = finishReasonOf(choice) ?? "stop";
+      if (CUT_OFF.includes(ending)) return { code: "bad_result", message: `the judge's reply was cut off (${ending})` };
+      return { text: contentText(valueAt(choice, ["message", "content"])) };
     } catch (error) {
       return error instanceof EndpointFailure ? error : new EndpointFailure("fatal", messageOf(error));
     }

@@ -49,6 +49,8 @@ test("a judge that throttles, stalls and disconnects is tried again, and no faul
     dropped: (response, attempt) => (attempt > 2 ? "yes" : response.destroy()),
     broken: (response) => refuse(response, 503, "down"),
     cut: () => ({ finish_reason: "length", message: { content: "yes" } }),
+    erred: () => ({ finish_reason: "error", message: { content: "yes" } }),
+    aborted: () => ({ finish_reason: { type: "abort" }, message: { content: "yes" } }),
     pondering: () => ({ finish_reason: "stop", message: { content: null, reasoning_content: "yes" } }),
     endless: (response) => refuse(response, 400, "This model's maximum context length is 4096 tokens"),
   };
@@ -57,10 +59,10 @@ test("a judge that throttles, stalls and disconnects is tried again, and no faul
   const { rows } = await run(["score", ...flags], rollouts(...Object.keys(acts), " ", "...", "<think>cut"));
   expect(outcomes(rows)).toEqual({
     ...{ throttled: 1, stalled: 0, dropped: 1, broken: "unavailable", cut: "bad_result", pondering: "bad_result" },
-    ...{ endless: 0, " ": 0, "...": 0, "<think>cut": 0 },
+    ...{ erred: "bad_result", aborted: "bad_result", endless: 0, " ": 0, "...": 0, "<think>cut": 0 },
   });
   const tries = (word) => judge.requests.filter(({ prompt }) => prompt.includes(`\n${word}\n`));
-  expect([tries("broken").length, judge.requests.length]).toEqual([3, 13]);
+  expect([tries("broken").length, judge.requests.length]).toEqual([3, 15]);
   expect(tries("throttled")[1].at - tries("throttled")[0].at).toBeGreaterThan(990);
 });
 
