@@ -8,14 +8,14 @@ import type { ByteReader } from "./readers.js";
 import { inOrder, type Seekable } from "./seekable.js";
 
 export function arrowStreamBatches(reader: ByteReader, cutting: Cutting): AsyncGenerator<Batch> {
-  return batchesOf((memory) => streamFrames(inOrder(reader), memory, true), cutting);
+  return cutFrames((memory) => streamFrames(inOrder(reader), memory, true), cutting);
 }
 
 export function arrowFileBatches(file: Seekable, cutting: Cutting): AsyncGenerator<Batch> {
-  return batchesOf((memory) => fileFrames(file, memory), cutting);
+  return cutFrames((memory) => fileFrames(file, memory), cutting);
 }
 
-async function* batchesOf(
+async function* cutFrames(
   frames: (memory: FrameMemory) => AsyncIterable<Frame>,
   cutting: Cutting,
 ): AsyncGenerator<Batch> {

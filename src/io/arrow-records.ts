@@ -6,7 +6,7 @@ import type { ArrowLayout } from "../core/layout.js";
 import { Allowance, ColumnReaders, objectOf, TooLarge } from "./arrow-values.js";
 import type { RecordRules, Records } from "./batch-records.js";
 
-export function arrowRecords({ frame, firstRow, rows }: ArrowLayout, { map, maxLineBytes }: RecordRules): Records {
+export function frameRecords({ frame, firstRow, rows }: ArrowLayout, { map, maxLineBytes }: RecordRules): Records {
   const allowance = new Allowance(maxLineBytes);
   const open = (): ((row: number) => JsonObject) => {
     const readers = new ColumnReaders(frame.body, frame.dictionaries, allowance);

@@ -9,7 +9,7 @@ export interface ArrowRecords {
   frames: Frame[];
 }
 
-export interface ArrowLimits {
+interface ArrowLimits {
   maxRecords: number;
   maxBytes: number;
   /** Hears of memory that decompressing takes beyond the body's own size, and may throw. */
@@ -42,7 +42,10 @@ export async function arrowRecords(body: Buffer, limits: ArrowLimits): Promise<A
 
   const { read: copy, size } = inMemory(body);
   const read: typeof copy = async (into, position) => {
-    if (work > SLICE_BYTES) work = await nextTurn(0);
+    if (work > SLICE_BYTES) {
+      await nextTurn();
+      work = 0;
+    }
     return copy(into, position);
   };
   const frames: Frame[] = [];

@@ -3,7 +3,7 @@ import type { FieldMap } from "../core/fields.js";
 import { type Json, parseJson } from "../core/json.js";
 import type { Extents, Layout } from "../core/layout.js";
 import { asBuffer, decodeExactly } from "../core/lines.js";
-import { arrowRecords } from "./arrow-records.js";
+import { frameRecords } from "./arrow-records.js";
 
 /** A batch's records, by their index in it. */
 export interface Records {
@@ -22,7 +22,7 @@ export interface RecordRules {
 }
 
 export async function batchRecords(bytes: Uint8Array, layout: Layout, rules: RecordRules): Promise<Records> {
-  if (layout.format === "arrow") return arrowRecords(layout, rules);
+  if (layout.format === "arrow") return frameRecords(layout, rules);
   if (layout.format === "json") return { ...textRecords(bytes, layout, parseJson), isJson: true };
   const { csvParser } = await import("./csv-records.js");
   return { ...textRecords(bytes, layout, csvParser(layout, rules.map)), isJson: false };

@@ -23,7 +23,7 @@ export class Bookmark {
   async wholeLines(file: FileHandle, size: number, maxLineBytes: number): Promise<{ end: number; halfLine: boolean }> {
     const end = await this.#afterLastNewline(file, size);
     if (size - end > maxLineBytes) return { end, halfLine: true };
-    const rest = await bytesAt(file, end, size);
+    const rest = await bytesBetween(file, end, size);
     if (isBlank(rest, 0, rest.length)) return { end, halfLine: false };
     // No part of a JSON object is one itself, so a line that parses is whole even without its newline.
     const text = rest.toString().trim();
@@ -47,7 +47,7 @@ export class Bookmark {
   async #afterLastNewline(file: FileHandle, size: number): Promise<number> {
     for (let end = size; end > this.offset; end -= SEARCH_BYTES) {
       const start = Math.max(this.offset, end - SEARCH_BYTES);
-      const newline = (await bytesAt(file, start, end)).lastIndexOf(NEWLINE);
+      const newline = (await bytesBetween(file, start, end)).lastIndexOf(NEWLINE);
       if (newline >= 0) return start + newline + 1;
     }
     return this.offset;
@@ -57,10 +57,13 @@ export class Bookmark {
 /** Of both ends of a file's first `length` bytes. */
 async function fingerprint(file: FileHandle, length: number): Promise<string> {
   const span = Math.min(length, FINGERPRINT_BYTES);
-  return hash("sha1", Buffer.concat(await Promise.all([bytesAt(file, 0, span), bytesAt(file, length - span, length)])));
+  return hash(
+    "sha1",
+    Buffer.concat(await Promise.all([bytesBetween(file, 0, span), bytesBetween(file, length - span, length)])),
+  );
 }
 
-async function bytesAt(file: FileHandle, start: number, end: number): Promise<Buffer> {
+async function bytesBetween(file: FileHandle, start: number, end: number): Promise<Buffer> {
   const bytes = Buffer.allocUnsafe(Math.max(0, end - start));
   return bytes.subarray(0, (await unlessGone(file.read(bytes, 0, bytes.length, start)))?.bytesRead ?? 0);
 }

@@ -4,7 +4,7 @@ import { zstdChunks, zstdDecoder } from "./zstd.js";
 export type Codec = "snappy" | "gzip" | "brotli" | "zstd" | "lz4-frame" | "lz4-block";
 
 /** Fills `into` exactly, or throws. */
-export type Decompress = (source: Uint8Array, into: Uint8Array) => void;
+type Decompress = (source: Uint8Array, into: Uint8Array) => void;
 
 /** In one call the decoder is faster, and frees its memory after a fault too. But it needs room for the whole block. */
 const ZSTD_AT_ONCE_BYTES = 2 ** 26;

@@ -7,6 +7,7 @@ import { pastMark } from "../core/lines.js";
 import { cellSplitter } from "./csv-records.js";
 import type { Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
+import { QUOTE, RETURN, SPACE, TAB } from "./records.js";
 import { type Scanner, scannedBatches } from "./scanning.js";
 
 export interface Header extends Dialect {
@@ -22,7 +23,6 @@ export interface Header extends Dialect {
 const DELIMITERS = [",", ";", "\t", "|"];
 const CONTENT: FieldName[] = ["prompt", "completion", "reference"];
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_ .:/-]{0,60}$|^$/u;
-const [TAB, RETURN, SPACE, QUOTE] = [9, 13, 32, 34];
 
 /** What a line would be as a header, unless it cannot be one. */
 export function headerIn(line: string, map: FieldMap): Header | undefined {

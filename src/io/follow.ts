@@ -10,7 +10,7 @@ import { Cutter } from "./json-lines.js";
 import { identityOf, type Listed, list } from "./listing.js";
 import type { BatchInput, CutOptions } from "./readers.js";
 
-export interface FollowOptions {
+interface FollowOptions {
   /** The run's own output files. */
   written: readonly Stats[];
   settleMs: number;

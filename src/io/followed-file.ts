@@ -6,7 +6,7 @@ import { Bookmark } from "./bookmark.js";
 import type { Stretch } from "./json-lines.js";
 import { identityOf, type Listed, unlessGone } from "./listing.js";
 
-export interface FileOptions {
+interface FileOptions {
   /** How long a file stays unchanged before it counts as finished. */
   settleMs: number;
   maxLineBytes: number;

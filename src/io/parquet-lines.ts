@@ -37,6 +37,7 @@ export async function parquetLines(source: ParquetSource): Promise<(into: Uint8A
       try {
         const { done, value: line } = explained(() => lines.next());
         if (done) break;
+        // A UTF-16 unit takes at most three bytes.
         if (3 * line.length < into.length - length) {
           length += into.write(line, length);
           into[length++] = NEWLINE;

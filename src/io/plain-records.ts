@@ -34,14 +34,9 @@ const SHOWN_OF_LONG_LINE = 1000;
 export async function* plainRecords(inputs: readonly Input[], given: PlainOptions = {}): AsyncGenerator<PlainRecord[]> {
   const { map = {}, stop = new AbortController().signal } = given;
   const { maxLineBytes = DEFAULT_LIMITS.maxLineBytes, maxBlockBytes = DEFAULT_LIMITS.maxBlockBytes } = given;
+  const options = { map, stop, maxLineBytes, maxBlockBytes, batchBytes: () => BATCH_BYTES };
   let midLine = false;
-  for await (const item of batchesOf(inputs, {
-    map,
-    stop,
-    maxLineBytes,
-    maxBlockBytes,
-    batchBytes: () => BATCH_BYTES,
-  })) {
+  for await (const item of batchesOf(inputs, options)) {
     if (item.type === "batch") {
       const records = await recordsOf(item.lines, map, maxLineBytes);
       item.release();

@@ -16,12 +16,12 @@ export interface JsonRecords {
 
 /** How much is scanned before other work gets a turn. */
 const SLICE_BYTES = 2 ** 19;
-const SPACE = 32;
+export const [TAB, RETURN, SPACE] = [9, 13, 32];
 export const [QUOTE, COMMA, BACKSLASH] = [34, 44, 92];
 export const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
 
 export function oneRecord(bytes: Buffer): JsonRecords {
-  return { format: "json", bytes, starts: [markLength(bytes)], ends: [bytes.length] };
+  return { format: "json", bytes, starts: [pastMark(bytes, 0)], ends: [bytes.length] };
 }
 
 /** The lines that are not blank, and the number of the line that would come next. */
@@ -46,7 +46,7 @@ export async function lineRecords(bytes: Buffer, firstLine: number, most: number
 }
 
 /** The items of a list, and the JSON around them. */
-export interface ListRecords {
+interface ListRecords {
   records: JsonRecords;
   /** The whole text, with the list emptied. */
   envelope: Buffer;
@@ -77,7 +77,7 @@ class ListScanner {
     this.#records = { format: "json", bytes, starts: [], ends: [] };
     this.#key = key;
     this.#most = most;
-    this.#at = markLength(bytes);
+    this.#at = pastMark(bytes, 0);
   }
 
   /** Goes one slice further, and tells whether that was the last. */
@@ -99,7 +99,7 @@ class ListScanner {
     const records = this.#records;
     if (this.#listStart < 0) return undefined;
     if (this.#listEnd < 0) throw new RecordError("not valid JSON: the list does not end");
-    const before = records.bytes.subarray(markLength(records.bytes), this.#listStart + 1);
+    const before = records.bytes.subarray(pastMark(records.bytes, 0), this.#listStart + 1);
     return { records, envelope: Buffer.concat([before, records.bytes.subarray(this.#listEnd)]) };
   }
 
@@ -153,10 +153,5 @@ function isEscaped(bytes: Buffer, quote: number): boolean {
 }
 
 export function isSpace(byte: number): boolean {
-  return byte <= SPACE && (byte === SPACE || byte === NEWLINE || byte === 13 || byte === 9);
-}
-
-/** Of a byte-order mark at the start. */
-function markLength(bytes: Buffer): number {
-  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
+  return byte <= SPACE && (byte === SPACE || byte === NEWLINE || byte === RETURN || byte === TAB);
 }
