@@ -6,7 +6,7 @@ import { answerOf, decidingScore, type Member, reasonOf } from "../group.js";
 import { scriptJson } from "../html.js";
 import type { Example, ExampleRollout, Pointer } from "../shape.js";
 import type { Inspected } from "./inspect.js";
-import type { Cite, Pick } from "./sample.js";
+import type { Cite, Picked } from "./sample.js";
 
 interface Detail {
   characters: number;
@@ -24,7 +24,7 @@ const DETAILS: Detail[] = [
 ];
 
 interface Citation {
-  picks: readonly Pick[];
+  picks: readonly Picked[];
   priority: number;
   pointers: Pointer[];
 }

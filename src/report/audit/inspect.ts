@@ -13,7 +13,8 @@ export interface Inspected extends RunGroup {
   /** False with the estimator `none`, whose rows stand alone. */
   grouped: boolean;
   kind: GroupKind;
-  judged: number;
+  /** How many members have a verdict. */
+  decided: number;
   right: number;
   /** The seats of the members that have a reward. */
   scored: number[];
@@ -29,9 +30,9 @@ export function inspect(group: RunGroup, oldAdvantages: number[] | undefined): I
   const { members } = group;
   const scored: number[] = [];
   const rewards: number[] = [];
-  let [judged, right] = [0, 0];
+  let [decided, right] = [0, 0];
   members.forEach(({ reward, correct }, seat) => {
-    if (correct !== null) judged++;
+    if (correct !== null) decided++;
     if (correct) right++;
     if (reward === null) return;
     scored.push(seat);
@@ -46,14 +47,14 @@ export function inspect(group: RunGroup, oldAdvantages: number[] | undefined): I
     whole: group.whole,
     rank: rankOf(`${group.group} ${group.task} ${group.step} ${members[0]?.id}`),
     grouped: members[0]?.advantage !== undefined,
-    kind: judged < 2 ? "too_few" : right === judged ? "all_right" : right === 0 ? "all_wrong" : "mixed",
-    judged,
+    kind: decided < 2 ? "too_few" : right === decided ? "all_right" : right === 0 ? "all_wrong" : "mixed",
+    decided,
     right,
     scored,
     meanReward: mean,
     flat,
     sameAs: repeats(members),
-    agreedWrong: agreedWrong(members, judged, right),
+    agreedWrong: agreedWrong(members, decided, right),
     oldAdvantages,
   };
 }
@@ -73,9 +74,9 @@ function repeats(members: Member[]): (number | undefined)[] {
   });
 }
 
-function agreedWrong(members: Member[], judged: number, right: number): Inspected["agreedWrong"] {
-  const needed = Math.max(2, AGREEMENT * judged);
-  if (judged - right < needed) return undefined;
+function agreedWrong(members: Member[], decided: number, right: number): Inspected["agreedWrong"] {
+  const needed = Math.max(2, AGREEMENT * decided);
+  if (decided - right < needed) return undefined;
   const votes = new Map<string, { seat: number; count: number }>();
   members.forEach((member, seat) => {
     const answer = member.correct === false ? answerOf(member)?.replace(/\s+/g, "") : undefined;

@@ -56,7 +56,7 @@ export class RubricTally {
   readonly weights: number[] | undefined;
   /** Only once the first term has named an answer does the lack of one mean anything. */
   namesAnswers = false;
-  judged = 0;
+  decided = 0;
   comparableGroups = 0;
   readonly noAnswer = new Reasons();
 
@@ -70,8 +70,8 @@ export class RubricTally {
   add(group: Inspected): void {
     const columns = this.terms.map((term) => term.add(group));
     if (!group.flat) this.within.add([...columns, group.scored.map((seat) => group.members[seat]?.reward as number)]);
-    this.judged += group.judged;
-    if (group.judged >= 2) this.comparableGroups++;
+    this.decided += group.decided;
+    if (group.decided >= 2) this.comparableGroups++;
     group.members.forEach((member, seat) => {
       const score = decidingScore(member);
       if (score?.status !== "scored") return;

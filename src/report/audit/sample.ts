@@ -3,21 +3,21 @@ import { clip } from "../../core/errors.js";
 import type { Figure, Pointer, Reason } from "../shape.js";
 import type { Inspected } from "./inspect.js";
 
-export interface Pick {
+export interface Picked {
   group: Inspected;
   seat: number | undefined;
   rank: number;
 }
 
 /** Turns picks into pointers. The list is filled in once it is known which examples fit. */
-export type Cite = (picks: readonly Pick[]) => Pointer[];
+export type Cite = (picks: readonly Picked[]) => Pointer[];
 
-export const FIGURE_EXAMPLES = 8;
+const FIGURE_EXAMPLES = 8;
 
 /** Keeps the groups of lowest rank, so the order of the input does not matter. */
 export class Sample {
   count = 0;
-  readonly picks: Pick[] = [];
+  readonly picks: Picked[] = [];
   readonly #size: number;
 
   constructor(size = FIGURE_EXAMPLES) {
@@ -41,10 +41,10 @@ export class Sample {
 
   #offer(group: Inspected, seat: number | undefined, rank: number): void {
     const { picks } = this;
-    if (picks.length === this.#size && rank >= (picks[this.#size - 1] as Pick).rank) return;
+    if (picks.length === this.#size && rank >= (picks[this.#size - 1] as Picked).rank) return;
     // A prompt that recurs must not fill the sample.
     const twin = picks.findIndex((pick) => isSamePrompt(pick.group, group));
-    if (twin >= 0 && (picks[twin] as Pick).rank <= rank) return;
+    if (twin >= 0 && (picks[twin] as Picked).rank <= rank) return;
     if (twin >= 0) picks.splice(twin, 1);
     picks.splice(picks.findLastIndex((pick) => pick.rank <= rank) + 1, 0, { group, seat, rank });
     picks.length = Math.min(picks.length, this.#size);

@@ -8,7 +8,7 @@ import { type Cite, recordOf, Sample, samples } from "./sample.js";
 /** Rewards, advantages and the kinds of group. */
 export class SignalTally {
   rollouts = 0;
-  #judged = 0;
+  #decided = 0;
   #groups = 0;
   #withAdvantage = 0;
   readonly #unscored = new Sample();
@@ -23,7 +23,7 @@ export class SignalTally {
 
   add(group: Inspected): void {
     this.rollouts += group.members.length;
-    this.#judged += group.judged;
+    this.#decided += group.decided;
     group.members.forEach(({ reward, advantage, correct }, seat) => {
       if (correct) this.#right.add(group, seat);
       if (reward === null) {
@@ -40,7 +40,7 @@ export class SignalTally {
     if (!group.grouped) return;
     this.#groups++;
     this.#kinds[group.kind].add(group);
-    this.#passAtK.add(group.judged, group.right);
+    this.#passAtK.add(group.decided, group.right);
     if (group.members.every(({ advantage = 0 }) => signOf(advantage) === "zero")) this.#noSignal.add(group);
   }
 
@@ -48,7 +48,7 @@ export class SignalTally {
     return {
       rollouts: this.rollouts,
       unscored: this.#unscored.figure(this.rollouts, cite),
-      right: this.#right.figure(this.#judged, cite),
+      right: this.#right.figure(this.#decided, cite),
       mean_reward: this.#mean.meanOrNull,
       rewards: this.#rewards.list(citeBin, () => ({})),
       groups: this.#groups === 0 ? null : this.#groupResult(cite, citeBin),

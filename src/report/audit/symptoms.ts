@@ -45,10 +45,10 @@ export class SymptomTally {
   gaming(rubrics: RubricTally[], cite: Cite): Omit<Gaming, "length" | "terms"> {
     const naming = rubrics.filter(({ namesAnswers }) => namesAnswers);
     const noAnswer = naming.reduce((all, rubric) => all.merge(rubric.noAnswer), new Reasons());
-    const judged = sumOf(naming, (rubric) => rubric.judged);
+    const decided = sumOf(naming, (rubric) => rubric.decided);
     return {
       wrong_beats_right: this.#mixed === 0 ? null : this.#wrongBeatsRight.figure(this.#mixed, cite),
-      no_answer: judged === 0 ? null : { ...noAnswer.all.figure(judged, cite), reasons: noAnswer.commonest(cite) },
+      no_answer: decided === 0 ? null : { ...noAnswer.all.figure(decided, cite), reasons: noAnswer.commonest(cite) },
       cut_off: this.#withFinishReason === 0 ? null : this.#cutOff.figure(this.#withFinishReason, cite),
       identical:
         this.#groupsWithCompletions === 0

@@ -54,7 +54,7 @@ export function columns<Item extends { examples: Pointer[] }>(
   });
 }
 
-export interface HistogramOptions {
+interface HistogramOptions {
   name: string;
   colour(bin: Bin): string;
   /** For a small one without axes, to stand in a table: the bins whose range it shares. */
@@ -90,7 +90,7 @@ export function histogram(bins: Bin[], { name, colour, within }: HistogramOption
   return Plot.plot({ width: 170, height: 28, margin: 1, x: { axis: null, domain }, y: { axis: null }, marks });
 }
 
-export interface Segment extends Category {
+interface Segment extends Category {
   share: number;
   title: string;
   examples: Pointer[];

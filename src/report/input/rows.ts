@@ -57,8 +57,8 @@ export class RowReader {
     const content = this.#unlessFaulty(() => this.#contentOf(row, id)) ?? {};
     const old = this.#oldReward?.(row);
     // Metadata is kept whole, so it may hold the old rewards of all the group.
-    const isGroups = Array.isArray(old) && old.length === size && /-\d+$/.test(id);
-    const { facts, texts } = factsOf(content, isGroups ? (old[seatOf(id)] ?? null) : old);
+    const isOneEach = Array.isArray(old) && old.length === size && /-\d+$/.test(id);
+    const { facts, texts } = factsOf(content, isOneEach ? (old[seatOf(id)] ?? null) : old);
     const estimatorInput = estimatorInputs(content, row);
     const member = { id, reward, advantage, correct, scores, facts, texts: () => texts, estimatorInput };
     return { group, task, step, run, size, late, member };
