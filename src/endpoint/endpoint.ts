@@ -14,7 +14,7 @@ import {
 } from "./failure.js";
 import { replyParts } from "./reply.js";
 
-export interface EndpointOptions {
+interface EndpointOptions {
   /** How long a request may go without an event. Keep-alive comments do not count, or they could hold it for ever. */
   idleTimeoutMs: number;
 }

@@ -2,7 +2,7 @@ import { createParser } from "eventsource-parser";
 import { isObject, type Json, valueAt } from "../core/json.js";
 import { EndpointFailure } from "./failure.js";
 
-export interface ReplyPart {
+interface ReplyPart {
   /** A `whole` reply came as one JSON document, although a stream may have been asked for. */
   kind: "event" | "error" | "whole";
   text: string;

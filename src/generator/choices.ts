@@ -6,7 +6,7 @@ import type { Chunk, Endpoint } from "../endpoint/endpoint.js";
 import { EndpointFailure } from "../endpoint/failure.js";
 import { finishReasonOf } from "../endpoint/reply.js";
 
-export interface ChoicesOptions {
+interface ChoicesOptions {
   /** How many were asked for. */
   count: number;
   /** The most characters that one may have. */

@@ -14,7 +14,7 @@ import type { Prompt, PromptReader } from "./prompt.js";
 import { SampledGroup } from "./sampled-group.js";
 import { Sampler, type SamplerOptions } from "./sampler.js";
 
-export interface GeneratorOptions extends SamplerOptions {
+interface GeneratorOptions extends SamplerOptions {
   reading: PlainOptions;
   reader: PromptReader;
   /** Throws for a prompt whose rollouts would be rejected, before any are paid for. */

@@ -53,7 +53,7 @@ export class PromptReader {
     const joined = this.#joiner?.join(record);
     if (joined === record) this.unjoined++;
     const fields = this.#withStandardNames(joined ?? record);
-    fields.prompt ??= withoutLastAnswer(record.messages);
+    fields.prompt ??= withoutCompletion(record.messages);
     // Not a hash of the prompt, as it is for rollouts: each line is a sampling of its own.
     fields.group ??= fields.id ?? position;
     const { rollouts, size = this.#groupSize } = readRecord({ ...fields, completion: "" }, position, this.#standard);
@@ -70,9 +70,9 @@ export class PromptReader {
     const found = this.#finder.find(record);
     const fields = { ...record };
     const setAside = (name: string): void => {
-      let label = name;
-      while (Object.hasOwn(fields, label)) label = `input_${label}`;
-      if (fields[name] !== undefined && fields[name] !== null) fields[label] = fields[name];
+      let freeName = name;
+      while (Object.hasOwn(fields, freeName)) freeName = `input_${freeName}`;
+      if (fields[name] !== undefined && fields[name] !== null) fields[freeName] = fields[name];
       delete fields[name];
     };
     for (const name of FIELD_NAMES) {
@@ -88,7 +88,7 @@ export class PromptReader {
 }
 
 /** A conversation that ends with the assistant's turn is an example, and that turn is what is to be sampled. */
-function withoutLastAnswer(messages: Json | undefined): Json | undefined {
+function withoutCompletion(messages: Json | undefined): Json | undefined {
   if (!Array.isArray(messages)) return messages ?? undefined;
   return messages.slice(0, messages.findLastIndex((turn) => !isMessage(turn) || turn.role !== "assistant") + 1);
 }

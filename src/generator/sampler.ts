@@ -33,7 +33,7 @@ export interface Order {
 }
 
 /** What the sampler needs from the run around it. */
-export interface Controls {
+interface Controls {
   cancel: AbortSignal;
   /** Resolves when there is room for more completions. */
   room(): Promise<void>;

@@ -12,7 +12,7 @@ export interface JudgeRequest {
 export type JudgeReply =
   { text: string } | { overflow: true } | { code: "unavailable" | "invalid" | "bad_result"; message: string };
 
-export type JudgeLine = (request: JudgeRequest) => Promise<JudgeReply>;
+type JudgeLine = (request: JudgeRequest) => Promise<JudgeReply>;
 
 // From the global registry, because a plug-in may bring its own copy of this module.
 const LINE = Symbol.for("rollscore.judge");

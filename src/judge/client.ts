@@ -16,7 +16,7 @@ import type { JudgeReply, JudgeRequest } from "./ask.js";
 import { Limiter } from "./limiter.js";
 import type { JudgeSettings } from "./settings.js";
 
-export interface ClientOptions {
+interface ClientOptions {
   log: Log;
   onEvent(event: JudgeEvent): void;
   /** No request can work, so the run must stop. */

@@ -4,25 +4,28 @@ import { messageOf } from "../core/errors.js";
 import { Address } from "../endpoint/address.js";
 
 export const DEFAULT_CONCURRENCY = 1024;
+const DEFAULT_MODEL = "gpt-4o-mini";
+const DEFAULT_RETRIES = 4;
+const DEFAULT_TIMEOUT_SECONDS = 120;
 
 export const endpointOptions = () => ({
   base_url: z.string().optional().describe("An OpenAI-compatible server. Else JUDGE_BASE_URL, else OPENAI_BASE_URL."),
-  model: z.string().min(1).optional().describe("Else JUDGE_MODEL, else gpt-4o-mini."),
+  model: z.string().min(1).optional().describe(`Else JUDGE_MODEL, else ${DEFAULT_MODEL}.`),
   api_key: z.string().optional().describe("Else JUDGE_API_KEY, else OPENAI_API_KEY, else EMPTY."),
   max_concurrent: z
     .int()
     .min(1)
     .max(16_384)
     .optional()
-    .describe("Requests at once. Else JUDGE_MAX_CONCURRENT_REQUESTS, else 1024."),
+    .describe(`Requests at once. Else JUDGE_MAX_CONCURRENT_REQUESTS, else ${DEFAULT_CONCURRENCY}.`),
   max_per_minute: z.number().positive().optional().describe("Requests a minute, retries included."),
   retries: z
     .int()
     .min(0)
     .max(20)
-    .default(4)
+    .default(DEFAULT_RETRIES)
     .describe("Further tries after a 429, a 5xx, a dropped connection or a time-out."),
-  timeout: z.number().positive().default(120).describe("Seconds for one try."),
+  timeout: z.number().positive().default(DEFAULT_TIMEOUT_SECONDS).describe("Seconds for one try."),
   extra_body: z
     .record(z.string(), z.unknown())
     .default({})
@@ -34,17 +37,20 @@ export type JudgeSettings = z.output<z.ZodObject<ReturnType<typeof endpointOptio
   Record<"base_url" | "model" | "api_key", string>;
 
 /** Throws if there is no usable address. There is no default one, so nothing is contacted unless the user names it. */
-export function judgeSettings(options: JudgeOptions, defaultModel = "gpt-4o-mini"): JudgeSettings {
+export function judgeSettings(options: JudgeOptions, defaultModel = DEFAULT_MODEL): JudgeSettings {
   const { JUDGE_BASE_URL, OPENAI_BASE_URL, JUDGE_MODEL, JUDGE_API_KEY, OPENAI_API_KEY } = process.env;
   const base_url = options.base_url || JUDGE_BASE_URL || OPENAI_BASE_URL;
   if (!base_url)
     throw new Error("the judge has no address: set its base_url option, JUDGE_BASE_URL or OPENAI_BASE_URL");
-  const { max_per_minute, retries = 4, timeout = 120, extra_body = {} } = options;
   return {
-    ...{ base_url, max_per_minute, retries, timeout, extra_body },
+    base_url,
     model: options.model || JUDGE_MODEL || defaultModel,
     api_key: options.api_key || JUDGE_API_KEY || OPENAI_API_KEY || "EMPTY",
     max_concurrent: options.max_concurrent ?? limitInEnvironment(),
+    max_per_minute: options.max_per_minute,
+    retries: options.retries ?? DEFAULT_RETRIES,
+    timeout: options.timeout ?? DEFAULT_TIMEOUT_SECONDS,
+    extra_body: options.extra_body ?? {},
   };
 }
 

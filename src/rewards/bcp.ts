@@ -22,14 +22,14 @@ export const bcp = defineDeferred({
         .describe('Accept an answer that contains the reference or is part of it, as LoongSage does. "e" often is.'),
     }),
   score(_completion, reference, rollout, options) {
-    const label = isObject(reference) ? (reference.ground_truth ?? reference) : reference;
-    const targets = referenceTexts(label, rollout).map(normalisedAnswer);
+    const expected = isObject(reference) ? (reference.ground_truth ?? reference) : reference;
+    const targets = referenceTexts(expected, rollout).map(normalisedAnswer);
     const calls = toolCalls(rollout);
     const argumentsOf = (tool: string) => calls.filter(({ name }) => name === tool).map(({ input }) => input);
 
     const finish = argumentsOf("finish").at(-1);
     const queries = argumentsOf("search").flatMap(({ query_list }) => [query_list].flat().filter(isQuery));
-    const process =
+    const processValue =
       (finish === undefined ? 0 : options.finish) +
       (queries.length > 0 && new Set(queries).size === queries.length ? options.search : 0) +
       (argumentsOf("open_page").length > 0 ? options.open_page : 0);
@@ -39,7 +39,7 @@ export const bcp = defineDeferred({
     const overlaps = (target: string): boolean => given.includes(target) || target.includes(given);
     const correct = given !== "" && (options.substring ? targets.some(overlaps) : targets.includes(given));
     const outcome = correct ? options.outcome : 0;
-    const details = { value: outcome + process, correct, metrics: { outcome, process } };
+    const details = { value: outcome + processValue, correct, metrics: { outcome, process: processValue } };
     if (answer !== "") return { ...details, answer, trace: asText(given, targets.join(" | "), "normalised text") };
     return {
       ...details,

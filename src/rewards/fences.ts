@@ -1,4 +1,4 @@
-export interface Fenced {
+interface Fenced {
   /** In lower case, and empty if the fence names none. */
   language: string;
   code: string;
@@ -43,7 +43,7 @@ function findFrom(lines: string[], start: number, holds: (line: string) => boole
 }
 
 function dedented(lines: string[]): string {
-  const least = lines.reduce((most, line) => (line.trim() === "" ? most : Math.min(most, indentOf(line))), Infinity);
+  const least = lines.reduce((low, line) => (line.trim() === "" ? low : Math.min(low, indentOf(line))), Infinity);
   return lines.map((line) => (least === 0 ? line : line.slice(least))).join("\n");
 }
 

@@ -3,8 +3,7 @@ import { kindOf } from "../core/json.js";
 import { fieldAt } from "../core/read-record.js";
 import { RewardError } from "../core/reward-error.js";
 import { defineReward } from "./define.js";
-
-const NUMERAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
+import { NUMERAL } from "./numeral.js";
 
 export const field = defineReward({
   name: "field",

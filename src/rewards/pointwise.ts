@@ -73,19 +73,16 @@ export const pointwise = defineDeferred({
     });
     const settings = judgeOf(options);
     if (settings === undefined) {
-      const target = hundredths(referenceText(reference, rollout));
+      const target = outOfHundred(referenceText(reference, rollout));
       if (target === undefined) throw new RewardError("bad_reference", "the reference must be a score from 0 to 100");
-      const predicted = hundredths(lastTagged(text, "score")?.content);
+      const predicted = outOfHundred(lastTagged(text, "score")?.content);
       if (predicted === undefined) return report(0, {}, "there is no <score> from 0 to 100");
       return report((100 - Math.abs(predicted - target)) / 100, { predicted_pointwise_score: predicted });
     }
 
-    return ratePair(
-      lastTagged(text, "rubric")?.content ?? "",
-      rollout,
-      options.judge_template ?? TEMPLATE,
-      settings,
-    ).then((rated) => {
+    const rubric = lastTagged(text, "rubric")?.content ?? "";
+    // Not `async`, which would move the path without a judge off the threads too.
+    return ratePair(rubric, rollout, options.judge_template ?? TEMPLATE, settings).then((rated) => {
       // A rubric that cannot be used earns the path's minimum, or it would beat a bad one.
       const lead = typeof rated === "string" ? -1 : (rated.chosen - rated.rejected) / 100;
       const measured = { rupo_pointwise_reward: lead, rupo_pointwise_binary_reward: Number(lead > 0) };
@@ -105,18 +102,17 @@ export const pointwise = defineDeferred({
 
 function judgeOf(options: Options): JudgeSettings | undefined {
   if (options.run_setting === "standard_rm_pointwise") return undefined;
-  const {
-    judge_base_url: base_url,
-    judge_model: model,
-    judge_api_key: api_key,
-    judge_extra_body: extra_body,
-  } = options;
-  const limits = {
+  const given = {
+    base_url: options.judge_base_url,
+    model: options.judge_model,
+    api_key: options.judge_api_key,
     max_concurrent: options.judge_max_concurrent_requests,
     max_per_minute: options.judge_max_per_minute,
+    retries: options.judge_retries,
+    timeout: options.judge_timeout,
+    extra_body: options.judge_extra_body,
   };
-  const patience = { retries: options.judge_retries, timeout: options.judge_timeout };
-  return judgeSettings({ base_url, model, api_key, extra_body, ...limits, ...patience }, DEFAULT_MODEL);
+  return judgeSettings(given, DEFAULT_MODEL);
 }
 
 /** The judge's scores, each given without sight of the other response, or why the rubric earns none. */
@@ -146,7 +142,7 @@ function fieldOf({ metadata, fields }: Rollout, name: string): Json | undefined 
   return metadata?.[name] ?? fields[name];
 }
 
-function hundredths(text: string | undefined): number | undefined {
+function outOfHundred(text: string | undefined): number | undefined {
   const digits = text?.trim() ?? "";
   return /^\d{1,3}(?:\.\d+)?$/.test(digits) && Number(digits) <= 100 ? Number(digits) : undefined;
 }

@@ -26,20 +26,16 @@ export const loongsage: Trainer = {
 
   /** Where data sources differ, a rollout's task chooses one: by its `name`, or by its index. */
   rubrics(source, plugins) {
-    const code = plugins
-      .flatMap((path) => modulesAt(path, PYTHON_MODULE))
-      .map((file) => unlessFails(() => readFileSync(file, "utf8")));
-    const isUsers = (name: string): boolean =>
-      [...code.join().matchAll(/register_reward\(\s*(?:name\s*=\s*)?["']([^"']+)/g)].some((match) => match[1] === name);
+    const registered = registeredIn(plugins);
     const rubricOf = (...sections: string[]): JsonObject => {
-      const own = term(source.section(...sections.map((path) => `${path}.reward`)), isUsers);
+      const own = term(source.section(...sections.map((path) => `${path}.reward`)), registered);
       const limit = () => source.get(...sections.map((path) => `${path}.${MAX_TOKENS}`));
       if (own.use === BUILT_INS.dapo_math) return dapoRubric(own.options as JsonObject, limit);
       // Its agents edit a work tree, and leave no patch in the completion.
       if (own.use === BUILT_INS.r2e_gym)
         return { ...own, options: { changes: "work_tree", ...(own.options as JsonObject) } };
       // LoongSage passes the limit to a user's class as `max_tokens`.
-      const max_tokens = isUsers(String(own.use)) ? limit() : undefined;
+      const max_tokens = registered.has(String(own.use)) ? limit() : undefined;
       return max_tokens === undefined ? own : { ...own, options: { max_tokens, ...(own.options as JsonObject) } };
     };
 
@@ -52,15 +48,24 @@ export const loongsage: Trainer = {
   },
 };
 
+/** The names that the user's own classes take, which win over the built-ins'. */
+function registeredIn(plugins: string[]): Set<string> {
+  const code = plugins
+    .flatMap((path) => modulesAt(path, PYTHON_MODULE))
+    .map((file) => unlessFails(() => readFileSync(file, "utf8")));
+  const calls = code.join().matchAll(/register_reward\(\s*(?:name\s*=\s*)?["']([^"']+)/g);
+  return new Set([...calls].map(([, name = ""]) => name));
+}
+
 function namesOf(source: Source, index: string): string[] {
   const name = source.text(`data_sources.${index}.name`);
   return name === undefined ? [index] : [index, name];
 }
 
-function term({ name, ...options }: JsonObject, isUsers: (name: string) => boolean): JsonObject {
+function term({ name, ...options }: JsonObject, registered: Set<string>): JsonObject {
   if (name === undefined || name === null || name === "") return { use: "unscored" };
   if (typeof name !== "string") throw new ConfigError("reward.name: expected text");
-  const builtIn = Object.hasOwn(BUILT_INS, name) && !isUsers(name) ? BUILT_INS[name] : undefined;
+  const builtIn = Object.hasOwn(BUILT_INS, name) && !registered.has(name) ? BUILT_INS[name] : undefined;
   if (builtIn === undefined) return { use: name, options };
   const { group_rm, tolerance, ...rest } = options;
   const isLoose = typeof tolerance === "number" && tolerance > DEFAULT_TOLERANCE;

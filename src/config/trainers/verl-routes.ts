@@ -1,7 +1,7 @@
 // What verl and siiRL score each `data_source` with. examples/verl.yaml is generated from this.
 import type { JsonObject } from "../../core/json.js";
 
-/** verl's graders read the reasoning too. */
+/** verl's reward functions read the reasoning too. */
 const ANYWHERE = { reasoning_tags: [] };
 
 const ROUTES: [tasks: string[], rubric: JsonObject][] = [

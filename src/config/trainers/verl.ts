@@ -28,7 +28,7 @@ export const verl: Trainer = {
     if (section === undefined) return verlRubrics(penalty);
     const name = source.text(`${section}.name`) ?? "compute_score";
     const term = {
-      use: `${moduleOf(source.text(`${section}.path`) as string, source.base)}:${name}`,
+      use: `${locationOf(source.text(`${section}.path`) as string, source.base)}:${name}`,
       convention: manager === "batch" ? "verl-batch" : "verl",
       options: source.section(`${section}.reward_kwargs`, ...(manager === "batch" ? MANAGER_OPTIONS : [])),
     };
@@ -37,20 +37,17 @@ export const verl: Trainer = {
 };
 
 function managerOf(source: Source): string {
-  const names = ["reward.reward_manager", "reward_model.reward_manager", "reward_manager"].map((path) =>
-    source.has(`${path}.name`)
-      ? source.text(`${path}.name`)
-      : isObject(source.get(path))
-        ? undefined
-        : source.text(path),
-  );
+  const names = ["reward.reward_manager", "reward_model.reward_manager", "reward_manager"].map((path) => {
+    const isSection = source.has(`${path}.name`) || isObject(source.get(path));
+    return source.text(isSection ? `${path}.name` : path);
+  });
   const manager = names.find((name) => name !== undefined && name !== "naive") ?? "naive";
   if (MANAGERS.includes(manager)) return manager;
   throw new ConfigError(unknownName("reward manager", manager, MANAGERS));
 }
 
 /** verl reads a relative path from the working folder, where ours are relative to the file. Either is found. */
-function moduleOf(path: string, base: string): string {
+function locationOf(path: string, base: string): string {
   if (path.startsWith("pkg://")) return path.slice("pkg://".length).replace(/\.py$/, "").replaceAll("/", ".");
   const file = path.replace(/^file:\/\//, "");
   return existsSync(resolve(base, file)) || !existsSync(file) ? resolve(base, file) : resolve(file);

@@ -1,6 +1,5 @@
 import { clip } from "../../core/errors.js";
-
-const NUMBER = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
+import { NUMERAL } from "../numeral.js";
 
 /** Says where a program's output differs from the expected one, if it does. Space around it and at line ends is ignored. */
 export function difference(output: string, expected: string, tolerance: number): string | undefined {
@@ -23,7 +22,7 @@ function isNear(line: string, expected: string, tolerance: number): boolean {
   const [words, wanted] = [line.split(/\s+/), expected.split(/\s+/)];
   const matches = (want: string, at: number): boolean => {
     const word = words[at] as string;
-    if (word === want || !/[.e]/i.test(want) || !NUMBER.test(want) || !NUMBER.test(word)) return word === want;
+    if (word === want || !/[.e]/i.test(want) || !NUMERAL.test(want) || !NUMERAL.test(word)) return word === want;
     return Math.abs(Number(word) - Number(want)) <= tolerance * Math.max(1, Math.abs(Number(want)));
   };
   return words.length === wanted.length && wanted.every(matches);

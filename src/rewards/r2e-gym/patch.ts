@@ -7,7 +7,7 @@ const FILE = /^\+\+\+ (?:b\/)?(\S+)/gm;
 export function patchIn(text: string): string | undefined {
   // A line of context begins with a space, so only a fence that is not indented closes a diff.
   const fenced = fencedBlocks(text, 0).flatMap(({ code }) => fromItsStart(code) ?? []);
-  if (fenced.length === 0) return fromItsStart(lastTagged(text));
+  if (fenced.length === 0) return fromItsStart(withinPatchTags(text));
   const changed = new Set<string>();
   const parts: string[] = [];
   for (const diff of fenced.reverse()) {
@@ -25,7 +25,7 @@ function fromItsStart(text: string): string | undefined {
   return start < 0 ? undefined : `${text.slice(start)}\n`;
 }
 
-function lastTagged(text: string): string {
+function withinPatchTags(text: string): string {
   const end = text.lastIndexOf("</patch>");
   const start = text.lastIndexOf("<patch>", end);
   return end < 0 || start < 0 ? text : text.slice(start + "<patch>".length, end).replace(/\n$/, "");

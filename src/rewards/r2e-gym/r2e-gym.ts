@@ -132,11 +132,11 @@ function baselineOf(ran: Ran): Baseline {
 function compare(expected: Statuses, reported: Statuses): RewardDetails {
   const differing = [...expected].filter(([name, status]) => reported.get(name) !== status);
   const metrics = { tests: expected.size, as_expected: expected.size - differing.length };
-  for (const [name, status] of differing) {
-    const found = reported.get(name) ?? "missing";
-    return { value: 0, explanation: `wrong answer: ${name} is ${found}, and should be ${status}`, metrics };
-  }
-  return { value: 1, explanation: "passed: every test has its expected status", metrics };
+  if (differing[0] === undefined)
+    return { value: 1, explanation: "passed: every test has its expected status", metrics };
+  const [name, status] = differing[0];
+  const found = reported.get(name) ?? "missing";
+  return { value: 0, explanation: `wrong answer: ${name} is ${found}, and should be ${status}`, metrics };
 }
 
 function underRoot({ metadata }: Rollout, field: string, root: string): string {
