@@ -1,8 +1,7 @@
 // The code reward, beside a fresh bubblewrap and Python for each run.
-import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { outsideData, ROLLSCORE, round, scratch, toLines } from "./measure.js";
+import { outsideData, ROLLSCORE, round, scratch, toLines, wholeTree } from "./measure.js";
 
 const PYTHON = process.env.PYTHON ?? "/usr/bin/python3";
 const ROUNDS = 3;
@@ -21,11 +20,7 @@ export async function code(): Promise<void> {
   writeFileSync(input, toLines(rollouts));
   const passes = new Map(rollouts.map(({ id, passes }) => [id, Number(passes)]));
   const measure = (command: string[]) => {
-    const usage = execFileSync(PYTHON, ["bench/whole_tree.py", output, ...command], {
-      encoding: "utf8",
-      stdio: "pipe",
-    });
-    const { cpu, wall }: { cpu: number; wall: number } = JSON.parse(usage);
+    const { cpu, wall } = wholeTree(command, output, PYTHON);
     const rows = readFileSync(output, "utf8").trim().split("\n");
     return {
       "CPU ms a rollout": round((cpu / rollouts.length) * 1000, 1),

@@ -3,9 +3,8 @@ import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { finished } from "node:stream/promises";
 import { gzipSync } from "node:zlib";
 import { least, type RealRollout, repeated, toFile } from "./cpu.js";
-import { countLines, measured, outsideData, ROLLSCORE, round, scratch, type Usage } from "./measure.js";
+import { countLines, measured, outsideData, PYTHON, ROLLSCORE, round, scratch, type Usage } from "./measure.js";
 
-const PYTHON = process.env.PYTHON ?? "python3";
 const ROUNDS = 5;
 const LARGE_BYTES = 2e9;
 const SCORE = [ROLLSCORE, "score", "--workers", "2"];

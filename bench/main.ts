@@ -10,14 +10,20 @@ import { math } from "./math.js";
 import { memory } from "./memory.js";
 import { python } from "./python.js";
 import { report } from "./report.js";
+import { scaling } from "./scaling.js";
 import { serve } from "./serve.js";
+import { start } from "./start.js";
+import { verl } from "./verl.js";
 
 const benchmarks: Record<string, () => Promise<void>> = {
   cpu,
   memory,
+  scaling,
+  start,
   files,
   lag,
   math,
+  verl,
   serve,
   lasting,
   python,

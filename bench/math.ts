@@ -3,9 +3,8 @@ import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { findBoxes } from "../src/math/extract/boxes.js";
 import { least, type RealRollout, repeated, toFile } from "./cpu.js";
-import { outsideData, quantile, ROLLSCORE, round, scratch, toLines, type Usage } from "./measure.js";
+import { outsideData, PYTHON, quantile, ROLLSCORE, round, scratch, toLines, type Usage } from "./measure.js";
 
-const PYTHON = process.env.PYTHON ?? "python3";
 const COPIES = 20;
 
 interface Case {

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,6 +7,7 @@ import type { Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 
 export const FLOOR = resolve("bench/floor.mjs");
+export const PYTHON = process.env.PYTHON ?? "python3";
 export const ROLLSCORE = resolve("dist/cli/main.js");
 
 export interface Usage {
@@ -33,6 +34,20 @@ export function measured(
   return { stdin: child.stdin as Writable, stdout: child.stdout as Readable, usage };
 }
 
+export interface TreeUsage {
+  cpu: number;
+  wall: number;
+  /** Wall time until the first line of output, or its end. */
+  firstLine: number;
+}
+
+/** Runs any command to a file, and counts the CPU time of every process that it starts. */
+export function wholeTree(command: string[], output: string, python = PYTHON): TreeUsage {
+  return JSON.parse(
+    execFileSync(python, ["bench/whole_tree.py", output, ...command], { encoding: "utf8", stdio: "pipe" }),
+  );
+}
+
 export function countLines(bytes: Buffer): number {
   let count = 0;
   for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) count++;
@@ -43,14 +58,17 @@ export function toLines(records: object[]): string {
   return records.map((record) => `${JSON.stringify(record)}\n`).join("");
 }
 
+export function readLines<Item>(path: string): Item[] {
+  return readFileSync(path, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
+
 /** Real rollouts, which are not part of the project. Says so where they are absent. */
 export function outsideData<Item>(name: string): Item[] | undefined {
   const path = resolve(process.env.ROLLSCORE_DATA ?? "../shared/data", name);
-  if (existsSync(path))
-    return readFileSync(path, "utf8")
-      .trim()
-      .split("\n")
-      .map((line) => JSON.parse(line));
+  if (existsSync(path)) return readLines(path);
   console.log(`skipped: set ROLLSCORE_DATA to a folder that has ${name}`);
   return undefined;
 }

@@ -1,9 +1,8 @@
 // Python rewards through rollscore, beside the same functions in a plain loop.
 import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { outsideData, ROLLSCORE, round, scratch, toLines } from "./measure.js";
+import { outsideData, PYTHON, ROLLSCORE, round, scratch, toLines } from "./measure.js";
 
-const PYTHON = process.env.PYTHON ?? "python3";
 const REWARDS = "bench/python_rewards.py";
 const ROUNDS = 3;
 const CHEAP_ROLLOUTS = 400_000;
