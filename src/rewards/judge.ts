@@ -67,10 +67,19 @@ export const judge = defineDeferred({
     if (!saysSomething(text)) return noAnswer("the completion is empty");
 
     const question = conversationText(rollout.prompt);
-    // {answer} and {response} are what verifiers' templates call the last two.
-    const values = { question, reference: expected, completion: text, answer: expected, response: text };
-    const reply = await askJudge(fill(form, values), endpoint);
-    if (reply === undefined) return noAnswer("the completion does not fit the judge's context");
+    const ask = (shown: string): Promise<string | undefined> =>
+      // {answer} and {response} are what verifiers' templates call the last two.
+      askJudge(
+        fill(form, { question, reference: expected, completion: shown, answer: expected, response: shown }),
+        endpoint,
+      );
+    const reply = await ask(text);
+    if (reply === undefined) {
+      // The completion is to blame only if the rest fits.
+      if ((await ask("").catch(() => "")) !== undefined)
+        return noAnswer("the completion does not fit the judge's context");
+      throw new RewardError("invalid", "the judge's context overflows even without the completion");
+    }
     const explanation = `the judge said: ${outsideReasoning(reply)?.trim().slice(-300)}`;
     if (scale === undefined) return { value: yesOrNo(reply), explanation };
     const value = (numberOnScale(reply, scale) - scale[0]) / (scale[1] - scale[0]);

@@ -54,7 +54,9 @@ test("a judge that throttles, stalls and disconnects is tried again, and no faul
     pondering: () => ({ finish_reason: "stop", message: { content: null, reasoning_content: "yes" } }),
     endless: (response) => refuse(response, 400, "This model's maximum context length is 4096 tokens"),
   };
-  const judge = await standIn((prompt, ...rest) => acts[/<completion>\n(\w+)/.exec(prompt)[1]](...rest));
+  const judge = await standIn((prompt, ...rest) =>
+    (acts[/<completion>\n(\w*)/.exec(prompt)[1]] ?? (() => "no"))(...rest),
+  );
   const flags = [...judging(judge, { retries: 2, timeout: 1 }), "--set", "scoring.timeout=300ms"];
   const { rows } = await run(["score", ...flags], rollouts(...Object.keys(acts), " ", "...", "<think>cut"));
   expect(outcomes(rows)).toEqual({
@@ -62,8 +64,14 @@ test("a judge that throttles, stalls and disconnects is tried again, and no faul
     ...{ erred: "bad_result", aborted: "bad_result", endless: 0, " ": 0, "...": 0, "<think>cut": 0 },
   });
   const tries = (word) => judge.requests.filter(({ prompt }) => prompt.includes(`\n${word}\n`));
-  expect([tries("broken").length, judge.requests.length]).toEqual([3, 15]);
+  expect([tries("broken").length, judge.requests.length]).toEqual([3, 16]);
   expect(tries("throttled")[1].at - tries("throttled")[0].at).toBeGreaterThan(990);
+});
+
+test("an overflow that the completion did not cause is no zero", async () => {
+  const judge = await standIn((_, response) => refuse(response, 400, "maximum context length"));
+  const { rows } = await run(["score", ...judging(judge, {})], rollouts("one", "two"));
+  expect(outcomes(rows)).toEqual({ one: "invalid", two: "invalid" });
 });
 
 test("throttling while others are answered does not use up the retries", async () => {
