@@ -6,8 +6,9 @@ import { estimators } from "../advantages/registry.js";
 import { ConfigError } from "../core/errors.js";
 import { hashValue } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
-import type { Plan } from "../core/plan.js";
+import type { Plan, RubricSpec, TermSpec } from "../core/plan.js";
 import { section, unknownName, validate } from "../core/validation.js";
+import { resolveInputs } from "../io/inputs.js";
 import { expand } from "./expand.js";
 import { type Config, configSchema } from "./schema.js";
 
@@ -60,7 +61,7 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     timed: metrics.port !== undefined,
     estimatorInput: estimator?.input === undefined ? undefined : { estimator: name, path: estimator.input },
   };
-  const configHash = hashValue([specs, name, estimatorOptions, group.size]);
+  const configHash = hashValue([specs.map(withoutKeys), name, estimatorOptions, group.size]);
   return {
     plan,
     estimator,
@@ -77,11 +78,21 @@ export function resolveSettings(config: Config | JsonObject): Settings {
   };
 }
 
+/** A judge's key can be replaced without changing any result. */
+function withoutKeys({ task, terms }: RubricSpec): RubricSpec {
+  const keyless = ({ api_key: _, judge_api_key: __, ...options }: TermSpec["options"]) => options;
+  return { task, terms: terms.map((term) => ({ ...term, options: keyless(term.options) })) };
+}
+
 /** Covers all that must stay the same while rollouts are stored, and be the same on every node that reads them. */
 export function storageHash({ configHash, plan, input, output }: Settings): string {
-  // A pipe has been read already, and cannot be again.
-  const references = [input.references ?? []]
-    .flat()
-    .map((path) => (statSync(path).isFile() ? hash("sha256", readFileSync(path)) : path));
+  const references = input.references === undefined ? [] : contentHashes(input.references);
   return hashValue([configHash, plan.map, plan.maxLineBytes, plan.keep, output.drop_flat, ...references]);
+}
+
+function contentHashes(path: string): string[] {
+  const stats = statSync(path);
+  // A pipe has been read already, and cannot be again.
+  if (!stats.isFile() && !stats.isDirectory()) return [path];
+  return resolveInputs([path]).map((file) => hash("sha256", readFileSync(file.name)));
 }

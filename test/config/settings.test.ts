@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { settingsFrom } from "../../src/cli/flags.js";
-import { resolveSettings } from "../../src/config/settings.js";
+import { resolveSettings, storageHash } from "../../src/config/settings.js";
 import { folder } from "../support/command.js";
 
 test("YAML, TOML and JSON say the same, with paths from the file", async () => {
@@ -37,6 +37,9 @@ test("--set wins over flags, which win over the file", async () => {
 test("the hash follows what changes results, and nothing else", () => {
   const hash = (config) => resolveSettings(config).configHash;
   expect(hash({ scoring: { workers: 7 }, advantage: "grpo" })).toBe(hash({}));
+  const judged = (options) => hash({ rubrics: { default: { use: "judge", options } } });
+  expect(judged({ api_key: "old" })).toBe(judged({ api_key: "new" }));
+  expect(judged({ model: "old" })).not.toBe(judged({ model: "new" }));
   expect(hash({ advantage: { epsilon: 0 } })).not.toBe(hash({}));
 });
 
@@ -52,4 +55,10 @@ test.each([
   [{ advantage: "none", output: { emit: "groups" } }, "forms no groups"],
 ])("%j is refused", (config, message) => {
   expect(() => resolveSettings(config)).toThrow(message);
+});
+
+test("what is stored depends on the content of a folder of references, and not on its path", () => {
+  const hash = (text) => storageHash(resolveSettings({ input: { references: folder({ "r.jsonl": text })() } }));
+  expect(hash('{"id":1,"reference":2}')).toBe(hash('{"id":1,"reference":2}'));
+  expect(hash('{"id":1,"reference":2}')).not.toBe(hash('{"id":1,"reference":3}'));
 });
