@@ -28,6 +28,11 @@ interface ServeFlags extends PipelineFlags {
   stopWithStdin?: boolean;
 }
 
+/** On shutdown, how long requests that have begun may take to arrive. */
+const ARRIVAL_MS = 5000;
+/** Once standard input has closed, the whole drain has a deadline, and most of it must be left for the open groups. */
+const ORPHAN_ARRIVAL_MS = 1000;
+
 export function serveCommand(): Command {
   return withPipelineFlags(new Command("serve"))
     .description("score rollouts over HTTP")
@@ -54,7 +59,8 @@ export function serveCommand(): Command {
 
 async function serve(flags: ServeFlags): Promise<void> {
   const { log, say } = voiceIn(flags.logFormat);
-  const stops = [stopOnSignals(log), ...(flags.stopWithStdin ? [stopWithStdin()] : [])];
+  const orphaned = flags.stopWithStdin ? stopWithStdin() : undefined;
+  const stops = [stopOnSignals(log), ...(orphaned ? [orphaned] : [])];
   const settings = await serverSettings(flags);
   const mayCall = guard(settings.server);
   if ([flags.output, settings.server.state, settings.nats.url].filter(Boolean).length > 1) {
@@ -81,7 +87,7 @@ async function serve(flags: ServeFlags): Promise<void> {
       ...files.sinks.map((sink) => sink.failed),
     ]);
     await Promise.race([failed, ...stops.map((stop) => stop.aborted || once(stop, "abort"))]);
-    await Promise.race([failed, service.drain()]);
+    await Promise.race([failed, service.drain(orphaned?.aborted ? ORPHAN_ARRIVAL_MS : ARRIVAL_MS)]);
     await Promise.all([server.close(), ...files.sinks.map((sink) => sink.close())]);
     await keeping.close();
   } finally {

@@ -2,17 +2,18 @@
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lineTooLong, NEWLINE } from "../core/lines.js";
+import { sumOf } from "../core/sum.js";
 import { lineRecords } from "../io/records.js";
 import { type Charge, SMALL_BYTES } from "./budget.js";
 import { HttpError, shuttingDown, unreadable } from "./errors.js";
 import { rejectFrom } from "./keeper.js";
-import type { Run } from "./run.js";
 import type { Service } from "./service.js";
 import type { Upload } from "./uploads.js";
 
 interface LongUpload {
   request: IncomingMessage;
-  run: Run;
+  /** Only its name, since a run may be forgotten and begun anew while its upload is silent. */
+  run: string;
   upload: Upload;
   charge: Charge;
   service: Service;
@@ -42,21 +43,21 @@ export async function longUpload({ request, run, upload, charge, service }: Long
   };
   const endLines = async (ending: Buffer): Promise<void> => {
     const held = partial;
-    charge.force(-held.reduce((sum, { length }) => sum + length, 0));
+    charge.force(-sumOf(held, ({ length }) => length));
     let lines = ending;
     if (partialBytes <= maxLineBytes) lines = Buffer.concat([...held, ending]);
     else {
       const rejection = { file: "a request", line: line++, reason: lineTooLong(maxLineBytes), text: "" };
-      rejectFrom(upload, rejection, { run: run.name, pipeline: run.pipeline, onRejected: service.options.onRejected });
+      rejectFrom(upload, rejection, { run, pipeline: service.pipeline, onRejected: service.options.onRejected });
       lines = ending.subarray(ending.indexOf(NEWLINE) + 1);
     }
     [partial, partialBytes, deadline] = [[], 0, undefined];
     const [records, nextLine] = await lineRecords(lines, line, Number.POSITIVE_INFINITY).catch(unreadable);
     // Not reading is how a stream is pushed back.
     const mustWait = (): boolean =>
-      run.keeper.congestion !== undefined && !service.draining.aborted && !request.socket.destroyed;
+      service.run(run).keeper.congestion !== undefined && !service.draining.aborted && !request.socket.destroyed;
     while (records.starts.length > 0 && mustWait()) await sleep(FULL_POLL_MS);
-    await service.run(run.name).keeper.add(records, upload);
+    await service.run(run).keeper.add(records, upload);
     line = nextLine;
     if (upload.rejected.length > max_records) throw new HttpError(400, `more than ${max_records} lines were rejected`);
   };

@@ -1,5 +1,4 @@
 // What the routes share: the runs, the memory budget, and the way to stop.
-
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../config/pipeline.js";
@@ -23,8 +22,6 @@ export interface ServiceOptions {
 }
 
 const RUN_NAME = /^\P{Cc}{1,128}$/u;
-/** On shutdown, how long requests that have begun may take to arrive. */
-const ARRIVAL_MS = 5000;
 /** On shutdown, how long a consumer may go without taking or acknowledging anything. */
 const GRACE_MS = 2000;
 
@@ -73,16 +70,19 @@ export class Service {
   }
 
   /** The run of that name, which begins when it is first named. */
-  run(name: unknown = DEFAULT_RUN): Run {
-    const run = (typeof name === "string" ? this.#runs.get(name) : undefined) ?? this.#begin(name);
+  run(name = DEFAULT_RUN): Run {
+    const run = this.#runs.get(name) ?? this.#begin(name);
     run.usedAt = performance.now();
     return run;
   }
 
-  /** Stops admitting, finishes what is in flight, and gives consumers the time to take what that leaves. */
-  async drain(): Promise<void> {
+  /**
+   * Stops admitting, finishes what is in flight, and gives consumers the time to take what that leaves. Open groups
+   * close once the requests that have begun are over, or have had `arrivalMs`.
+   */
+  async drain(arrivalMs: number): Promise<void> {
     this.#draining.abort();
-    const deadline = performance.now() + ARRIVAL_MS;
+    const deadline = performance.now() + arrivalMs;
     while (this.budget.requests > 0 && performance.now() < deadline) await sleep(10);
     this.#ended = true;
     const runs = [...this.#runs.values()];
@@ -101,9 +101,8 @@ export class Service {
       this.options.log.warn(`run ${name}: no consumer took the last ${lost} of its groups; -o FILE keeps them`);
   }
 
-  #begin(name: unknown): Run {
-    if (typeof name !== "string" || !RUN_NAME.test(name))
-      throw badField("run", "expected a name of 1 to 128 characters");
+  #begin(name: string): Run {
+    if (!RUN_NAME.test(name)) throw badField("run", "expected a name of 1 to 128 characters");
     if (this.#ended) throw shuttingDown();
     if (this.#runs.size >= this.settings.max_runs) this.#forgetOne();
     return this.#open(name);

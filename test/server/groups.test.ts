@@ -160,6 +160,27 @@ test("unacknowledged groups push back on their own run, and stop its clock", asy
   expect((await stream.reply()).body.accepted).toBe(4);
 });
 
+test("a long upload is still pushed back after its idle run was forgotten", async () => {
+  const limits = ["max_runs=1", "retry_window=50ms", "max_unacknowledged=1"].flatMap((set) => [
+    "--set",
+    `server.${set}`,
+  ]);
+  const { open, post, groups, untilGroups, ack, job, metrics } = await serve(...PAIRS, ...limits);
+  const stream = open("/v1/rollouts", { "content-type": NDJSON });
+  stream.body.flushHeaders();
+  await job.until(async () => (await metrics()).includes('groups_unacknowledged{run="default"}'));
+  await job.until(async () => (await post("/v1/score?run=other", [])).status === 200);
+  await sleep(100);
+
+  stream.body.write(toLines(pair("a")));
+  const [first] = await untilGroups(1);
+  stream.body.end(toLines(pair("b")));
+  await sleep(200);
+  expect(names(await groups())).toEqual(["a"]);
+  await ack(first);
+  expect(names(await untilGroups(1))).toEqual(["b"]);
+});
+
 test("a group times out, and its straggler comes out late", async () => {
   const { upload, untilGroups } = await serve(...PAIRS, "--set", "group.timeout=100ms");
   await upload([pair("a")[0]]);
@@ -228,6 +249,17 @@ test("-o appends every run's groups, and acknowledges them", async () => {
   const rows = parseLines(readFileSync(path, "utf8").replace('{"half\n', ""));
   expect(names(rows).sort().join("")).toBe("aabbccd");
   expect(rows.at(-1)).toMatchObject({ run: "other", closed_by: "shutdown" });
+});
+
+test("when standard input closes, a body that never ends does not cost the open groups", async () => {
+  const path = folder()("out.jsonl");
+  const { job, upload, open, metrics } = await serve(...PAIRS, "-o", path, "--stop-with-stdin");
+  open("/v1/score", { "content-type": "application/json" }).body.write("[");
+  await job.until(async () => !(await metrics()).includes("rollscore_buffered_bytes 0\n"));
+  await upload([pair("open")[0]]);
+  job.child.stdin.end();
+  await job.exited;
+  expect(parseLines(readFileSync(path, "utf8"))).toMatchObject([{ group: "open", closed_by: "shutdown" }]);
 });
 
 test("an output that cannot be written stops the server", async () => {

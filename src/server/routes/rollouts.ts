@@ -5,6 +5,7 @@ import { formatOf, readBody, recordsIn } from "../body.js";
 import { badField, HttpError } from "../errors.js";
 import { letIn, queryOf, send } from "../exchange.js";
 import { longUpload } from "../long-upload.js";
+import type { Run } from "../run.js";
 import type { Service } from "../service.js";
 import { checkStore } from "../store-header.js";
 import { OTHER_CONTENT, Upload } from "../uploads.js";
@@ -16,14 +17,14 @@ export function rolloutsRoute(app: FastifyInstance, service: Service): void {
     const format = formatOf(request.raw);
     const charge = letIn(service, request);
     try {
-      const admitting = (): ReturnType<Service["run"]> => {
+      const admitting = (): Run => {
         const run = service.run(query.run);
         checkStore(service, run, reply);
         const { congestion } = run.keeper;
         if (congestion === undefined) return run;
         throw new HttpError(429, `${congestion}; try again later`);
       };
-      const run = admitting();
+      const run = admitting().name;
       const upload = new Upload();
       if (format === "ndjson" && request.headers["content-length"] === undefined) {
         await longUpload({ request: request.raw, run, upload, charge, service });
