@@ -6,9 +6,9 @@ import { admit } from "../pipeline/admit.js";
 import { Credits } from "../pipeline/credits.js";
 import { Receipts } from "../pipeline/receipts.js";
 import { score } from "../pipeline/score.js";
-import { Intake, lineOf, type Parcel, type Share } from "../server/intake.js";
+import { Intake, indexIn, type Parcel, type Share } from "../server/intake.js";
 import { type KeeperContext, rejectFrom, runLabel } from "../server/keeper.js";
-import { OTHER_CONTENT, textOf, type Upload } from "../server/uploads.js";
+import { OTHER_CONTENT, Retries, rejectionOf, type Upload } from "../server/outcome.js";
 
 /** Stores records in a partition. Those of one partition are stored in the order of the calls. */
 export type Send = (partition: number, records: JsonRecords, positions: number[]) => Promise<void>;
@@ -58,39 +58,32 @@ export class Sorter {
 
   #sort(placement: Placement): void {
     this.#receipts.expire();
-    let line = 0;
     for (const share of this.intake.sharesOf(placement)) {
-      const sending = this.#sendShare(share, placement, line);
+      const sending = this.#sendShare(share, placement);
       sending.catch(() => {});
       share.parcel.sent.push(sending);
-      line += share.count;
       share.parcel.unplaced -= share.count;
       if (share.parcel.unplaced === 0) share.parcel.onPlaced();
     }
   }
 
-  async #sendShare(share: Share<Sorting>, { spans, records: columns }: Placement, firstLine: number): Promise<void> {
+  async #sendShare(share: Share<Sorting>, { spans, records: columns }: Placement): Promise<void> {
     const { records, upload, firstPosition } = share.parcel;
-    const { lines, receipts, fingerprints } = columns as SpanRecords;
+    const { lines } = columns as SpanRecords;
+    const retries = new Retries(this.#receipts, columns as SpanRecords);
     const rejections = [...share.rejections];
     const byPartition = new Map<number, number[]>();
-    const fresh = new Map<string, number>();
     let [accepted, duplicates] = [0, 0];
     for (let span = share.firstSpan; span < share.endSpan; span++) {
-      const [index, receipt] = [share.from + (lines[span] as number) - firstLine, receipts[span] as string];
-      const known = fresh.get(receipt) ?? this.#receipts.get(receipt);
-      if (known !== undefined && known !== fingerprints[span]) {
-        rejections.push({
-          file: "a request",
-          line: lineOf(records, index),
-          reason: OTHER_CONTENT,
-          text: textOf(records, index),
-        });
+      const [index, verdict] = [indexIn(share, lines[span] as number), retries.verdictOn(span)];
+      if (verdict === "conflict") {
+        rejections.push(rejectionOf(records, index, OTHER_CONTENT));
         continue;
       }
-      if (known === undefined) accepted += spans.counts[span] as number;
-      else duplicates += spans.counts[span] as number;
-      if (known === undefined && receipt !== "") fresh.set(receipt, fingerprints[span] as number);
+      if (verdict === "new") {
+        retries.take(span);
+        accepted += spans.counts[span] as number;
+      } else duplicates += spans.counts[span] as number;
       const partition = partitionOf(spans.keys[span] as string, this.#partitions);
       const indexes = byPartition.get(partition);
       if (indexes === undefined) byPartition.set(partition, [index]);
@@ -104,8 +97,7 @@ export class Sorter {
     );
     upload.accepted += accepted;
     upload.duplicates += duplicates;
-    for (const [receipt, fingerprint] of fresh) this.#receipts.add(receipt, fingerprint);
-    this.#receipts.release([...fresh.keys()]);
+    this.#receipts.release(retries.commit());
   }
 }
 

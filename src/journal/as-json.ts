@@ -5,9 +5,9 @@ import { shareOf } from "../core/layout.js";
 import { batchRecords } from "../io/batch-records.js";
 import type { JsonRecords } from "../io/records.js";
 import { HttpError } from "../server/errors.js";
-import type { Records } from "../server/intake.js";
 import { type KeeperContext, rejectFrom } from "../server/keeper.js";
-import type { Upload } from "../server/uploads.js";
+import type { Upload } from "../server/outcome.js";
+import { A_REQUEST, type Records } from "../server/records.js";
 
 const SLICE_BYTES = 2 ** 18;
 
@@ -27,7 +27,7 @@ export async function asJson(given: Records, upload: Upload, context: KeeperCont
         try {
           texts.push(Buffer.from(stringifyExactly(records.read(index))));
         } catch (error) {
-          rejectFrom(upload, { file: "a request", line, reason: reasonOf(error), text: "" }, context);
+          rejectFrom(upload, { file: A_REQUEST, line, reason: reasonOf(error), text: "" }, context);
           continue;
         }
         starts.push(length);

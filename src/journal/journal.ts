@@ -36,6 +36,14 @@ export interface Followed {
 
 type Finished = [group: FinishedGroup, emitted: boolean];
 
+/** For each rollout of a batch, its record and its seat there. */
+interface Seating {
+  records: Followed[];
+  seats: number[];
+  /** Whether any was scored before a restart. */
+  hasStored: boolean;
+}
+
 export interface JournalOptions {
   shelf: Shelf;
   retention: Retention;
@@ -55,8 +63,7 @@ export class Journal {
   readonly #options: JournalOptions;
   readonly #pace: Pace;
   readonly #followed = new Map<number, Followed>();
-  /** For each rollout of a batch, its record and its seat there. */
-  readonly #seats = new WeakMap<Placement, { records: Followed[]; seats: number[] }>();
+  readonly #seats = new WeakMap<Placement, Seating>();
   readonly #finished: Finished[] = [];
   readonly #memos: Memo[] = [];
   #spent: Followed[] = [];
@@ -67,7 +74,7 @@ export class Journal {
   #timer: NodeJS.Timeout | undefined;
   #dueAt = 0;
   #closed = false;
-  #wantsLastWord = false;
+  #needsConfirming = false;
   readonly #waiting: (() => void)[] = [];
 
   constructor(options: JournalOptions) {
@@ -182,19 +189,15 @@ export class Journal {
       if (record.scores !== undefined) note.scored.push([record.ticket, record.scores.map(toStored)]);
       record.scores = undefined;
     }
-    if (
-      done.length + note.scored.length + memory.memos.length === 0 &&
-      Object.keys(remarks).length === 0 &&
-      !this.#wantsLastWord
-    )
-      return;
+    const hasNews = done.length + note.scored.length + memory.memos.length + Object.keys(remarks).length > 0;
+    if (!hasNews && !this.#needsConfirming) return;
 
     this.#pace.mark();
     const { id, lastGroup } = await shelf.commit(note, groupRecords(groups, configHash));
     for (const { entry } of done) entry.left--;
     retention.addNote(id, note, lastGroup);
-    this.#wantsLastWord = groups.length > 0 || hasAny(memory);
-    if (this.#wantsLastWord) this.#writeWithin(CONFIRM_MS);
+    this.#needsConfirming = groups.length > 0 || hasAny(memory);
+    if (this.#needsConfirming) this.#writeWithin(CONFIRM_MS);
   }
 
   #retire(group: FinishedGroup, done: Followed[], memory: Memory): void {
@@ -227,11 +230,13 @@ export class Journal {
         seats.push(seat);
       }
     }
-    this.#seats.set(placement, { records, seats });
+    this.#seats.set(placement, { records, seats, hasStored: records.some(({ stored }) => stored !== undefined) });
   }
 
   #withStored(event: Scores): Scores {
-    const { records = [], seats = [] } = this.#seats.get(event.placement) ?? {};
+    const seating = this.#seats.get(event.placement);
+    if (!seating?.hasStored) return event;
+    const { records, seats } = seating;
     const rollouts = event.rollouts.map((rollout, index) => {
       const stored = records[event.from + index]?.stored?.[seats[event.from + index] as number];
       return stored === undefined ? rollout : fromStored(stored);

@@ -9,7 +9,9 @@ import { Slots } from "../core/slots.js";
 import type { MemoOptions } from "../pipeline/memos.js";
 import { Receipts } from "../pipeline/receipts.js";
 import { type KeeperContext, runLabel } from "../server/keeper.js";
-import { textOf, Upload, Uploads } from "../server/uploads.js";
+import { Upload } from "../server/outcome.js";
+import { textOf } from "../server/records.js";
+import { Uploads } from "../server/uploads.js";
 import { countFrom, type Entry, pick } from "./entry.js";
 import { type Followed, Journal } from "./journal.js";
 import { rangesOf } from "./note.js";
@@ -207,14 +209,8 @@ export class Lane {
       const indexes = alike.map(({ index }) => index);
       const positions = indexes.map((index) => entry.positions[index] as number);
       if (instead === SET_ASIDE) for (const index of indexes) this.#reportSetAside(entry, index);
-      added.push(
-        this.#addOwed(
-          pick(entry.records, indexes),
-          alike.map(({ followed }) => followed),
-          positions,
-          instead,
-        ),
-      );
+      const followed = alike.map((record) => record.followed);
+      added.push(this.#addOwed(pick(entry.records, indexes), followed, positions, instead));
     }
     await Promise.all(added);
   }

@@ -128,8 +128,8 @@ export class Retention {
     const earliest = new Map(carried.sort(([a], [b]) => b - a).map(([ticket, key]) => [key, ticket]));
     const lasting = memos.filter(([ticket, key]) => this.matters(key) || (earliest.get(key) ?? ticket) < ticket);
     // Without any archive, the memories in the notes that remain would be taken for new.
-    const isLastWord = this.#archives.length === 0 && (this.#notes[0]?.id ?? Number.NaN) <= this.#archivedThrough;
-    if (lasting.length > 0 || isLastWord) await this.#archive({ ...emptyMemory(), memos: lasting });
+    const needsPlaceholder = this.#archives.length === 0 && (this.#notes[0]?.id ?? Number.NaN) <= this.#archivedThrough;
+    if (lasting.length > 0 || needsPlaceholder) await this.#archive({ ...emptyMemory(), memos: lasting });
     await this.#shelf.dropArchives(last.id + 1);
     this.#receipts.forget(receipts);
   }

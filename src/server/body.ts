@@ -7,7 +7,7 @@ import { unknownName } from "../core/validation.js";
 import { lineRecords, listRecords, oneRecord } from "../io/records.js";
 import type { Charge } from "./budget.js";
 import { badField, HttpError, unreadable } from "./errors.js";
-import type { Records } from "./intake.js";
+import type { Records } from "./records.js";
 
 export const JSON_TYPE = "application/json";
 export const NDJSON_TYPE = "application/x-ndjson";

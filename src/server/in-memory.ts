@@ -1,10 +1,11 @@
 import type { FinishedGroup } from "../core/batch.js";
 import { groupRecords } from "../core/row.js";
 import { Receipts } from "../pipeline/receipts.js";
-import type { Records } from "./intake.js";
 import { type Keeper, type KeeperContext, type Keeping, runLabel, UNACKNOWLEDGED } from "./keeper.js";
 import { Outbox } from "./outbox.js";
-import { type Upload, Uploads } from "./uploads.js";
+import type { Upload } from "./outcome.js";
+import type { Records } from "./records.js";
+import { Uploads } from "./uploads.js";
 
 /** Takes every run's groups in the place of its consumer. */
 export interface Output {

@@ -11,8 +11,7 @@ import type { ArrowRecords } from "../io/arrow-request.js";
 import { SharedBuffers } from "../io/buffers.js";
 import type { JsonRecords } from "../io/records.js";
 import { shuttingDown } from "./errors.js";
-
-export type Records = JsonRecords | ArrowRecords;
+import { A_REQUEST, countOf, lineOf, type Records } from "./records.js";
 
 /** The records of one request, or of one stretch of a long upload. */
 export interface Parcel extends Omit<Piece, "count"> {
@@ -27,6 +26,8 @@ export interface Share<Item extends Parcel> {
   /** Which of the parcel's records. */
   from: number;
   count: number;
+  /** The batch's line of the first of them. */
+  firstLine: number;
   /** Which of the placement's spans. */
   firstSpan: number;
   endSpan: number;
@@ -56,15 +57,9 @@ export interface IntakeOptions {
 
 const buffers = new SharedBuffers();
 
-export function countOf(records: Records): number {
-  return records.format === "json"
-    ? records.starts.length
-    : records.frames.reduce((sum, { body }) => sum + body.rows, 0);
-}
-
-/** A record's line in NDJSON, else its place counted from 1. */
-export function lineOf(records: Records, index: number): number {
-  return (records.format === "json" ? records.lines?.[index] : undefined) ?? index + 1;
+/** Which of its parcel's records a line of the batch is. */
+export function indexIn({ from, firstLine }: Share<Parcel>, line: number): number {
+  return from + line - firstLine;
 }
 
 export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
@@ -108,11 +103,12 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
     let [line, span, rejected] = [0, 0, 0];
     for (const share of shares) {
       const end = line + share.count;
+      share.firstLine = line;
       share.firstSpan = span;
       while ((spanLines[span] ?? end) < end) span++;
       share.endSpan = span;
       for (let next = rejections[rejected]; next !== undefined && next.line < end; next = rejections[++rejected]) {
-        share.rejections.push({ ...next, line: lineOf(share.parcel.records, share.from + next.line - line) });
+        share.rejections.push({ ...next, line: lineOf(share.parcel.records, indexIn(share, next.line)) });
       }
       line = end;
     }
@@ -189,7 +185,15 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
 
   /** What is left of the parcel goes to the back, so that a large request takes turns with the small. */
   #take(first: Waiting<Item>, count: number): Share<Item> {
-    const share = { parcel: first.parcel, from: first.sent, count, firstSpan: 0, endSpan: 0, rejections: [] };
+    const share = {
+      parcel: first.parcel,
+      from: first.sent,
+      count,
+      firstLine: 0,
+      firstSpan: 0,
+      endSpan: 0,
+      rejections: [],
+    };
     this.#waiting.shift();
     first.sent += count;
     if (first.sent < first.count) this.#waiting[this.#options.inOrder ? "unshift" : "push"](first);
@@ -209,6 +213,6 @@ export class Intake<Item extends Parcel> implements AsyncIterable<Batch> {
     const screen = this.#options.screened ? newScreen(sumOf(shares, ({ count }) => count)) : undefined;
     if (screen !== undefined) this.#screens.push(screen);
     const requests = { screen, run: this.#run, pieces, placeOnly: this.#options.placeOnly };
-    return { bytes, layout, file: "a request", firstLine: 0, firstPosition: 0, requests, arrivedAt };
+    return { bytes, layout, file: A_REQUEST, firstLine: 0, firstPosition: 0, requests, arrivedAt };
   }
 }

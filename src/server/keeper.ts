@@ -1,9 +1,9 @@
 import type { Pipeline } from "../config/pipeline.js";
 import type { Rejection } from "../core/records.js";
 import { DEFAULT_RUN } from "../telemetry/monitor.js";
-import type { Records } from "./intake.js";
 import type { Outbox } from "./outbox.js";
-import type { Upload } from "./uploads.js";
+import type { Upload } from "./outcome.js";
+import type { Records } from "./records.js";
 
 /** Keeps one run's uploads until their groups are acknowledged: in memory, in a folder, or on NATS. */
 export interface Keeper {

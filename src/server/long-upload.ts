@@ -7,8 +7,9 @@ import { lineRecords } from "../io/records.js";
 import { type Charge, SMALL_BYTES } from "./budget.js";
 import { HttpError, shuttingDown, unreadable } from "./errors.js";
 import { rejectFrom } from "./keeper.js";
+import type { Upload } from "./outcome.js";
+import { A_REQUEST } from "./records.js";
 import type { Service } from "./service.js";
-import type { Upload } from "./uploads.js";
 
 interface LongUpload {
   request: IncomingMessage;
@@ -47,7 +48,7 @@ export async function longUpload({ request, run, upload, charge, service }: Long
     let lines = ending;
     if (partialBytes <= maxLineBytes) lines = Buffer.concat([...held, ending]);
     else {
-      const rejection = { file: "a request", line: line++, reason: lineTooLong(maxLineBytes), text: "" };
+      const rejection = { file: A_REQUEST, line: line++, reason: lineTooLong(maxLineBytes), text: "" };
       rejectFrom(upload, rejection, { run, pipeline: service.pipeline, onRejected: service.options.onRejected });
       lines = ending.subarray(ending.indexOf(NEWLINE) + 1);
     }

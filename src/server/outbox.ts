@@ -82,11 +82,8 @@ export class Outbox {
 
   /** The number of the group that a cursor names. `field` is where the request has it. */
   numberOf(cursor: unknown, field: string): number {
-    const [store, number] = partsOf(cursor);
-    if (store === undefined) throw badField(field, "expected the cursor of a group from /v1/groups");
-    if (this.knows(cursor)) return number;
-    const message = "the cursor is from another run, or from before a restart that lost its groups";
-    throw new HttpError(409, `${field}: ${message}`, { field });
+    if (!this.knows(cursor)) throw unknownCursor(cursor, field);
+    return partsOf(cursor)[1];
   }
 
   /** Removes the groups up to a number, and returns them. */
@@ -154,6 +151,12 @@ export class Outbox {
   #notify(): void {
     for (const watcher of this.#watchers) watcher();
   }
+}
+
+export function unknownCursor(cursor: unknown, field: string): HttpError {
+  if (partsOf(cursor)[0] === undefined) return badField(field, "expected the cursor of a group from /v1/groups");
+  const message = "the cursor is from another run, or from before a restart that lost its groups";
+  return new HttpError(409, `${field}: ${message}`, { field });
 }
 
 function partsOf(cursor: unknown): [store: string | undefined, number: number] {

@@ -4,7 +4,8 @@ import type { Placement, Protocol, Route, ScoredRollout, Scores } from "../core/
 import type { Rejection } from "../core/records.js";
 import type { Span } from "../pipeline/group-within.js";
 import type { Monitor } from "../telemetry/monitor.js";
-import { countOf, Intake, type Parcel, type Records } from "./intake.js";
+import { Intake, type Parcel } from "./intake.js";
+import { countOf, type Records } from "./records.js";
 
 /** A request's rollouts in its own order, unless one of its records was rejected. */
 export interface Answer {

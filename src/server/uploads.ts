@@ -8,19 +8,12 @@ import type { CollectOptions } from "../pipeline/collect.js";
 import type { Receipts } from "../pipeline/receipts.js";
 import { sift } from "../pipeline/sift.js";
 import { HttpError } from "./errors.js";
-import { countOf, Intake, lineOf, type Parcel, type Records, type Share } from "./intake.js";
+import { Intake, indexIn, type Parcel, type Share } from "./intake.js";
+import { OTHER_CONTENT, Retries, rejectionOf, type Upload } from "./outcome.js";
+import { countOf, type Records } from "./records.js";
 import { Room } from "./room.js";
 
 const ACCEPTED_AHEAD = 4096;
-export const OTHER_CONTENT =
-  "this id is already in this group with other content; if the prompt was sampled again, send its step";
-
-/** What became of one request's rollouts. */
-export class Upload {
-  accepted = 0;
-  duplicates = 0;
-  readonly rejected: Pick<Rejection, "line" | "reason">[] = [];
-}
 
 /** What is known of records that were stored before they came here. */
 export interface Stored extends Pick<Parcel, "positions" | "instead"> {
@@ -136,24 +129,22 @@ export class Uploads {
     this.#receipts.expire();
     const kept = placement.spans.keys.map(() => false);
     const room = new Room(this.#pipeline.open, this.#pipeline.settings);
-    let line = 0;
     for (const share of this.intake.sharesOf(placement)) {
-      if (!share.parcel.refused) this.#admitShare(share, placement, line, room, kept);
-      line += share.count;
+      if (!share.parcel.refused) this.#admitShare(share, placement, room, kept);
     }
     this.intake.exclude(placement.records?.lines.filter((_, span) => !kept[span]) ?? []);
     return kept;
   }
 
-  #admitShare(share: Share<Stretch>, placement: Placement, firstLine: number, room: Room, kept: boolean[]): void {
+  #admitShare(share: Share<Stretch>, placement: Placement, room: Room, kept: boolean[]): void {
     const { parcel, firstSpan, endSpan } = share;
     const { upload } = parcel;
     const records = placement.records as SpanRecords;
-    const { lines, receipts, fingerprints } = records;
     const unread = parcel.owed && share.rejections.find((rejection) => rejection.unread);
     // Their sender cannot be told, so they must stay stored for a process that can read them.
     if (unread) throw new Error(unread.reason);
-    const verdicts = this.#judge(share, placement, room);
+    const retries = new Retries(this.#receipts, records);
+    const verdicts = verdictsOn(share, placement, retries, room);
 
     // A client sends a refused request again whole, so one that is refused must have left nothing behind.
     parcel.refused = verdicts.includes("full") && upload.accepted === 0;
@@ -162,11 +153,12 @@ export class Uploads {
       parcel.reject(new HttpError(429, room.shortage));
       return;
     }
+    retries.commit();
     const rejections = [...share.rejections];
     for (let span = firstSpan; span < endSpan; span++) {
       const verdict = verdicts[span - firstSpan];
       const count = placement.spans.counts[span] as number;
-      const index = share.from + (lines[span] as number) - firstLine;
+      const index = indexIn(share, records.lines[span] as number);
       if (verdict === "new") {
         kept[span] = true;
         if (parcel.tickets !== undefined) {
@@ -175,13 +167,11 @@ export class Uploads {
         }
         upload.accepted += count;
         this.#unfinished += count;
-        if (receipts[span]) this.#receipts.add(receipts[span] as string, fingerprints[span] as number);
       } else if (verdict === "retry") {
         upload.duplicates += count;
         this.#pipeline.monitor.discarded.add("duplicate", count);
       } else {
-        const [line, text] = [lineOf(parcel.records, index), textOf(parcel.records, index)];
-        rejections.push({ file: "a request", line, reason: verdict === "full" ? room.shortage : OTHER_CONTENT, text });
+        rejections.push(rejectionOf(parcel.records, index, verdict === "full" ? room.shortage : OTHER_CONTENT));
         this.#pipeline.tally.addRejected(1);
       }
     }
@@ -192,31 +182,23 @@ export class Uploads {
     parcel.unplaced -= share.count;
     if (parcel.unplaced === 0) parcel.resolve();
   }
-
-  #judge({ parcel, firstSpan, endSpan }: Share<Stretch>, { spans, records }: Placement, room: Room): Verdict[] {
-    const { receipts, fingerprints } = records as SpanRecords;
-    const taken = new Map<string, number>();
-    const retried = new Set<string>();
-    const judge = (span: number): Verdict => {
-      const [key, count] = [spans.keys[span] as string, spans.counts[span] as number];
-      // The marker of a group that is sent again would otherwise announce the next group of that name.
-      if (count === 0 && retried.has(key) && !room.has(key)) return "retry";
-      const receipt = receipts[span] as string;
-      const known = taken.get(receipt) ?? this.#receipts.get(receipt);
-      if (known === undefined) {
-        if (!room.take(key, count, spans.sizes[span] as number, parcel.owed !== undefined)) return "full";
-        if (receipt !== "") taken.set(receipt, fingerprints[span] as number);
-        return "new";
-      }
-      retried.add(key);
-      return known === fingerprints[span] ? "retry" : "conflict";
-    };
-    return Array.from({ length: endSpan - firstSpan }, (_, index) => judge(firstSpan + index));
-  }
 }
 
 type Verdict = "new" | "retry" | "conflict" | "full";
 
-export function textOf(records: Records, index: number): string {
-  return records.format === "json" ? records.bytes.toString(undefined, records.starts[index], records.ends[index]) : "";
+/** One for each span of the share. Those that are new have been taken into `retries` and `room`. */
+function verdictsOn(share: Share<Stretch>, { spans }: Placement, retries: Retries, room: Room): Verdict[] {
+  const { parcel, firstSpan, endSpan } = share;
+  const retried = new Set<string>();
+  const verdictOn = (span: number): Verdict => {
+    const [key, count] = [spans.keys[span] as string, spans.counts[span] as number];
+    // The marker of a group that is sent again would otherwise announce the next group of that name.
+    if (count === 0 && retried.has(key) && !room.has(key)) return "retry";
+    const verdict = retries.verdictOn(span);
+    if (verdict !== "new") retried.add(key);
+    else if (room.take(key, count, spans.sizes[span] as number, parcel.owed !== undefined)) retries.take(span);
+    else return "full";
+    return verdict;
+  };
+  return Array.from({ length: endSpan - firstSpan }, (_, index) => verdictOn(firstSpan + index));
 }

@@ -8,10 +8,10 @@ import { Backlog } from "../journal/backlog.js";
 import { countFrom, decodeEntry, encodeEntry } from "../journal/entry.js";
 import { Lane } from "../journal/lane.js";
 import { HttpError, shuttingDown } from "../server/errors.js";
-import type { Records } from "../server/intake.js";
 import { type Keeper, type KeeperContext, type Keeping, UNACKNOWLEDGED } from "../server/keeper.js";
 import type { Outbox } from "../server/outbox.js";
-import type { Upload } from "../server/uploads.js";
+import type { Upload } from "../server/outcome.js";
+import type { Records } from "../server/records.js";
 import { Folder } from "./folder.js";
 import { FolderShelf } from "./shelf.js";
 

@@ -7,7 +7,7 @@ import type { Delivered } from "../../io/arrow-rows.js";
 import { ARROW_TYPE, fieldsIn, NDJSON_TYPE, readBody } from "../body.js";
 import { HttpError } from "../errors.js";
 import { flag, queryOf } from "../exchange.js";
-import { type Entry, Outbox } from "../outbox.js";
+import { type Entry, unknownCursor } from "../outbox.js";
 import type { Service } from "../service.js";
 import { checkStore } from "../store-header.js";
 
@@ -58,8 +58,7 @@ export function groupsRoutes(app: FastifyInstance, service: Service): void {
     const limits = { ...service.settings, max_body_bytes: MAX_ACK_BYTES };
     const { cursor } = fieldsIn(await readBody(request.raw, undefined, limits), ["cursor"]);
     // For a run that has not begun, every cursor is foreign.
-    if (!service.has(query.run) && !service.options.keeping.lasts)
-      new Outbox(service.settings).numberOf(cursor, "cursor");
+    if (!service.has(query.run) && !service.options.keeping.lasts) throw unknownCursor(cursor, "cursor");
     const { keeper, outbox } = service.run(query.run);
     // Another server may have delivered the group.
     if (!outbox.knows(cursor)) await keeper.refresh?.();

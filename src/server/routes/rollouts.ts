@@ -5,10 +5,10 @@ import { formatOf, readBody, recordsIn } from "../body.js";
 import { badField, HttpError } from "../errors.js";
 import { letIn, queryOf, send } from "../exchange.js";
 import { longUpload } from "../long-upload.js";
+import { OTHER_CONTENT, Upload } from "../outcome.js";
 import type { Run } from "../run.js";
 import type { Service } from "../service.js";
 import { checkStore } from "../store-header.js";
-import { OTHER_CONTENT, Upload } from "../uploads.js";
 
 export function rolloutsRoute(app: FastifyInstance, service: Service): void {
   const { settings } = service;
