@@ -1,6 +1,7 @@
 // The routes, described for /openapi.json.
 import { CLOSINGS, FAILURE_CODES } from "../core/records.js";
 import { ARROW_TYPE, JSON_TYPE, NDJSON_TYPE } from "./body.js";
+import { STORE_HEADER } from "./store-header.js";
 
 type Schema = Record<string, unknown>;
 
@@ -30,6 +31,9 @@ const arrow = { [ARROW_TYPE]: { schema: { type: "string", contentMediaType: ARRO
 const rolloutStreams = { [NDJSON_TYPE]: { schema: named("Rollout") }, ...arrow };
 const run = query("run", "Keeps training runs apart.");
 const task = query("task", "Selects the rubric.");
+const store = { description: "The run's store, which changes when its state is lost.", schema: text };
+const expectedStore = { name: STORE_HEADER, in: "header", description: "Refuses any other store.", schema: text };
+const outcome = { accepted: integer, duplicates: integer, rejected: list(object({ line: integer, reason: text })) };
 const groupName = { group: text, task: text, step: integer, run: text };
 const standing = { closed_by: { enum: CLOSINGS }, flat: boolean, late: boolean };
 
@@ -65,8 +69,27 @@ const schemas = {
     },
     ...["id", "group", "closed_by", "flat", "mean", "std", "config_hash", "cursor", "rollouts"],
   ),
-  Error: object({ error: text, field: text }, "error"),
+  Error: {
+    description: "For a long upload that is refused part-way, it also tells of the `lines` that were dealt with.",
+    ...object({ error: text, field: text, ...outcome, lines: integer }, "error"),
+  },
 };
+
+const REFUSALS = {
+  400: "The request is malformed.",
+  401: "The token is missing or wrong.",
+  403: "The request comes from a web page, or names a host that is not allowed.",
+  408: "The body did not arrive in time.",
+  409: "The cursor is from another store, or the groups cannot be followed because they go to a file.",
+  412: "The request names a store that is not the run's.",
+  413: "The request is too large.",
+  415: "The body is compressed, or of an unknown type.",
+  429: "The server is overloaded.",
+  503: "The server is shutting down, or cannot reach its storage.",
+};
+type Refusal = keyof typeof REFUSALS;
+const ON_A_RUN: Refusal[] = [400, 401, 429, 503];
+const WITH_A_BODY: Refusal[] = [...ON_A_RUN, 408, 413];
 
 interface Operation {
   summary: string;
@@ -74,11 +97,23 @@ interface Operation {
   body?: Schema;
   status?: number;
   reply: Schema;
+  /** Beside 403, which any route can give. */
+  refusals: Refusal[];
 }
 
-function operation({ summary, parameters, body, status = 200, reply }: Operation): Schema {
-  const refusal = { description: "A refusal. 429 and 503 carry Retry-After.", content: json(named("Error")) };
-  const responses = { [status]: { description: summary, content: reply }, default: refusal };
+function refusal(status: Refusal): Schema {
+  const wait = { "Retry-After": { description: "In seconds.", schema: integer } };
+  const headers = status === 412 ? { [STORE_HEADER]: store } : status === 429 || status === 503 ? wait : undefined;
+  return { description: REFUSALS[status], headers, content: json(named("Error")) };
+}
+
+function operation({ summary, parameters, body, status = 200, reply, refusals }: Operation): Schema {
+  const headers = parameters?.includes(expectedStore) ? { [STORE_HEADER]: store } : undefined;
+  const responses = {
+    [status]: { description: summary, headers, content: reply },
+    ...Object.fromEntries([403 as const, ...refusals].map((code) => [code, refusal(code)])),
+    default: { description: "A fault of the server.", content: json(named("Error")) },
+  };
   return { summary, parameters, requestBody: body && { required: true, content: body }, responses };
 }
 
@@ -102,18 +137,15 @@ export const OPENAPI = {
         ...rolloutStreams,
       },
       reply: { ...json(object({ results: list(named("Row")) }, "results")), ...arrow },
+      refusals: [...WITH_A_BODY, 415],
     }),
     "/v1/rollouts": post({
       summary: "Takes rollouts in, to be delivered with their groups.",
-      parameters: [run],
+      parameters: [run, expectedStore],
       body: { ...json(object({ rollouts: list(named("Rollout")) }, "rollouts")), ...rolloutStreams },
       status: 202,
-      reply: json(
-        object(
-          { accepted: integer, duplicates: integer, rejected: list(object({ line: integer, reason: text })) },
-          ...["accepted", "duplicates", "rejected"],
-        ),
-      ),
+      reply: json(object(outcome, ...Object.keys(outcome))),
+      refusals: [...WITH_A_BODY, 412, 415],
     }),
     "/v1/groups": get({
       summary: "Finished groups that are not yet acknowledged.",
@@ -121,14 +153,17 @@ export const OPENAPI = {
         run,
         query("follow", "With false, the reply ends after the groups that are there now.", boolean),
         query("after", "The cursor to resume from."),
+        expectedStore,
       ],
       reply: { [NDJSON_TYPE]: { schema: named("Group") }, "text/event-stream": { schema: text }, ...arrow },
+      refusals: [...ON_A_RUN, 409, 412],
     }),
     "/v1/groups/ack": post({
       summary: "Releases the groups up to a cursor.",
       parameters: [run],
       body: json(object({ cursor: text }, "cursor")),
       reply: json(object({ released: integer }, "released")),
+      refusals: [...WITH_A_BODY, 409],
     }),
     "/get_reward": post({
       summary: "Rewards for OpenRLHF.",
@@ -137,16 +172,22 @@ export const OPENAPI = {
       reply: json(
         object({ rewards: list(number), scores: list(number), extra_logs: object({ unscored: list(number) }) }),
       ),
+      refusals: WITH_A_BODY,
     }),
     "/slime": post({
       summary: "A reward for slime.",
       parameters: [run, task],
       body: json(object({ prompt: turns, response: text, label: {} }, "response")),
       reply: json(number),
+      refusals: WITH_A_BODY,
     }),
-    "/metrics": get({ summary: "Metrics for Prometheus.", reply: { "text/plain": { schema: text } } }),
-    "/healthz": get({ summary: "Whether the process is up.", reply: json(object({ status: text })) }),
-    "/readyz": get({ summary: "Whether it takes rollouts.", reply: json(object({ status: text, config_hash: text })) }),
-    "/openapi.json": get({ summary: "This description.", reply: json({ type: "object" }) }),
+    "/metrics": get({ summary: "Metrics for Prometheus.", reply: { "text/plain": { schema: text } }, refusals: [401] }),
+    "/healthz": get({ summary: "Whether the process is up.", reply: json(object({ status: text })), refusals: [] }),
+    "/readyz": get({
+      summary: "Whether it takes rollouts.",
+      reply: json(object({ status: text, config_hash: text })),
+      refusals: [503],
+    }),
+    "/openapi.json": get({ summary: "This description.", reply: json({ type: "object" }), refusals: [401] }),
   },
 };

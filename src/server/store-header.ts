@@ -4,7 +4,7 @@ import { HttpError } from "./errors.js";
 import type { Run } from "./run.js";
 import type { Service } from "./service.js";
 
-const HEADER = "rollscore-store";
+export const STORE_HEADER = "rollscore-store";
 
 /**
  * Names the run's store in the reply, and refuses a request that names another: its client must first send again what
@@ -12,8 +12,10 @@ const HEADER = "rollscore-store";
  */
 export function checkStore(service: Service, { outbox }: Run, { request, raw }: FastifyReply): void {
   const store = service.options.writesFile ? undefined : outbox.store;
-  if (store !== undefined) raw.setHeader(HEADER, store);
-  const expected = request.headers[HEADER];
+  if (store !== undefined) raw.setHeader(STORE_HEADER, store);
+  const expected = request.headers[STORE_HEADER];
   if (expected === undefined || expected === store) return;
-  throw new HttpError(412, `${HEADER}: that store is another run's, or was lost in a restart`, { field: HEADER });
+  throw new HttpError(412, `${STORE_HEADER}: that store is another run's, or was lost in a restart`, {
+    field: STORE_HEADER,
+  });
 }

@@ -111,6 +111,9 @@ test("every route in the description answers", async () => {
     const [method] = Object.keys(operations);
     const response = await fetch(url + path, { method, ...(method === "post" && { headers: JSON_BODY, body: "{}" }) });
     expect(response.status, path).toBe(method === "get" ? 200 : 400);
+    expect(operations[method].responses, path).toHaveProperty(`${response.status}`);
     await response.body.cancel();
   }
+  const statuses = Object.keys(paths["/v1/rollouts"].post.responses).join(" ");
+  expect(statuses).toBe("202 400 401 403 408 412 413 415 429 503 default");
 });
