@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { Command } from "commander";
-import { Pipeline } from "../config/pipeline.js";
 import type { Settings } from "../config/settings.js";
 import { ConfigError } from "../core/errors.js";
 import { jsonOrText } from "../core/json.js";
@@ -8,13 +7,10 @@ import type { Log } from "../core/log.js";
 import { guard } from "../server/guard.js";
 import type { Output } from "../server/in-memory.js";
 import type { Keeping } from "../server/keeper.js";
-import { AppendedFiles } from "./appended-files.js";
-import { Exit } from "./exit.js";
 import { serveMetrics } from "./metrics-port.js";
 import { natsUrl, type PipelineFlags, pipelineSettings, withPipelineFlags } from "./pipeline-flags.js";
-import { rejectionReporter } from "./rejections.js";
 import { stopOnSignals, stopWithStdin } from "./signals.js";
-import { summaries } from "./summary.js";
+import { standUntilDone } from "./standing.js";
 import { voiceIn } from "./voice.js";
 
 interface ServeFlags extends PipelineFlags {
@@ -51,14 +47,12 @@ export function serveCommand(): Command {
     .option("-o, --output <file>", "append finished groups to a file, in the place of /v1/groups")
     .option("--emit <what>", "what -o writes: rows, or groups for one record a group (default: rows)")
     .addHelpText("after", "\nExample:\n  rollscore serve --reward math --group-size 8")
-    .action(async (flags: ServeFlags) => {
-      await serve(flags);
-      process.exitCode = Exit.finished;
-    });
+    .action(serve);
 }
 
 async function serve(flags: ServeFlags): Promise<void> {
-  const { log, say } = voiceIn(flags.logFormat);
+  const voice = voiceIn(flags.logFormat);
+  const { log } = voice;
   const orphaned = flags.stopWithStdin ? stopWithStdin() : undefined;
   const stops = [stopOnSignals(log), ...(orphaned ? [orphaned] : [])];
   const settings = await serverSettings(flags);
@@ -66,35 +60,22 @@ async function serve(flags: ServeFlags): Promise<void> {
   if ([flags.output, settings.server.state, settings.nats.url].filter(Boolean).length > 1) {
     throw new ConfigError("only one of --state, --nats and -o can say where groups are kept");
   }
-  const files = new AppendedFiles(flags, settings);
-  const [pipeline, { Service }, { listen }] = await Promise.all([
-    Pipeline.start(settings, log),
-    import("../server/service.js"),
-    import("../server/app.js"),
-  ]);
-  const started = performance.now();
-  try {
-    const keeping = await keepingFor(settings, files.output, log);
-    const onRejected = rejectionReporter(log, files.rejects);
-    const service = new Service(pipeline, { keeping, writesFile: files.output !== undefined, onRejected, log });
+  // They load while the threads start.
+  const modules = Promise.all([import("../server/service.js"), import("../server/app.js")]);
+  await standUntilDone(flags, settings, voice, async ({ pipeline, output, onRejected, fileFailures, closeFiles }) => {
+    const [{ Service }, { listen }] = await modules;
+    const keeping = await keepingFor(settings, output, log);
+    const service = new Service(pipeline, { keeping, writesFile: output !== undefined, onRejected, log });
     await serveMetrics(pipeline, log);
     const server = await listen(service, mayCall);
     log.info(`listening on ${server.address}`);
 
-    const failed = Promise.race([
-      service.failed,
-      ...(keeping.failed ? [keeping.failed] : []),
-      ...files.sinks.map((sink) => sink.failed),
-    ]);
+    const failed = Promise.race([service.failed, ...(keeping.failed ? [keeping.failed] : []), ...fileFailures]);
     await Promise.race([failed, ...stops.map((stop) => stop.aborted || once(stop, "abort"))]);
     await Promise.race([failed, service.drain(orphaned?.aborted ? ORPHAN_ARRIVAL_MS : ARRIVAL_MS)]);
-    await Promise.all([server.close(), ...files.sinks.map((sink) => sink.close())]);
+    await Promise.all([server.close(), closeFiles()]);
     await keeping.close();
-  } finally {
-    await pipeline.close();
-  }
-  const report = summaries(pipeline.monitor, (performance.now() - started) / 1000);
-  say(report);
+  });
 }
 
 async function keepingFor(settings: Settings, output: Output | undefined, log: Log): Promise<Keeping> {
