@@ -8,7 +8,7 @@ import { RUN, rate, TASK } from "./queries.js";
 
 const SOURCE = { type: "prometheus", uid: "$datasource" };
 
-export interface Panel {
+interface Panel {
   title: string;
   description: string;
   unit?: string;

@@ -8,8 +8,8 @@ export function rate(metric: string, filter = "", by = ""): string {
   return `sum${by && ` by (${by})`} (rate(rollscore_${metric}${filter && `{${filter}}`}[$__rate_interval]))`;
 }
 
-export function level(metric: string, filter = "", by = ""): string {
-  return `sum${by && ` by (${by})`} (rollscore_${metric}${filter && `{${filter}}`})`;
+export function level(metric: string): string {
+  return `sum (rollscore_${metric})`;
 }
 
 /** The part of a counter's rate that also matches `part`. */

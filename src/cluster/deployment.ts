@@ -62,6 +62,7 @@ export function acknowledgedSubject(broker: Broker, run: string): Subject {
   return new Subject(broker, "facts", "acknowledged", runToken(run));
 }
 
+/** It is 0 until one has been put. */
 export async function numberIn(subject: Subject): Promise<number> {
   return Number((await subject.last())?.text ?? 0);
 }

@@ -7,7 +7,7 @@ import { type Deployment, PER_MESSAGE } from "./deployment.js";
 import { PartitionShelf } from "./shelf.js";
 import type { Value } from "./tail.js";
 
-export interface ShardOptions extends KeeperContext {
+interface ShardOptions extends KeeperContext {
   deployment: Deployment;
   partition: number;
   /** Whether the run's producers are being turned away, so that its groups must not time out. */

@@ -11,7 +11,7 @@ import { type KeeperContext, rejectFrom, runLabel } from "../server/keeper.js";
 import { OTHER_CONTENT, Retries, rejectionOf, type Upload } from "../server/outcome.js";
 
 /** Stores records in a partition. Those of one partition are stored in the order of the calls. */
-export type Send = (partition: number, records: JsonRecords, positions: number[]) => Promise<void>;
+type Send = (partition: number, records: JsonRecords, positions: number[]) => Promise<void>;
 
 interface Sorting extends Parcel {
   records: JsonRecords;

@@ -5,7 +5,7 @@ import type { Broker, StreamKind } from "./broker.js";
 /** `ID INDEX COUNT`, on each message of a value that is too large for one. */
 export const PART_HEADER = "Rollscore-Part";
 
-export interface AppendOptions {
+interface AppendOptions {
   giveUp(): boolean;
   /** The sequence number that the subject must end with. If it does not, this rejects, and `isOutrun` tells. */
   after?: number;

@@ -10,7 +10,7 @@ import type { Deployment } from "./deployment.js";
 import { Leases, quotaOf, type Roll } from "./leases.js";
 import { Shard } from "./shard.js";
 
-export interface WorkerOptions {
+interface WorkerOptions {
   deployment: Deployment;
   pipeline: Pipeline;
   log: Log;

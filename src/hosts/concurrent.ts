@@ -1,7 +1,7 @@
 import { now } from "../core/clock.js";
 import { type Call, type Calls, encode, limitOf, timedOut } from "./calls.js";
+import { type Driver, type Loss, MAX_STRIKES, STALL_LIMIT_MS } from "./crew.js";
 import type { Snapshot } from "./crowding.js";
-import { type Driver, type Loss, MAX_STRIKES, STALL_LIMIT_MS } from "./lane.js";
 import type { HostProcess } from "./process.js";
 import type { Failure, Reply } from "./protocol.js";
 
@@ -71,7 +71,7 @@ export class ConcurrentDriver implements Driver {
     // Its other calls may finish first, since they would have to be made again.
     if (this.#spoiled && this.#running.size === 0)
       return { failed: "timeout", message: "a call left a thread running" };
-    const mark = this.#host.readJournal(0).toString();
+    const mark = this.#host.readLedger(0).toString();
     this.#stalledMs = mark === this.#mark ? this.#stalledMs + elapsedMs : 0;
     this.#mark = mark;
     const blocking = this.#marked() ?? this.#suspect;
@@ -81,7 +81,7 @@ export class ConcurrentDriver implements Driver {
   }
 
   recover(loss: Loss): void {
-    if (loss.failed !== "timeout") this.#mark = this.#host.readJournal(0).toString();
+    if (loss.failed !== "timeout") this.#mark = this.#host.readLedger(0).toString();
     const marked = this.#marked();
     // Only a blocked loop proves who did it. A crash may have come from any call's thread.
     const guilty = this.#suspect ?? (loss.failed === "timeout" ? marked : undefined);

@@ -12,7 +12,7 @@ import type { Load } from "./protocol.js";
 import type { Resumer } from "./resumer.js";
 import type { Runtime } from "./runtime.js";
 
-export interface HostOptions {
+interface HostOptions {
   workers: number;
   maxBytes: number;
   python: { executable?: string | undefined; path: string[] };
@@ -47,7 +47,7 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
     await Promise.all([
       pool?.close(),
       judges.close(),
-      ...runtimes.flatMap(({ lanes }) => lanes.map((lane) => lane.close())),
+      ...runtimes.flatMap(({ crews }) => crews.map((crew) => crew.close())),
     ]);
   };
   const startRuntime = async (

@@ -17,7 +17,7 @@ import { type Load, type Loaded, MARK_BYTES, type Reply, YIELD_MS } from "./prot
 
 type Call = [id: number, term: number, limitMs: number, payloads: Payload[]];
 
-const JOURNAL = 5;
+const LEDGER = 5;
 const HEARTBEAT_MS = 25;
 /** However long other calls block the loop, a call ends within this many of its time-outs. */
 const MOST_TIMEOUTS = 10;
@@ -69,12 +69,12 @@ function serial(): (line: string) => void {
   const batch: string[] = [];
   const work = async (lines: string[]): Promise<void> => {
     let last = performance.now();
-    let position = writeSync(JOURNAL, "\n", 0);
+    let position = writeSync(LEDGER, "\n", 0);
     for (const line of lines) {
       const request = parseJson(line) as unknown as Call;
       const reply = await origin.run(runningOf(request), answer, request);
       const beforeWrite = performance.now();
-      position += writeSync(JOURNAL, `${JSON.stringify(reply)}\n`, position);
+      position += writeSync(LEDGER, `${JSON.stringify(reply)}\n`, position);
       if (performance.now() - last > YIELD_MS) break;
       last = beforeWrite;
     }
@@ -113,7 +113,7 @@ function concurrent(): (line: string) => void {
     [current, enteredAt] = [call, time];
     mark(call?.id ?? -1);
   };
-  const mark = (id: number): void => void writeSync(JOURNAL, `${++steps} ${id} `.padEnd(MARK_BYTES), 0);
+  const mark = (id: number): void => void writeSync(LEDGER, `${++steps} ${id} `.padEnd(MARK_BYTES), 0);
   const restart = (call: Running): Running =>
     Object.assign(call, { startedAt: performance.now(), excusedFrom: busyMs });
   const finish = (call: Running, reply: Reply): void => {

@@ -52,13 +52,13 @@ export class HostProcess {
   readonly #child: ChildProcess;
   readonly #requests: Writable;
   readonly #drained: Promise<unknown>;
-  #journal: number | undefined = openJournal();
+  #ledger: number | undefined = openLedger();
 
   constructor({ command, args, load, log, services }: Launch) {
     const mark = randomUUID();
     const child = spawn(command, args, {
       env: { ...process.env, [MARK]: mark },
-      stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", this.#journal, ...(services ? ["ipc" as const] : [])],
+      stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", this.#ledger, ...(services ? ["ipc" as const] : [])],
       serialization: "advanced",
       detached: true,
     });
@@ -103,22 +103,22 @@ export class HostProcess {
     this.#requests.write(data);
   }
 
-  /** The journal from `position` on. */
-  readJournal(position: number): Buffer {
+  /** The ledger from `position` on. */
+  readLedger(position: number): Buffer {
     const parts: Buffer[] = [];
     for (
       let at = position, length = chunk.length;
-      length === chunk.length && this.#journal !== undefined;
+      length === chunk.length && this.#ledger !== undefined;
       at += length
     ) {
-      length = readSync(this.#journal, chunk, 0, chunk.length, at);
+      length = readSync(this.#ledger, chunk, 0, chunk.length, at);
       parts.push(Buffer.from(chunk.subarray(0, length)));
     }
     return Buffer.concat(parts);
   }
 
-  clearJournal(): void {
-    if (this.#journal !== undefined) ftruncateSync(this.#journal);
+  clearLedger(): void {
+    if (this.#ledger !== undefined) ftruncateSync(this.#ledger);
   }
 
   /** Ends it at once, with all that it started. */
@@ -129,8 +129,8 @@ export class HostProcess {
 
   /** Asks it to end, and waits for what it has printed. */
   async close(): Promise<void> {
-    if (this.#journal !== undefined) closeSync(this.#journal);
-    this.#journal = undefined;
+    if (this.#ledger !== undefined) closeSync(this.#ledger);
+    this.#ledger = undefined;
     this.#requests.end();
     const ended = await Promise.race([this.exited, sleep(EXIT_MS, undefined, { ref: false })]);
     if (ended === undefined) this.kill();
@@ -171,13 +171,13 @@ function logOutput(output: Readable, log: Log): void {
 }
 
 /** It has no name once open, so nothing is left behind however rollscore ends. */
-function openJournal(): number {
+function openLedger(): number {
   // Writes to a file system in memory cost half as much.
   const inMemory = unlessFails(() => accessSync("/dev/shm", constants.W_OK) ?? "/dev/shm");
   const path = join(inMemory ?? tmpdir(), `rollscore-${randomUUID()}`);
-  const journal = openSync(path, "wx+", 0o600);
+  const ledger = openSync(path, "wx+", 0o600);
   unlinkSync(path);
-  return journal;
+  return ledger;
 }
 
 /**

@@ -3,11 +3,11 @@
 // 1. rollscore sends `Load` on descriptor 3, and the host answers `Loaded` on descriptor 4.
 // 2. rollscore sends the host's role, `serial` or `concurrent`, and then calls: `[id, term, limit in ms, [payload, …]]`.
 //
-// A serial host gets calls in batches, each ended by an empty line. It writes a newline to the start of its journal, the
+// A serial host gets calls in batches, each ended by an empty line. It writes a newline to the start of its ledger, the
 // file on descriptor 5, and then each `Reply` as it has it. It sends an empty line when it has finished the batch, or
-// has given up the rest because one call took longer than `YIELD_MS`. The journal wakes nobody, and outlives a crash.
+// has given up the rest because one call took longer than `YIELD_MS`. The ledger wakes nobody, and outlives a crash.
 //
-// A concurrent host sends each `Reply` on descriptor 4, and times calls out itself. The start of its journal holds a
+// A concurrent host sends each `Reply` on descriptor 4, and times calls out itself. The start of its ledger holds a
 // count of the steps that it has taken, and the id of the call whose code is running, or -1.
 //
 // A Node host also has a message channel, over which it reaches `HostServices` through Comlink.

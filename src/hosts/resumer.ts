@@ -1,5 +1,4 @@
 // Finishes the rollouts that a worker suspended because some of their terms run in other processes.
-
 import type { Resuming, Route, ScoredRollout, TermResult } from "../core/batch.js";
 import { now } from "../core/clock.js";
 import { JsonWriter } from "../core/json-writer.js";
@@ -11,7 +10,7 @@ import { failed } from "../rewards/result.js";
 import { Rubric } from "../rewards/rubric.js";
 import { finishDraft, rewriteDraft } from "../workers/results.js";
 import type { Request } from "./calls.js";
-import type { Lane } from "./lane.js";
+import type { Crew } from "./crew.js";
 import type { Hosted } from "./runtime.js";
 import { type Course, Suspension } from "./suspension.js";
 
@@ -25,7 +24,7 @@ const SLAB_BYTES = 2 ** 16;
 export class Resumer implements Resuming {
   readonly needsGroups: boolean;
   readonly #courses: Course[];
-  readonly #lanes: Lane[];
+  readonly #crews: Crew[];
   #out = new JsonWriter();
   #period = { endsAt: 0, finished: 0, finishedBefore: 0 };
   #payloadBytes = 1024;
@@ -38,13 +37,13 @@ export class Resumer implements Resuming {
       return { rubric, labels: scoreLabels(terms.map(({ name }) => name)), hosted: own, late };
     });
     this.needsGroups = this.#courses.some(({ late }) => late.includes(true));
-    this.#lanes = [...new Set(hosted.flat().flatMap((found) => found?.lane ?? []))];
+    this.#crews = [...new Set(hosted.flat().flatMap((found) => found?.crew ?? []))];
   }
 
   /** Enough to keep every process busy, and little enough that stopping never waits for long. */
   get ahead(): number {
     let capacity = 0;
-    for (const { kind, calls } of this.#lanes) {
+    for (const { kind, calls } of this.#crews) {
       for (const { size, concurrency } of calls.terms) {
         capacity += kind.role === "serial" ? size * kind.processes : Math.max(size, concurrency);
       }
@@ -64,9 +63,9 @@ export class Resumer implements Resuming {
 
   get load(): { processes: number; busySeconds: number; rollouts: number } {
     return {
-      processes: sumOf(this.#lanes, ({ kind }) => kind.processes),
-      busySeconds: sumOf(this.#lanes, ({ busyMs }) => busyMs) / 1000,
-      rollouts: sumOf(this.#lanes, ({ calls }) => calls.pending),
+      processes: sumOf(this.#crews, ({ kind }) => kind.processes),
+      busySeconds: sumOf(this.#crews, ({ busyMs }) => busyMs) / 1000,
+      rollouts: sumOf(this.#crews, ({ calls }) => calls.pending),
     };
   }
 
@@ -118,7 +117,7 @@ export class Resumer implements Resuming {
 }
 
 /** Puts one term's scores into the drafts of a group's members. */
-function call({ term, lane }: Hosted, members: Suspension[], index: number, whole: boolean): Promise<void> {
+function call({ term, crew }: Hosted, members: Suspension[], index: number, whole: boolean): Promise<void> {
   return new Promise((done) => {
     let left = members.length;
     const requests = members.map(
@@ -131,9 +130,9 @@ function call({ term, lane }: Hosted, members: Suspension[], index: number, whol
         },
       }),
     );
-    if (term.scope !== "group") for (const request of requests) lane.calls.add(term, request);
-    else if (whole) lane.calls.addGroup(term, requests);
+    if (term.scope !== "group") for (const request of requests) crew.calls.add(term, request);
+    else if (whole) crew.calls.addGroup(term, requests);
     else for (const request of requests) request.settle(NO_GROUP, undefined);
-    lane.wake();
+    crew.wake();
   });
 }

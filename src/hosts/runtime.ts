@@ -3,17 +3,17 @@ import type { TermSpec } from "../core/plan.js";
 import type { RewardListing } from "../workers/protocol.js";
 import { HostedTerm } from "./calls.js";
 import { ConcurrentDriver } from "./concurrent.js";
-import { Lane, type LaneOptions } from "./lane.js";
+import { Crew, type CrewOptions } from "./crew.js";
 import { HostProcess } from "./process.js";
 import { SerialDriver } from "./serial.js";
 
-/** A term, and the lane that makes its calls. */
+/** A term, and the crew that makes its calls. */
 export interface Hosted {
   term: HostedTerm;
-  lane: Lane;
+  crew: Crew;
 }
 
-export interface RuntimeOptions extends LaneOptions {
+interface RuntimeOptions extends CrewOptions {
   processes: number;
 }
 
@@ -22,7 +22,7 @@ export interface RuntimeOptions extends LaneOptions {
  * loop, on which their own semaphores and connection pools work as they were written to.
  */
 export class Runtime {
-  readonly lanes: Lane[];
+  readonly crews: Crew[];
   readonly rewards: RewardListing[];
   readonly #hosted: Map<string, Hosted>;
 
@@ -35,8 +35,8 @@ export class Runtime {
     const loaded = await first.loaded;
 
     const { processes } = options;
-    const serial = new Lane({ role: "serial", processes, drive: (...args) => new SerialDriver(...args) }, options);
-    const concurrent = new Lane(
+    const serial = new Crew({ role: "serial", processes, drive: (...args) => new SerialDriver(...args) }, options);
+    const concurrent = new Crew(
       { role: "concurrent", processes: 1, drive: (...args) => new ConcurrentDriver(...args) },
       options,
     );
@@ -44,18 +44,18 @@ export class Runtime {
     for (const [index, traits] of loaded.terms.entries()) {
       if (traits === null) continue;
       const term = new HostedTerm(index, traits, terms[index] as TermSpec);
-      const lane = traits.concurrent ? concurrent : serial;
-      lane.calls.terms.push(term);
-      hosted.set(identityOf(term.spec), { term, lane });
+      const crew = traits.concurrent ? concurrent : serial;
+      crew.calls.terms.push(term);
+      hosted.set(identityOf(term.spec), { term, crew });
     }
-    const lanes = [serial, concurrent].filter(({ calls }) => calls.terms.length > 0);
-    if (lanes[0] === undefined) await first.close();
-    else lanes[0].adopt(first);
-    return new Runtime(lanes, loaded.rewards, hosted);
+    const crews = [serial, concurrent].filter(({ calls }) => calls.terms.length > 0);
+    if (crews[0] === undefined) await first.close();
+    else crews[0].adopt(first);
+    return new Runtime(crews, loaded.rewards, hosted);
   }
 
-  private constructor(lanes: Lane[], rewards: RewardListing[], hosted: Map<string, Hosted>) {
-    this.lanes = lanes;
+  private constructor(crews: Crew[], rewards: RewardListing[], hosted: Map<string, Hosted>) {
+    this.crews = crews;
     this.rewards = rewards;
     this.#hosted = hosted;
   }

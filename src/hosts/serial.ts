@@ -1,7 +1,7 @@
 import { now } from "../core/clock.js";
 import { NEWLINE } from "../core/lines.js";
 import { type Call, type Calls, encode, limitOf, timedOut } from "./calls.js";
-import { type Driver, type Loss, MAX_STRIKES, STALL_LIMIT_MS } from "./lane.js";
+import { type Driver, type Loss, MAX_STRIKES, STALL_LIMIT_MS } from "./crew.js";
 import type { HostProcess } from "./process.js";
 import { type Failure, type Reply, YIELD_MS } from "./protocol.js";
 
@@ -15,7 +15,7 @@ export class SerialDriver implements Driver {
   readonly #host: HostProcess;
   readonly #calls: Calls;
   #unanswered: Call[] = [];
-  /** How much of the journal has been read. It is 0 until the host has begun the batch. */
+  /** How much of the ledger has been read. It is 0 until the host has begun the batch. */
   #read = 0;
   #stalledMs = 0;
   #startedAt = 0;
@@ -46,7 +46,7 @@ export class SerialDriver implements Driver {
     this.#unanswered = batch;
     this.#read = this.#stalledMs = 0;
     this.#startedAt = now();
-    this.#host.clearJournal();
+    this.#host.clearLedger();
     this.#host.send(encode(batch, "\n"));
   }
 
@@ -77,15 +77,15 @@ export class SerialDriver implements Driver {
     return this.#read > 0 ? this.#unanswered[0] : undefined;
   }
 
-  /** Settles the calls whose replies are in the journal, and tells whether there was anything new. */
+  /** Settles the calls whose replies are in the ledger, and tells whether there was anything new. */
   #harvest(): boolean {
     if (!this.busy) return false;
-    const bytes = this.#host.readJournal(this.#read);
+    const bytes = this.#host.readLedger(this.#read);
     const length = bytes.lastIndexOf(NEWLINE) + 1;
     if (length === 0) return false;
     const replies = repliesIn(bytes.toString(undefined, 0, length));
     if (replies === undefined || replies.some((reply, index) => reply?.[0] !== this.#unanswered[index]?.id)) {
-      // Something else has written to the journal, so nothing in it can be trusted.
+      // Something else has written to the ledger, so nothing in it can be trusted.
       this.#host.kill();
       return false;
     }

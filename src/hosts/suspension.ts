@@ -43,9 +43,9 @@ export class Suspension implements Request {
       // The first term has no condition, and has a score already only if the draft was stored.
       const isDue = this.#at === 0 && hosted[index] !== undefined && this.original.terms[index]?.outcome === "skipped";
       if (late[index] || (!isDue && this.fillIn(index))) continue;
-      const { term, lane } = hosted[index] as Hosted;
-      lane.calls.add(term, this);
-      lane.wake();
+      const { term, crew } = hosted[index] as Hosted;
+      crew.calls.add(term, this);
+      crew.wake();
       return;
     }
     this.#onDone(this);

@@ -20,7 +20,7 @@ import {
 import type { Held, Retention } from "./retention.js";
 import type { Shelf } from "./shelf.js";
 
-/** A stored record on its way. */
+/** A stored record on its way through the pipeline. */
 export interface Followed {
   ticket: number;
   entry: Held;
@@ -44,7 +44,7 @@ interface Seating {
   hasStored: boolean;
 }
 
-export interface JournalOptions {
+interface JournalOptions {
   shelf: Shelf;
   retention: Retention;
   receipts: Receipts;

@@ -19,7 +19,7 @@ import { Past } from "./past.js";
 import { Retention } from "./retention.js";
 import type { Left, Shelf } from "./shelf.js";
 
-export interface LaneOptions extends KeeperContext {
+interface LaneOptions extends KeeperContext {
   shelf: Shelf;
   left: Left;
   /** Its share of the run's retry ids. */

@@ -24,7 +24,7 @@ export interface Setup {
 }
 
 /** A program with its standard input. What it should print never enters the sandbox. */
-export interface ScriptRequest {
+interface ScriptRequest {
   kind: "script";
   program: string;
   input: string;

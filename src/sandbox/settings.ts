@@ -39,7 +39,7 @@ export function sandboxOptions(defaults: Defaults) {
   };
 }
 
-export type SandboxOptions = z.output<z.ZodObject<ReturnType<typeof sandboxOptions>>>;
+type SandboxOptions = z.output<z.ZodObject<ReturnType<typeof sandboxOptions>>>;
 
 export function sandboxSettings(options: SandboxOptions): SandboxSettings {
   return { python: options.python, mounts: options.mounts, unsafe: options.unsafe_no_sandbox };

@@ -14,7 +14,7 @@ import { PROBES, statusRoutes } from "./routes/status.js";
 import { trainerRoutes } from "./routes/trainers.js";
 import type { Service } from "./service.js";
 
-export interface Listening {
+interface Listening {
   address: string;
   /** Waits a little for replies that are still being read. */
   close(): Promise<void>;

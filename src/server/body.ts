@@ -77,7 +77,7 @@ export function readBody(
   });
 }
 
-export interface Body {
+interface Body {
   /** Absent for a JSON body that has no list of rollouts. */
   records: Records | undefined;
   /** What a JSON body has beside its rollouts. */

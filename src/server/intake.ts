@@ -45,7 +45,7 @@ interface Waiting<Item> {
   row: number;
 }
 
-export interface IntakeOptions {
+interface IntakeOptions {
   /** Keeps each parcel whole and in its turn, for input that may have to be read again in the same order. */
   inOrder?: boolean;
   placeOnly?: boolean;

@@ -4,15 +4,15 @@ import { firstWhere } from "../core/search.js";
 import { badField, HttpError } from "./errors.js";
 
 /** A finished group that waits to be acknowledged. */
-export interface Entry {
+export interface OutboxGroup {
   number: number;
   cursor: string;
   json: Buffer;
   receipts: string[] | undefined;
 }
 
-/** What an entry costs beside its text. */
-const ENTRY_BYTES = 300;
+/** What a group costs beside its text. */
+const GROUP_BYTES = 300;
 const CHUNK_BYTES = 2 ** 18;
 
 export function newStoreId(): string {
@@ -29,7 +29,7 @@ export class Outbox {
   delivered = 0;
   acknowledged = 0;
   readonly #settings: ServerSettings;
-  readonly #entries: Entry[] = [];
+  readonly #groups: OutboxGroup[] = [];
   readonly #watchers = new Set<() => void>();
   #ended = false;
 
@@ -39,11 +39,11 @@ export class Outbox {
   }
 
   get size(): number {
-    return this.#entries.length;
+    return this.#groups.length;
   }
 
   countUpTo(number: number): number {
-    return firstWhere(this.#entries, (entry) => entry.number > number);
+    return firstWhere(this.#groups, (group) => group.number > number);
   }
 
   get undelivered(): number {
@@ -62,8 +62,8 @@ export class Outbox {
       if (number <= this.last) continue;
       const cursor = `${this.store}-${number}`;
       const json = Buffer.concat([record.subarray(0, -1), Buffer.from(`,"cursor":"${cursor}"}`)]);
-      this.bytes += json.length + ENTRY_BYTES;
-      this.#entries.push({ number, cursor, json, receipts: receipts[index] });
+      this.bytes += json.length + GROUP_BYTES;
+      this.#groups.push({ number, cursor, json, receipts: receipts[index] });
       this.last = number;
     }
     this.#notify();
@@ -87,29 +87,29 @@ export class Outbox {
   }
 
   /** Removes the groups up to a number, and returns them. */
-  acknowledge(upTo: number): Entry[] {
-    const released = this.#entries.splice(0, this.countUpTo(upTo));
+  acknowledge(upTo: number): OutboxGroup[] {
+    const released = this.#groups.splice(0, this.countUpTo(upTo));
     this.acknowledged = Math.max(this.acknowledged, upTo);
     this.last = Math.max(this.last, upTo);
-    for (const { json } of released) this.bytes -= json.length + ENTRY_BYTES;
+    for (const { json } of released) this.bytes -= json.length + GROUP_BYTES;
     this.#notify();
     return released;
   }
 
   /** The unacknowledged groups that are there now, after a number. */
-  *existing(after: number): Generator<Entry[]> {
+  *existing(after: number): Generator<OutboxGroup[]> {
     const { last } = this;
     for (
       let chunk = this.#chunk(after, last);
       chunk.length > 0;
-      chunk = this.#chunk((chunk.at(-1) as Entry).number, last)
+      chunk = this.#chunk((chunk.at(-1) as OutboxGroup).number, last)
     ) {
       yield chunk;
     }
   }
 
   /** The same, and then each as it comes. A wait of `quietMs` gives an empty list. */
-  async *follow(after: number, quietMs: number, stop: AbortSignal): AsyncGenerator<Entry[]> {
+  async *follow(after: number, quietMs: number, stop: AbortSignal): AsyncGenerator<OutboxGroup[]> {
     for (let at = after; !stop.aborted; ) {
       const chunk = this.#chunk(at, this.last);
       at = chunk.at(-1)?.number ?? at;
@@ -139,11 +139,12 @@ export class Outbox {
     });
   }
 
-  #chunk(after: number, last: number): Entry[] {
+  #chunk(after: number, last: number): OutboxGroup[] {
     const [start, most] = [this.countUpTo(after), this.countUpTo(last)];
     let end = start;
-    for (let bytes = 0; end < most && bytes < CHUNK_BYTES; end++) bytes += (this.#entries[end] as Entry).json.length;
-    const chunk = this.#entries.slice(start, end);
+    for (let bytes = 0; end < most && bytes < CHUNK_BYTES; end++)
+      bytes += (this.#groups[end] as OutboxGroup).json.length;
+    const chunk = this.#groups.slice(start, end);
     this.delivered = Math.max(this.delivered, chunk.at(-1)?.number ?? 0);
     return chunk;
   }

@@ -1,13 +1,13 @@
 import type { Pipeline } from "../config/pipeline.js";
 import { type Keeper, type KeeperContext, type Keeping, runLabel } from "./keeper.js";
 import type { Outbox } from "./outbox.js";
-import { Scorer } from "./scorer.js";
+import { ScoreLane } from "./score-lane.js";
 
 /** One training run: a lane for rewards at once, and a keeper for its uploads and their groups. */
 export class Run {
   readonly name: string;
   readonly pipeline: Pipeline;
-  readonly scorer: Scorer;
+  readonly scoreLane: ScoreLane;
   readonly keeper: Keeper;
   readonly outbox: Outbox;
   /** Settles when both have drained, or one has failed. */
@@ -20,17 +20,17 @@ export class Run {
   constructor(context: KeeperContext, keeping: Keeping) {
     this.name = context.run;
     this.pipeline = context.pipeline.branch(this.name);
-    this.scorer = new Scorer(this.pipeline, runLabel(this.name));
+    this.scoreLane = new ScoreLane(this.pipeline, runLabel(this.name));
     this.keeper = keeping.keep(context);
     this.outbox = this.keeper.outbox;
     this.outbox.watch(() => this.pipeline.monitor.setPaused(this, this.outbox.full));
-    this.done = Promise.all([this.scorer.done, this.keeper.done]).then(() => this.outbox.end());
+    this.done = Promise.all([this.scoreLane.done, this.keeper.done]).then(() => this.outbox.end());
   }
 
   /** Whether forgetting it would lose nothing. */
   get spent(): boolean {
     const inUse =
-      this.scorer.busy || this.keeper.busy || this.outbox.size > 0 || this.#following?.signal.aborted === false;
+      this.scoreLane.busy || this.keeper.busy || this.outbox.size > 0 || this.#following?.signal.aborted === false;
     return !inUse && performance.now() - this.usedAt > this.pipeline.settings.server.retry_window;
   }
 
@@ -41,7 +41,7 @@ export class Run {
   }
 
   end(forever = false): void {
-    this.scorer.intake.end();
+    this.scoreLane.intake.end();
     this.keeper.end(forever);
   }
 }

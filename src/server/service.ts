@@ -13,7 +13,7 @@ import { badField, HttpError, shuttingDown } from "./errors.js";
 import type { Keeping } from "./keeper.js";
 import { Run } from "./run.js";
 
-export interface ServiceOptions {
+interface ServiceOptions {
   keeping: Keeping;
   /** Whether groups go to a file, and not to consumers. */
   writesFile: boolean;
@@ -51,7 +51,7 @@ export class Service {
       const runs = [...this.#runs.values()];
       return {
         bufferedBytes: this.budget.used + sumOf(runs, ({ outbox }) => outbox.bytes),
-        queuedRecords: sumOf(runs, ({ scorer, keeper }) => scorer.intake.queuedRecords + keeper.queuedRecords),
+        queuedRecords: sumOf(runs, ({ scoreLane, keeper }) => scoreLane.intake.queuedRecords + keeper.queuedRecords),
         unacknowledged: runs.map(({ name, outbox }) => [name, outbox.size]),
         responses: this.responses,
         fallbacks: this.fallbacks,

@@ -16,7 +16,7 @@ import { Room } from "./room.js";
 const ACCEPTED_AHEAD = 4096;
 
 /** What is known of records that were stored before they came here. */
-export interface Stored extends Pick<Parcel, "positions" | "instead"> {
+interface Stored extends Pick<Parcel, "positions" | "instead"> {
   tickets: number[];
   /** Set if their sender has been answered already, so that they cannot be refused. Tells whether to leave them for later. */
   owed?: (() => boolean) | undefined;
@@ -31,13 +31,13 @@ interface Stretch extends Parcel, Partial<Stored> {
 }
 
 /** How a journal follows the lane. */
-export interface Journalling extends Pick<CollectOptions, "memos"> {
+interface Journalling extends Pick<CollectOptions, "memos"> {
   /** Sees the records that were let in, before the terms in other processes are called. */
   admitted: MonoTypeOperatorFunction<Scoring>;
   scored: MonoTypeOperatorFunction<Scoring>;
 }
 
-export interface UploadsOptions {
+interface UploadsOptions {
   run: string | undefined;
   receipts: Receipts;
   deliver(groups: FinishedGroup[]): void;

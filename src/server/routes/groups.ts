@@ -7,7 +7,7 @@ import type { Delivered } from "../../io/arrow-rows.js";
 import { ARROW_TYPE, fieldsIn, NDJSON_TYPE, readBody } from "../body.js";
 import { HttpError } from "../errors.js";
 import { flag, queryOf } from "../exchange.js";
-import { type Entry, unknownCursor } from "../outbox.js";
+import { type OutboxGroup, unknownCursor } from "../outbox.js";
 import type { Service } from "../service.js";
 import { checkStore } from "../store-header.js";
 
@@ -17,7 +17,7 @@ const HEARTBEAT_MS = 15_000;
 const MAX_ACK_BYTES = 4096;
 const NEWLINE = Buffer.from("\n");
 
-type Chunks = Iterable<Entry[]> | AsyncIterable<Entry[]>;
+type Chunks = Iterable<OutboxGroup[]> | AsyncIterable<OutboxGroup[]>;
 const ENCODINGS: Record<string, (chunks: Chunks) => AsyncIterable<Uint8Array | string>> = {
   [EVENTS_TYPE]: asEvents,
   [ARROW_TYPE]: asArrow,
@@ -67,23 +67,23 @@ export function groupsRoutes(app: FastifyInstance, service: Service): void {
 }
 
 async function* asLines(chunks: Chunks): AsyncGenerator<Buffer> {
-  for await (const entries of chunks) {
-    if (entries.length > 0) yield Buffer.concat(entries.flatMap(({ json }) => [json, NEWLINE]));
+  for await (const groups of chunks) {
+    if (groups.length > 0) yield Buffer.concat(groups.flatMap(({ json }) => [json, NEWLINE]));
   }
 }
 
 async function* asEvents(chunks: Chunks): AsyncGenerator<string> {
-  for await (const entries of chunks) {
-    yield entries.map(({ cursor, json }) => `id: ${cursor}\ndata: ${json}\n\n`).join("") || ":\n\n";
+  for await (const groups of chunks) {
+    yield groups.map(({ cursor, json }) => `id: ${cursor}\ndata: ${json}\n\n`).join("") || ":\n\n";
   }
 }
 
 async function* asArrow(chunks: Chunks): AsyncGenerator<Uint8Array> {
   const { arrowStream } = await import("../../io/arrow-rows.js");
-  const rowsOf = ({ cursor, json }: Entry): Delivered[] =>
+  const rowsOf = ({ cursor, json }: OutboxGroup): Delivered[] =>
     (parseJson(json.toString()) as unknown as Group).rollouts.map((row) => [row, cursor]);
   async function* batches(): AsyncGenerator<Delivered[]> {
-    for await (const entries of chunks) if (entries.length > 0) yield entries.flatMap(rowsOf);
+    for await (const groups of chunks) if (groups.length > 0) yield groups.flatMap(rowsOf);
   }
   yield* arrowStream(batches());
 }

@@ -15,7 +15,7 @@ import { groupWithin } from "../../pipeline/group-within.js";
 import { ARROW_TYPE, type Format, fieldsIn, formatOf, readBody, recordsIn } from "../body.js";
 import { badField, HttpError } from "../errors.js";
 import { flag, letIn, queryOf, send } from "../exchange.js";
-import type { Answer } from "../scorer.js";
+import type { ScoredRequest } from "../score-lane.js";
 import type { Service } from "../service.js";
 
 const FIELDS = ["rollouts", "advantages"];
@@ -42,15 +42,15 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
         throw badField("advantages", "this server's estimator is none");
       }
 
-      const { scorer, pipeline } = service.run(query.run);
+      const { scoreLane, pipeline } = service.run(query.run);
       const arrivedAt = now();
       const abandoned = (): boolean => request.raw.socket.destroyed;
-      const answer = await scorer.score({ records, protocol: grouped ? "advantages" : "score", abandoned });
-      if (answer === undefined) return reply.hijack();
-      refuseIfRejected(answer, format);
+      const scored = await scoreLane.score({ records, protocol: grouped ? "advantages" : "score", abandoned });
+      if (scored === undefined) return reply.hijack();
+      refuseIfRejected(scored, format);
 
-      const count = answer.rollouts.length;
-      const write = grouped ? await withAdvantages(answer, pipeline, arrivedAt) : rewardsOnly(answer, pipeline);
+      const count = scored.rollouts.length;
+      const write = grouped ? await withAdvantages(scored, pipeline, arrivedAt) : rewardsOnly(scored, pipeline);
       if (request.headers.accept?.includes(ARROW_TYPE)) send(service, reply, await asArrow(count, write), ARROW_TYPE);
       else send(service, reply, asJson(count, write, body.length < 2 ** 16 ? reused : new JsonWriter()));
       return reply;
@@ -71,22 +71,22 @@ function withoutRollouts(body: Buffer): HttpError {
 }
 
 /** A reply with gaps would shift every later reward, so one bad rollout fails its request. */
-function refuseIfRejected({ rejection }: Answer, format: Format): void {
+function refuseIfRejected({ rejection }: ScoredRequest, format: Format): void {
   if (rejection === undefined) return;
   const { line, reason, pastLimit } = rejection;
   const field = line === 0 ? "rollouts" : format === "ndjson" ? `line ${line}` : `rollouts[${line - 1}]`;
   throw new HttpError(pastLimit ? 413 : 400, `${field}: ${reason}`, { field });
 }
 
-function rewardsOnly({ rollouts, routes }: Answer, { tally }: Pipeline): RowWriter {
+function rewardsOnly({ rollouts, routes }: ScoredRequest, { tally }: Pipeline): RowWriter {
   for (const [index, rollout] of rollouts.entries()) tally.addRow(routes[index] as Route, rollout);
   return (out, index) => writeRow(out, rollouts[index] as ScoredRollout);
 }
 
-async function withAdvantages(answer: Answer, pipeline: Pipeline, arrivedAt: number): Promise<RowWriter> {
+async function withAdvantages(scored: ScoredRequest, pipeline: Pipeline, arrivedAt: number): Promise<RowWriter> {
   const { tally, settings } = pipeline;
   const { estimator, estimatorOptions, plan } = settings;
-  const { groups, seats } = groupWithin(answer, settings.group.size, arrivedAt);
+  const { groups, seats } = groupWithin(scored, settings.group.size, arrivedAt);
   const members = await Promise.all(groups.map((group) => pipeline.scoreGroup(group.members, group.route, true)));
   const finished = groups.map((group, index) =>
     finishGroup(

@@ -33,10 +33,15 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
       const charge = letIn(service, request);
       try {
         const records = oneRecord(await readBody(request.raw, charge, settings));
-        const { scorer, pipeline } = service.run(run);
-        const answer = await scorer.score({ records, protocol, task, abandoned: () => request.raw.socket.destroyed });
-        if (answer === undefined) return reply.hijack();
-        const { rejection, rollouts, routes } = answer;
+        const { scoreLane, pipeline } = service.run(run);
+        const scored = await scoreLane.score({
+          records,
+          protocol,
+          task,
+          abandoned: () => request.raw.socket.destroyed,
+        });
+        if (scored === undefined) return reply.hijack();
+        const { rejection, rollouts, routes } = scored;
         if (rejection !== undefined) {
           const field = /^"([\w[\]]+)"/.exec(rejection.reason)?.[1];
           throw new HttpError(rejection.pastLimit ? 413 : 400, rejection.reason, { field });

@@ -1,11 +1,11 @@
-// Keeps host processes alive for a queue of calls: starts them as they are needed, watches them, and replaces them.
+// The host processes that share a queue of calls. It starts them as they are needed, watches them, and replaces them.
 import { messageOf } from "../core/errors.js";
 import { Watchdog } from "../workers/watchdog.js";
-import { type Call, Calls } from "./calls.js";
+import { Calls } from "./calls.js";
 import { HostProcess, type Launch } from "./process.js";
 import type { Failure, Role } from "./protocol.js";
 
-export interface LaneOptions {
+export interface CrewOptions {
   launch: Launch;
   maxBytes: number;
   restarts: Record<"timeout" | "crashed", number>;
@@ -27,7 +27,7 @@ export interface Loss extends Failure {
   outOfMemory?: true;
 }
 
-export interface Kind {
+interface Kind {
   role: Role;
   processes: number;
   drive(host: HostProcess, calls: Calls, onRoom: () => void): Driver;
@@ -39,11 +39,11 @@ export const MAX_STRIKES = 3;
 const WATCH_MS = 25;
 const MAX_LOAD_FAILURES = 3;
 
-export class Lane {
+export class Crew {
   readonly calls = new Calls();
   readonly kind: Kind;
   busyMs = 0;
-  readonly #options: LaneOptions;
+  readonly #options: CrewOptions;
   readonly #drivers = new Map<HostProcess, Driver>();
   readonly #loading = new Set<HostProcess>();
   #loadFailures = 0;
@@ -51,7 +51,7 @@ export class Lane {
   #due = false;
   #closed = false;
 
-  constructor(kind: Kind, options: LaneOptions) {
+  constructor(kind: Kind, options: CrewOptions) {
     this.kind = kind;
     this.#options = options;
   }
@@ -131,12 +131,12 @@ export class Lane {
     })().catch((error) => this.#notLoaded(messageOf(error)));
   }
 
-  /** The rewards loaded at start-up, so something has changed since: the file, the disk, or the free memory. */
+  /** The rewards did load at start-up, so something has changed since: the file, the disk, or the free memory. */
   #notLoaded(message: string): void {
     if (this.#closed) return;
     this.#options.launch.log.error(`a reward's process could not be started: ${message}`);
     if (++this.#loadFailures < MAX_LOAD_FAILURES || this.#drivers.size > 0) return;
-    for (let call: Call | undefined = this.calls.next(); call !== undefined; call = this.calls.next()) {
+    for (let call = this.calls.next(); call !== undefined; call = this.calls.next()) {
       this.calls.fail(call, { failed: "unavailable", message });
     }
   }

@@ -8,7 +8,7 @@ import { Intake, type Parcel } from "./intake.js";
 import { countOf, type Records } from "./records.js";
 
 /** A request's rollouts in its own order, unless one of its records was rejected. */
-export interface Answer {
+export interface ScoredRequest {
   rollouts: ScoredRollout[];
   routes: Route[];
   /** Only for the protocol `advantages`. */
@@ -16,7 +16,7 @@ export interface Answer {
   rejection: Rejection | undefined;
 }
 
-export interface Question {
+interface ScoreRequest {
   records: Records;
   protocol: Protocol;
   task?: string | undefined;
@@ -25,7 +25,7 @@ export interface Question {
 }
 
 /** One request on its way through the lane. */
-class Ticket implements Parcel, Answer {
+class Pending implements Parcel, ScoredRequest {
   readonly records: Records;
   readonly protocol: Protocol;
   readonly task: string | undefined;
@@ -38,11 +38,11 @@ class Ticket implements Parcel, Answer {
   unscored = 0;
   /** Once its request has ended without them, its rollouts are scored for nobody. */
   dropped = false;
-  readonly settle: (answer: Answer | undefined) => void;
+  readonly settle: (scored: ScoredRequest | undefined) => void;
   readonly #abandoned: () => boolean;
   readonly #monitor: Monitor;
 
-  constructor({ records, protocol, task, abandoned }: Question, settle: Ticket["settle"], monitor: Monitor) {
+  constructor({ records, protocol, task, abandoned }: ScoreRequest, settle: Pending["settle"], monitor: Monitor) {
     this.records = records;
     this.protocol = protocol;
     this.task = task;
@@ -57,23 +57,23 @@ class Ticket implements Parcel, Answer {
     return this.dropped;
   }
 
-  drop(answer: Answer | undefined): void {
+  drop(scored: ScoredRequest | undefined): void {
     if (!this.dropped) this.#monitor.discarded.add("abandoned", this.routes.length - this.unscored);
     this.dropped = true;
-    this.settle(answer);
+    this.settle(scored);
   }
 }
 
 interface Seating {
-  tickets: Ticket[];
+  owners: Pending[];
   seats: number[];
   unscored: number;
 }
 
-export class Scorer {
+export class ScoreLane {
   /** Settles when the lane has drained or failed. */
   readonly done: Promise<void>;
-  readonly intake: Intake<Ticket>;
+  readonly intake: Intake<Pending>;
   readonly #pipeline: Pipeline;
   readonly #seatings = new Map<Placement, Seating>();
 
@@ -94,45 +94,45 @@ export class Scorer {
   }
 
   /** Gives nothing if the client left before all its records were sent on. */
-  score(question: Question): Promise<Answer | undefined> {
-    const answered = new Promise<Answer | undefined>((settle) => {
-      const ticket = new Ticket(question, settle, this.#pipeline.monitor);
-      if (ticket.unplaced === 0) settle(ticket);
-      else this.intake.add(ticket);
+  score(request: ScoreRequest): Promise<ScoredRequest | undefined> {
+    const settled = new Promise<ScoredRequest | undefined>((settle) => {
+      const pending = new Pending(request, settle, this.#pipeline.monitor);
+      if (pending.unplaced === 0) settle(pending);
+      else this.intake.add(pending);
     });
-    const lacksGroups = this.#pipeline.hosts.resumer?.needsGroups && question.protocol !== "advantages";
-    return lacksGroups ? answered.then((answer) => this.#withoutGroups(answer)) : answered;
+    const lacksGroups = this.#pipeline.hosts.resumer?.needsGroups && request.protocol !== "advantages";
+    return lacksGroups ? settled.then((scored) => this.#withoutGroups(scored)) : settled;
   }
 
-  async #withoutGroups(answer: Answer | undefined): Promise<Answer | undefined> {
-    if (answer === undefined || answer.rejection !== undefined) return answer;
-    const alone = answer.rollouts.map((rollout, index) =>
-      this.#pipeline.scoreGroup([rollout], answer.routes[index] as Route, false),
+  async #withoutGroups(scored: ScoredRequest | undefined): Promise<ScoredRequest | undefined> {
+    if (scored === undefined || scored.rejection !== undefined) return scored;
+    const alone = scored.rollouts.map((rollout, index) =>
+      this.#pipeline.scoreGroup([rollout], scored.routes[index] as Route, false),
     );
-    return { ...answer, rollouts: (await Promise.all(alone)).flat() };
+    return { ...scored, rollouts: (await Promise.all(alone)).flat() };
   }
 
   #seat(placement: Placement): void {
     const { keys, counts, sizes } = placement.spans;
-    const seating: Seating = { tickets: [], seats: [], unscored: placement.count };
+    const seating: Seating = { owners: [], seats: [], unscored: placement.count };
     const { max_records: most } = this.#pipeline.settings.server;
-    for (const { parcel: ticket, count, firstSpan, endSpan, rejections } of this.intake.sharesOf(placement)) {
+    for (const { parcel: pending, count, firstSpan, endSpan, rejections } of this.intake.sharesOf(placement)) {
       for (let span = firstSpan; span < endSpan; span++) {
         const length = counts[span] as number;
-        if (ticket.protocol === "advantages") {
-          ticket.spans.push({ key: keys[span] as string, count: length, size: sizes[span] as number });
+        if (pending.protocol === "advantages") {
+          pending.spans.push({ key: keys[span] as string, count: length, size: sizes[span] as number });
         }
         for (let left = length; left > 0; left--) {
           const route = placement.routes[placement.routeOf[seating.seats.length] as number] as Route;
-          seating.tickets.push(ticket);
-          seating.seats.push(ticket.routes.push(route) - 1);
+          seating.owners.push(pending);
+          seating.seats.push(pending.routes.push(route) - 1);
         }
-        ticket.unscored += length;
+        pending.unscored += length;
       }
-      ticket.unplaced -= count;
-      ticket.rejection ??= rejections[0] ?? (ticket.routes.length > most ? tooMany(most) : undefined);
-      if (ticket.rejection !== undefined) ticket.drop(ticket);
-      else if (ticket.unplaced + ticket.unscored === 0) ticket.settle(ticket);
+      pending.unplaced -= count;
+      pending.rejection ??= rejections[0] ?? (pending.routes.length > most ? tooMany(most) : undefined);
+      if (pending.rejection !== undefined) pending.drop(pending);
+      else if (pending.unplaced + pending.unscored === 0) pending.settle(pending);
     }
     if (seating.unscored > 0) this.#seatings.set(placement, seating);
   }
@@ -141,11 +141,11 @@ export class Scorer {
     const seating = this.#seatings.get(placement) as Seating;
     let index = from;
     for (const rollout of rollouts) {
-      const ticket = seating.tickets[index] as Ticket;
+      const pending = seating.owners[index] as Pending;
       const seat = seating.seats[index++] as number;
-      if (ticket.dropped) this.#pipeline.monitor.discarded.add("abandoned");
-      else ticket.rollouts[seat] = rollout;
-      if (--ticket.unscored + ticket.unplaced === 0) ticket.settle(ticket);
+      if (pending.dropped) this.#pipeline.monitor.discarded.add("abandoned");
+      else pending.rollouts[seat] = rollout;
+      if (--pending.unscored + pending.unplaced === 0) pending.settle(pending);
     }
     seating.unscored -= rollouts.length;
     if (seating.unscored === 0) this.#seatings.delete(placement);
