@@ -2,6 +2,7 @@ import asyncio
 import json
 import math
 import pickle
+import pkgutil
 import runpy
 from pathlib import Path
 
@@ -9,7 +10,13 @@ import numpy as np
 import pytest
 from support import OBEY
 
+import rollscore
 from rollscore import ConfigError, UnreachableError, UnscoredError, loongsage, retrain, trl, verl
+
+
+def test_the_adapters_are_the_only_public_modules():
+    public = {name for _, name, _ in pkgutil.iter_modules(rollscore.__path__) if not name.startswith("_")}
+    assert public == {"loongsage", "retrain", "trl", "verl"}
 
 
 def said(text):

@@ -29,7 +29,7 @@ def owner(body):
     start = f"""
         import os, sys, time, rollscore
         server = rollscore.LocalServer({OBEY!r}, workers=1, settings={{"scoring.timeout": "10m"}})
-        print(server.pid, flush=True)
+        print(server._process.pid, flush=True)
     """
     words = [sys.executable, "-c", textwrap.dedent(start) + textwrap.dedent(body)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -51,7 +51,7 @@ def test_arguments_reach_the_server_and_its_log_comes_back(capsys):
         with pytest.raises(TypeError, match="client"):
             pickle.dumps(server)
     assert capsys.readouterr().err.count("loud") == 300 * 200
-    assert not is_running(server.pid)
+    assert not is_running(server._process.pid)
     server.stop()
     with pytest.raises(UnreachableError):
         client.score_one({"completion": "1"})

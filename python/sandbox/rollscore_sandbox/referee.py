@@ -33,14 +33,14 @@ class Tests(TypedDict):
     keep_going: bool
 
 
-def judge(request: Tests, connection: socket.socket, report: Report) -> int:
+def run_tests(request: Tests, connection: socket.socket, report: Report) -> int:
     try:
         suite = Suite(request["prelude"] + request["setup"], request["snippets"])
         calls = read_calls(request["calls"]) if request["calls"] else []
     except (SyntaxError, ValueError) as error:
         report.add("bad_reference", f"{type(error).__name__}: {error}")
         return 0
-    _Referee(request, suite, connection, report).judge(calls)
+    _Referee(request, suite, connection, report).run_tests(calls)
     return 0
 
 
@@ -53,7 +53,7 @@ class _Referee:
         self._names = self._namespace()
         self._running: Snippet | None = None
 
-    def judge(self, calls: list[Call]) -> None:
+    def run_tests(self, calls: list[Call]) -> None:
         request, coded = self._request, self._suite.tests()
         tests = [*(partial(self._call, call) for call in calls), *(partial(self._run, test) for test in coded)]
         if not tests:

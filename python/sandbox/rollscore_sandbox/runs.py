@@ -94,16 +94,16 @@ def _tests(run: Run) -> None:
         run.confine()
         return program.serve(theirs)
 
-    def judge() -> int:
+    def run_tests() -> int:
         sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
         request: referee.Tests = json.loads(_request())
         run.confine()
-        return referee.judge(request, ours, Report(run.files.report))
+        return referee.run_tests(request, ours, Report(run.files.report))
 
     ours, theirs = socket.socketpair()
     with ours, theirs:
         run.fork(serve, [theirs.fileno()], standard=True)
-        run.fork(judge, [ours.fileno(), REQUESTS, run.files.report], standard=False)
+        run.fork(run_tests, [ours.fileno(), REQUESTS, run.files.report], standard=False)
 
 
 def _repository(run: Run) -> None:

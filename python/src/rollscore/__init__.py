@@ -1,8 +1,8 @@
 """A client for the rollscore server. Each trainer's adapter is a module of its own, such as `rollscore.trl`."""
 
-from .async_client import AsyncClient
-from .client import Client
-from .errors import (
+from ._async_client import AsyncClient
+from ._client import Client
+from ._errors import (
     ConfigError,
     RefusedError,
     RejectedError,
@@ -11,8 +11,8 @@ from .errors import (
     UnreachableError,
     UnscoredError,
 )
-from .records import Group, Receipt, Rejection, Rollout, Row, Score
-from .server import LocalServer
+from ._records import Group, Receipt, Rejection, Rollout, Row, Score
+from ._server import LocalServer
 
 __all__ = [
     "AsyncClient",

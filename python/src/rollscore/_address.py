@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlencode, urlsplit
 
-from .errors import ConfigError
+from ._errors import ConfigError
 
 
 @dataclass(frozen=True)

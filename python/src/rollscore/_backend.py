@@ -8,13 +8,13 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import TypedDict, TypeVar, cast
 
+from ._async_client import AsyncClient
 from ._base_client import DEFAULT_RETRIES, DEFAULT_TIMEOUT
+from ._client import Client
 from ._encoding import to_json
-from .async_client import AsyncClient
-from .client import Client
-from .errors import ConfigError, RollscoreError
-from .records import Rollout, Row
-from .server import LocalServer
+from ._errors import ConfigError, RollscoreError
+from ._records import Rollout, Row
+from ._server import LocalServer
 
 
 class BackendOptions(TypedDict, total=False):

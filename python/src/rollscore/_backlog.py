@@ -6,8 +6,8 @@ import itertools
 from collections import OrderedDict
 from collections.abc import Iterable
 
-from ._names import GroupName, Label, possible_names
-from .records import Group
+from ._names import GroupName, Naming, possible_names
+from ._records import Group
 
 # No more than a reader remembers, so that it knows every group that another client sends it again.
 MOST_GROUPS = 100_000
@@ -20,14 +20,14 @@ RowName = tuple[GroupName, str]
 class Copy:
     """A line of an upload, and how far it has come."""
 
-    __slots__ = ("answered", "awaited", "delivered", "label", "order", "place", "store", "text")
+    __slots__ = ("answered", "awaited", "delivered", "naming", "order", "place", "store", "text")
 
-    def __init__(self, place: int, text: bytes, label: Label) -> None:
+    def __init__(self, place: int, text: bytes, naming: Naming) -> None:
         self.place = place
         self.text = text
-        self.label = label
+        self.naming = naming
         self.order = -1
-        self.awaited = len(label.ids)
+        self.awaited = len(naming.ids)
         self.answered = False
         self.store: str | None = None
         self.delivered = False
@@ -49,7 +49,7 @@ class Backlog:
 
     def add(self, copies: Iterable[Copy]) -> None:
         for copy in copies:
-            name, ids, family, _ = copy.label
+            name, ids, family, _ = copy.naming
             copy.order = next(self._orders)
             self._families.setdefault(family, {})[copy.order] = copy
             self._families.move_to_end(family)
@@ -63,7 +63,7 @@ class Backlog:
 
     def remove(self, copies: Iterable[Copy]) -> None:
         for copy in copies:
-            name, ids, family, _ = copy.label
+            name, ids, family, _ = copy.naming
             members = self._families.get(family, {})
             if members.pop(copy.order, None) is None:
                 continue
@@ -107,16 +107,16 @@ class Backlog:
 
     def _marker_of(self, group: Group, members: list[Copy]) -> Copy | None:
         """A name may recur, so only markers next to the members count. Those of one size can stand for each other."""
-        name = members[0].label.name._replace(group=group.group)
+        name = members[0].naming.name._replace(group=group.group)
         first = min(member.order for member in members)
         adjacent: list[Copy] = []
         for copy in self._families.get(name, {}).values():
-            if not copy.label.ids:
+            if not copy.naming.ids:
                 adjacent.append(copy)
             elif copy.awaited > 0 and copy.order > first:
                 break
             elif copy.awaited > 0:
                 adjacent.clear()
-        fitting = [marker for marker in adjacent if marker.label.size in (None, str(len(group.rollouts)))]
+        fitting = [marker for marker in adjacent if marker.naming.size in (None, str(len(group.rollouts)))]
         candidates = fitting or ([] if group.closed_by == "size" else adjacent)
         return candidates[-1] if candidates else None

@@ -6,15 +6,15 @@ import math
 import os
 
 from ._address import resolve_address
+from ._errors import ConfigError, RollscoreError
 from ._groups import GroupReader, release
 from ._ledger import Ledger
+from ._records import Group, Row
 from ._resending import Resender
-from ._scoring import Scorer
+from ._scoring import ScoreRequests
 from ._threads import Threads
 from ._transport import Transport
 from ._upload import Upload
-from .errors import ConfigError, RollscoreError
-from .records import Group, Row
 
 DEFAULT_TIMEOUT = 600.0
 DEFAULT_RETRIES = 5
@@ -26,7 +26,7 @@ class Session:
 
     def __init__(self, transport: Transport, connections: int, resend_bytes: int) -> None:
         self.transport = transport
-        self.scorer = Scorer(transport, connections)
+        self.scoring = ScoreRequests(transport, connections)
         # Uploads that are pushed back must not hold up the acknowledgements that would free them.
         self._uploaders = Threads(connections)
         self.acknowledgers = Threads(1)

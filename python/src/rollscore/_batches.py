@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, TypeVar
 # Well under the server's default limits. A request that passes lower ones is halved when it is refused.
 MAX_LINES = 1024
 MAX_BYTES = 2 * 2**20
+TOO_LARGE = 413
 
 
 class Line(NamedTuple):

@@ -14,7 +14,7 @@ from typing import Union
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from .errors import StartupError
+from ._errors import StartupError
 
 Command = Union[str, "os.PathLike[str]", Sequence[str]]
 

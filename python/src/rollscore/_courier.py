@@ -5,13 +5,13 @@ from __future__ import annotations
 from http.client import HTTPConnection, HTTPResponse
 
 from ._backlog import Copy
-from ._batches import body_of
+from ._batches import TOO_LARGE, body_of
+from ._errors import RefusedError
 from ._ledger import STORE_HEADER, Ledger
 from ._log import warn
+from ._records import Receipt, Rejection
 from ._replies import receipt_in
 from ._transport import NDJSON, Transport
-from .errors import RefusedError
-from .records import Receipt, Rejection
 
 # How a rejection that is only push-back can be told from one that is final.
 _FULL_MARKS = ("group.max_open", "group.max_bytes")
@@ -35,7 +35,7 @@ class Courier:
             try:
                 receipt, store = self._post(batch, store)
             except RefusedError as error:
-                if error.status != 413:
+                if error.status != TOO_LARGE:
                     raise
                 if len(batch) == 1:
                     return self._reject(batch[0], str(error))

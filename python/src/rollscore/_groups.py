@@ -9,12 +9,12 @@ from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 
+from ._errors import RefusedError
 from ._ledger import STORE_HEADER, Ledger
+from ._records import Group
 from ._replies import group_in
 from ._resending import Resender
 from ._transport import Transport
-from .errors import RefusedError
-from .records import Group
 
 # Events come with a heartbeat every 15 s, which tells a quiet server from a lost one.
 _EVENTS = {"Accept": "text/event-stream"}

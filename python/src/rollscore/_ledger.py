@@ -5,10 +5,10 @@ from __future__ import annotations
 import threading
 
 from ._backlog import MOST_GROUPS, Backlog, Copy
+from ._errors import RollscoreError
 from ._log import warn
 from ._recent import Recent
-from .errors import RollscoreError
-from .records import Group
+from ._records import Group
 
 STORE_HEADER = "Rollscore-Store"
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sized
 from typing import NamedTuple
 
 from ._encoding import to_json
-from .records import Group, Rollout
+from ._records import Group, Rollout
 
 _GROUP = ("group", "group_id", "prompt_id", "example_id", "custom_id")
 _TASK = ("task", "data_source")
@@ -25,7 +25,7 @@ class GroupName(NamedTuple):
     step: str | None
 
 
-class Label(NamedTuple):
+class Naming(NamedTuple):
     name: GroupName
     ids: tuple[str, ...]
     """Those of its rows: several for a whole group, and none for a marker."""
@@ -35,11 +35,10 @@ class Label(NamedTuple):
     """What a marker states."""
 
 
-def label_of(rollout: Rollout, default_id: str) -> Label:
+def naming_of(rollout: Rollout, default_id: str) -> Naming:
     name = GroupName(_text(_first(rollout, _GROUP)), _text(_first(rollout, _TASK)), _text(rollout.get("step")))
-    kind = rollout.get("type")
-    if isinstance(kind, str) and kind == "group_end":
-        return Label(name, (), name, _text(rollout.get("size")))
+    if _is_marker(rollout):
+        return Naming(name, (), name, _text(rollout.get("size")))
     own_id = _text(rollout.get("id"))
     stem = default_id if own_id is None else own_id
     completions = _first(rollout, _COMPLETIONS) if _first(rollout, _COMPLETION) is None else None
@@ -48,15 +47,26 @@ def label_of(rollout: Rollout, default_id: str) -> Label:
     else:
         ids = (stem,)
     if name.group is not None:
-        return Label(name, ids, name)
+        return Naming(name, ids, name)
     prompt = _text(_first(rollout, _PROMPT))
-    return Label(name, ids, (name, hash(stem if prompt is None else prompt)))
+    return Naming(name, ids, (name, hash(stem if prompt is None else prompt)))
 
 
 def possible_names(group: Group) -> Iterator[GroupName]:
     """What the rollouts of a delivered group may have stated, the fullest first."""
     parts = (dict.fromkeys((part, None)) for part in (group.group, group.task, _text(group.step)))
     return itertools.starmap(GroupName, itertools.product(*parts))
+
+
+def is_one_rollout(record: Rollout) -> bool:
+    """A marker gives no row, and a whole group gives several."""
+    return not _is_marker(record) and record.keys().isdisjoint(_COMPLETIONS)
+
+
+def _is_marker(record: Rollout) -> bool:
+    # A NumPy array would be compared item by item.
+    kind = record.get("type")
+    return isinstance(kind, str) and kind == "group_end"
 
 
 def _first(rollout: Rollout, fields: tuple[str, ...]) -> object:

@@ -12,7 +12,7 @@ import threading
 from collections import deque
 from contextlib import suppress
 
-from .errors import StartupError
+from ._errors import StartupError
 
 _LISTENING = re.compile(r"listening on (http://[^\s\"]+)")
 # Longer than the server allows itself after its standard input closes.

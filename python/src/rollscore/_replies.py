@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 
-from .errors import UnreachableError
-from .records import Group, Receipt, Rejection, Row, Score
+from ._errors import UnreachableError
+from ._records import Group, Receipt, Rejection, Row, Score
 
 _SCORE_FIELDS = {field.name for field in fields(Score)}
 _ROW_FIELDS = {field.name for field in fields(Row)} - {"kept"}

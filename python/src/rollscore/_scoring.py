@@ -10,19 +10,19 @@ from concurrent.futures import Future
 from copy import copy
 from functools import partial
 
-from ._batches import Line, body_of, take_batch
+from ._batches import TOO_LARGE, Line, body_of, take_batch
 from ._encoding import to_line
+from ._errors import RefusedError, RollscoreError
+from ._names import is_one_rollout
+from ._records import Rollout, Row
 from ._replies import rows_in
 from ._threads import Threads, concatenated, fail, resolve
 from ._transport import NDJSON, Transport
-from .errors import RefusedError, RollscoreError
-from .records import Rollout, Row
 
-_TOO_LARGE = 413
-_ROLLOUTS_AT_FAULT = (400, _TOO_LARGE)
+_ROLLOUTS_AT_FAULT = (400, TOO_LARGE)
 
 
-class Scorer:
+class ScoreRequests:
     def __init__(self, transport: Transport, connections: int) -> None:
         self._transport = transport
         self._threads = Threads(connections)
@@ -37,7 +37,7 @@ class Scorer:
         lines = deque(Line(place, to_line(rollout, place, str(place))) for place, rollout in enumerate(listed))
         if advantages and lines:
             return self._threads.submit(partial(self._send_whole, list(lines)))
-        if len(listed) == 1 and _is_one_rollout(listed[0]):
+        if len(listed) == 1 and is_one_rollout(listed[0]):
             return self._join(lines[0])
         batches = iter(partial(take_batch, lines), [])
         return concatenated([self._threads.submit(partial(self._send_halving, batch)) for batch in batches])
@@ -89,7 +89,7 @@ class Scorer:
         try:
             return self._send(batch)
         except RefusedError as error:
-            if error.status != _TOO_LARGE or len(batch) == 1:
+            if error.status != TOO_LARGE or len(batch) == 1:
                 raise
         return self._send_halving(batch[: len(batch) // 2]) + self._send_halving(batch[len(batch) // 2 :])
 
@@ -97,7 +97,7 @@ class Scorer:
         try:
             return self._send(batch, advantages="true")
         except RefusedError as error:
-            if error.status != _TOO_LARGE:
+            if error.status != TOO_LARGE:
                 raise
             advice = "a call with advantages is never split, since that could cut a group; send fewer groups"
             raise RefusedError(f"{error}; {advice}", error.status, error.field) from None
@@ -112,9 +112,3 @@ class Scorer:
                 raise
             field = f"rollouts[{batch[int(named[1]) - 1].place}]"
             raise RefusedError(str(error).replace(named[0], field, 1), error.status, field) from None
-
-
-def _is_one_rollout(record: Rollout) -> bool:
-    """A marker gives no row, and a whole group gives several."""
-    kind = record.get("type")
-    return not (isinstance(kind, str) and kind == "group_end") and not record.keys() & {"completions", "responses"}

@@ -10,9 +10,9 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from typing import Callable, TypeVar
 
 from ._address import Address
+from ._errors import RefusedError, UnreachableError
 from ._replies import refusal_in
 from ._retry import RETRIED_STATUSES, Attempts
-from .errors import RefusedError, UnreachableError
 
 T = TypeVar("T")
 

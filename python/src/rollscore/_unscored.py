@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from numbers import Real
 
+from ._errors import ConfigError, UnscoredError
 from ._log import warn
-from .errors import ConfigError, UnscoredError
-from .records import Row
+from ._records import Row
 
 
 def cause_of(row: Row) -> str:

@@ -12,13 +12,13 @@ from ._backlog import Copy
 from ._batches import MAX_BYTES, MAX_LINES, take_batch
 from ._courier import Courier, StoreChangedError
 from ._encoding import to_line
+from ._errors import RejectedError
 from ._ledger import Ledger
-from ._names import label_of
+from ._names import naming_of
+from ._records import Receipt, Rollout
 from ._resending import Resender
 from ._threads import Threads, fail, resolve
 from ._transport import Transport
-from .errors import RejectedError
-from .records import Receipt, Rollout
 
 
 class Upload:
@@ -42,7 +42,7 @@ class Upload:
     def add(self, rollout: Rollout) -> Future[None] | None:
         """Returns something to wait for when the producer is ahead, and raises if the upload has failed."""
         default_id = f"{self._id}-{self._added}"
-        line = Copy(self._added, to_line(rollout, self._added, default_id), label_of(rollout, default_id))
+        line = Copy(self._added, to_line(rollout, self._added, default_id), naming_of(rollout, default_id))
         self._added += 1
         with self._lock:
             if self._outcome.done():
@@ -91,7 +91,7 @@ class Upload:
             while batch:
                 store = self._resender.catch_up()
                 # A store may have delivered them and been lost before its receipt came.
-                self._courier.duplicates += sum(len(line.label.ids) for line in batch if line.delivered)
+                self._courier.duplicates += sum(len(line.naming.ids) for line in batch if line.delivered)
                 batch = [line for line in batch if not line.delivered]
                 with suppress(StoreChangedError):
                     self._courier.send(batch, store)

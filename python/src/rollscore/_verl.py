@@ -9,9 +9,9 @@ from typing import Union
 
 from ._backend import BACKEND_KEYS, Backend
 from ._encoding import writable
+from ._errors import ConfigError
+from ._records import Rollout, Row
 from ._unscored import checked_fallback, reward_or
-from .errors import ConfigError
-from .records import Rollout, Row
 
 _OWN_KEYS = {"fallback", "metrics"}
 # What the managers add to a call by themselves.

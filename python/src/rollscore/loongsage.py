@@ -8,8 +8,8 @@ from coda.reward import Reward, RewardFunction, register_reward
 
 from ._backend import Backend
 from ._encoding import writable
+from ._records import Rollout, Row
 from ._unscored import cause_of, checked_fallback, report_failure
-from .records import Rollout, Row
 
 __all__ = ["RollscoreReward"]
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from ._backend import Backend, BackendOptions
 from ._encoding import writable
+from ._errors import ConfigError
+from ._records import Rollout, Row
 from ._unscored import report_failure
-from .errors import ConfigError
-from .records import Rollout, Row
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

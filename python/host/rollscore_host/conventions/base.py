@@ -46,11 +46,14 @@ class Term:
     def takes(self, keyword: str) -> bool:
         return self._takes_any or keyword in self.signature.parameters
 
+    def check_options(self) -> None:
+        for option in self.options:
+            if not self.takes(option):
+                raise LoadError(f'{self.name}{self.signature} has no option "{option}"')
+
     def check_call(self, positional: int, keywords: Iterable[str] = ()) -> None:
         """Fails now a call that would fail on every rollout."""
-        unknown = [option for option in self.options if not self.takes(option)]
-        if unknown:
-            raise LoadError(f'{self.name}{self.signature} has no option "{unknown[0]}"')
+        self.check_options()
         try:
             self.signature.bind(*[None] * positional, **{**dict.fromkeys(keywords), **self.options})
         except TypeError as error:

@@ -76,6 +76,7 @@ def is_reward_class(value: object) -> bool:
 
 
 def _is_class(value: object) -> bool:
+    """Unlike `inspect.isclass`, it leaves the value callable with any arguments for mypy."""
     return isinstance(value, type)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Iterable
 from types import SimpleNamespace
 from typing import cast
 
-from ..errors import LoadError
 from ..results import Result, each, metrics_of, number_or_dict
 from ..rollout import Fields, Rollout, as_messages
 from .base import Reader, Spec, Term
@@ -17,9 +16,7 @@ class Columns(Term):
 
     def __init__(self, function: Callable[..., object], spec: Spec) -> None:
         super().__init__(function, spec)
-        for option in self.options:
-            if not self.takes(option):
-                raise LoadError(f'{self.name}{self.signature} has no option "{option}"')
+        self.check_options()
 
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         # TRL's rows share a step and their columns. Mixing others in would let chance decide what a function sees.

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 from ._base_client import BaseClient, only_row
-from .records import Group, Receipt, Rollout, Row
+from ._records import Group, Receipt, Rollout, Row
 
 T = TypeVar("T")
 
@@ -17,7 +17,7 @@ class Client(BaseClient):
 
     def score(self, rollouts: Iterable[Rollout], *, advantages: bool = False) -> list[Row]:
         """Rows for these rollouts, in order. With `advantages`, they are grouped within this call."""
-        return _wait(self._session.scorer.score(rollouts, advantages))
+        return _wait(self._session.scoring.score(rollouts, advantages))
 
     def score_one(self, rollout: Rollout) -> Row:
         """Calls that wait at the same moment share a request."""

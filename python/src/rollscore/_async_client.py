@@ -7,8 +7,8 @@ from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterab
 from functools import partial
 
 from ._base_client import BaseClient, only_row
+from ._records import Group, Receipt, Rollout, Row
 from ._threads import Threads
-from .records import Group, Receipt, Rollout, Row
 
 
 class AsyncClient(BaseClient):
@@ -16,7 +16,7 @@ class AsyncClient(BaseClient):
 
     async def score(self, rollouts: Iterable[Rollout], *, advantages: bool = False) -> list[Row]:
         """See `Client.score`."""
-        return await wrap_future(self._session.scorer.score(rollouts, advantages))
+        return await wrap_future(self._session.scoring.score(rollouts, advantages))
 
     async def score_one(self, rollout: Rollout) -> Row:
         """See `Client.score_one`."""

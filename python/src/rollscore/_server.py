@@ -6,11 +6,11 @@ import os
 import sys
 from collections.abc import Mapping
 
+from ._async_client import AsyncClient
+from ._client import Client
 from ._command import Command, find_command
 from ._encoding import to_json
 from ._process import ServerProcess
-from .async_client import AsyncClient
-from .client import Client
 
 
 class LocalServer:
@@ -50,10 +50,6 @@ class LocalServer:
     @property
     def url(self) -> str:
         return self._process.url
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
 
     def client(self, run: str | None = None) -> Client:
         return Client(self.url, token=self._token, run=run)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .records import Receipt, Row
+from ._records import Receipt, Row
 
 
 class RollscoreError(Exception):
