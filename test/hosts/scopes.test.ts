@@ -1,10 +1,12 @@
-import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
 import { byId, folder, run } from "../support/command.js";
 import { serve } from "../support/server.js";
 
 const PLUGINS = {
-  "mine/group.ts": `import { appendFileSync } from "node:fs";
+  "group.ts": `import { appendFileSync } from "node:fs";
 import { defineReward, z } from "rollscore";
 defineReward({ name: "shortest", scope: "group", score: (texts) => texts.map((text) => text.length === Math.min(...texts.map((t) => t.length))) });
 defineReward({ name: "seat", scope: "group", score: async (texts) => texts.map((_, seat) => seat) });
@@ -16,11 +18,16 @@ export class Scaled {
 }
 export const isLong = async (text: string) => text.length > 2;
 export function noted(text: string, _r, _o, { calls }) { appendFileSync(calls, text + " "); return 10; }`,
-  "mine/size.js": "export default (text) => text.length;",
+  "size.js": "export default (text) => text.length;",
 };
 
+// One folder for all the tests, since compiled TypeScript is cached by its path.
+const plugins = mkdtempSync(join(tmpdir(), "rollscore-test-"));
+for (const [name, source] of Object.entries(PLUGINS)) writeFileSync(join(plugins, name), source);
+afterAll(() => rmSync(plugins, { recursive: true }));
+
 function configured(terms) {
-  const path = folder({ ...PLUGINS, "c.json": JSON.stringify({ plugins: ["mine"], rubrics: { default: terms } }) });
+  const path = folder({ "c.json": JSON.stringify({ plugins: [plugins], rubrics: { default: terms } }) });
   return ["--config", path("c.json")];
 }
 const group = (name, ...texts) => texts.map((completion) => ({ id: `${name}/${completion}`, group: name, completion }));

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
-import { homedir } from "node:os";
+import { getPriority, homedir } from "node:os";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder, run, start } from "../support/command.js";
 import { lacks, parseLines, toLines } from "../support/data.js";
@@ -60,7 +60,11 @@ const LEFTOVERS = [
     "resource.prlimit(1, resource.RLIMIT_NOFILE, (99, 99))",
     "assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] == 99",
   ],
-  ["a lower priority", "os.setpriority(os.PRIO_PROCESS, 1, 19)", "assert os.getpriority(os.PRIO_PROCESS, 0) == 19"],
+  [
+    "a lower priority",
+    "os.setpriority(os.PRIO_PROCESS, 1, 19)",
+    `assert os.getpriority(os.PRIO_PROCESS, 0) > ${getPriority()}`,
+  ],
 ].flatMap(([name, leave, find]) => [
   [`leaves ${name}`, `${trying(leave)}`, prints("?"), /^wrong answer/],
   refused(`finds ${name}`, find),

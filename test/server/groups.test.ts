@@ -258,7 +258,7 @@ test("when standard input closes, a body that never ends does not cost the open 
   await job.until(async () => !(await metrics()).includes("rollscore_buffered_bytes 0\n"));
   await upload([pair("open")[0]]);
   job.child.stdin.end();
-  await job.exited;
+  await job.until(() => readFileSync(path, "utf8").endsWith("\n") || job.child.exitCode !== null);
   expect(parseLines(readFileSync(path, "utf8"))).toMatchObject([{ group: "open", closed_by: "shutdown" }]);
 });
 
