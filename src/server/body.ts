@@ -7,7 +7,7 @@ import { unknownName } from "../core/validation.js";
 import { lineRecords, listRecords, oneRecord } from "../io/records.js";
 import type { Charge } from "./budget.js";
 import { badField, HttpError, unreadable } from "./errors.js";
-import type { Records } from "./intake.js";
+import type { Records } from "./records.js";
 
 export const JSON_TYPE = "application/json";
 export const NDJSON_TYPE = "application/x-ndjson";
@@ -77,7 +77,7 @@ export function readBody(
   });
 }
 
-export interface Body {
+interface Body {
   /** Absent for a JSON body that has no list of rollouts. */
   records: Records | undefined;
   /** What a JSON body has beside its rollouts. */
