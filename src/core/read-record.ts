@@ -31,14 +31,7 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
   const step = count(found.step.value, "step", 0);
   let group = nameIn(found.group);
 
-  if (record.type === "group_end") {
-    // A marker may use the standard names even where rollouts' fields are mapped.
-    const own = (field: string): string | undefined => nameIn({ value: record[field], name: field });
-    group ??= own("group");
-    if (group === undefined) throw new RecordError(`a group_end marker needs "group"`);
-    const where = { group, task: task ?? own("task"), step: step ?? count(record.step, "step", 0) };
-    return { kind: "marker", ...where, size: count(record.size, "size", 0), hasId: false, rollouts: [], found };
-  }
+  if (record.type === "group_end") return readMarker(record, found, { group, task, step });
 
   const id = nameIn(found.id) ?? String(position);
   const reference = found.reference.value;
@@ -47,28 +40,36 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
   group ??= ungrouped ? id : hashValue([prompt, reference ?? null]);
   const metadata = readMetadata(found.metadata);
 
-  const rollouts: Rollout[] = [];
-  for (const completion of completions) {
-    const index = rollouts.length;
+  const rollouts = new Array<Rollout>(completions.length);
+  for (let index = 0; index < rollouts.length; index++) {
     const reason = whole ? share(found.finish_reason, index, completions.length) : found.finish_reason.value;
     const tokens = whole ? share(found.completion_tokens, index, completions.length) : found.completion_tokens.value;
-    rollouts.push({
+    rollouts[index] = {
       id: whole ? `${id}-${index}` : id,
       group,
       task,
       step,
       prompt,
-      completion,
+      completion: completions[index] as Rollout["completion"],
       reference,
       finish_reason: finishReason(reason),
       completion_tokens: count(tokens, "completion_tokens", 0),
       metadata,
       fields: record,
-    });
+    };
   }
   const kind = whole ? "whole" : ungrouped ? "ungrouped" : "member";
   const size = kind === "member" ? count(found.group_size.value, "group_size", 1) : rollouts.length;
   return { kind, group, task, step, size, hasId: found.id.value !== undefined, rollouts, found };
+}
+
+/** A marker may use the standard names even where rollouts' fields are mapped. */
+function readMarker(record: JsonObject, found: FoundFields, mapped: Partial<GroupName>): Reading {
+  const own = (field: string): string | undefined => nameIn({ value: record[field], name: field });
+  const group = mapped.group ?? own("group");
+  if (group === undefined) throw new RecordError(`a group_end marker needs "group"`);
+  const [task, step] = [mapped.task ?? own("task"), mapped.step ?? count(record.step, "step", 0)];
+  return { kind: "marker", group, task, step, size: count(record.size, "size", 0), hasId: false, rollouts: [], found };
 }
 
 /** The value at a path in the record as it came, else under the standard names. */
@@ -88,6 +89,11 @@ interface Turns {
 
 function readTurns(found: FoundFields, record: JsonObject): Turns {
   const prompt = found.prompt.value === undefined ? undefined : textOrMessages(found.prompt.value, found.prompt);
+  const { value } = found.completion;
+  return typeof value === "string" ? { prompt, completions: [value], whole: false } : otherTurns(found, record, prompt);
+}
+
+function otherTurns(found: FoundFields, record: JsonObject, prompt: Rollout["prompt"]): Turns {
   const { value, name: source } = found.completion;
   if (value === undefined) {
     if (finishReason(found.finish_reason.value) === "abort") return { prompt, completions: [""], whole: false };

@@ -6,7 +6,7 @@ import { isRewardError } from "../core/reward-error.js";
 import type { RewardDetails } from "./define.js";
 
 /** Sums of squares of larger values could overflow. */
-export const MAX_VALUE = 1e100;
+const MAX_VALUE = 1e100;
 const MAX_TEXT = 2000;
 
 export function failed(code: FailureCode, message: string): Failed {
@@ -23,15 +23,14 @@ export function scoreOfResult(result: unknown): Score {
   }
   const score = scoreOfValue(result.value);
   if (score.status === "failed") return score;
-  const { correct, answer, explanation, metrics } = result;
-  if (explanation !== undefined && explanation !== null) score.explanation = asText(explanation);
-  if (score.status === "skipped") return score;
-  if (answer !== undefined && answer !== null) score.answer = asText(answer);
-  if (typeof correct === "boolean") score.correct = correct;
-  else if (correct !== undefined && correct !== null) {
+  const explanation = textOf(result.explanation);
+  if (score.status === "skipped") return { status: "skipped", explanation };
+  const correct = result.correct ?? undefined;
+  if (correct !== undefined && typeof correct !== "boolean") {
     return failed("bad_result", `"correct" must be a boolean, not ${kindOf(correct)}`);
   }
-  return metrics === undefined || metrics === null ? score : withMetrics(score, metrics);
+  const scored: Scored = { status: "scored", value: score.value, correct, answer: textOf(result.answer), explanation };
+  return result.metrics === undefined || result.metrics === null ? scored : withMetrics(scored, result.metrics);
 }
 
 export function tracedScore(result: unknown): Score {
@@ -57,7 +56,8 @@ export function describeError(error: unknown): string {
   return `${error.name}: ${messageOf(error)}${place === undefined ? "" : ` (${place})`}`;
 }
 
-function asText(value: Json): string {
+function textOf(value: Json | undefined): string | undefined {
+  if (value === undefined || value === null) return undefined;
   return clip(typeof value === "object" ? stringifyJson(value) : String(value), MAX_TEXT);
 }
 

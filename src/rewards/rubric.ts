@@ -4,7 +4,7 @@ import type { Score } from "../core/records.js";
 import { unknownName } from "../core/validation.js";
 
 /** Runs the term at an index of the rubric on the rollout at hand. */
-export type RunTerm = (index: number) => Score | Promise<Score>;
+type RunTerm = (index: number) => Score | Promise<Score>;
 
 interface Step {
   index: number;
@@ -53,12 +53,14 @@ export class Rubric {
     for (let at = from; at < this.#steps.length; at++) {
       const step = this.#steps[at] as Step;
       const score = unmetCondition(step, scores) ?? run(step.index);
-      if (score instanceof Promise) {
-        return score.then((settled) => this.score(run, record(step, settled, scores), at + 1));
-      }
+      if (score instanceof Promise) return this.#scoreAfter(score, run, scores, at);
       record(step, score, scores);
     }
     return scores;
+  }
+
+  async #scoreAfter(pending: Promise<Score>, run: RunTerm, scores: Score[], at: number): Promise<Score[]> {
+    return this.score(run, record(this.#steps[at] as Step, await pending, scores), at + 1);
   }
 
   /** The weighted sum, or null if a term that counts has failed or none has decided. */
@@ -75,8 +77,12 @@ export class Rubric {
       // A term that a verdict turned off is worth 0. Were it null, a wrong answer would escape the baseline.
       decided ||= value !== null || this.#turnedOff(step, scores);
     }
-    const onlyObserves = !decided && this.terms.every(({ weight }) => weight === 0);
-    return decided || (onlyObserves && scores.some(({ status }) => status === "scored")) ? total : null;
+    return decided || this.#hasObserved(scores) ? total : null;
+  }
+
+  /** Whether no term has a weight, and one was scored. */
+  #hasObserved(scores: readonly Score[]): boolean {
+    return this.terms.every(({ weight }) => weight === 0) && scores.some(({ status }) => status === "scored");
   }
 
   /** Whether the term, or one that it requires, failed with no fallback. */

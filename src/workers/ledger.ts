@@ -19,7 +19,7 @@ const Cell = { stage: 0, unclaimed: 1, written: 2, term: 3, thread: 4, inLeftove
 const CELL_BYTES = 64;
 const NUMBER_BYTES = 2 ** 20;
 const TEXT_BYTES = 2 ** 21;
-/** An entry's numbers, before those of each of its terms. */
+/** An entry's numbers, beside those of each of its terms. */
 const ENTRY_HEAD = 8;
 const TERM_NUMBERS = 4;
 
@@ -109,12 +109,7 @@ export class Ledger {
     let at = this.#numberAt;
     if (bytes !== this.#text || at + ENTRY_HEAD + TERM_NUMBERS * terms.length > numbers.length) return false;
     numbers[at++] = end;
-    numbers[at++] = gap;
     numbers[at++] = reward ?? Number.NaN;
-    numbers[at++] = estimatorInput;
-    numbers[at++] = FINISH_REASONS.indexOf(finishReason);
-    numbers[at++] = tokens;
-    numbers[at++] = suspended ? 1 : 0;
     numbers[at++] = terms.length;
     for (const { outcome, value, timing } of terms) {
       numbers[at++] = OUTCOMES.indexOf(outcome);
@@ -122,6 +117,11 @@ export class Ledger {
       numbers[at++] = timing === undefined ? Number.NaN : timing.waited;
       numbers[at++] = timing === undefined ? Number.NaN : timing.took;
     }
+    numbers[at++] = estimatorInput;
+    numbers[at++] = FINISH_REASONS.indexOf(finishReason);
+    numbers[at++] = tokens;
+    numbers[at++] = suspended ? 1 : 0;
+    numbers[at++] = gap;
     this.#numberAt = at;
     Atomics.store(this.#cells, Cell.written, ++this.#entries);
     return true;
@@ -129,48 +129,52 @@ export class Ledger {
 
   /** Main thread: the results written since it last read. */
   read(): ScoredRollout[] {
-    const rollouts: ScoredRollout[] = [];
-    const written = Atomics.load(this.#cells, Cell.written);
+    const count = Atomics.load(this.#cells, Cell.written) - this.#entries;
+    this.#entries += count;
     const base = this.#textAt;
-    for (; this.#entries < written; this.#entries++) {
-      const start = this.#textAt - base;
-      this.#textAt = this.#next();
-      const gap = this.#next() - base;
-      const reward = orNull(this.#next());
-      const estimatorInput = this.#next();
-      const finishReason = FINISH_REASONS[this.#next()] as FinishReason;
-      const tokens = this.#next();
-      const suspended = this.#next() === 1;
-      const terms = new Array<TermResult>(this.#next());
-      for (let index = 0; index < terms.length; index++) {
-        terms[index] = {
-          outcome: OUTCOMES[this.#next()] as Outcome,
-          value: orNull(this.#next()),
-          timing: this.#timing(),
-        };
-      }
-      rollouts.push({
-        reward,
-        terms,
-        estimatorInput,
-        finishReason,
-        tokens,
-        suspended,
-        bytes: this.#text,
-        start,
-        gap,
-        end: this.#textAt - base,
-      });
-    }
+    const rollouts = new Array<ScoredRollout>(count);
+    for (let index = 0; index < count; index++) rollouts[index] = this.#entry(base);
     const bytes = copyOf(this.#text, base, this.#textAt);
     for (const rollout of rollouts) rollout.bytes = bytes;
     return rollouts;
+  }
+
+  /** Its places in the text count from `base`. */
+  #entry(base: number): ScoredRollout {
+    const start = this.#textAt - base;
+    this.#textAt = this.#integer();
+    return {
+      reward: orNull(this.#next()),
+      terms: this.#terms(),
+      estimatorInput: this.#next(),
+      finishReason: FINISH_REASONS[this.#integer()] as FinishReason,
+      tokens: this.#next(),
+      suspended: this.#integer() === 1,
+      bytes: this.#text,
+      start,
+      gap: this.#integer() - base,
+      end: this.#textAt - base,
+    };
+  }
+
+  #terms(): TermResult[] {
+    const terms = new Array<TermResult>(this.#integer());
+    for (let index = 0; index < terms.length; index++) {
+      const outcome = OUTCOMES[this.#integer()] as Outcome;
+      terms[index] = { outcome, value: orNull(this.#next()), timing: this.#timing() };
+    }
+    return terms;
   }
 
   #timing(): Timing | undefined {
     const waited = this.#next();
     const took = this.#next();
     return Number.isNaN(took) ? undefined : { waited, took };
+  }
+
+  /** V8 would otherwise keep each as a double, in an object of its own. */
+  #integer(): number {
+    return this.#next() | 0;
   }
 
   #next(): number {
