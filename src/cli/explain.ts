@@ -4,7 +4,7 @@ import { Command } from "commander";
 import { firstValueFrom, mergeAll } from "rxjs";
 import { Pipeline } from "../config/pipeline.js";
 import { ConfigError } from "../core/errors.js";
-import { jsonOrText } from "../core/json.js";
+import { isObject, jsonOrText } from "../core/json.js";
 import type { Group, Rejection, Row, Score } from "../core/records.js";
 import { groupText } from "../core/row.js";
 import { resolveInputs } from "../io/inputs.js";
@@ -27,9 +27,11 @@ interface ExplainFlags extends RewardFlags {
 }
 
 const EXAMPLES = String.raw`
+The completion is scored anew, so give the run's --reward or --config.
+
 Examples:
   rollscore explain 'So it is \boxed{0.5}.' --reference '\frac12'
-  rollscore explain rollouts.jsonl --id q7-2 --reward gsm8k`;
+  rollscore explain rollouts.jsonl --id q3-2 --reward gsm8k`;
 
 export function explainCommand(): Command {
   return withRewardFlags(new Command("explain"))
@@ -79,9 +81,14 @@ async function explainedRow(input: string | undefined, flags: ExplainFlags): Pro
     await pipeline.close();
   }
   const missing = flags.id === undefined ? "there is no rollout to explain" : `no rollout has the id "${flags.id}"`;
-  throw new ConfigError(
-    rejected === undefined ? missing : `${missing}; line ${rejected.line} was rejected: ${rejected.reason}`,
-  );
+  throw new ConfigError(rejected === undefined ? missing : `${missing}; ${whyRejected(rejected)}`);
+}
+
+function whyRejected({ line, reason, text }: Rejection): string {
+  const record = jsonOrText(text);
+  return reason.startsWith("no completion") && isObject(record) && isObject(record.scores)
+    ? `line ${line} is a scored row without its completion: give the run's input, or score it with --keep all`
+    : `line ${line} was rejected: ${reason}`;
 }
 
 async function inputsFor(

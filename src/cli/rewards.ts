@@ -1,5 +1,7 @@
 import { Command } from "commander";
+import { ConfigError } from "../core/errors.js";
 import { stringifyJson } from "../core/json.js";
+import { unknownName } from "../core/validation.js";
 import { startHosts } from "../hosts/hosts.js";
 import { createLog } from "../telemetry/log.js";
 import type { RewardListing } from "../workers/protocol.js";
@@ -7,17 +9,32 @@ import { Exit } from "./exit.js";
 import { type RewardFlags, settingsFrom, withRewardFlags } from "./flags.js";
 import { print } from "./terminal.js";
 
+const EXAMPLES = `
+Examples:
+  rollscore rewards
+  rollscore rewards gsm8k judge --json`;
+
 export function rewardsCommand(): Command {
   return withRewardFlags(new Command("rewards"))
     .description("list the registered rewards and their options")
+    .argument("[names...]", "which to list (default: all)")
     .option("--json", "print the list as JSON")
-    .action(async (flags: RewardFlags & { json?: boolean }) => {
+    .addHelpText("after", EXAMPLES)
+    .action(async (names: string[], flags: RewardFlags & { json?: boolean }) => {
       const { plan, scoring, python } = await settingsFrom(flags);
       const hosts = await startHosts(plan, { workers: 1, maxBytes: scoring.memory, python, log: createLog() });
-      const rewards = await hosts.listRewards().finally(hosts.close);
+      const all = await hosts.listRewards().finally(hosts.close);
+      const rewards = names.length === 0 ? all : names.map((name) => named(name, all));
       await print(flags.json ? stringifyJson(rewards) : rewards.map(describe).join("\n\n"));
       process.exitCode = Exit.finished;
     });
+}
+
+function named(name: string, rewards: RewardListing[]): RewardListing {
+  const known = rewards.map((reward) => reward.name);
+  const reward = rewards[known.indexOf(name)];
+  if (reward === undefined) throw new ConfigError(unknownName("reward", name, known));
+  return reward;
 }
 
 function describe({ name, description, options }: RewardListing): string {

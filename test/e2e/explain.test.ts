@@ -20,6 +20,11 @@ test("it finds a rollout of a file by id, and explains each term", async () => {
   });
 });
 
+test("for a scored row without its completion, it says what to give instead", async () => {
+  const { status, err } = await run(["explain", "--id", "a"], [{ id: "a", reward: 0, scores: {} }]);
+  expect([status, err]).toEqual([2, expect.stringContaining("give the run's input, or score it with --keep all")]);
+});
+
 test("it takes the completion from standard input, and works for any reward", async () => {
   const { rows } = await run(
     ["explain", "--reward", "wordle", "--reference", "pound", "--json"],

@@ -161,6 +161,12 @@ test.each([
   expect([await job.exited, job.err, existsSync(output)]).toEqual([2, expect.stringContaining(message), false]);
 });
 
+test("--print-config prints an integer as one, with every digit", async () => {
+  const options = ["--option", "big=-12345678901234567891", "--option", 'text="12345678901234567891"'];
+  const { out } = await run(["score", "--reward", "examples/brevity.ts", ...options, "--print-config"]);
+  expect(out).toMatch(/"big": -12345678901234567891,\s+"text": "12345678901234567891"\n/);
+});
+
 test("-o refuses to overwrite an input", async () => {
   const path = folder({ "in.jsonl": "precious" })("in.jsonl");
   expect((await run([...GSM8K, path, "-o", path])).status).toBe(2);
