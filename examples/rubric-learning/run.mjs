@@ -3,11 +3,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
-import { standIn } from "./stand-in.mjs";
+import { standIn } from "../stand-in.mjs";
 
 /** @type {(path: string) => string} */
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const [url = await standIn(), model = "stand-in"] = process.argv.slice(2);
+const scripted = process.argv.length > 2 ? undefined : await standIn(0);
+const [url = scripted.url, model = "stand-in"] = process.argv.slice(2);
 const rollscore = here("../../dist/cli/main.js");
 
 const preferences = ["preferences", here("pairs.jsonl"), "--run-setting", "rupo_pointwise"];
@@ -20,3 +21,4 @@ const sample = spawn(process.execPath, [rollscore, "sample", "-", ...policy, ...
   stdio: [prompts.stdout, "inherit", "inherit"],
 });
 [process.exitCode] = await once(sample, "exit");
+scripted?.server.close();

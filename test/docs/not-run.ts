@@ -1,0 +1,25 @@
+const INSTALLS = "It installs packages. .ci/run and .ci/package do that.";
+const DIAGRAM = "It is a diagram, not code.";
+const ADAPTER = "python/tests/test_docs.py runs it, as its trainer would.";
+
+/** For each page, how each command or block that docs.test.ts leaves out begins, and why it does. */
+export const NOT_RUN: Record<string, Record<string, string>> = {
+  "README.md": { "npm test": "It would run this test again." },
+  "docs/architecture.md": { "sources ─▶": DIAGRAM, "cli →": DIAGRAM },
+  "docs/metrics.md": { "docker compose": "It needs Docker, and images from a registry." },
+  "docs/report.md": { "version, source": "It is an outline of the JSON, not code." },
+  "docs/security.md": { "--security-opt": "These are flags for Docker." },
+  "docs/trainers.md": {
+    "npm ci": INSTALLS,
+    "pip install": INSTALLS,
+    "reward.custom_reward_function.path": ADAPTER,
+    "custom_reward_function.path": ADAPTER,
+    "from rollscore.trl": ADAPTER,
+    "--reward.remote_url": ADAPTER,
+    "--rm-type": ADAPTER,
+    "[reward]": ADAPTER,
+    "from rollscore.retrain": ADAPTER,
+    "data_source:": ADAPTER,
+    "from rollscore import LocalServer": ADAPTER,
+  },
+};
