@@ -6,5 +6,7 @@ export default defineConfig({
     setupFiles: ["test/support/seed.ts"],
     testTimeout: 60_000,
     maxWorkers: "100%",
+    // Files share a process, so that each does not load the sources again. A test must undo what it stubs.
+    isolate: false,
   },
 });

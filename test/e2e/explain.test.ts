@@ -10,8 +10,8 @@ test("it shows what was extracted, how both sides were read and what decided", a
 });
 
 test("it finds a rollout of a file by id, and explains each term", async () => {
-  const args = ["explain", "examples/rollouts.jsonl", "--config", "examples/rollscore.yaml", "--id"];
-  expect((await run([...args, "q3-2"])).out).toMatch(
+  const args = ["explain", "examples/rollouts.jsonl", "--id"];
+  expect((await run([...args, "q3-2", "--config", "examples/rollscore.yaml"])).out).toMatch(
     /rollout q3-2: reward 0\n.*8 or -8.*brevity: skipped\n +because +accuracy is not correct/s,
   );
   expect(await run([...args, "q9"])).toMatchObject({

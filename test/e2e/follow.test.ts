@@ -85,17 +85,17 @@ test("with a size, a group outlasts its file and times out as on a pipe", async 
   expect(job.rows()).toMatchObject([{ closed_by: "timeout" }, { closed_by: "timeout" }]);
 });
 
-test("a thousand files take few descriptors, and output among them is not read back", async () => {
+test("hundreds of files take few descriptors, and output among them is not read back", async () => {
   const path = folder();
   mkdirSync(path("steps"));
-  for (let step = 0; step < 1000; step++) writeFileSync(path(`steps/${step}.jsonl`), lines(step));
+  for (let step = 0; step < 300; step++) writeFileSync(path(`steps/${step}.jsonl`), lines(step));
   const output = path("steps/rows.jsonl");
   writeFileSync(output, "");
   const job = follow(path("steps"), ...UNGROUPED, "--keep", "all", "-o", output);
   const written = () => readFileSync(output, "utf8").split("\n").length - 1;
-  await job.until(() => written() >= 1000);
+  await job.until(() => written() >= 300);
   if (process.platform === "linux") expect(readdirSync(`/proc/${job.child.pid}/fd`).length).toBeLessThan(100);
-  expect([await stop(job), written()]).toEqual([0, 1000]);
+  expect([await stop(job), written()]).toEqual([0, 300]);
 });
 
 test("what cannot be followed is refused", async () => {

@@ -120,12 +120,14 @@ test("any interleaving, chunking and worker count gives the same rows, one for e
       if (turn % 8 === 0) await sleep(1);
     }
     job.child.stdin.end();
-    expect([await job.exited, job.rows().length]).toEqual([0, rollouts.length]);
+    expect(await job.exited).toBe(0);
+    const rows = job.rows();
+    expect(rows).toHaveLength(rollouts.length);
     for (const group of new Set(rollouts.map((r) => r.group))) {
       const ids = (records) => records.filter((r) => r.group === group).map((r) => r.id);
-      expect(ids(job.rows())).toEqual(ids(rollouts));
+      expect(ids(rows)).toEqual(ids(rollouts));
     }
-    return byId(job.rows());
+    return byId(rows);
   };
   const expected = await rowsOf(input, [1e6], 1);
   const shuffled = fc.shuffledSubarray(input, { minLength: input.length });

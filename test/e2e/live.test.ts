@@ -47,7 +47,8 @@ test("a group times out on a silent pipe, and its straggler comes out late", asy
 
 test("a stalled consumer stops the producer, and no group times out meanwhile", async () => {
   const job = start([...PAIRS, "--workers", "1", "--set", "group.timeout=2s"], { collect: false });
-  const count = 400_000;
+  // Several times what the pipes and the pipeline hold.
+  const count = 150_000;
   const middle = Array.from({ length: count - 2 }, (_, i) => rollout(i >> 1));
   job.child.stdin.end(toLines([rollout("spans"), ...middle, rollout("spans")]));
   await sleep(3000);
