@@ -10,14 +10,19 @@ test("it shows what was extracted, how both sides were read and what decided", a
 });
 
 test("it finds a rollout of a file by id, and explains each term", async () => {
-  const args = ["explain", "examples/rollouts.jsonl", "--config", "examples/rollscore.yaml", "--id"];
-  expect((await run([...args, "q3-2"])).out).toMatch(
+  const args = ["explain", "examples/rollouts.jsonl", "--id"];
+  expect((await run([...args, "q3-2", "--config", "examples/rollscore.yaml"])).out).toMatch(
     /rollout q3-2: reward 0\n.*8 or -8.*brevity: skipped\n +because +accuracy is not correct/s,
   );
   expect(await run([...args, "q9"])).toMatchObject({
     status: 2,
     err: expect.stringContaining('no rollout has the id "q9"'),
   });
+});
+
+test("for a scored row without its completion, it says what to give instead", async () => {
+  const { status, err } = await run(["explain", "--id", "a"], [{ id: "a", reward: 0, scores: {} }]);
+  expect([status, err]).toEqual([2, expect.stringContaining("give the run's input, or score it with --keep all")]);
 });
 
 test("it takes the completion from standard input, and works for any reward", async () => {
