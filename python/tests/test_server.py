@@ -41,6 +41,14 @@ def owner(body):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+def test_it_stays_local_where_the_environment_names_a_broker(monkeypatch):
+    monkeypatch.setenv("ROLLSCORE_NATS", "nats://127.0.0.1:1")
+    with LocalServer("gsm8k", group_size=1, workers=1, startup_timeout=30) as server:
+        client = server.client()
+        client.upload([{"group": "q", "completion": "#### 2", "reference": "2"}])
+        assert next(iter(client.groups())).rollouts[0].reward == 1
+
+
 def test_arguments_reach_the_server_and_its_log_comes_back(capsys):
     options = {"text": "1", "list": [1, None], "dash": "--a=b"}
     with LocalServer(OBEY, options=options, workers=1) as server:

@@ -5,7 +5,7 @@ import { expand, termName } from "../config/expand.js";
 import { readConfigFile } from "../config/file.js";
 import { DEFAULT_REWARD, resolveSettings, type Settings } from "../config/settings.js";
 import { hydraValue } from "../config/trainers/source.js";
-import { isTrainerKey, isTrainers, nativeConfig } from "../config/trainers/translate.js";
+import { isTrainerConfig, isTrainerKey, nativeConfig } from "../config/trainers/translate.js";
 import { ConfigError } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, jsonOrText, valueAt } from "../core/json.js";
 import { importOf } from "../core/plan.js";
@@ -74,7 +74,8 @@ export async function settingsFrom(flags: RewardFlags, overrides: Override[] = [
 /** The file, with the trainer's keys among `--set` put in before it is translated. */
 async function configOf(flags: RewardFlags, trainerSets: [key: string, value: string][]): Promise<JsonObject> {
   let config = flags.config === undefined ? {} : await readConfigFile(flags.config);
-  if (flags.config !== undefined && isTrainers(config)) config = await readConfigFile(flags.config, { yesAndNo: true });
+  if (flags.config !== undefined && isTrainerConfig(config))
+    config = await readConfigFile(flags.config, { yesAndNo: true });
   // As Hydra's command line has them: +a.b[0].c=True
   for (const [key, text] of trainerSets) {
     setPath(config, key.replace(/^\++/, "").replace(/\[(\d+)\]/g, ".$1"), hydraValue(text));

@@ -52,7 +52,7 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
       prompt,
       completion: completions[index] as Rollout["completion"],
       reference,
-      finish_reason: finishReason(reason),
+      finish_reason: readFinishReason(reason),
       completion_tokens: count(tokens, "completion_tokens", 0),
       metadata,
       fields: record,
@@ -96,7 +96,7 @@ function readTurns(found: FoundFields, record: JsonObject): Turns {
 function otherTurns(found: FoundFields, record: JsonObject, prompt: Rollout["prompt"]): Turns {
   const { value, name: source } = found.completion;
   if (value === undefined) {
-    if (finishReason(found.finish_reason.value) === "abort") return { prompt, completions: [""], whole: false };
+    if (readFinishReason(found.finish_reason.value) === "abort") return { prompt, completions: [""], whole: false };
     const empty = ["completion", "response", "output"].find((key) => key in record && isAbsent(record[key]));
     if (empty !== undefined) throw new RecordError(`no completion: "${empty}" is ${record[empty] ?? null}`);
     throw new RecordError(`no completion: ${adviseMap("completion", record)}`);
@@ -142,7 +142,7 @@ function count(value: Json | undefined, field: string, least: number): number | 
 }
 
 /** SGLang writes it as `{"type": "abort"}`. */
-function finishReason(value: Json | undefined): string | undefined {
+export function readFinishReason(value: Json | undefined): string | undefined {
   const reason = isObject(value) ? value.type : value;
   return typeof reason === "string" ? reason : undefined;
 }

@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
-import { isObject, type Json, valueAt } from "../core/json.js";
+import { type Json, valueAt } from "../core/json.js";
+import { readFinishReason } from "../core/read-record.js";
 import { EndpointFailure } from "./failure.js";
 
 interface ReplyPart {
@@ -40,9 +41,6 @@ export async function* replyParts(body: AsyncIterable<Uint8Array>, maxLength: nu
   yield* isStream === false ? [{ kind: "whole", text: whole } as const] : parts;
 }
 
-/** SGLang may write it as `{"type": "abort"}`. */
 export function finishReasonOf(choice: Json | undefined): string | undefined {
-  const stated = valueAt(choice, ["finish_reason"]);
-  const reason = isObject(stated) ? stated.type : stated;
-  return typeof reason === "string" && reason !== "" ? reason : undefined;
+  return readFinishReason(valueAt(choice, ["finish_reason"])) || undefined;
 }

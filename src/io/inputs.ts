@@ -15,7 +15,7 @@ import { ConfigError, codeOf, messageOf } from "../core/errors.js";
 import { type ByteInput, fileInput, streamInput } from "./readers.js";
 import { isSameFile } from "./sink.js";
 
-export interface OpenedInput extends ByteInput {
+interface OpenedInput extends ByteInput {
   stats: Stats;
 }
 

@@ -25,10 +25,10 @@ const SIGNATURES = [
   [/^50415245/, "encrypted Parquet"],
   [/^800[2-5]/, "a Python pickle"],
 ] as const;
-export type Signature = (typeof SIGNATURES)[number][1];
+type Signature = (typeof SIGNATURES)[number][1];
 
 export type JsonText = { format: "list" | "objects"; newline: number };
-export type TextFormat =
+type TextFormat =
   { format: "lines" } | JsonText | { format: "csv"; header: Header; firstLine: number; newline: number };
 
 const SIGNATURE_BYTES = 8;

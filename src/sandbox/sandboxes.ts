@@ -77,6 +77,7 @@ class Sandboxes {
     const command = pythonCommand(python ?? this.#python);
     const found = this.#interpreters.get(command) ?? findInterpreter(command);
     this.#interpreters.set(command, found);
+    found.catch(() => this.#interpreters.delete(command));
     return found;
   }
 }

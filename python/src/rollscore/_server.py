@@ -40,6 +40,8 @@ class LocalServer:
             words += [f"--{flag}={key}={to_json(value, key)}" for key, value in (values or {}).items()]
 
         env = dict(os.environ)
+        # It would make this server the door of a cluster, whose workers would take the uploads.
+        env.pop("ROLLSCORE_NATS", None)
         # Python rewards then see the trainer's own packages.
         env["ROLLSCORE_PYTHON"] = env.get("ROLLSCORE_PYTHON") or sys.executable
         if token:

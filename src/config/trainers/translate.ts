@@ -39,7 +39,7 @@ export function nativeConfig(config: JsonObject, base: string, rubricsGiven: boo
   return expand({ ...native, rubrics }, base);
 }
 
-export function isTrainers(config: JsonObject): boolean {
+export function isTrainerConfig(config: JsonObject): boolean {
   return TRAINERS.some(({ recognises }) => recognises(new Source(config, "")));
 }
 
