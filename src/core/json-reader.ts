@@ -1,7 +1,7 @@
 // Reads JSON straight from bytes. A rollout is a few long strings, most of which it shares with the one before it, and
 // on such records this takes two thirds of the time of decoding them and calling JSON.parse.
-import { type Json, type JsonObject, parseJson } from "./json.js";
-import { asBuffer, decodeExactly } from "./lines.js";
+import type { Json, JsonObject } from "./json.js";
+import { asBuffer, decodeIfValid, NEWLINE } from "./lines.js";
 
 const codeOf = (char: string): number => char.charCodeAt(0);
 const QUOTE = codeOf('"');
@@ -27,13 +27,12 @@ const MAX_BYTES = 2 ** 18;
 const unescaped = Buffer.allocUnsafeSlow(MAX_BYTES + 4);
 const unescapedView = new DataView(unescaped.buffer);
 
-/**
- * Reads the records of one batch. Its private methods give `undefined` for anything out of the ordinary, errors too,
- * and the record then goes to `parseJson`.
- */
+/** Reads the lines of one batch. It gives `undefined` for anything out of the ordinary, errors too: see `parseJson`. */
 export class JsonReader {
   readonly #bytes: Buffer;
   readonly #view: DataView;
+  /** Strings are read four bytes at a time, so none is read from here on. */
+  readonly #lastWord: number;
   #at = 0;
   #end = 0;
   /** How many keys and values of this record have been read. */
@@ -47,21 +46,25 @@ export class JsonReader {
 
   constructor(bytes: Uint8Array) {
     this.#bytes = asBuffer(bytes);
-    // To the end of the memory, since strings are read four bytes at a time.
     this.#view = new DataView(bytes.buffer, bytes.byteOffset);
+    this.#lastWord = this.#view.byteLength - 4;
   }
 
-  read(start: number, end: number): Json {
-    if (this.#patience > 0 && end - start <= MAX_BYTES) {
-      this.#at = start;
-      this.#end = end;
-      this.#tokens = 0;
-      const value = this.#value();
-      const isWhole = value !== undefined && this.#next() === END;
-      this.#patience += isWhole ? 1 : -4;
-      if (isWhole) return value;
-    }
-    return parseJson(decodeExactly(this.#bytes, start, end));
+  /** Where the line that `readLine` last gave a record for ends. */
+  get lineEnd(): number {
+    return this.#at - 1;
+  }
+
+  /** The object on the line that begins at `start`. Coming upon the line's end costs less than searching for it. */
+  readLine(start: number): JsonObject | undefined {
+    if (this.#patience <= 0 || this.#view.getUint8(start) !== OPEN_OBJECT) return undefined;
+    this.#at = start + 1;
+    this.#end = Math.min(this.#bytes.length, start + MAX_BYTES);
+    this.#tokens = 0;
+    const record = this.#object();
+    const isWhole = record !== undefined && this.#next() === NEWLINE;
+    this.#patience += isWhole ? 1 : -4;
+    return isWhole ? record : undefined;
   }
 
   #next(): number {
@@ -118,7 +121,7 @@ export class JsonReader {
     let integer = 0;
     for (; this.#at < this.#end; this.#at++) {
       const byte = this.#view.getUint8(this.#at);
-      if (byte === COMMA || byte === CLOSE_OBJECT || byte === CLOSE_LIST) break;
+      if (byte === COMMA || byte === CLOSE_OBJECT || byte === CLOSE_LIST || byte === NEWLINE) break;
       integer = byte >= ZERO && byte <= ZERO + 9 ? 10 * integer + byte - ZERO : Number.NaN;
     }
     const length = this.#at - start;
@@ -151,7 +154,7 @@ export class JsonReader {
 
   #unescape(): string | undefined {
     const [view, out, escapes] = [this.#view, unescapedView, ESCAPES];
-    const end = Math.min(this.#end, view.byteLength - 4);
+    const end = Math.min(this.#end, this.#lastWord);
     let at = this.#at;
     let length = 0;
     let seen = 0;
@@ -174,7 +177,7 @@ export class JsonReader {
         this.#at = at;
         return (seen & 0x80808080) === 0
           ? unescaped.toString("latin1", 0, length)
-          : decodeExactly(unescaped, 0, length);
+          : decodeIfValid(unescaped, 0, length);
       }
       const meant = stop === BACKSLASH ? (escapes[view.getUint8(at++)] as number) : 0;
       if (meant === 0) return undefined;

@@ -3,9 +3,15 @@ const BACKSLASH = 92;
 /** Below this, a loop beats the call into native code. */
 const SHORT = 200;
 
-/** Text encoded once, for `JsonWriter.raw`. */
-export function literal(text: string): DataView {
-  return new DataView(new TextEncoder().encode(text).buffer);
+/** Text encoded once. It keeps its length, since asking a view for that is a call that V8 does not inline. */
+export interface Literal {
+  view: DataView;
+  length: number;
+}
+
+export function literal(text: string): Literal {
+  const { buffer, length } = new TextEncoder().encode(text);
+  return { view: new DataView(buffer), length };
 }
 
 /** Part of a view, sharing its memory. */
@@ -35,7 +41,11 @@ export class JsonWriter {
     this.#bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
   }
 
-  raw(source: DataView, start = 0, end = source.byteLength): void {
+  literal({ view, length }: Literal): void {
+    this.raw(view, 0, length);
+  }
+
+  raw(source: DataView, start: number, end: number): void {
     const view = this.#room(end - start);
     let at = this.length;
     this.length += end - start;

@@ -38,10 +38,15 @@ export function decode(bytes: Buffer, start: number, end: number): string {
 
 /** For bytes that are not yet known to be UTF-8. */
 export function decodeExactly(bytes: Buffer, start: number, end: number): string {
+  const text = decodeIfValid(bytes, start, end);
+  if (text === undefined) throw new RecordError(NOT_UTF8);
+  return text;
+}
+
+export function decodeIfValid(bytes: Buffer, start: number, end: number): string | undefined {
   const short = end - start < LONG_TEXT_BYTES ? bytes.toString(undefined, start, end) : undefined;
   if (short !== undefined && !short.includes("\ufffd")) return short;
-  if (!isUtf8(bytes.subarray(start, end))) throw new RecordError(NOT_UTF8);
-  return short ?? decode(bytes, start, end);
+  return isUtf8(bytes.subarray(start, end)) ? (short ?? decode(bytes, start, end)) : undefined;
 }
 
 export function lineTooLong(limit: number): string {

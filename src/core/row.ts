@@ -1,7 +1,7 @@
 // Rows as JSON. Workers write all that they can know; the main thread only fills in the gap.
 import { type FinishedGroup, type ScoredRollout, verdictOf } from "./batch.js";
 import { hashText } from "./hash.js";
-import { bytesOf, JsonWriter, literal } from "./json-writer.js";
+import { bytesOf, JsonWriter, type Literal, literal } from "./json-writer.js";
 import type { GroupName } from "./read-record.js";
 import { CLOSINGS, type Score } from "./records.js";
 
@@ -22,26 +22,26 @@ export function groupKey({ group, task, step }: GroupName, run?: string): string
 }
 
 /** What precedes each term's score in a row. */
-export function scoreLabels(names: readonly string[]): DataView[] {
+export function scoreLabels(names: readonly string[]): Literal[] {
   return names.map((name, index) => literal(`${index === 0 ? `,"scores":{` : ","}${JSON.stringify(name)}:`));
 }
 
 /** A row is its name, its reward, the gap, its scores, the input fields that are kept, and a brace. */
 export function writeName(out: JsonWriter, id: string, key: string): void {
-  out.raw(ID);
+  out.literal(ID);
   out.string(id);
   out.char(",");
   out.repeated(key);
 }
 
 export function writeReward(out: JsonWriter, reward: number | null): void {
-  out.raw(REWARD);
+  out.literal(REWARD);
   out.number(reward);
 }
 
-export function writeScores(out: JsonWriter, labels: readonly DataView[], scores: readonly Score[]): void {
+export function writeScores(out: JsonWriter, labels: readonly Literal[], scores: readonly Score[]): void {
   for (let index = 0; index < labels.length; index++) {
-    out.raw(labels[index] as DataView);
+    out.literal(labels[index] as Literal);
     writeScore(out, scores[index] as Score);
   }
   out.char("}");
@@ -52,15 +52,15 @@ function writeScore(out: JsonWriter, score: Score): void {
     out.json(JSON.stringify(score));
     return;
   }
-  out.raw(VALUE);
+  out.literal(VALUE);
   out.number(score.value);
-  if (score.correct !== undefined) out.raw(score.correct ? CORRECT : INCORRECT);
+  if (score.correct !== undefined) out.literal(score.correct ? CORRECT : INCORRECT);
   if (score.answer !== undefined) {
-    out.raw(ANSWER);
+    out.literal(ANSWER);
     out.string(score.answer);
   }
   if (score.explanation !== undefined) {
-    out.raw(EXPLANATION);
+    out.literal(EXPLANATION);
     out.string(score.explanation);
   }
   out.char("}");
@@ -79,19 +79,19 @@ export function writeRow(out: JsonWriter, rollout: ScoredRollout, group: Standin
   const { bytes, start, gap, end, terms } = rollout;
   out.raw(bytes, start, gap);
   if (group.advantages !== undefined) {
-    out.raw(ADVANTAGE);
+    out.literal(ADVANTAGE);
     out.repeated(`${group.advantages[index]}`);
   }
-  out.raw(standing(group, verdictOf(terms[0])));
+  out.literal(standing(group, verdictOf(terms[0])));
   out.raw(bytes, gap, end);
 }
 
 type Standing = Pick<FinishedGroup, "members" | "advantages" | "closedBy" | "flat" | "late">;
 const UNGROUPED: Standing = { members: [], advantages: undefined, closedBy: "size", flat: true, late: false };
-const standings = new Map<number, DataView>();
+const standings = new Map<number, Literal>();
 
 /** The fields between a row's advantage and its scores. A run has only a few combinations of them. */
-function standing({ members, advantages, closedBy, flat, late }: Standing, correct: boolean | null): DataView {
+function standing({ members, advantages, closedBy, flat, late }: Standing, correct: boolean | null): Literal {
   const kind = CLOSINGS.indexOf(closedBy) * 4 + (flat ? 2 : 0) + (late ? 1 : 0);
   const key =
     (advantages === undefined ? 0 : members.length * 32 + kind) * 3 + (correct === null ? 2 : Number(correct));

@@ -165,7 +165,7 @@ export function encode(calls: readonly Call[], ending: string): Buffer {
       out.char(index === 0 ? "[" : ",");
       out.raw(original.bytes, original.gap, original.end);
     }
-    out.raw(CALL_END);
+    out.literal(CALL_END);
   }
   out.json(ending);
   return out.take();

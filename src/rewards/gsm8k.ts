@@ -76,11 +76,9 @@ const USUAL_LENGTH = 30;
 function usualEnding(text: string, rollout: Rollout): string | undefined {
   let start = text.length;
   let onlyDigits = true;
-  for (
-    let code = text.charCodeAt(start - 1);
-    code > 32 && text.length - start < USUAL_LENGTH;
-    code = text.charCodeAt(--start - 1)
-  ) {
+  for (; start > 0 && text.length - start < USUAL_LENGTH; start--) {
+    const code = text.charCodeAt(start - 1);
+    if (code <= 32) break;
     onlyDigits &&= code >= 48 && code <= 57;
   }
   if (start === text.length || start < 6 || rollout.finish_reason === "length") return undefined;
@@ -96,6 +94,9 @@ function usualEnding(text: string, rollout: Rollout): string | undefined {
 const AFTER_OR = /(?<=\bor[\s,:*]*)/iy;
 
 function followsOr(text: string, at: number): boolean {
+  // The line before mostly ends in a digit or a full stop, and seeing that costs less than the pattern.
+  const before = text.charCodeAt(at - 1);
+  if (before >= 46 && before <= 57) return false;
   AFTER_OR.lastIndex = at;
   return AFTER_OR.test(text);
 }

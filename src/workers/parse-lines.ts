@@ -14,7 +14,8 @@ export function parseLines(parsing: Parsing): void {
   let position = lines.firstPosition - 1;
 
   for (let line = 0, start = 0, end = 0; start < bytes.length && !parsing.done; line++, start = end + 1) {
-    end = bytes.indexOf(NEWLINE, start);
+    const usual = withSource || line < fromLine ? undefined : reader.readLine(start);
+    end = usual === undefined ? bytes.indexOf(NEWLINE, start) : reader.lineEnd;
     if (end < 0) end = bytes.length;
     if (isBlank(bytes, start, end)) continue;
     position++;
@@ -22,8 +23,8 @@ export function parseLines(parsing: Parsing): void {
     start = pastMark(bytes, start);
     try {
       if (end - start > plan.maxLineBytes) throw new RecordError(lineTooLong(plan.maxLineBytes));
-      const source = withSource ? decodeExactly(bytes, start, end) : undefined;
-      parsing.addRecord(source === undefined ? reader.read(start, end) : parseJson(source), source, line, position);
+      const source = usual === undefined ? decodeExactly(bytes, start, end) : undefined;
+      parsing.addRecord(usual ?? parseJson(source as string), withSource ? source : undefined, line, position);
     } catch (error) {
       parsing.reject(error, line, bytes.toString(undefined, start, end));
     }

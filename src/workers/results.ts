@@ -3,7 +3,7 @@
 // Before its gap, a draft has three lines: the row's name, the scores so far (or nothing), and the kept fields. The first
 // and the last go into the row as they are. After the gap comes the payload for other processes.
 import type { ScoredRollout, TermResult } from "../core/batch.js";
-import { bytesOf, type JsonWriter } from "../core/json-writer.js";
+import { bytesOf, type JsonWriter, type Literal } from "../core/json-writer.js";
 import { NEWLINE } from "../core/lines.js";
 import type { Score } from "../core/records.js";
 import { writeName, writeReward, writeScores } from "../core/row.js";
@@ -22,7 +22,7 @@ export type DraftScores = (Score | null)[];
 /** A rubric, and what precedes each of its scores in a row. */
 export interface Layout {
   rubric: Rubric;
-  labels: DataView[];
+  labels: Literal[];
 }
 
 type Traits = Pick<ScoredRollout, "estimatorInput" | "finishReason" | "tokens">;

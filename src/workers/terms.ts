@@ -1,5 +1,6 @@
 // Binds the terms of a plan to the functions that they name, and leaves out those that run in other processes.
 import { ConfigError } from "../core/errors.js";
+import type { Literal } from "../core/json-writer.js";
 import { moduleOf, type Plan, type TermSpec } from "../core/plan.js";
 import type { Rollout, Score } from "../core/records.js";
 import { scoreLabels } from "../core/row.js";
@@ -14,7 +15,7 @@ export type BoundTerm = (completion: string, rollout: Rollout, ledger: Ledger) =
 export interface BoundRubric {
   /** Without the conditions that only the main thread can check. */
   rubric: Rubric;
-  labels: DataView[];
+  labels: Literal[];
   /** Whether any were left out, so that its scores must be checked against them. */
   ranAhead: boolean;
   /** Absent for a term that runs in another process. */

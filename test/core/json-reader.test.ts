@@ -1,52 +1,44 @@
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { parseJson } from "../../src/core/json.js";
 import { JsonReader } from "../../src/core/json-reader.js";
 import { decodeExactly } from "../../src/core/lines.js";
 
-const outcome = (read) => {
-  try {
-    return { value: read() };
-  } catch (error) {
-    return { error: error.message };
-  }
-};
+const NEWLINE = Buffer.from("\n");
 
-/** Reads records that lie end to end in memory that ends with them, as the reader does and as `parseJson` does. */
-function bothWays(records) {
-  const bytes = Buffer.from(new Uint8Array(Buffer.concat(records)).buffer);
-  const reader = new JsonReader(bytes);
-  const endOf = (count) => Buffer.concat(records.slice(0, count)).length;
-  const extents = records.map((_, index) => [endOf(index), endOf(index + 1)]);
-  return [
-    extents.map((extent) => outcome(() => reader.read(...extent))),
-    extents.map((extent) => outcome(() => parseJson(decodeExactly(bytes, ...extent)))),
-  ];
-}
-
+/** Whatever the reader makes of a line must be what `parseJson` makes of it. Returns how many lines it read. */
 function expectSame(records) {
-  const [ours, expected] = bothWays(records);
-  expect(ours).toStrictEqual(expected);
+  const bytes = Buffer.from(new Uint8Array(Buffer.concat(records.flatMap((record) => [record, NEWLINE]))).buffer);
+  const reader = new JsonReader(bytes);
+  let read = 0;
+  for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+    end = bytes.indexOf(NEWLINE, start);
+    const record = reader.readLine(start);
+    if (record === undefined) continue;
+    expect([record, reader.lineEnd]).toStrictEqual([parseJson(decodeExactly(bytes, start, end)), end]);
+    read++;
+  }
+  return read;
 }
 
-test("usual records never reach JSON.parse", () => {
+test("usual records are read, with blank lines between them too", () => {
   const record = { id: 'a\n\\b"', prompt: [{ role: "user", content: "é 答 😀" }], step: 12, info: {}, tools: [] };
-  const line = Buffer.from(`${JSON.stringify(record).replaceAll('":', '": ')}\r    `);
-  const reader = new JsonReader(Buffer.concat([line, line]));
-  const parse = vi.spyOn(JSON, "parse");
-  const read = [reader.read(0, line.length), reader.read(line.length, 2 * line.length)];
-  const { length: calls } = parse.mock.calls;
-  parse.mockRestore();
-  expect([read, calls]).toEqual([[record, record], 0]);
+  const line = Buffer.from(`${JSON.stringify(record).replaceAll('":', '": ')}\r    \n`);
+  expect(expectSame(Array(20).fill(line))).toBe(20);
+});
+
+test("a record is never read across a newline, or from bytes that are not UTF-8", () => {
+  const lines = ['{"a":', "1}", '{"a":1', "}", '{"a":"b', 'c"}', '{"a":"\xff"}', '{"a":1}{"a":1}'];
+  for (const at of lines.keys()) expect(expectSame(lines.slice(at).map((line) => Buffer.from(line, "latin1")))).toBe(0);
 });
 
 test.each([
   ...["-0", "01", "-", "1.", ".5", "1e3", "1 ", "1 2", "999999999", "9007199254740993", "0.1", "NaN", "nul", "true"],
   ...['"\\u00e9"', '"\\ud800"', '"\\x"', '"\t"', '"\x7f"', '"\ufffd"', '"\\', '"open', "", "[,]", "[1,]", "[1}", "{,}"],
   ...['{"__proto__":{"a":1}}', '{"a":1,"a":2}', '{"2":0,"1":0}', '{"a" 1}', "{a:1}", "[".repeat(300) + "]".repeat(300)],
-])("%j is read as parseJson reads it", (value) => {
-  for (const text of [value, `{"k":${value}}`, `[${value},"and more"]`]) {
-    expectSame([text, text, '"    "'].map((record) => Buffer.from(record)));
+])("%j is read as parseJson reads it, or left to it", (value) => {
+  for (const text of [value, `{"k":${value}}`, `{"k":[${value},"and more"]}`]) {
+    expect(expectSame([text, text, '{"k":1}    '].map((record) => Buffer.from(record)))).toBeGreaterThan(0);
   }
 });
 

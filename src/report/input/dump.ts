@@ -43,13 +43,13 @@ function runGroupOf({ members, advantages, late }: FinishedGroup, out: JsonWrite
   const starts = members.map(textsStart);
   members.forEach(({ bytes, start }, seat) => {
     out.char(seat === 0 ? "[" : ",");
-    out.raw(bytes, start, starts[seat]);
+    out.raw(bytes, start, starts[seat] as number);
     out.json("0}");
   });
   out.char("]");
   const edges = [out.length];
   members.forEach(({ bytes, end }, seat) => {
-    out.raw(bytes, starts[seat], end - 1);
+    out.raw(bytes, starts[seat] as number, end - 1);
     edges.push(out.length);
   });
   const copy = out.take();

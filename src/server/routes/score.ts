@@ -102,12 +102,12 @@ async function withAdvantages(scored: ScoredRequest, pipeline: Pipeline, arrived
 }
 
 function asJson(count: number, write: RowWriter, out: JsonWriter): Buffer {
-  out.raw(OPENING);
+  out.literal(OPENING);
   for (let index = 0; index < count; index++) {
     if (index > 0) out.char(",");
     write(out, index);
   }
-  out.raw(CLOSING);
+  out.literal(CLOSING);
   return out.take();
 }
 
