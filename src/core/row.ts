@@ -8,6 +8,7 @@ import { CLOSINGS, type Score } from "./records.js";
 const ID = literal(`{"id":`);
 const REWARD = literal(`,"reward":`);
 const ADVANTAGE = literal(`,"advantage":`);
+const NEGATIVE_ADVANTAGE = literal(`,"advantage":-`);
 const VALUE = literal(`{"status":"scored","value":`);
 const CORRECT = literal(`,"correct":true`);
 const INCORRECT = literal(`,"correct":false`);
@@ -79,8 +80,10 @@ export function writeRow(out: JsonWriter, rollout: ScoredRollout, group: Standin
   const { bytes, start, gap, end, terms } = rollout;
   out.raw(bytes, start, gap);
   if (group.advantages !== undefined) {
-    out.literal(ADVANTAGE);
-    out.repeated(`${group.advantages[index]}`);
+    const advantage = group.advantages[index] as number;
+    // The sign goes apart: V8 remembers numbers' texts, but a number and its negative evict each other.
+    out.literal(advantage < 0 ? NEGATIVE_ADVANTAGE : ADVANTAGE);
+    out.repeated(`${Math.abs(advantage)}`);
   }
   out.literal(standing(group, verdictOf(terms[0])));
   out.raw(bytes, gap, end);

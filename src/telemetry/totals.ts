@@ -33,14 +33,24 @@ export class SignedTotal {
   }
 }
 
-/** Counts by key. Each is in a cell of its own, so that adding to it is one look-up. */
+interface Cell<Key> {
+  key: Key;
+  count: number;
+}
+
+/** Counts by key. Each is in a cell of its own, so that adding to it is one look-up, or none if it was the last. */
 export class Counts<Key> {
-  readonly #cells = new Map<Key, { count: number }>();
+  readonly #cells = new Map<Key, Cell<Key>>();
+  #last: Cell<Key> | undefined;
 
   add(key: Key, count = 1): void {
-    const cell = this.#cells.get(key);
-    if (cell === undefined) this.#cells.set(key, { count });
-    else cell.count += count;
+    let cell = this.#last?.key === key ? this.#last : this.#cells.get(key);
+    if (cell === undefined) {
+      cell = { key, count: 0 };
+      this.#cells.set(key, cell);
+    }
+    cell.count += count;
+    this.#last = cell;
   }
 
   get(key: Key): number {
