@@ -22,11 +22,14 @@ export async function code(): Promise<void> {
   const measure = (command: string[]) => {
     const { cpu, wall } = wholeTree(command, output, PYTHON);
     const rows = readFileSync(output, "utf8").trim().split("\n");
+    const asLabelled = rows.map((row) => JSON.parse(row)).filter(({ id, reward }) => passes.get(id) === reward).length;
+    // A sandbox that cannot start is very fast.
+    if (asLabelled < 0.95 * rollouts.length) throw new Error(`${command[1]} has only ${asLabelled} as labelled`);
     return {
       "CPU ms a rollout": round((cpu / rollouts.length) * 1000, 1),
       "wall ms a rollout": round((wall / rollouts.length) * 1000, 1),
       "cores busy": round(cpu / wall, 2),
-      "as labelled": rows.map((row) => JSON.parse(row)).filter(({ id, reward }) => passes.get(id) === reward).length,
+      "as labelled": asLabelled,
     };
   };
 

@@ -8,7 +8,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-SYSTEM = [word for path in ("/usr", "/bin", "/lib", "/lib64", sys.prefix) for word in ("--ro-bind-try", path, path)]
+MOUNTS = ("/usr", "/bin", "/lib", "/lib64", sys.prefix, sys.base_prefix)
+SYSTEM = [word for path in MOUNTS for word in ("--ro-bind-try", path, path)]
 SANDBOX = [
     str(shutil.which("bwrap")),
     "--unshare-all",
