@@ -14,9 +14,9 @@ import {
 import type { Admitted, CollectedGroup, Scoring } from "../core/batch.js";
 import { parseJson } from "../core/json.js";
 import type { Log } from "../core/log.js";
-import type { Group, Rejection } from "../core/records.js";
+import type { Group, Rejection, RolloutSource } from "../core/records.js";
 import { groupText } from "../core/row.js";
-import { keepEarly, objectInput, type RolloutSource } from "../io/objects.js";
+import { keepEarly, objectInput } from "../io/objects.js";
 import { pull } from "../io/pull.js";
 import { createLog } from "../telemetry/log.js";
 import { Pipeline } from "./pipeline.js";

@@ -1,4 +1,5 @@
 // The nouns: what comes in, and what goes out.
+import type { Observable } from "rxjs";
 import type { Json, JsonObject } from "./json.js";
 
 export interface Message extends JsonObject {
@@ -110,3 +111,6 @@ export interface Rejection {
   /** Set when no worker lived to read it, which may be no fault of its own. */
   unread?: true;
 }
+
+/** Records as the lines of a file would hold them, aliases and markers included. */
+export type RolloutSource = Observable<object> | AsyncIterable<object> | Iterable<object>;

@@ -108,7 +108,4 @@ class RowScanner implements Scanner {
     }
     return undefined;
   }
-
-  /** A worker rejects a row whose quote never ends. */
-  finish(): void {}
 }

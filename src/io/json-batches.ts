@@ -52,8 +52,8 @@ class ValueScanner implements Scanner {
     return start < end ? [start, end] : undefined;
   }
 
-  finish(): void {
-    if (this.#depth > 0) throw new Error("the JSON is cut short, or a quote or a bracket in it is never closed");
+  unfinished(): string | undefined {
+    return this.#depth > 0 ? "the JSON is cut short, or a quote or a bracket in it is never closed" : undefined;
   }
 
   /** Returns the place of the closing quote, or the end of the bytes. */

@@ -2,10 +2,8 @@
 import { Readable } from "node:stream";
 import { dematerialize, isObservable, map, materialize, Observable, type ObservableNotification } from "rxjs";
 import { stringifyExactly } from "../core/json.js";
+import type { RolloutSource } from "../core/records.js";
 import { type Input, streamInput } from "./readers.js";
-
-/** Records as the lines of a file would hold them, aliases and markers included. */
-export type RolloutSource = Observable<object> | AsyncIterable<object> | Iterable<object>;
 
 export function objectInput(source: RolloutSource): Input {
   // A stream that fails discards what waits in it. This one ends instead, and the failure follows its last record.

@@ -15,8 +15,8 @@ export interface Scanner {
   next(bytes: Buffer, from: number): number;
   /** Where the record really lies, or nothing if there is none. */
   trim(bytes: Buffer, start: number, end: number): [start: number, end: number] | undefined;
-  /** Throws if the input cannot end here. */
-  finish(): void;
+  /** Why the input cannot end here, if it cannot. Without this, a worker judges the last record. */
+  unfinished?(): string | undefined;
 }
 
 type Form = Omit<JsonLayout, keyof Extents> | Omit<CsvLayout, keyof Extents>;
@@ -60,7 +60,7 @@ class RecordCutter {
       const length = await reader.read(loan.buffer.subarray(held, held + Math.max(options.batchBytes(), held)));
       this.#bytes = loan.buffer.subarray(0, held + length);
       ended = length === 0;
-      if (ended && !options.stop.aborted) this.#scanner.finish();
+      if (ended && !options.stop.aborted) this.#checkEnd();
       // Half a record of a file that was not read to its end is still in the file.
       const stopped = ended && options.stop.aborted && !live && this.#refusing === undefined;
       const items = stopped ? [] : this.#cut(ended ? held : this.#scanner.next(this.#bytes, held), loan);
@@ -74,6 +74,14 @@ class RecordCutter {
       yield* items;
     }
     loan.release();
+  }
+
+  #checkEnd(): void {
+    const problem = this.#scanner.unfinished?.();
+    if (problem === undefined) return;
+    this.#newline = this.#bytes.indexOf(this.#scanner.newline);
+    const line = this.#refusing?.line ?? this.#firstLineOf(0, this.#bytes.length);
+    throw new Error(`from line ${line} on, ${problem}`);
   }
 
   /** Passes on the records that have ended, the first of them at `firstEnd`, and keeps the start of the next. */
@@ -120,8 +128,7 @@ class RecordCutter {
 
   #refuse(start: number, end: number, isLast: boolean): Refused {
     if (this.#refusing === undefined) {
-      const line = this.#lineAt(this.#scanner.trim(this.#bytes, start, end)?.[0] ?? start);
-      this.#refusing = { line, decoder: new StringDecoder() };
+      this.#refusing = { line: this.#firstLineOf(start, end), decoder: new StringDecoder() };
       this.#cutting.position++;
     }
     const { line, decoder } = this.#refusing;
@@ -130,6 +137,10 @@ class RecordCutter {
     if (!isLast) return { type: "refused", rejection: { ...where, text: decoder.write(piece), continues: true } };
     this.#refusing = undefined;
     return { type: "refused", rejection: { ...where, text: decoder.end(piece) } };
+  }
+
+  #firstLineOf(start: number, end: number): number {
+    return this.#lineAt(this.#scanner.trim(this.#bytes, start, end)?.[0] ?? start);
   }
 
   /** Places must be asked for in order. */

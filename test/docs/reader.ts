@@ -109,6 +109,7 @@ export class Reader {
         PATH: [this.#path("bin"), resolve("python/.venv/bin"), process.env.PATH, "/usr/sbin"].join(delimiter),
         // `npm start` would otherwise rebuild dist under the other tests.
         npm_config_ignore_scripts: "true",
+        npm_config_loglevel: "error",
         npm_config_offline: "true",
         npm_config_update_notifier: "false",
       },

@@ -36,6 +36,11 @@ test.each([
   }
 });
 
+test("indented JSON that never closes is blamed on the line where its record starts", async () => {
+  const text = '{\n "a": 1\n}\n\n{\n "a": [\n{\n "a": 3\n}\n';
+  for (const size of [1, 1000]) await expect(values(piped(text, size))).rejects.toThrow("from line 5 on, the JSON");
+});
+
 test("a wrong checksum, and what follows the end, are errors", async () => {
   for (const bytes of [gzipSync(LINES, { level: 0 }), Buffer.from(ZSTD)]) {
     await expect(values(piped(Buffer.concat([bytes, Buffer.from("and some more")])))).rejects.toThrow("damaged");

@@ -30,7 +30,16 @@ export function placed(...spans) {
 
 export function member(reward, { input = 0, values = [reward] } = {}) {
   const terms = values.map((value) => ({ outcome: value === null ? "skipped" : "correct", value }));
-  return { reward, terms, estimatorInput: input, finishReason: "none", bytes: literal("{}"), start: 0, gap: 1, end: 2 };
+  return {
+    reward,
+    terms,
+    estimatorInput: input,
+    finishReason: "none",
+    bytes: literal("{}").view,
+    start: 0,
+    gap: 1,
+    end: 2,
+  };
 }
 
 export function scores({ placement }, from, ...rewards) {
