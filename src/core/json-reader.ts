@@ -1,22 +1,26 @@
 // Reads JSON straight from bytes. A rollout is a few long strings, most of which it shares with the one before it, and
 // on such records this takes two thirds of the time of decoding them and calling JSON.parse.
+import {
+  BACKSLASH,
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+  RETURN,
+  SPACE,
+  ZERO,
+} from "./ascii.js";
 import type { Json, JsonObject } from "./json.js";
 import { asBuffer, decodeIfValid, NEWLINE } from "./lines.js";
 
-const codeOf = (char: string): number => char.charCodeAt(0);
-const QUOTE = codeOf('"');
-const BACKSLASH = codeOf("\\");
-const COMMA = codeOf(",");
-const COLON = codeOf(":");
-const SPACE = codeOf(" ");
-const RETURN = codeOf("\r");
-const ZERO = codeOf("0");
-const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST] = [..."{}[]"].map(codeOf);
 const END = -1;
 
 /** For the byte after a backslash, the one that they stand for. */
 const ESCAPES = new Uint8Array(256);
-for (const char of `"\\/bfnrt`) ESCAPES[codeOf(char)] = codeOf(JSON.parse(`"\\${char}"`));
+for (const char of `"\\/bfnrt`) ESCAPES[char.charCodeAt(0)] = JSON.parse(`"\\${char}"`).charCodeAt(0);
 
 /** A double holds every integer of up to 15 digits. */
 const SCALAR = /^(?:true|false|null|-?(?:0|[1-9]\d{0,14})(?:\.\d+)?)$/;

@@ -1,5 +1,5 @@
-const QUOTE = 34;
-const BACKSLASH = 92;
+import { BACKSLASH, QUOTE } from "./ascii.js";
+
 /** Below this, a loop beats the call into native code. */
 const SHORT = 200;
 

@@ -1,10 +1,10 @@
 import { isAscii, isUtf8, transcode } from "node:buffer";
 import type { Readable } from "node:stream";
+import { RETURN, SPACE, TAB } from "./ascii.js";
 import { RecordError } from "./errors.js";
 
 export const NEWLINE = 10;
 export const NOT_UTF8 = "not valid UTF-8";
-const SPACE = 32;
 
 /** Where a line really starts. Files that were joined have byte-order marks in their middle. */
 export function pastMark(bytes: Uint8Array, start: number): number {
@@ -17,7 +17,7 @@ export function pastMark(bytes: Uint8Array, start: number): number {
 export function isBlank(bytes: Uint8Array, start: number, end: number): boolean {
   for (let at = pastMark(bytes, start); at < end; at++) {
     const byte = bytes[at];
-    if (byte !== SPACE && byte !== 9 && byte !== 13) return false;
+    if (byte !== SPACE && byte !== TAB && byte !== RETURN) return false;
   }
   return true;
 }

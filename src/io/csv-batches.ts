@@ -1,4 +1,5 @@
 // Finds the header of CSV or TSV and where its rows end, without splitting them.
+import { QUOTE, RETURN, SPACE, TAB } from "../core/ascii.js";
 import type { Batch, Refused } from "../core/batch.js";
 import { columnKeys, fieldOfHeader } from "../core/columns.js";
 import type { FieldMap, FieldName } from "../core/fields.js";
@@ -7,7 +8,6 @@ import { pastMark } from "../core/lines.js";
 import { cellSplitter } from "./csv-records.js";
 import type { Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
-import { QUOTE, RETURN, SPACE, TAB } from "./records.js";
 import { type Scanner, scannedBatches } from "./scanning.js";
 
 export interface Header extends Dialect {

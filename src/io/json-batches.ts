@@ -1,10 +1,11 @@
 // Finds where the records end in JSON that does not keep each to a line: one list, or objects one after another.
+import { BACKSLASH, CLOSE_LIST, CLOSE_OBJECT, COMMA, OPEN_LIST, OPEN_OBJECT, QUOTE } from "../core/ascii.js";
 import type { Batch, Refused } from "../core/batch.js";
 import { pastMark } from "../core/lines.js";
 import type { Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
 import type { JsonText } from "./recognise.js";
-import { BACKSLASH, CLOSE_LIST, CLOSE_OBJECT, COMMA, isSpace, OPEN_LIST, OPEN_OBJECT, QUOTE } from "./records.js";
+import { isSpace } from "./records.js";
 import { type Scanner, scannedBatches } from "./scanning.js";
 
 const MARK_BYTES = [0xef, 0xbb, 0xbf];

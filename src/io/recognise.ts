@@ -1,4 +1,5 @@
 // Tells a format from how its bytes begin. It waits for no more of a pipe than it needs.
+import { RETURN } from "../core/ascii.js";
 import type { FieldMap } from "../core/fields.js";
 import { NEWLINE } from "../core/lines.js";
 import type { Header } from "./csv-batches.js";
@@ -35,7 +36,6 @@ const SIGNATURE_BYTES = 8;
 const STEP_BYTES = 4096;
 /** How far a header is looked for. */
 const [MAX_HEAD_BYTES, MAX_TITLE_LINES] = [2 ** 20, 20];
-const RETURN = 13;
 const BYTE_ORDER_MARK = "\u00ef\u00bb\u00bf";
 
 /** A reader whose first bytes can be looked at and still be read. */

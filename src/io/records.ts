@@ -1,5 +1,18 @@
 // Finds where a body's records lie, without parsing them.
+
 import { setImmediate as nextTurn } from "node:timers/promises";
+import {
+  BACKSLASH,
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COMMA,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+  RETURN,
+  SPACE,
+  TAB,
+} from "../core/ascii.js";
 import { RecordError } from "../core/errors.js";
 import { MAX_NESTING } from "../core/json.js";
 import { NEWLINE, pastMark } from "../core/lines.js";
@@ -16,9 +29,6 @@ export interface JsonRecords {
 
 /** How much is scanned before other work gets a turn. */
 const SLICE_BYTES = 2 ** 19;
-export const [TAB, RETURN, SPACE] = [9, 13, 32];
-export const [QUOTE, COMMA, BACKSLASH] = [34, 44, 92];
-export const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
 
 export function oneRecord(bytes: Buffer): JsonRecords {
   return { format: "json", bytes, starts: [pastMark(bytes, 0)], ends: [bytes.length] };
