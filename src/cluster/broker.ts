@@ -18,6 +18,7 @@ import {
   type NatsConnection,
   nanos,
   nkeyAuthenticator,
+  TimeoutError,
 } from "@nats-io/transport-node";
 import type { Settings } from "../config/settings.js";
 import { ConfigError, messageOf } from "../core/errors.js";
@@ -46,6 +47,7 @@ const TIMEOUT_MS = 3000;
 const RETRY_MS = 250;
 const MOST_PART_BYTES = 2 ** 19;
 const HEADER_BYTES = 1024;
+const TEMPORARILY_UNAVAILABLE = 10008;
 
 export class Broker {
   readonly settings: NatsSettings;
@@ -65,7 +67,7 @@ export class Broker {
   static async connect(settings: NatsSettings, log: Log): Promise<Broker> {
     try {
       const connection = await connect(connectionOptions(settings));
-      const manager = await jetstreamManager(connection, { timeout: TIMEOUT_MS });
+      const manager = await jetstreamManager(connection, { timeout: TIMEOUT_MS, checkAPI: false });
       const broker = new Broker(settings, connection, manager, log);
       await broker.#addStreams();
       return broker;
@@ -126,12 +128,12 @@ export class Broker {
   }
 
   /** Tries until it succeeds, loses a race, or is told to give up. */
-  async insist<Value>(attempt: () => Promise<Value>, giveUp: () => boolean): Promise<Value> {
+  async insist<Value>(attempt: () => Promise<Value>, giveUp: (error: unknown) => boolean): Promise<Value> {
     for (;;) {
       try {
         return await attempt();
       } catch (error) {
-        if (isOutrun(error) || giveUp() || this.#connection.isClosed()) throw error;
+        if (isOutrun(error) || giveUp(error) || this.#connection.isClosed()) throw error;
         this.complain(error);
         await sleep(RETRY_MS);
       }
@@ -171,8 +173,8 @@ export class Broker {
           return this.manager.streams.add(config);
         });
       // Nodes that start together race to add them. A second refusal is meant.
-      let tries = 0;
-      await this.insist(add, () => ++tries > 4 || performance.now() > deadline);
+      let refusals = 0;
+      await this.insist(add, (error) => (!isLeaderless(error) && ++refusals > 4) || performance.now() > deadline);
     }
   }
 
@@ -194,6 +196,11 @@ export function isOutrun(error: unknown): boolean {
 
 export function isMissing(error: unknown): boolean {
   return hasCode(error, JetStreamApiCodes.StreamNotFound);
+}
+
+/** A cluster that has not yet elected a leader says so, or says nothing. */
+function isLeaderless(error: unknown): boolean {
+  return error instanceof TimeoutError || hasCode(error, TEMPORARILY_UNAVAILABLE);
 }
 
 function hasCode(error: unknown, code: number): boolean {

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { start } from "../support/command.js";
 import { surviveFaults } from "../support/faults.js";
-import { freePort, lacksNats, nats } from "../support/nats.js";
+import { clusterConfigs, lacksNats, nats } from "../support/nats.js";
 
 // ROLLSCORE_FAULTS=SEED runs the long versions.
 const seed = process.env.ROLLSCORE_FAULTS;
@@ -27,11 +28,7 @@ test.skipIf(lacksNats)(
 test.skipIf(lacksNats || seed === undefined)(
   "and on three servers, of which one is killed",
   async () => {
-    const ports = await Promise.all([0, 1, 2].map(freePort));
-    const routes = ports.map((port) => `nats://127.0.0.1:${port}`);
-    const config = (port) =>
-      `server_name: s${port}\ncluster { name: c, listen: "127.0.0.1:${port}", routes: [${routes}] }`;
-    const servers = await Promise.all(ports.map((port) => nats(config(port))));
+    const servers = await Promise.all((await clusterConfigs()).map((config) => nats(config)));
     const url = servers.map((server) => server.url).join();
     const flags = ["--set", "nats.replicas=3"];
     const { repeats } = await surviveFaults({ ...size, url, flags, brokerFault: servers[Number(seed) % 3].kill });
@@ -40,3 +37,13 @@ test.skipIf(lacksNats || seed === undefined)(
   },
   900_000,
 );
+
+test.skipIf(lacksNats)("a worker that starts before the cluster has a leader waits for one", async () => {
+  const [first, ...others] = await clusterConfigs();
+  const job = start(["worker", "--workers", "1", "--nats", (await nats(first)).url]);
+  const says = (text) => job.until(() => job.err.includes(text) || job.child.exitCode !== null);
+  await says("is tried again");
+  await Promise.all(others.map((config) => nats(config)));
+  await says("working on");
+  expect(job.err).toContain("working on");
+});

@@ -52,6 +52,15 @@ export async function nats(config = "") {
   return { url, port, up, kill, messages, empty: () => rmSync(path("data"), { recursive: true }) };
 }
 
+/** For three servers that form a cluster. */
+export async function clusterConfigs() {
+  const ports = await Promise.all([0, 1, 2].map(freePort));
+  const routes = ports.map((port) => `nats://127.0.0.1:${port}`);
+  return ports.map(
+    (port) => `server_name: s${port}\ncluster { name: c, listen: "127.0.0.1:${port}", routes: [${routes}] }`,
+  );
+}
+
 export async function worker(...args) {
   const job = start(["worker", "--workers", "1", ...args]);
   await job.until(() => /working on \d+ of/.test(job.err) || job.child.exitCode !== null || job.child.signalCode);
