@@ -1,7 +1,7 @@
 // The code reward, beside a fresh bubblewrap and Python for each run.
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { outsideData, ROLLSCORE, round, scratch, toLines, wholeTree } from "./measure.js";
+import { outsideData, ROLLSCORE, readLines, round, scratch, toLines, wholeTree } from "./measure.js";
 
 const PYTHON = process.env.PYTHON ?? "/usr/bin/python3";
 const ROUNDS = 3;
@@ -21,8 +21,8 @@ export async function code(): Promise<void> {
   const passes = new Map(rollouts.map(({ id, passes }) => [id, Number(passes)]));
   const measure = (command: string[]) => {
     const { cpu, wall } = wholeTree(command, output, PYTHON);
-    const rows = readFileSync(output, "utf8").trim().split("\n");
-    const asLabelled = rows.map((row) => JSON.parse(row)).filter(({ id, reward }) => passes.get(id) === reward).length;
+    const rows = readLines<{ id: string; reward: number }>(output);
+    const asLabelled = rows.filter(({ id, reward }) => passes.get(id) === reward).length;
     // A sandbox that cannot start is very fast.
     if (asLabelled < 0.95 * rollouts.length) throw new Error(`${command[1]} has only ${asLabelled} as labelled`);
     return {

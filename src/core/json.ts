@@ -41,7 +41,7 @@ export function stringifyJson(value: unknown): string {
   try {
     return JSON.stringify(value);
   } catch {
-    return stringifyTagged(value, () => false);
+    return stringifyWith(value, (_, item) => item);
   }
 }
 
@@ -49,15 +49,19 @@ export function stringifyJson(value: unknown): string {
 export function stringifyExactly(value: unknown): string {
   const text = stringifyJson(value);
   return text?.includes("null")
-    ? stringifyTagged(value, (item) => typeof item === "number" && !Number.isFinite(item))
+    ? stringifyWith(value, (_, item) => (typeof item === "number" && !Number.isFinite(item) ? NUMBER_TAG + item : item))
     : text;
 }
 
-function stringifyTagged(value: unknown, isBare: (item: unknown) => boolean): string {
-  const tagged = JSON.stringify(value, (_, item) =>
-    typeof item === "bigint" || isBare(item) ? NUMBER_TAG + item : item,
-  );
-  return tagged.replace(TAGGED_NUMBER, "$1");
+/** JSON.stringify with a replacer, which also writes bigints. */
+export function stringifyWith(
+  value: unknown,
+  replace: (key: string, item: unknown) => unknown,
+  indent?: number,
+): string {
+  const tag = (key: string, item: unknown): unknown =>
+    typeof item === "bigint" ? NUMBER_TAG + item : replace(key, item);
+  return JSON.stringify(value, tag, indent).replace(TAGGED_NUMBER, "$1");
 }
 
 /** Assigning to `__proto__` would change what the object inherits, where JSON.parse makes it a key. */

@@ -1,5 +1,4 @@
 // Finds where a body's records lie, without parsing them.
-
 import { setImmediate as nextTurn } from "node:timers/promises";
 import {
   BACKSLASH,

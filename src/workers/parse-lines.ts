@@ -23,8 +23,8 @@ export function parseLines(parsing: Parsing): void {
     start = pastMark(bytes, start);
     try {
       if (end - start > plan.maxLineBytes) throw new RecordError(lineTooLong(plan.maxLineBytes));
-      const source = usual === undefined ? decodeExactly(bytes, start, end) : undefined;
-      parsing.addRecord(usual ?? parseJson(source as string), withSource ? source : undefined, line, position);
+      const source = withSource ? decodeExactly(bytes, start, end) : undefined;
+      parsing.addRecord(usual ?? parseJson(source ?? decodeExactly(bytes, start, end)), source, line, position);
     } catch (error) {
       parsing.reject(error, line, bytes.toString(undefined, start, end));
     }
