@@ -1,4 +1,5 @@
 // Gives each way of writing a sign one spelling.
+import { streamSafe } from "../../core/unicode.js";
 
 function table(rows: Record<string, string>): Map<string, string> {
   return new Map(
@@ -104,7 +105,7 @@ const CHARACTERS = table({
 /** Rewrites Unicode as LaTeX or plain signs. */
 export function plainSigns(text: string): string {
   if (!/[^\0-~]/.test(text)) return text;
-  return text
+  return streamSafe(text)
     .replace(/[⁰¹²³⁴-⁹⁺⁻ⁿⁱˣ]+/g, (raised) => `^{${raised.normalize("NFKC")}}`)
     .replace(/[₀-₉₊₋ₐ-ₜ]+/g, (lowered) => `_{${lowered.normalize("NFKC")}}`)
     .replace(/[①-⑨](?=[①-⑨])/g, "$&,")
