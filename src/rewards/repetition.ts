@@ -4,6 +4,7 @@ import type { Rollout } from "../core/records.js";
 import { RewardError } from "../core/reward-error.js";
 import { oneOf } from "../core/validation.js";
 import { defineDeferred } from "./deferred.js";
+import { textUnits } from "./ngram-units.js";
 
 export const repetition = defineDeferred({
   name: "repetition",
@@ -18,10 +19,7 @@ export const repetition = defineDeferred({
       token_ids: z.string().min(1).default("completion_ids").describe("Where the input has the list of token ids."),
     }),
   score(completion, _reference, rollout, { ngram_size, max_penalty, unit, token_ids }) {
-    const units =
-      unit === "tokens"
-        ? tokenIds(rollout, token_ids)
-        : (completion.toLowerCase().match(unit === "words" ? /\S+/g : /\S/gu) ?? []);
+    const units = unit === "tokens" ? tokenIds(rollout, token_ids) : textUnits(completion, unit);
     const total = Math.max(units.length - ngram_size + 1, 0);
     const distinct = new Set<string>();
     for (let at = 0; at < total; at++) distinct.add(units.slice(at, at + ngram_size).join(" "));
