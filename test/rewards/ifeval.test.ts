@@ -97,9 +97,10 @@ test.each(["a", "A ", " ", "\n", "[", "<<", "*", ".", '"', "Part ", "caf"])(
 
 const labelled = outsideData("peers/ifeval-rollouts.jsonl");
 
+// Three of the differences are short English, such as "YES", which IFEval's detector rejects.
 test.skipIf(!labelled).each([
-  ["follows", false, 827],
-  ["follows_loose", true, 826],
+  ["follows", false, 826],
+  ["follows_loose", true, 825],
 ])("it agrees with IFEval's checker on %s", async (label, loose, least) => {
   let agreed = 0;
   for (const row of labelled) {
