@@ -3,7 +3,7 @@ import { isatty } from "node:tty";
 import { Command } from "commander";
 import { firstValueFrom, mergeAll } from "rxjs";
 import { Pipeline } from "../config/pipeline.js";
-import { ConfigError } from "../core/errors.js";
+import { ConfigError, clip } from "../core/errors.js";
 import { isObject, jsonOrText } from "../core/json.js";
 import type { Group, Rejection, Row, Score } from "../core/records.js";
 import { groupText } from "../core/row.js";
@@ -11,6 +11,7 @@ import { resolveInputs } from "../io/inputs.js";
 import { objectInput } from "../io/objects.js";
 import type { Input } from "../io/readers.js";
 import { createLog, printable } from "../telemetry/log.js";
+import type { SetAside } from "../transcript/transcript.js";
 import { Exit } from "./exit.js";
 import { mapOverrides, type RewardFlags, repeatable, settingsFrom, withRewardFlags } from "./flags.js";
 import { print } from "./terminal.js";
@@ -25,6 +26,11 @@ interface ExplainFlags extends RewardFlags {
   references?: string;
   json?: boolean;
 }
+
+type Detail = [label: string, text: string | undefined];
+
+const MAX_ASIDES = 30;
+const ASIDE_LENGTH = 100;
 
 const EXAMPLES = String.raw`
 The completion is scored anew, so give the run's --reward or --config.
@@ -44,7 +50,7 @@ export function explainCommand(): Command {
     .option("--id <id>", "which rollout of the file (default: the first)")
     .option("--map <field=path>", "where the file has a field", repeatable)
     .option("--references <file>", "references and prompts, joined to the file's rollouts by group or id")
-    .option("--json", "print the row, with each score's trace")
+    .option("--json", "print the row, with each score's trace and what was set aside")
     .addHelpText("after", EXAMPLES)
     .action(async (input: string | undefined, flags: ExplainFlags) => {
       const row = await explainedRow(input, flags);
@@ -104,14 +110,21 @@ async function inputsFor(
   return [objectInput([{ completion: given ?? (await readAll(process.stdin)), reference: value, prompt, task }])];
 }
 
-function describe({ id, reward, scores }: Row): string {
-  const terms = Object.entries(scores).flatMap(([name, score]) => {
-    const details = detailsOf(score).filter((entry): entry is [string, string] => entry[1] !== undefined);
-    const width = Math.max(0, ...details.map(([label]) => label.length));
-    const lines = details.map(([label, text]) => `  ${label.padEnd(width)}  ${text.replaceAll("\n", " ")}`);
-    return ["", `${name}: ${verdict(score)}`, ...lines];
-  });
-  return [`rollout ${id}: ${reward === null ? "unscored" : `reward ${reward}`}`, ...terms].join("\n");
+function describe({ id, reward, scores, set_aside = [] }: Row): string {
+  const terms = Object.entries(scores).flatMap(([name, score]) =>
+    section(`${name}: ${verdict(score)}`, detailsOf(score)),
+  );
+  const parts = set_aside as SetAside[];
+  const shown = parts.slice(-MAX_ASIDES).map(({ why, text }): Detail => [why, clip(text, ASIDE_LENGTH)]);
+  const count = parts.length > MAX_ASIDES ? ` (the last ${MAX_ASIDES} of ${parts.length})` : "";
+  const aside = shown.length > 0 ? section(`set aside${count}:`, shown) : [];
+  return [`rollout ${id}: ${reward === null ? "unscored" : `reward ${reward}`}`, ...terms, ...aside].join("\n");
+}
+
+function section(title: string, given: Detail[]): string[] {
+  const details = given.filter((entry): entry is [string, string] => entry[1] !== undefined);
+  const width = Math.max(0, ...details.map(([label]) => label.length));
+  return ["", title, ...details.map(([label, text]) => `  ${label.padEnd(width)}  ${text.replaceAll("\n", " ")}`)];
 }
 
 function verdict(score: Score): string {
@@ -120,7 +133,7 @@ function verdict(score: Score): string {
   return score.status === "failed" ? `failed (${score.code})` : "skipped";
 }
 
-function detailsOf(score: Score): [label: string, text: string | undefined][] {
+function detailsOf(score: Score): Detail[] {
   if (score.status === "failed")
     return [
       ["message", score.message],

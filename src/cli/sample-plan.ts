@@ -22,7 +22,7 @@ import type { RunPlan } from "./run.js";
 import type { SampleFlags } from "./sample.js";
 
 /** Nothing else records these, so rows have them whatever `--keep` says. */
-const ALWAYS_KEPT = ["prompt", "completion", "finish_reason", "completion_tokens", "generator_error"];
+const ALWAYS_KEPT = ["prompt", "completion", "finish_reason", "stop_reason", "completion_tokens", "generator_error"];
 
 /** Keys of the request that `--extra-body` may not set, and what does. */
 const OWNED_KEYS = new Map([

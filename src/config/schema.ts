@@ -47,6 +47,10 @@ export const configSchema = section({
     workers: z.int().min(1).max(1024).default(Math.min(availableParallelism(), 8)),
     memory: bytes.prefault("4GiB"),
   }).prefault({}),
+  transcript: section({
+    opened_by_prompt: z.boolean().optional(),
+    multi_turn: z.boolean().optional(),
+  }).prefault({}),
   python: section({
     executable: z.string().min(1).optional(),
     path: z.array(z.string().min(1)).default([]),

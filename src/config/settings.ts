@@ -32,7 +32,7 @@ export type ServerSettings = Settings["server"];
 export function resolveSettings(config: Config | JsonObject): Settings {
   const { rubrics = { default: DEFAULT_REWARD }, ...rest } = config as JsonObject;
   const checked = validate(configSchema, expand({ ...rest, rubrics }, process.cwd()));
-  const { plugins, group, scoring, python, input, output, server, nats, metrics } = checked;
+  const { plugins, transcript, group, scoring, python, input, output, server, nats, metrics } = checked;
 
   const { estimator: name, ...given } = checked.advantage;
   const estimator = estimators.get(name);
@@ -56,12 +56,14 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     plugins,
     rubrics: specs,
     map: input.map,
+    transcript,
     keep: output.keep,
     maxLineBytes: input.max_line_bytes,
     timed: metrics.port !== undefined,
     estimatorInput: estimator?.input === undefined ? undefined : { estimator: name, path: estimator.input },
   };
-  const configHash = hashValue([specs.map(withoutKeys), name, estimatorOptions, group.size]);
+  const reading = Object.keys(transcript).length > 0 ? [transcript] : [];
+  const configHash = hashValue([specs.map(withoutKeys), name, estimatorOptions, group.size, ...reading]);
   return {
     plan,
     estimator,

@@ -123,7 +123,16 @@ export const NO_SIZE = -1;
 export const OUTCOMES = ["correct", "incorrect", "skipped", ...FAILURE_CODES] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-export const FINISH_REASONS = ["none", "stop", "length", "tool_calls", "content_filter", "abort", "other"] as const;
+export const FINISH_REASONS = [
+  "none",
+  "stop",
+  "length",
+  "tool_calls",
+  "content_filter",
+  "repetition",
+  "abort",
+  "other",
+] as const;
 export type FinishReason = (typeof FINISH_REASONS)[number];
 
 export interface TermResult {

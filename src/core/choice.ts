@@ -5,6 +5,8 @@ import type { Message } from "./records.js";
 export interface Generated extends JsonObject {
   completion: string | Message[];
   finish_reason: string | undefined;
+  /** The stop string or token, where the server names it. */
+  stop_reason?: Json | undefined;
   completion_tokens?: number | undefined;
   /** Why it was aborted. */
   generator_error?: string;
@@ -28,6 +30,7 @@ export class Choice {
   readonly #toolCalls = new Map<number, ToolCall>();
   #lastCall = -1;
   #tokens: number | undefined;
+  #stop: Json | undefined;
 
   add(choice: JsonObject): void {
     const delta = [choice.delta, choice.message].find(isObject) ?? { content: choice.text };
@@ -35,6 +38,8 @@ export class Choice {
     // Some servers send the same text under both names.
     this.#reasoning += this.#counted(delta.reasoning) || this.#counted(delta.reasoning_content);
     if (Array.isArray(delta.tool_calls)) for (const call of delta.tool_calls.filter(isObject)) this.#addToolCall(call);
+    // vLLM's name, and SGLang's.
+    for (const stop of [choice.stop_reason, choice.matched_stop]) if (stop !== undefined) this.#stop = stop;
     if (Array.isArray(choice.token_ids)) this.#tokens = (this.#tokens ?? 0) + choice.token_ids.length;
   }
 
@@ -45,7 +50,7 @@ export class Choice {
     const thought = this.#reasoning === "" ? "" : `<think>${this.#reasoning}${cutOff ? "" : "</think>"}`;
     const content = thought + this.#content;
     const completion = calls.length === 0 ? content : [{ role: "assistant", content, tool_calls: calls }];
-    return { completion, finish_reason: reason, completion_tokens: this.#tokens };
+    return { completion, finish_reason: reason, stop_reason: this.#stop, completion_tokens: this.#tokens };
   }
 
   #addToolCall({ index, id, function: part }: JsonObject): void {

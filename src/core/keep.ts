@@ -1,8 +1,7 @@
-import { seatOf } from "./facts.js";
 import type { FieldMap, FoundFields } from "./fields.js";
 import { isAbsent, isObject, type Json, type JsonObject, stringifyJson } from "./json.js";
-import { fieldAt } from "./read-record.js";
-import type { Rollout } from "./records.js";
+import { fieldAt, seatOf } from "./read-record.js";
+import type { RolloutRecord } from "./records.js";
 
 const NAMING_FIELDS = ["id", "group", "task", "step"] as const;
 const RESULT_FIELDS = new Set(["reward", "advantage", "correct", "group_size", "closed_by", "flat", "late", "scores"]);
@@ -10,7 +9,7 @@ const RESULT_FIELDS = new Set(["reward", "advantage", "correct", "group_size", "
 const SHARED_LISTS = new Set(["messages", "tools", "choices", "options", "instruction_id_list", "kwargs"]);
 
 /** `whole` is what was found in a record that holds the rollout's whole group. */
-export type Kept = (rollout: Rollout, run?: string, whole?: FoundFields) => string;
+export type Kept = (rollout: RolloutRecord, run?: string, whole?: FoundFields) => string;
 
 /** Writes the input fields that `--keep` names. One that would clash with the row's own gains the prefix `input_`. */
 export function keptFields(keep: readonly string[] | "all", map: FieldMap): Kept {
@@ -38,7 +37,7 @@ export function keptFields(keep: readonly string[] | "all", map: FieldMap): Kept
 }
 
 /** A whole group's record, with the rollout's own item in place of each list that has one for every completion. */
-function ownFields({ id, fields }: Rollout, found: FoundFields): JsonObject {
+function ownFields({ id, fields }: RolloutRecord, found: FoundFields): JsonObject {
   const [seat, size] = [seatOf(id), (found.completion.value as Json[]).length];
   const parallel = [found.completion.value, found.finish_reason.value, found.completion_tokens.value];
   const common = [found.prompt.value, found.reference.value, found.metadata.value];
@@ -56,7 +55,12 @@ function ownFields({ id, fields }: Rollout, found: FoundFields): JsonObject {
 type Entry = readonly [name: string, value: Json | undefined];
 
 /** Under a plural name, one completion's messages would be read back as a group. */
-function inSingular(entries: Entry[], source: string | undefined, { completion }: Rollout, map: FieldMap): Entry[] {
+function inSingular(
+  entries: Entry[],
+  source: string | undefined,
+  { completion }: RolloutRecord,
+  map: FieldMap,
+): Entry[] {
   const isPlural = source === "completions" || source === "responses";
   // Text keeps a mapped name, so that the same --map reads the row.
   const isMapped = map.completion !== undefined && typeof completion === "string";

@@ -1,21 +1,34 @@
-import { isObject, type Json } from "./json.js";
+import { isAbsent, isObject, type Json } from "./json.js";
 import type { Message } from "./records.js";
 
+/** The Responses API's items, and Anthropic's blocks where they come without their message. */
+const ITEM =
+  /^(?:reasoning|thinking|redacted_thinking|text|output_text|\w*tool_use|\w*tool_result|\w+_call(?:_output)?)$/;
+
 export function isMessage(value: Json | undefined): value is Message {
-  return isObject(value) && (typeof value.role === "string" || (value.role === undefined && "content" in value));
+  if (!isObject(value)) return false;
+  return typeof value.role === "string" || (isAbsent(value.role) && ("content" in value || isItem(value)));
+}
+
+export function isItem({ type }: Message): boolean {
+  return typeof type === "string" && ITEM.test(type);
 }
 
 /** A message without a role is taken as the assistant's, and Gemma calls the assistant `model`. */
-export function isAssistant(message: Message): boolean {
-  return message.role === undefined || /^(?:assistant|model)$/i.test(message.role);
+export function isAssistant({ role, type }: Message): boolean {
+  if (typeof role === "string") return /^(?:assistant|model)$/i.test(role);
+  return typeof type !== "string" || !/_(?:output|result)$/.test(type);
 }
 
-/** The text of the last assistant message that has any. */
+/** The text of the last assistant message that has any, since the last user message that was answered. */
 export function completionText(completion: string | Message[]): string {
   if (typeof completion === "string") return completion;
-  for (const message of completion.toReversed()) {
-    const text = isAssistant(message) ? contentText(message.content) : "";
-    if (text.trim() !== "") return text;
+  for (let at = completion.findLastIndex(isAssistant); at >= 0; at--) {
+    const message = completion[at] as Message;
+    const text = contentText(message.type === "reasoning" ? "" : (message.content ?? message));
+    if (text.trim() === "") continue;
+    if (isAssistant(message)) return text;
+    if (message.role === "user") break;
   }
   return "";
 }

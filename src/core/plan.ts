@@ -1,4 +1,5 @@
 import type { FieldMap } from "./fields.js";
+import type { TranscriptSettings } from "./records.js";
 import type { References } from "./references.js";
 
 export const SCOPES = ["rollout", "batch", "group"] as const;
@@ -25,6 +26,8 @@ export interface TermSpec {
   batch_size?: number | undefined;
   /** Set once a Python host has loaded it. */
   python?: true;
+  /** Set if that function takes the transcript, which a thread must then read for it. */
+  readsTranscript?: boolean | undefined;
 }
 
 export interface RubricSpec {
@@ -48,6 +51,7 @@ export interface Plan {
   pythonNames?: string[];
   rubrics: RubricSpec[];
   map: FieldMap;
+  transcript: TranscriptSettings;
   references?: References | undefined;
   keep: string[] | "all";
   maxLineBytes: number;

@@ -3,8 +3,8 @@ import { clip, RecordError } from "./errors.js";
 import { adviseMap, type FieldFinder, type Found, type FoundFields } from "./fields.js";
 import { hashValue } from "./hash.js";
 import { isAbsent, isObject, type Json, type JsonObject, kindOf, stringifyJson, valueAt } from "./json.js";
-import { isAssistant, isMessage } from "./messages.js";
-import type { Message, Rollout } from "./records.js";
+import { isAssistant, isItem, isMessage } from "./messages.js";
+import type { Message, RolloutRecord } from "./records.js";
 
 export interface GroupName {
   group: string;
@@ -19,7 +19,7 @@ export interface Reading extends GroupName {
   size: number | undefined;
   /** Whether the ids come from the record, and not from its position. */
   hasId: boolean;
-  rollouts: Rollout[];
+  rollouts: RolloutRecord[];
   /** Good only until the next record is read. */
   found: FoundFields;
 }
@@ -40,7 +40,7 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
   group ??= ungrouped ? id : hashValue([prompt, reference ?? null]);
   const metadata = readMetadata(found.metadata);
 
-  const rollouts = new Array<Rollout>(completions.length);
+  const rollouts = new Array<RolloutRecord>(completions.length);
   for (let index = 0; index < rollouts.length; index++) {
     const reason = whole ? share(found.finish_reason, index, completions.length) : found.finish_reason.value;
     const tokens = whole ? share(found.completion_tokens, index, completions.length) : found.completion_tokens.value;
@@ -50,9 +50,9 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
       task,
       step,
       prompt,
-      completion: completions[index] as Rollout["completion"],
+      completion: completions[index] as RolloutRecord["completion"],
       reference,
-      finish_reason: readFinishReason(reason),
+      finish_reason: readFinishReason(reason) ?? endingOf(record, completions[index]),
       completion_tokens: count(tokens, "completion_tokens", 0),
       metadata,
       fields: record,
@@ -73,7 +73,7 @@ function readMarker(record: JsonObject, found: FoundFields, mapped: Partial<Grou
 }
 
 /** The value at a path in the record as it came, else under the standard names. */
-export function fieldAt(rollout: Rollout, path: readonly string[]): Json | undefined {
+export function fieldAt(rollout: RolloutRecord, path: readonly string[]): Json | undefined {
   const own = valueAt(rollout.fields, path);
   if (own !== undefined) return own;
   return path.length > 1 && Object.hasOwn(rollout.fields, path.join("."))
@@ -82,8 +82,8 @@ export function fieldAt(rollout: Rollout, path: readonly string[]): Json | undef
 }
 
 interface Turns {
-  prompt: Rollout["prompt"];
-  completions: Rollout["completion"][];
+  prompt: RolloutRecord["prompt"];
+  completions: RolloutRecord["completion"][];
   whole: boolean;
 }
 
@@ -93,7 +93,7 @@ function readTurns(found: FoundFields, record: JsonObject): Turns {
   return typeof value === "string" ? { prompt, completions: [value], whole: false } : otherTurns(found, record, prompt);
 }
 
-function otherTurns(found: FoundFields, record: JsonObject, prompt: Rollout["prompt"]): Turns {
+function otherTurns(found: FoundFields, record: JsonObject, prompt: RolloutRecord["prompt"]): Turns {
   const { value, name: source } = found.completion;
   if (value === undefined) {
     if (readFinishReason(found.finish_reason.value) === "abort") return { prompt, completions: [""], whole: false };
@@ -147,12 +147,37 @@ export function readFinishReason(value: Json | undefined): string | undefined {
   return typeof reason === "string" ? reason : undefined;
 }
 
+/** Finish reasons of a completion that the model did not end. The last two are Anthropic's. */
+const CUT_OFF = new Set(["length", "repetition", "max_tokens", "model_context_window_exceeded"]);
+
+export function isCutOff(reason: string | undefined): boolean {
+  return reason !== undefined && CUT_OFF.has(reason);
+}
+
+/** Without a finish reason, a record or its last message may still say that it was cut off. */
+function endingOf(record: JsonObject, completion: RolloutRecord["completion"] | undefined): "length" | undefined {
+  const last = typeof completion === "string" ? undefined : completion?.at(-1);
+  return saysCutOff(record) || (last !== undefined && saysCutOff(last)) ? "length" : undefined;
+}
+
+function saysCutOff({ finish_reason, stop_reason, is_truncated, incomplete_details, status }: JsonObject): boolean {
+  if (is_truncated === true || status === "incomplete" || status === "truncated") return true;
+  return isObject(incomplete_details) || isCutOff(readFinishReason(finish_reason ?? stop_reason));
+}
+
+/** The place of a rollout in a record that holds its whole group, which its id ends with. */
+export function seatOf(id: string): number {
+  return Number(id.slice(id.lastIndexOf("-") + 1));
+}
+
+const SAID = ["content", "tool_calls", "function_call", "reasoning_content", "reasoning"];
+
 /** Messages in which no text could be found must not be scored as an empty completion. */
 function readable(completion: string | Message[], { name: source }: Found): string | Message[] {
   if (typeof completion === "string" || completion.length === 0) return completion;
   const turns = completion.filter(isAssistant);
   if (turns.length === 0) throw new RecordError(`"${source}" has no assistant turn`);
-  if (turns.some((turn) => "content" in turn || "tool_calls" in turn)) return completion;
+  if (turns.some((turn) => isItem(turn) || SAID.some((key) => key in turn))) return completion;
   throw new RecordError(`the assistant's messages in "${source}" have no "content"`);
 }
 

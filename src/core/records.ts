@@ -8,7 +8,7 @@ export interface Message extends JsonObject {
 }
 
 /** One sampled attempt, with its fields under their standard names. */
-export interface Rollout {
+export interface RolloutRecord {
   readonly id: string;
   readonly group: string;
   readonly task: string | undefined;
@@ -21,6 +21,37 @@ export interface Rollout {
   readonly metadata: JsonObject | undefined;
   /** The input record as it came, unknown fields included. */
   readonly fields: JsonObject;
+}
+
+/** As a reward function gets it. */
+export interface Rollout extends RolloutRecord {
+  /** Read when it is first asked for. */
+  readonly transcript: Transcript;
+}
+
+/** A completion, read as turns. */
+export type Transcript = {
+  turns: Turn[];
+  /** The model's own text since the last user message that it answered. */
+  reply: string;
+  /** Whether the generator cut it off, or its reasoning never closes. */
+  cut_off: boolean;
+};
+
+export type Turn = {
+  role: "assistant" | "user" | "tool" | "system";
+  reasoning: string;
+  text: string;
+  tool_calls: ToolCall[];
+};
+
+/** A malformed call has an empty name, or its arguments as text. */
+export type ToolCall = { name: string; arguments: Json };
+
+/** What the user says where a rollout does not. */
+export interface TranscriptSettings {
+  opened_by_prompt?: boolean | undefined;
+  multi_turn?: boolean | undefined;
 }
 
 export const FAILURE_CODES = [

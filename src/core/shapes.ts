@@ -12,6 +12,7 @@ export function reshaped(record: JsonObject, map: FieldMap): JsonObject {
   if (record.uid !== undefined && record.gts !== undefined) return fromVerl(record);
   if (record.is_truncated !== undefined && record.example_id !== undefined) return fromVerifiers(record);
   if (map.completion !== undefined) return record;
+  if (record.type === "message" && record.role === "assistant" && record.content) return fromMessage(record);
   if (record.object === "chat.completion" || record.object === "text_completion") return fromReply({}, record);
   const isBatchLine = record.custom_id !== undefined && (isReply(record.response) || isFailure(record));
   return isBatchLine ? fromBatch(record) : record;
@@ -29,6 +30,11 @@ function fromVerifiers(record: JsonObject): JsonObject {
   if (error && completion === "[]") return { finish_reason: "abort", ...record, completion: [] };
   if (error && nothingCame) return { finish_reason: "abort", ...record };
   return is_truncated === true ? { finish_reason: "length", ...record } : record;
+}
+
+/** A reply of Anthropic's API. */
+function fromMessage({ role, content, ...rest }: JsonObject): JsonObject {
+  return { completion: [{ role, content }], ...rest };
 }
 
 function isReply(response: Json | undefined): boolean {
@@ -69,6 +75,7 @@ function fromReply(outer: JsonObject, { choices, usage, ...rest }: JsonObject): 
     ...fields,
     completions: generated.map(({ completion }) => completion),
     finish_reason: generated.map(({ finish_reason }) => finish_reason ?? null),
+    ...(first.stop_reason !== undefined && { stop_reason: generated.map(({ stop_reason }) => stop_reason ?? null) }),
     completion_tokens: generated.map(({ completion_tokens }) => completion_tokens ?? null),
   };
 }

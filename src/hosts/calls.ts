@@ -38,6 +38,7 @@ export class HostedTerm {
   readonly scope: Scope;
   readonly spec: TermSpec;
   readonly judge: Traits["judge"];
+  readonly readsTranscript: boolean | undefined;
   readonly waiting = new Fifo<Request>();
   readonly concurrency: number;
   readonly crowding: Crowding;
@@ -47,11 +48,12 @@ export class HostedTerm {
   /** What a call has been taking. */
   expectedMs = 5;
 
-  constructor(index: number, { scope, judge, sandboxes }: Traits, spec: TermSpec) {
+  constructor(index: number, { scope, judge, sandboxes, transcript }: Traits, spec: TermSpec) {
     this.index = index;
     this.scope = scope;
     this.spec = spec;
     this.judge = judge;
+    this.readsTranscript = transcript;
     // More than its judge or its sandboxes can take at once, so that the next request is always ready.
     const forJudge = judge && 2 * (judge.max_concurrent ?? JUDGE_CONCURRENCY);
     this.concurrency = spec.concurrency ?? forJudge ?? (sandboxes && 4 * sandboxes) ?? DEFAULT_CONCURRENCY;

@@ -73,7 +73,10 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
     const python = load && (await startRuntime(pythonCommand(options.python.executable), [PYTHON_HOST], load));
     const rubrics = plan.rubrics.map(({ task, terms }) => ({
       task,
-      terms: terms.map((term): TermSpec => (python?.find(term) ? { ...term, python: true } : term)),
+      terms: terms.map((term): TermSpec => {
+        const found = python?.find(term);
+        return found ? { ...term, python: true, readsTranscript: found.term.readsTranscript } : term;
+      }),
     }));
     const pythonRewards = python?.rewards ?? [];
     const started = await Pool.start(
@@ -96,6 +99,7 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
               plugins: plan.plugins,
               path: [],
               terms: isolated,
+              transcript: plan.transcript,
               sandboxes: { workers, python: options.python.executable },
             },
             services,

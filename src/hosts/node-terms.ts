@@ -3,10 +3,11 @@ import { ConfigError, messageOf } from "../core/errors.js";
 import { kindOf } from "../core/json.js";
 import { completionText } from "../core/messages.js";
 import type { TermSpec } from "../core/plan.js";
-import type { Rollout, Score } from "../core/records.js";
+import type { Rollout, Score, TranscriptSettings } from "../core/records.js";
 import { Registry } from "../rewards/registry.js";
 import { failed, scoreOfError, scoreOfResult } from "../rewards/result.js";
 import { sandboxes } from "../sandbox/sandboxes.js";
+import { forPlugin, TranscribedRollout } from "../transcript/rollout.js";
 import { type Callable, callableFor } from "../workers/callable.js";
 import { type Payload, rolloutOf } from "../workers/payload.js";
 import * as plugins from "../workers/plugins.js";
@@ -18,7 +19,12 @@ export interface HostedFunction {
   call(payloads: Payload[]): Promise<Reply[2]>;
 }
 
-export async function loadTerms({ plugins: paths, terms, sandboxes: capacity }: Load): Promise<HostedFunction[]> {
+export async function loadTerms({
+  plugins: paths,
+  terms,
+  transcript,
+  sandboxes: capacity,
+}: Load): Promise<HostedFunction[]> {
   const registry = new Registry();
   for (const path of paths) await plugins.register(path, registry);
   const functions: HostedFunction[] = [];
@@ -30,17 +36,22 @@ export async function loadTerms({ plugins: paths, terms, sandboxes: capacity }: 
         throw new ConfigError(`${term.name}: ${messageOf(error)}`);
       });
     }
-    functions.push(hosted(callable, term, callable.sandbox && capacity?.workers));
+    functions.push(hosted(callable, term, callable.sandbox && capacity?.workers, transcript));
   }
   return functions;
 }
 
 function hosted(
-  { scope, isAsync, judge, instantiate }: Callable,
+  { builtIn, scope, isAsync, judge, instantiate }: Callable,
   term: TermSpec,
   slots: number | undefined,
+  settings: TranscriptSettings | undefined,
 ): HostedFunction {
   const score = instantiate();
+  const read = (payload: Payload): Rollout => {
+    const rollout = new TranscribedRollout(rolloutOf(payload), settings);
+    return builtIn ? rollout : forPlugin(rollout);
+  };
   const call = async (rollouts: Rollout[]): Promise<Reply[2]> => {
     const texts = rollouts.map(({ completion }) => completionText(completion));
     const references = rollouts.map(({ reference }) => reference);
@@ -55,7 +66,7 @@ function hosted(
   return {
     traits: { scope, concurrent: isAsync, judge, sandboxes: slots },
     name: term.name,
-    call: (payloads) => call(payloads.map(rolloutOf)).catch((error) => failureOf(scoreOfError(error))),
+    call: (payloads) => call(payloads.map(read)).catch((error) => failureOf(scoreOfError(error))),
   };
 }
 

@@ -13,7 +13,7 @@
 // A Node host also has a message channel, over which it reaches `HostServices` through Comlink.
 import type { Json } from "../core/json.js";
 import type { Scope, TermSpec } from "../core/plan.js";
-import type { FailureCode } from "../core/records.js";
+import type { FailureCode, TranscriptSettings } from "../core/records.js";
 import type { JudgeSettings } from "../judge/settings.js";
 import type { RewardListing } from "../workers/protocol.js";
 
@@ -27,6 +27,8 @@ export interface Load {
   /** Where Python looks for modules first. */
   path: string[];
   terms: TermSpec[];
+  /** For a Node host. */
+  transcript?: TranscriptSettings;
   /** For a Node host: how many may run at once, and with which Python. */
   sandboxes?: { workers: number; python: string | undefined };
 }
@@ -38,6 +40,8 @@ export interface Traits {
   scope: Scope;
   concurrent: boolean;
   judge?: JudgeSettings | undefined;
+  /** Whether a Python function takes the transcript. */
+  transcript?: boolean;
   /** How many sandboxes it shares, if it runs in them. Their limits then stand in for its time-out. */
   sandboxes?: number | undefined;
 }

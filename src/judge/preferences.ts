@@ -1,6 +1,7 @@
 // What the paths of rubric learning know about a preference row.
 import { isObject, type Json, valueAt } from "../core/json.js";
-import { completionText, isMessage } from "../core/messages.js";
+import { isMessage } from "../core/messages.js";
+import { readTranscript } from "../transcript/read.js";
 
 export const RUN_SETTINGS = [
   "standard_rm_pointwise",
@@ -22,5 +23,5 @@ export function baselineMargin(scores: Json | undefined, model: string | undefin
 export function responseText(response: Json | undefined): string | undefined {
   if (typeof response === "string") return response;
   const messages = [response].flat();
-  return messages.length > 0 && messages.every(isMessage) ? completionText(messages) : undefined;
+  return messages.length > 0 && messages.every(isMessage) ? readTranscript({ completion: messages }).reply : undefined;
 }

@@ -1,7 +1,7 @@
 // Reads one whole verdict from a judge's reply.
 import { clip } from "../core/errors.js";
 import { RewardError } from "../core/reward-error.js";
-import { outsideReasoning } from "../math/extract/reasoning.js";
+import { replyOf } from "../transcript/read.js";
 
 const TAGGED = /<(verdict|score|answer)>([^<]{0,200})<\/\1>/gi;
 /** The verdict alone, give or take a label, emphasis, quotes, a box and a full stop. */
@@ -22,7 +22,7 @@ export function numberOnScale(reply: string, [least, most]: readonly [number, nu
 
 /** Tags that disagree are no verdict: nothing says which the judge meant, and which it quoted. */
 function verdictIn<Value>(reply: string, expected: string, read: (text: string) => Value | undefined): Value {
-  const said = outsideReasoning(reply)?.trim() ?? "";
+  const said = replyOf(reply);
   const tagged = [...said.matchAll(TAGGED)].map(([, , content = ""]) => content.trim());
   const values = (tagged.length > 0 ? tagged : [said]).map((text) =>
     text.length > LONGEST_BARE ? undefined : read(BARE.exec(text)?.[1] ?? ""),

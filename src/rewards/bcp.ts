@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { isObject, type Json, type JsonObject, jsonOrText } from "../core/json.js";
-import { isAssistant } from "../core/messages.js";
+import { isObject, type Json, type JsonObject } from "../core/json.js";
 import type { Rollout } from "../core/records.js";
+import { transcriptOf } from "../transcript/rollout.js";
 import { asText } from "./answers.js";
 import { defineDeferred } from "./deferred.js";
 import { referenceTexts } from "./reference.js";
@@ -43,7 +43,7 @@ export const bcp = defineDeferred({
     if (answer !== "") return { ...details, answer, trace: asText(given, targets.join(" | "), "normalised text") };
     return {
       ...details,
-      explanation: calls.length === 0 ? "no message has tool_calls" : "no answer was given to finish",
+      explanation: calls.length === 0 ? "no tool is called" : "no answer was given to finish",
     };
   },
 });
@@ -53,12 +53,7 @@ function isQuery(query: Json | undefined): boolean {
 }
 
 /** Arguments that cannot be read count as none. */
-function toolCalls({ completion }: Rollout): { name: Json | undefined; input: JsonObject }[] {
-  if (typeof completion === "string") return [];
-  const calls = completion.filter(isAssistant).flatMap(({ tool_calls }) => [tool_calls].flat().filter(isObject));
-  return calls.map((call) => {
-    const { name, arguments: given } = isObject(call.function) ? call.function : call;
-    const input = typeof given === "string" ? jsonOrText(given) : given;
-    return { name, input: isObject(input) ? input : {} };
-  });
+function toolCalls(rollout: Rollout): { name: string; input: JsonObject }[] {
+  const calls = transcriptOf(rollout).realTurns.flatMap(({ tool_calls }) => tool_calls);
+  return calls.map(({ name, arguments: input }) => ({ name, input: isObject(input) ? input : {} }));
 }

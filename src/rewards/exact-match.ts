@@ -1,15 +1,18 @@
 import * as z from "zod";
+import { normalised } from "../core/unicode.js";
+import { transcriptOf } from "../transcript/rollout.js";
 import { asText } from "./answers.js";
 import { defineReward } from "./define.js";
 import { referenceText } from "./reference.js";
 
 export const exactMatch = defineReward({
   name: "exact-match",
-  description: "The last assistant message, compared as trimmed text.",
+  description: "The last turn of the reply, compared as trimmed text.",
   options: z.object({ case_sensitive: z.boolean().default(false).describe("Whether letter case must agree.") }),
-  score(completion, reference, rollout, options) {
-    const comparable = (text: string): string => (options.case_sensitive ? text : text.toLowerCase()).normalize();
-    const [answer, expected] = [comparable(completion.trim()), comparable(referenceText(reference, rollout))];
+  score(_completion, reference, rollout, options) {
+    const comparable = (text: string): string => normalised(options.case_sensitive ? text : text.toLowerCase());
+    const said = transcriptOf(rollout).spoken.at(-1) ?? "";
+    const [answer, expected] = [comparable(said), comparable(referenceText(reference, rollout))];
     return { value: answer === expected, trace: asText(answer, expected, "identical text") };
   },
 });

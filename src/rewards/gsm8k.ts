@@ -8,13 +8,13 @@ import { oneOf } from "../core/validation.js";
 import { decide } from "../math/decide.js";
 import { extractAnswer, hashedOnly } from "../math/extract/extract.js";
 import { lastNumber } from "../math/extract/last-number.js";
-import { outsideReasoning } from "../math/extract/reasoning.js";
 import { isConstant, isScalar } from "../math/nodes.js";
 import { Reading } from "../math/reading.js";
 import { readReference } from "../math/reference.js";
-import { asText, compared, wantedFor } from "./answers.js";
+import type { ParsedTranscript } from "../transcript/transcript.js";
+import { asText, compared, extracted } from "./answers.js";
 import { defineReward, type RewardDetails } from "./define.js";
-import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
+import { noAnswer, reasoningTags, transcriptFor } from "./reasoning.js";
 import { referenceText } from "./reference.js";
 
 const METHODS = { auto: extractAnswer, strict: hashedOnly, flexible: lastNumber };
@@ -32,11 +32,12 @@ export const gsm8k = defineReward({
   name: "gsm8k",
   description: "The final number, compared as a number.",
   options: schema,
-  score(completion, reference, rollout, options) {
+  score(_completion, reference, rollout, options) {
     const expected = referenceNumber(reference, rollout);
-    const text = outsideReasoning(completion, options.reasoning_tags);
-    if (text === undefined) return CUT_OFF;
-    const usual = options.method === "auto" ? usualEnding(text, rollout) : undefined;
+    const transcript = transcriptFor(rollout, options);
+    const [latest] = transcript.statements();
+    const text = latest?.concluded && latest.unwrapped === undefined ? latest.text : "";
+    const usual = options.method === "auto" ? usualEnding(text) : undefined;
     if (usual !== undefined && expected.plain !== undefined) {
       const correct = Number(usual) === expected.plain;
       if (
@@ -53,12 +54,17 @@ export const gsm8k = defineReward({
         };
       }
     }
-    return searched(text, expected.reading, rollout, options);
+    return searched(transcript, expected.reading, rollout, options);
   },
 });
 
-function searched(text: string, expected: Reading, rollout: Rollout, options: z.output<typeof schema>): RewardDetails {
-  const found = METHODS[options.method](text, wantedFor(expected, rollout));
+function searched(
+  transcript: ParsedTranscript,
+  expected: Reading,
+  rollout: Rollout,
+  options: z.output<typeof schema>,
+): RewardDetails {
+  const found = extracted(METHODS[options.method], transcript, expected, rollout);
   if (found.answer === undefined) return noAnswer(found.why);
   const answer = new Reading(found.answer, "answer");
   if (!/\p{N}/u.test(answer.text) && !isNumber(answer)) return noAnswer("no number is stated");
@@ -73,7 +79,7 @@ const PLAIN_NUMBER = /^-?(?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d+)?$/;
 const USUAL_LENGTH = 30;
 
 /** Most solutions end in a line such as `#### 18`, which makes searching the rest needless. */
-function usualEnding(text: string, rollout: Rollout): string | undefined {
+function usualEnding(text: string): string | undefined {
   let start = text.length;
   let onlyDigits = true;
   for (; start > 0 && text.length - start < USUAL_LENGTH; start--) {
@@ -81,7 +87,7 @@ function usualEnding(text: string, rollout: Rollout): string | undefined {
     if (code <= 32) break;
     onlyDigits &&= code >= 48 && code <= 57;
   }
-  if (start === text.length || start < 6 || rollout.finish_reason === "length") return undefined;
+  if (start === text.length || start < 6) return undefined;
   const hashed = text.charCodeAt(start - 2) === 35;
   if (!(hashed ? text.startsWith("\n#### ", start - 6) : text.startsWith("\nA: ", start - 4))) return undefined;
   // After another such line, or after "or", it may be a second guess.

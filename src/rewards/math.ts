@@ -4,12 +4,11 @@ import { RewardError } from "../core/reward-error.js";
 import { oneOf } from "../core/validation.js";
 import { decide, type Verdict } from "../math/decide.js";
 import { boxedOnly, extractAnswer } from "../math/extract/extract.js";
-import { outsideReasoning } from "../math/extract/reasoning.js";
 import { Reading } from "../math/reading.js";
 import { readReference } from "../math/reference.js";
-import { compared, wantedFor } from "./answers.js";
+import { compared, extracted } from "./answers.js";
 import { defineReward, type RewardDetails } from "./define.js";
-import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
+import { noAnswer, reasoningTags, transcriptFor } from "./reasoning.js";
 import { referenceTexts } from "./reference.js";
 
 const options = z.object({
@@ -33,16 +32,16 @@ export const math = defineReward({
   name: "math",
   description: "Mathematical equivalence of the final answer.",
   options,
-  score(completion, reference, rollout, options) {
+  score(_completion, reference, rollout, options) {
     const memory = memoryFor(options);
     const accepted = referenceTexts(reference, rollout).map(memory.readReference);
     if (accepted.some(isEmpty)) throw new RewardError("bad_reference", "the reference's answer is empty");
-    const text = outsideReasoning(completion, options.reasoning_tags);
-    if (text === undefined) return CUT_OFF;
+    const transcript = transcriptFor(rollout, options);
+    const extract = options.require === "boxed" ? boxedOnly : extractAnswer;
 
     let first: RewardDetails | undefined;
     for (const expected of accepted) {
-      const found = (options.require === "boxed" ? boxedOnly : extractAnswer)(text, wantedFor(expected, rollout));
+      const found = extracted(extract, transcript, expected, rollout);
       if (found.answer === undefined) {
         first ??= noAnswer(found.why);
         continue;

@@ -10,8 +10,8 @@ import { baselineMargin, RUN_SETTINGS, responseText } from "../judge/preferences
 import { checkJudge, endpointOptions, type JudgeSettings, judgeSettings } from "../judge/settings.js";
 import { fill, saysSomething, slotsOf } from "../judge/template.js";
 import { numberOnScale } from "../judge/verdict.js";
-import { outsideReasoning } from "../math/extract/reasoning.js";
 import { lastTagged } from "../math/extract/tags.js";
+import { transcriptOf } from "../transcript/rollout.js";
 import { defineDeferred } from "./deferred.js";
 import type { RewardDetails } from "./define.js";
 import { referenceText } from "./reference.js";
@@ -63,8 +63,8 @@ export const pointwise = defineDeferred({
   description: "Rubric learning: the policy scores a response, or writes the rubric by which a judge scores a pair.",
   options: () => shape().superRefine((options, context) => checkJudge(() => judgeOf(options), context)),
   judge: judgeOf,
-  score(completion, reference, rollout, options) {
-    const text = outsideReasoning(completion) ?? "";
+  score(_completion, reference, rollout, options) {
+    const text = transcriptOf(rollout).reply;
     const margin = baselineMargin(fieldOf(rollout, "pointwise_scores"), options.baseline_model_name) ?? 0;
     const report = (value: number, measured: Record<string, number>, explanation?: string): RewardDetails => ({
       value,

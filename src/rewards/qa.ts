@@ -1,11 +1,9 @@
 import * as z from "zod";
 import { isObject, type Json, jsonOrText } from "../core/json.js";
-import { outsideReasoning } from "../math/extract/reasoning.js";
-import { lastTagged } from "../math/extract/tags.js";
-import { asText } from "./answers.js";
+import { asText, findAnswer, inLastTag } from "./answers.js";
 import { defineDeferred } from "./deferred.js";
 import { occurrences } from "./python-text.js";
-import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
+import { noAnswer, reasoningTags, transcriptFor } from "./reasoning.js";
 import { referenceTexts } from "./reference.js";
 import { normalisedAnswer } from "./short-answer.js";
 
@@ -20,17 +18,17 @@ export const qa = defineDeferred({
       max_tags: z.int().min(1).default(10).describe("With more answer tags than this, a right answer earns a quarter."),
       reasoning_tags: reasoningTags,
     }),
-  score(completion, reference, rollout, options) {
+  score(_completion, reference, rollout, options) {
     const targets = referenceTexts(targetOf(reference), rollout).map(normalisedAnswer);
-    const text = outsideReasoning(completion, options.reasoning_tags);
-    if (text === undefined) return CUT_OFF;
-    const answer = lastTagged(text, "answer")?.content?.trim();
-    if (!answer) return noAnswer("the last <answer> is missing, empty or not closed");
+    const transcript = transcriptFor(rollout, options);
+    const found = findAnswer(transcript, (text) => inLastTag(text, "answer"));
+    if (found.answer === undefined) return noAnswer(found.why);
+    const { answer } = found;
     const given = normalisedAnswer(answer);
     const correct = targets.some((target) => (options.substring ? given.includes(target) : given === target));
     const trace = asText(given, targets.join(" | "), "normalised text");
     if (!correct) return { value: options.format_score, correct, answer, trace };
-    const tags = Math.max(occurrences(text, "<answer>"), occurrences(text, "</answer>"));
+    const tags = Math.max(...["<answer>", "</answer>"].map((tag) => occurrences(transcript.shown, tag)));
     if (tags <= options.max_tags) return { value: options.score, correct, answer, trace };
     return { value: options.score / 4, correct, answer, trace, explanation: `there are ${tags} answer tags` };
   },

@@ -1,14 +1,25 @@
 import * as z from "zod";
-import { REASONING_TAGS } from "../math/extract/reasoning.js";
+import type { Rollout } from "../core/records.js";
+import type { ReasoningTags } from "../transcript/markers.js";
+import { transcriptOf } from "../transcript/rollout.js";
+import type { ParsedTranscript } from "../transcript/transcript.js";
 import type { RewardDetails } from "./define.js";
 
 export const reasoningTags = z
   .array(z.tuple([z.string().min(2), z.string().min(2)]))
-  .default(REASONING_TAGS)
-  .describe("Pairs of opening and closing tags. What they enclose is not searched for an answer.");
+  .optional()
+  .describe("Pairs of opening and closing tags of reasoning, in the place of every model family's own.");
+
+export interface TagOption {
+  reasoning_tags?: ReasoningTags | undefined;
+}
+
+export function transcriptFor(rollout: Rollout, { reasoning_tags }: TagOption): ParsedTranscript {
+  return transcriptOf(rollout, reasoning_tags && { reasoning_tags });
+}
 
 export function noAnswer(explanation: string): RewardDetails {
   return { value: 0, explanation };
 }
 
-export const CUT_OFF = noAnswer("the reasoning is not closed");
+export const UNCLOSED = "the reasoning is not closed";

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
 import * as z from "zod";
 import { messageOf } from "../core/errors.js";
+import { transcriptOf } from "../transcript/rollout.js";
 import { defineDeferred } from "./deferred.js";
 
 export const regex = defineDeferred({
@@ -23,9 +24,16 @@ export const regex = defineDeferred({
       whole: z.boolean().default(false).describe("Whether it must match the whole completion, rather than any part."),
       forbid: z.boolean().default(false).describe("Give 1 where it does not match instead."),
     }),
-  score(completion, _reference, _rollout, { pattern, whole, forbid }) {
+  score(_completion, _reference, rollout, { pattern, whole, forbid }) {
     const expression = compiled(pattern);
-    return (whole ? expression.testExact(completion) : expression.test(completion)) !== forbid;
+    const transcript = transcriptOf(rollout);
+    // A pattern may be written for the answer alone, or spell out the reasoning and the calls before it too.
+    const texts = new Set([
+      transcript.lastWritten({ reasoning: false }),
+      transcript.lastWritten({ reasoning: true }),
+      transcript.written,
+    ]);
+    return [...texts].some((text) => (whole ? expression.testExact(text) : expression.test(text))) !== forbid;
   },
 });
 

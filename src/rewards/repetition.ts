@@ -3,6 +3,7 @@ import { fieldAt } from "../core/read-record.js";
 import type { Rollout } from "../core/records.js";
 import { RewardError } from "../core/reward-error.js";
 import { oneOf } from "../core/validation.js";
+import { transcriptOf } from "../transcript/rollout.js";
 import { defineDeferred } from "./deferred.js";
 import { textUnits } from "./ngram-units.js";
 
@@ -18,8 +19,8 @@ export const repetition = defineDeferred({
         .describe("words and characters ignore case; characters suits text without spaces; tokens needs their ids."),
       token_ids: z.string().min(1).default("completion_ids").describe("Where the input has the list of token ids."),
     }),
-  score(completion, _reference, rollout, { ngram_size, max_penalty, unit, token_ids }) {
-    const units = unit === "tokens" ? tokenIds(rollout, token_ids) : textUnits(completion, unit);
+  score(_completion, _reference, rollout, { ngram_size, max_penalty, unit, token_ids }) {
+    const units = unit === "tokens" ? tokenIds(rollout, token_ids) : textUnits(transcriptOf(rollout).authored, unit);
     const total = Math.max(units.length - ngram_size + 1, 0);
     const distinct = new Set<string>();
     for (let at = 0; at < total; at++) distinct.add(units.slice(at, at + ngram_size).join(" "));

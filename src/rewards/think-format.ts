@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { withoutSpecialTokens } from "../math/extract/reasoning.js";
+import { withoutTagsInCode } from "../transcript/code.js";
+import { transcriptOf } from "../transcript/rollout.js";
 import { defineDeferred } from "./deferred.js";
 import { occurrences } from "./python-text.js";
 import { noAnswer } from "./reasoning.js";
@@ -10,16 +11,24 @@ export const thinkFormat = defineDeferred({
   options: () =>
     z.object({
       tag: z.string().min(1).default("think").describe("The tag's name."),
-      opened_by_prompt: z.boolean().default(false).describe("Whether the chat template writes the opening tag."),
+      opened_by_prompt: z
+        .boolean()
+        .default(false)
+        .describe("Whether the template writes the opening tag, if the prompt does not show that."),
       require_answer: z.boolean().default(false).describe("Whether some text must follow the block."),
     }),
-  score(completion, _reference, _rollout, { tag, opened_by_prompt, require_answer }) {
+  score(_completion, _reference, rollout, { tag, opened_by_prompt, require_answer }) {
     const [open, close] = [`<${tag}>`, `</${tag}>`];
-    if (!opened_by_prompt && !completion.startsWith(open)) return noAnswer(`it does not start with ${open}`);
-    if (completion.includes(open, opened_by_prompt ? 0 : open.length)) return noAnswer(`${open} is opened again`);
-    const closings = occurrences(completion, close);
+    const transcript = transcriptOf(rollout, {
+      ...(tag !== "think" && { reasoning_tags: [[open, close]] }),
+      ...(opened_by_prompt && { opened_by_prompt }),
+    });
+    const text = withoutTagsInCode(transcript.lastWritten({ reasoning: true }));
+    if (!text.startsWith(open)) return noAnswer(`it does not start with ${open}`);
+    if (text.includes(open, open.length)) return noAnswer(`${open} is opened again`);
+    const closings = occurrences(text, close);
     if (closings !== 1) return noAnswer(`${close} occurs ${closings} times`);
-    if (require_answer && withoutSpecialTokens(completion).endsWith(close)) return noAnswer(`nothing follows ${close}`);
+    if (require_answer && text.endsWith(close)) return noAnswer(`nothing follows ${close}`);
     return true;
   },
 });

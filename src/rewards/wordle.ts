@@ -1,15 +1,15 @@
 import * as z from "zod";
+import { normalised } from "../core/unicode.js";
 import { oneOf } from "../core/validation.js";
-import { outsideReasoning } from "../math/extract/reasoning.js";
-import { lastTagged } from "../math/extract/tags.js";
-import { asText } from "./answers.js";
+import { withoutSpecialTokens } from "../transcript/tokens.js";
+import { asText, findAnswer, inLastTag } from "./answers.js";
 import { defineReward } from "./define.js";
-import { CUT_OFF, noAnswer, reasoningTags } from "./reasoning.js";
+import { noAnswer, reasoningTags, transcriptFor } from "./reasoning.js";
 import { referenceText } from "./reference.js";
 
 export const wordle = defineReward({
   name: "wordle",
-  description: "A guess against the secret word. The guess is in <guess>, or is the whole completion.",
+  description: "A guess against the secret word. The guess is in <guess>, or is the whole reply.",
   options: z.object({
     mode: oneOf("mode", ["partial", "binary"])
       .default("partial")
@@ -20,13 +20,15 @@ export const wordle = defineReward({
       .describe("Credit each letter of the secret once, as the real game does."),
     reasoning_tags: reasoningTags,
   }),
-  score(completion, reference, rollout, options) {
-    const secret = referenceText(reference, rollout).toUpperCase().normalize();
-    const text = outsideReasoning(completion, options.reasoning_tags);
-    if (text === undefined) return CUT_OFF;
-    const tagged = lastTagged(text, "guess");
-    const answer = (tagged === undefined ? text : tagged.content)?.trim().toUpperCase().normalize();
-    if (answer === undefined) return noAnswer("the guess tag is not closed");
+  score(_completion, reference, rollout, options) {
+    const secret = normalised(referenceText(reference, rollout).toUpperCase());
+    const found = findAnswer(transcriptFor(rollout, options), (text) =>
+      text.includes("<guess>")
+        ? inLastTag(text, "guess")
+        : { answer: withoutSpecialTokens(text).trim(), source: "the reply" },
+    );
+    if (found.answer === undefined) return noAnswer(found.why);
+    const answer = normalised(found.answer.toUpperCase());
     const correct = answer === secret;
     if (options.mode === "binary") return { value: correct, answer, trace: asText(answer, secret, "identical text") };
     // Whole tenths, so that guesses of equal worth get the very same number.

@@ -1,6 +1,9 @@
 import * as z from "zod";
+import { promptText } from "../core/messages.js";
+import type { Rollout } from "../core/records.js";
 import { oneOf } from "../core/validation.js";
-import { withoutSpecialTokens } from "../math/extract/reasoning.js";
+import { withoutTagsInCode } from "../transcript/code.js";
+import { transcriptOf } from "../transcript/rollout.js";
 import { defineDeferred } from "./deferred.js";
 import { occurrences } from "./python-text.js";
 
@@ -23,8 +26,8 @@ export const xmlFormat = defineDeferred({
   name: "xml-format",
   description: "Whether the completion is the named blocks, each once and in order.",
   options: schema,
-  score(completion, _reference, _rollout, options) {
-    const text = withoutSpecialTokens(completion);
+  score(_completion, _reference, rollout, options) {
+    const text = withoutTagsInCode(writtenFor(rollout, options.tags));
     const marks = options.tags.flatMap((tag) => [`<${tag}>`, `</${tag}>`]);
     const markFaults = marks.flatMap((mark) => markFault(text, mark, options.own_lines) ?? []);
     const explanation = markFaults[0] ?? layoutFault(text, marks, options.allow_text);
@@ -32,6 +35,16 @@ export const xmlFormat = defineDeferred({
     return { value: options.mode === "binary" ? correct : 1 - markFaults.length / marks.length, correct, explanation };
   },
 });
+
+/** The model's last turn, after any of the tags that the prompt opened. Reasoning that they do not name is left out. */
+function writtenFor(rollout: Rollout, tags: string[]): string {
+  const ordinary = tags.map((tag) => `<${tag}>`);
+  const transcript = transcriptOf(rollout, { ordinary });
+  const written = transcript.lastWritten({ reasoning: tags.includes("think") || tags.includes("thinking") });
+  const [first = ""] = ordinary;
+  const isOpened = !written.includes(first) && promptText(rollout.prompt).trimEnd().endsWith(first);
+  return isOpened && !transcript.turns.some(({ role }) => role !== "assistant") ? first + written : written;
+}
 
 function markFault(text: string, mark: string, ownLine: boolean): string | undefined {
   const count = occurrences(text, mark);

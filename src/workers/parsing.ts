@@ -1,23 +1,24 @@
 // Turns one batch's records into rollouts, and works out where each belongs.
 import type { Lines, Placement, Route } from "../core/batch.js";
 import { RecordError, reasonOf } from "../core/errors.js";
-import { factFields } from "../core/fact-fields.js";
 import { FieldFinder } from "../core/fields.js";
 import { isObject, type Json, kindOf } from "../core/json.js";
 import { type Kept, keptFields } from "../core/keep.js";
 import type { Plan } from "../core/plan.js";
 import { fieldAt, type Reading, readRecord } from "../core/read-record.js";
-import type { Rollout, Score } from "../core/records.js";
+import type { RolloutRecord, Score, TranscriptSettings } from "../core/records.js";
 import { ReferenceJoiner } from "../core/references.js";
 import { reshaped } from "../core/shapes.js";
+import { factFields } from "../records/fact-fields.js";
 import { router } from "../rewards/router.js";
+import { readTranscript } from "../transcript/read.js";
 import { payloadsOf } from "./payload.js";
 import { Placing } from "./placing.js";
 import type { Part } from "./protocol.js";
 
 /** A rollout, with all that its row needs but the scores. */
 export interface Parsed {
-  rollout: Rollout;
+  rollout: RolloutRecord;
   line: number;
   rubric: number;
   key: string;
@@ -37,6 +38,8 @@ export class Rules {
   readonly kept: Kept;
   /** For each rubric, whether any of its terms runs in another process. It is known once they are bound. */
   hosted: boolean[] = [];
+  /** For each rubric, how to read transcripts for its Python terms, if any takes one. */
+  readonly transcripts: (TranscriptSettings | undefined)[];
   /** The last record that the references file did not have. */
   unjoined: Json | undefined;
   readonly #joiner: ReferenceJoiner | undefined;
@@ -46,7 +49,10 @@ export class Rules {
     this.plan = plan;
     this.finder = new FieldFinder(plan.map);
     this.route = router(plan.rubrics.map(({ task }) => task));
-    this.kept = plan.report ? factFields(plan.report.against) : keptFields(plan.keep, plan.map);
+    this.kept = extraFields(plan);
+    this.transcripts = plan.rubrics.map(({ terms }) =>
+      terms.some((term) => term.readsTranscript) ? plan.transcript : undefined,
+    );
     this.#inputPath = plan.estimatorInput?.path.split(".");
     this.#joiner = plan.references && new ReferenceJoiner(plan.references, plan.map);
   }
@@ -61,7 +67,7 @@ export class Rules {
     return joined;
   }
 
-  estimatorInput(rollout: Rollout): number {
+  estimatorInput(rollout: RolloutRecord): number {
     if (this.#inputPath === undefined || rollout.finish_reason === "abort") return 0;
     const value =
       this.#inputPath[0] === "completion_tokens" ? rollout.completion_tokens : fieldAt(rollout, this.#inputPath);
@@ -70,6 +76,17 @@ export class Rules {
     const found = value === undefined ? "it is missing" : `it is ${typeof value === "number" ? value : kindOf(value)}`;
     throw new RecordError(`the estimator ${estimator} needs a number in ${path}, but ${found}`);
   }
+}
+
+/** What a row has besides its own fields. */
+function extraFields({ report, explain, keep, map, transcript }: Plan): Kept {
+  if (report !== undefined) return factFields(report.against);
+  const kept = keptFields(keep, map);
+  if (explain === undefined) return kept;
+  return (rollout, ...rest) => {
+    const aside = readTranscript(rollout, transcript).setAside();
+    return kept(rollout, ...rest) + (aside.length > 0 ? `,"set_aside":${JSON.stringify(aside)}` : "");
+  };
 }
 
 /** One batch, or one part of it, while it is being read. */
@@ -126,7 +143,10 @@ export class Parsing {
     const route = placing.routeOf(reading.task);
     const { rubric } = placing.routes[route] as Route;
     const { instead } = this;
-    const payloads = rules.hosted[rubric] && instead === undefined ? payloadsOf(reading, source) : undefined;
+    const payloads =
+      rules.hosted[rubric] && instead === undefined
+        ? payloadsOf(reading, source, rules.transcripts[rubric])
+        : undefined;
     const whole = reading.kind === "whole" ? reading.found : undefined;
     for (const rollout of reading.rollouts) {
       const payload = payloads?.[parsed.length - this.#sound];

@@ -4,7 +4,8 @@ import type { FoundFields } from "../core/fields.js";
 import { type Json, type JsonObject, stringifyExactly, valueAt } from "../core/json.js";
 import { completionText } from "../core/messages.js";
 import type { Reading } from "../core/read-record.js";
-import type { Rollout } from "../core/records.js";
+import type { RolloutRecord, TranscriptSettings } from "../core/records.js";
+import { readTranscript } from "../transcript/read.js";
 
 const CONTENT = ["prompt", "completion", "reference", "metadata"] as const;
 
@@ -17,13 +18,17 @@ export type Payload = [
   tokens: number | null,
   /** Where the record has its prompt, completion, reference and metadata. */
   paths: (string | null)[],
-  /** What is not as the record has it, and `text` where the completion is messages. */
+  /** What is not as the record has it, `text` where the completion is messages, and any `transcript`. */
   derived: JsonObject | null,
   record: JsonObject,
 ];
 
-/** Must be called before another record is read, since that reuses `reading.found`. */
-export function payloadsOf({ kind, rollouts, found }: Reading, source: string | undefined): string[] {
+/** Must be called before another record is read, since that reuses `reading.found`. With settings, it has the transcript. */
+export function payloadsOf(
+  { kind, rollouts, found }: Reading,
+  source: string | undefined,
+  transcript?: TranscriptSettings,
+): string[] {
   const [first] = rollouts;
   if (first === undefined) return [];
   const paths = pathsOf(found);
@@ -32,7 +37,7 @@ export function payloadsOf({ kind, rollouts, found }: Reading, source: string | 
     const record = shared ?? stringifyExactly(memberRecord(first.fields, found.completion.name ?? "", seat));
     const { id, group, task, step, finish_reason, completion_tokens } = rollout;
     const head = JSON.stringify([id, group, task, step, finish_reason, completion_tokens]).slice(0, -1);
-    return `${head},${paths},${derivedOf(rollout, found)},${record}]`;
+    return `${head},${paths},${derivedOf(rollout, found, transcript)},${record}]`;
   });
 }
 
@@ -51,19 +56,19 @@ function pathsOf({ prompt, completion, reference, metadata }: FoundFields): stri
   return last.json;
 }
 
-function derivedOf(rollout: Rollout, found: FoundFields): string {
+function derivedOf(rollout: RolloutRecord, found: FoundFields, transcript: TranscriptSettings | undefined): string {
   const { prompt, completion, metadata } = rollout;
   const isPlain =
     prompt === found.prompt.value && metadata === found.metadata.value && completion === found.completion.value;
-  if (isPlain && typeof completion === "string") return "null";
+  if (isPlain && typeof completion === "string" && transcript === undefined) return "null";
   const derived: JsonObject = typeof completion === "string" ? {} : { text: completionText(completion) };
+  if (transcript !== undefined) derived.transcript = readTranscript(rollout, transcript).toJSON();
   for (const field of CONTENT) {
     if (rollout[field] !== found[field].value) derived[field] = rollout[field] ?? null;
   }
   return stringifyExactly(derived);
 }
 
-/** With unknown fields on it too, as plug-ins on a thread get it. */
 export function rolloutOf([
   id,
   group,
@@ -74,7 +79,7 @@ export function rolloutOf([
   paths,
   derived,
   fields,
-]: Payload): Rollout {
+]: Payload): RolloutRecord {
   const at = (path: string | null | undefined): Json | undefined =>
     typeof path === "string" ? (fields[path] ?? valueAt(fields, path.split("."))) : undefined;
   const content = CONTENT.map((field, index) => [
@@ -82,5 +87,5 @@ export function rolloutOf([
     derived && field in derived ? derived[field] : at(paths[index]),
   ]);
   const standard = [...Object.entries({ id, group, task, step, finish_reason, completion_tokens }), ...content];
-  return { ...fields, ...Object.fromEntries(standard.map(([field, value]) => [field, value ?? undefined])), fields };
+  return { ...Object.fromEntries(standard.map(([field, value]) => [field, value ?? undefined])), fields };
 }

@@ -4,6 +4,7 @@ import type { JsonWriter } from "../core/json-writer.js";
 import { completionText } from "../core/messages.js";
 import type { Failed, Score } from "../core/records.js";
 import { isUnwanted } from "../core/screen.js";
+import { TranscribedRollout } from "../transcript/rollout.js";
 import { type Ledger, NO_TERM } from "./ledger.js";
 import type { Parsed } from "./parsing.js";
 import type { Task, TaskResult } from "./protocol.js";
@@ -40,14 +41,15 @@ export async function scoreAll(parsed: Parsed[], { task, ledger, rubrics, timed 
 }
 
 function callTerms(
-  { rollout, instead }: Parsed,
-  { rubric, terms }: BoundRubric,
+  { rollout: record, instead }: Parsed,
+  { rubric, terms, transcript }: BoundRubric,
   ledger: Ledger,
   faults: ReadonlyMap<number, Failed> | undefined,
   stopwatch: Stopwatch | undefined,
 ): Score[] | Promise<Score[]> {
   if (instead !== undefined) return terms.map(() => instead);
-  if (rollout.finish_reason === "abort") return terms.map(() => ABORTED);
+  if (record.finish_reason === "abort") return terms.map(() => ABORTED);
+  const rollout = new TranscribedRollout(record, transcript);
   const completion = completionText(rollout.completion);
   return rubric.score((index) => {
     const fault = faults?.get(index);

@@ -2,11 +2,12 @@
 import { ConfigError } from "../core/errors.js";
 import type { Literal } from "../core/json-writer.js";
 import { moduleOf, type Plan, type TermSpec } from "../core/plan.js";
-import type { Rollout, Score } from "../core/records.js";
+import type { Rollout, Score, TranscriptSettings } from "../core/records.js";
 import { scoreLabels } from "../core/row.js";
 import { Registry } from "../rewards/registry.js";
 import { scoreOfError, scoreOfResult, tracedScore } from "../rewards/result.js";
 import { Rubric } from "../rewards/rubric.js";
+import { forPlugin } from "../transcript/rollout.js";
 import { type Callable, callableFor, type ScoreFunction } from "./callable.js";
 import type { Ledger } from "./ledger.js";
 
@@ -20,6 +21,7 @@ export interface BoundRubric {
   ranAhead: boolean;
   /** Absent for a term that runs in another process. */
   terms: (BoundTerm | undefined)[];
+  transcript: TranscriptSettings;
 }
 
 export interface Bound {
@@ -43,7 +45,7 @@ export async function bind(plan: Plan): Promise<Bound> {
     const call = caller(instantiate(), plan.explain ? tracedScore : scoreOfResult);
     if (builtIn || guards === undefined) return call;
     const { contain } = guards;
-    return (completion, rollout, ledger) => contain(ledger, name, () => call(completion, ownCopy(rollout)));
+    return (completion, rollout, ledger) => contain(ledger, name, () => call(completion, forPlugin(rollout)));
   };
   const bindRubric = async (terms: TermSpec[]): Promise<BoundRubric> => {
     const callables: (Callable | undefined)[] = [];
@@ -65,7 +67,8 @@ export async function bind(plan: Plan): Promise<Bound> {
         : undefined,
     );
     const ranAhead = terms.some(({ requires, unless }) => !isKnown(requires) || !isKnown(unless));
-    return { rubric: new Rubric(own), labels: scoreLabels(terms.map(({ name }) => name)), ranAhead, terms: bound };
+    const labels = scoreLabels(terms.map(({ name }) => name));
+    return { rubric: new Rubric(own), labels, ranAhead, terms: bound, transcript: plan.transcript };
   };
 
   const rubrics: BoundRubric[] = [];
@@ -88,19 +91,6 @@ function needsProcess({ name, isolate }: TermSpec, callable: Callable | undefine
   if (callable.scope === "rollout") return callable.isAsync && isolate !== "thread";
   if (isolate === "thread") throw new ConfigError(`${name}: ${callable.scope} scope cannot run with isolate: thread`);
   return true;
-}
-
-/** With unknown fields on it too. What other terms and a whole group's members share is copied, in case it is changed. */
-function ownCopy(rollout: Rollout): Rollout {
-  const copy = <Value>(value: Value): Value => (typeof value === "object" ? structuredClone(value) : value);
-  const { prompt, completion, reference, metadata } = rollout;
-  const copies = {
-    prompt: copy(prompt),
-    completion: copy(completion),
-    reference: copy(reference),
-    metadata: copy(metadata),
-  };
-  return { ...rollout.fields, ...rollout, ...copies };
 }
 
 function caller(score: ScoreFunction, toScore: (result: unknown) => Score) {

@@ -1,7 +1,9 @@
 // Rewrites the requests of OpenRLHF and slime as rollouts.
-import { completionOf, withoutSpecialTokens } from "../core/chat-template.js";
 import { RecordError } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, kindOf } from "../core/json.js";
+import { splitQuery } from "../transcript/query.js";
+import { WITH_TOKENS } from "../transcript/read.js";
+import { withoutSpecialTokens } from "../transcript/tokens.js";
 
 /** `{query, prompts, labels}`: lists of one length. Old clients send only the first, or the first two. */
 export function fromOpenRlhf(body: Json): JsonObject[] {
@@ -12,7 +14,8 @@ export function fromOpenRlhf(body: Json): JsonObject[] {
     const prompt = promptList[index] ?? undefined;
     if (typeof text !== "string") throw mistyped(`query[${index}]`, "text", text);
     if (prompt !== undefined && typeof prompt !== "string") throw mistyped(`prompts[${index}]`, "text", prompt);
-    return { prompt, completion: completionOf(text, prompt), reference: labelList[index] };
+    const split = splitQuery(text, prompt);
+    return rolloutOf(split.prompt, split.completion, labelList[index]);
   });
 }
 
@@ -22,7 +25,13 @@ export function fromSlime(body: Json): JsonObject {
   if (typeof response !== "string") throw mistyped("response", "text", response);
   if (typeof (prompt ?? "") !== "string" && !Array.isArray(prompt))
     throw mistyped("prompt", "text or messages", prompt);
-  return { prompt, completion: withoutSpecialTokens(response), reference: label };
+  return rolloutOf(prompt, response, label);
+}
+
+/** A function that reads the text itself gets it as verl would decode it. The transcript is read from the original. */
+function rolloutOf(prompt: Json | undefined, decoded: string, reference: Json | undefined): JsonObject {
+  const completion = withoutSpecialTokens(decoded);
+  return { prompt, completion, reference, ...(completion !== decoded && { [WITH_TOKENS]: decoded }) };
 }
 
 function fieldsOf(body: Json): JsonObject {

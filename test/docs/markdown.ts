@@ -13,7 +13,7 @@ const pagesIn = (folder: string): string[] =>
     .filter((name) => name.endsWith(".md"))
     .map((name) => `${folder}/${name}`);
 
-export const PAGES = ["README.md", ...pagesIn("docs"), ...pagesIn("examples")];
+export const PAGES = ["README.md", "CHANGELOG.md", ...pagesIn("docs"), ...pagesIn("examples")];
 
 const FENCED = /^ *(```+|~~~+)(.*)\n([\s\S]*?)^ *\1$/gm;
 

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { markersFor } from "../../src/transcript/markers.js";
 
 /** Pieces that the extractor and the parser each treat specially. */
 export const FRAGMENTS = [
@@ -31,6 +32,38 @@ export const FRAGMENTS = [
     "\ud800",
   ],
 ];
+
+/** Every family's markers, and what else the reader of transcripts treats specially. */
+export const MARKERS = [
+  ...new Set(markersFor().all.map(({ text }) => text)),
+  ...["<|im_start|>user\n", "<|im_start|>assistant\n", "<|start|>assistant", "<|channel|>final<|message|>", "<|x|>"],
+  ...["```python\n", "\n```\n", "``````\n", "`", '"', "\nHuman:", "\nQ:", "\nuser\n", "\nassistant\n", "ipython\n\n"],
+  ...[
+    '{"name":"f","arguments":{}}',
+    '{"name":',
+    "[f(a=1)]",
+    "<function=f>",
+    "<parameter=a>",
+    "<a>",
+    "<arg_key>a</arg_key>",
+  ],
+  ...[
+    "analysis",
+    "assistantfinal",
+    "thought\n",
+    "call:f{",
+    "\\boxed{7}",
+    "\\boxed{",
+    " or ",
+    "So ",
+    " ",
+    "\n",
+    "\u0323\u0301",
+  ],
+];
+
+export const markerSoup = (maxLength) =>
+  fc.array(fc.constantFrom(...MARKERS), { maxLength, size: "max" }).map((parts) => parts.join(""));
 
 export const soup = (maxLength) =>
   fc.array(fc.constantFrom(...FRAGMENTS), { maxLength, size: "max" }).map((parts) => parts.join(""));

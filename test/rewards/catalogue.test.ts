@@ -38,13 +38,13 @@ test("bcp adds process to outcome, and only the outcome is correct", () => {
   expect(score([search("a"), search("a"), finish("")])).toMatchObject({ value: 0.2, correct: false });
   expect(["e", "", null].map((answer) => score([finish(answer)], { substring: true }).value)).toEqual([1.2, 0.2, 0.2]);
   expect(score([call("x", {}), { ...finish("heron"), role: "tool" }]).value).toBe(0);
-  expect(score("heron")).toMatchObject({ value: 0, explanation: "no message has tool_calls" });
+  expect(score("heron")).toMatchObject({ value: 0, explanation: "no tool is called" });
 });
 
 test("think-format follows the chat template, and can ask for an answer", () => {
   const texts = ["<think>a</think>b", "a</think>b", "<think>a</think>\n<|im_end|>"];
   expect(values(thinkFormat, {}, texts)).toEqual([1, 0, 1]);
-  expect(values(thinkFormat, { opened_by_prompt: true }, texts)).toEqual([0, 1, 0]);
+  expect(values(thinkFormat, { opened_by_prompt: true }, texts)).toEqual([1, 1, 1]);
   expect(values(thinkFormat, { require_answer: true }, texts)).toEqual([1, 0, 0]);
 });
 

@@ -2,9 +2,10 @@ import { expect, test } from "vitest";
 import { ifeval } from "../../src/rewards/ifeval/ifeval.js";
 import { INSTRUCTIONS } from "../../src/rewards/ifeval/instructions.js";
 import { outsideData } from "../support/data.js";
+import { rolloutOf } from "../support/reward.js";
 
 const score = (text, reference, options = {}, fields = {}) =>
-  ifeval.score(text, reference, { fields }, ifeval.options.parse(options));
+  ifeval.score(text, reference, rolloutOf({ completion: text, ...fields }), ifeval.options.parse(options));
 const follows = async (text, id, kwargs, options = {}) =>
   (await score(text, { instruction_id_list: [id], kwargs: [kwargs] }, options)).correct;
 

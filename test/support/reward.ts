@@ -2,12 +2,17 @@ import { FieldFinder } from "../../src/core/fields.js";
 import { completionText } from "../../src/core/messages.js";
 import { readRecord } from "../../src/core/read-record.js";
 import { scoreOfError, scoreOfResult } from "../../src/rewards/result.js";
+import { TranscribedRollout } from "../../src/transcript/rollout.js";
+
+export function rolloutOf(record, settings = {}) {
+  return new TranscribedRollout(readRecord(record, 0, new FieldFinder({})).rollouts[0], settings);
+}
 
 /** Calls a synchronous reward as a worker would, and returns its score. */
 export function scoreWith(reward, options = {}) {
   const checked = reward.options.parse(options);
   return (completion, reference, fields = {}) => {
-    const [rollout] = readRecord({ completion, reference, ...fields }, 0, new FieldFinder({})).rollouts;
+    const rollout = rolloutOf({ completion, reference, ...fields });
     try {
       return scoreOfResult(reward.score(completionText(rollout.completion), rollout.reference, rollout, checked));
     } catch (error) {

@@ -41,6 +41,9 @@ def load(request: str | None) -> list[Term | None]:
     except BaseException as error:
         channel.reply(json.dumps({"error": str(error) if isinstance(error, LoadError) else describe_at_load(error)}))
         return []
-    traits = [term and {"scope": term.scope, "concurrent": term.is_async} for term in terms]
+    traits = [
+        term and {"scope": term.scope, "concurrent": term.is_async, "transcript": term.reads_transcript}
+        for term in terms
+    ]
     channel.reply(json.dumps({"terms": traits, "rewards": registered_rewards()}))
     return terms

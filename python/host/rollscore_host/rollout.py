@@ -44,6 +44,10 @@ class Rollout:
         """The last assistant text."""
         return self.derived["text"] if self.derived and "text" in self.derived else self._field("completion", 1)
 
+    def transcript(self) -> object:
+        """Sent only for a function that takes it."""
+        return self.derived and self.derived.get("transcript")
+
     def _field(self, name: str, index: int) -> object:
         if self.derived and name in self.derived:
             return self.derived[name]

@@ -115,7 +115,7 @@ def _recognise(target: Callable[..., object], spec: Spec) -> str:
         parameter
         for parameter in signature.parameters.values()
         if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
-        and parameter.name not in spec["options"]
+        and parameter.name not in (*spec["options"], "transcript")
     ]
     required = [parameter for parameter in positional if parameter.default is parameter.empty]
     if positional and positional[0].name == "data_source":

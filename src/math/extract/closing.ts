@@ -19,11 +19,11 @@ import { type Sentence, sentencesOf, subjectOf } from "./sentences.js";
 
 const MAX_PLEASANTRIES = 5;
 const SUBORDINATE = words("after if since when because by with as given using from in for");
-const NOT_STATED: Found = { why: "no final answer is stated" };
+const NOT_STATED: Found = { why: "no final answer is stated", silent: true };
 
 /** The value in the last sentence that has one, if the completion reads as having concluded. */
 export function closingAnswer(completion: string, wanted: Wanted): Found {
-  if (wanted.cutOff || breaksOff(completion)) return { why: "cut off before a final answer" };
+  if (wanted.cutOff || breaksOff(completion)) return { why: "cut off before a final answer", silent: true };
   // The last line nearly always settles it.
   const line = completion.lastIndexOf("\n");
   const isShort = line > Math.max(0, completion.length - WINDOW);

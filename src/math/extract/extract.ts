@@ -30,11 +30,11 @@ export function extractAnswer(text: string, wanted: Wanted): Found {
 }
 
 export function boxedOnly(text: string, wanted: Wanted): Found {
-  return boxedAnswer(text, wanted)?.found ?? { why: "no box" };
+  return boxedAnswer(text, wanted)?.found ?? { why: "no box", silent: true };
 }
 
 export function hashedOnly(text: string, wanted: Wanted): Found {
-  return hashedAnswer(text, 0, wanted)?.found ?? { why: "no answer after ####" };
+  return hashedAnswer(text, 0, wanted)?.found ?? { why: "no answer after ####", silent: true };
 }
 
 /** A new answer after the completion has gone back on the one that ends at `from`. */

@@ -1,5 +1,12 @@
 /** The answer that a completion commits to and where it stood, or why there is none. */
-export type Found = { answer: string; source: string } | { answer?: undefined; why: string };
+export type Found = { answer: string; source: string } | NotFound;
+
+export interface NotFound {
+  answer?: undefined;
+  why: string;
+  /** Set if the text offers nothing, rather than something that does not count. */
+  silent?: true;
+}
 
 /** What extraction may know. It never sees the reference's value, so it cannot go looking for it. */
 export interface Wanted {
@@ -7,7 +14,7 @@ export interface Wanted {
   parts(): number;
   kind(): "option" | "words" | "value";
   prompt(): string;
-  /** Whether the generator stopped at its length limit. */
+  /** Whether the text is unfinished, so that only an answer which is marked or announced counts. */
   cutOff: boolean;
 }
 

@@ -8,5 +8,5 @@ const NUMBER = new RegExp(String.raw`\\[dt]?frac\{\d+\}\{\d+\}|(?:${SIGN})?(?:${
 /** The last number, whatever is said about it. */
 export function lastNumber(text: string): Found {
   const answer = plainSigns(text).match(NUMBER)?.at(-1);
-  return answer === undefined ? { why: "no number" } : { answer, source: "the last number" };
+  return answer === undefined ? { why: "no number", silent: true } : { answer, source: "the last number" };
 }

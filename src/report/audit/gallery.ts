@@ -1,6 +1,6 @@
 // Writes out the groups that figures point to, within a fixed size.
 import { clip } from "../../core/errors.js";
-import { type Excerpt, MAX_EXCERPT, shortened } from "../../core/facts.js";
+import { type Excerpt, MAX_EXCERPT, shortened } from "../../records/facts.js";
 import { countedValue } from "../../rewards/rubric.js";
 import { answerOf, decidingScore, type Member, reasonOf } from "../group.js";
 import { scriptJson } from "../html.js";

@@ -1,4 +1,5 @@
 // The simple counts that point at a gamed reward or at bad data.
+import { isCutOff } from "../../core/read-record.js";
 import { sumOf } from "../../core/sum.js";
 import type { Member } from "../group.js";
 import type { Data, Gaming } from "../shape.js";
@@ -25,7 +26,7 @@ export class SymptomTally {
     this.#rollouts += group.members.length;
     group.members.forEach(({ facts: { finishReason }, scores }, seat) => {
       if (finishReason !== undefined) this.#withFinishReason++;
-      if (finishReason === "length") this.#cutOff.add(group, seat);
+      if (isCutOff(finishReason)) this.#cutOff.add(group, seat);
       for (const name in scores) {
         const score = scores[name];
         if (score?.status !== "failed" || score.code !== "bad_reference") continue;

@@ -2,11 +2,11 @@
 import { identity, tap } from "rxjs";
 import type { Pipeline } from "../../config/pipeline.js";
 import { type FinishedGroup, type ScoredRollout, type Scoring, verdictOf } from "../../core/batch.js";
-import { type PackedFacts, textsStart, unpacked } from "../../core/fact-fields.js";
-import type { Texts } from "../../core/facts.js";
 import { JsonWriter } from "../../core/json-writer.js";
 import type { Rejection, Row } from "../../core/records.js";
 import type { Input } from "../../io/readers.js";
+import { type PackedFacts, textsStart, unpacked } from "../../records/fact-fields.js";
+import type { Texts } from "../../records/facts.js";
 import type { Member, RunGroup } from "../group.js";
 import { Spool, type Ticket } from "./spool.js";
 

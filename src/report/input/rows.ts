@@ -1,13 +1,13 @@
 // Reads back the records that `rollscore score` writes.
 import { estimators } from "../../advantages/registry.js";
 import { clip, RecordError } from "../../core/errors.js";
-import { type Content, factsOf, seatOf } from "../../core/facts.js";
 import { FieldFinder } from "../../core/fields.js";
 import { type Json, type JsonObject, valueAt } from "../../core/json.js";
 import type { Plan } from "../../core/plan.js";
-import { type GroupName, readRecord } from "../../core/read-record.js";
+import { type GroupName, readRecord, seatOf } from "../../core/read-record.js";
 import type { Score } from "../../core/records.js";
 import { ReferenceJoiner } from "../../core/references.js";
+import { type Content, factsOf } from "../../records/facts.js";
 import type { Member } from "../group.js";
 import { rowSchema } from "./row-schema.js";
 

@@ -5,9 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ScoredRollout } from "../../core/batch.js";
 import { messageOf } from "../../core/errors.js";
-import { textsStart } from "../../core/fact-fields.js";
-import type { Texts } from "../../core/facts.js";
 import { bytesOf, copyOf, JsonWriter } from "../../core/json-writer.js";
+import { textsStart } from "../../records/fact-fields.js";
+import type { Texts } from "../../records/facts.js";
 
 /** Where a row's texts are, in their place. */
 export type Ticket = [offset: number, length: number];

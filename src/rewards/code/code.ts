@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { oneOf } from "../../core/validation.js";
-import { outsideReasoning } from "../../math/extract/reasoning.js";
 import { limitsOf, sandboxOptions, sandboxSettings } from "../../sandbox/settings.js";
 import { defineDeferred } from "../deferred.js";
 import { fencedBlocks, lastBlock } from "../fences.js";
-import { noAnswer, reasoningTags } from "../reasoning.js";
+import { noAnswer, reasoningTags, transcriptFor, UNCLOSED } from "../reasoning.js";
 import type { Language } from "./language.js";
 import { python } from "./python.js";
 import { readTests } from "./tests.js";
@@ -28,13 +27,17 @@ export const code = defineDeferred({
   description: "Runs the last fenced program against the reference's tests, in a sandbox.",
   options,
   sandbox: (given) => ({ settings: sandboxSettings(given), needs: [], lazy: given.lazy }),
-  async score(completion, reference, rollout, given) {
+  async score(_completion, reference, rollout, given) {
     const tests = readTests(reference, rollout);
     const language = LANGUAGES[given.language];
-    const text = outsideReasoning(completion, given.reasoning_tags);
-    if (text === undefined) return noAnswer("no code: the reasoning is not closed");
-    const program = lastBlock(fencedBlocks(text, FENCE_SLACK), language.fences);
+    const transcript = transcriptFor(rollout, given);
+    if (transcript.unclosed) return noAnswer(`no code: ${UNCLOSED}`);
+    const program = lastBlock(
+      transcript.spoken.flatMap((text) => fencedBlocks(text, FENCE_SLACK)),
+      language.fences,
+    );
     if (program === undefined) return noAnswer(`no code: there is no fenced ${given.language} block`);
+    if (transcript.isDraft(transcript.reply)) return noAnswer("no code: it is a draft in working that breaks off");
 
     const { total, passed, failure } = await language.test(program, tests, {
       sandbox: sandboxSettings(given),

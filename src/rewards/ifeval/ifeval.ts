@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { oneOf } from "../../core/validation.js";
-import { outsideReasoning } from "../../math/extract/reasoning.js";
+import type { ParsedTranscript } from "../../transcript/transcript.js";
 import { defineDeferred } from "../deferred.js";
 import type { RewardDetails } from "../define.js";
-import { CUT_OFF, reasoningTags } from "../reasoning.js";
+import { noAnswer, reasoningTags, transcriptFor, UNCLOSED } from "../reasoning.js";
 import type { NamedCheck } from "./reference.js";
 
 /** Loaded on first use, since every worker would pay for it. */
@@ -23,21 +23,21 @@ export const ifeval = defineDeferred({
   description: "The share of IFEval instructions followed. The reference is {instruction_id_list, kwargs}.",
   options: schema,
   // Not `async`, which would move it off the threads, as if it waited for something outside.
-  score(completion, reference, rollout, options) {
+  score(_completion, reference, rollout, options) {
     reader ??= import("./reference.js");
     return reader
       .then(({ readInstructions }) => readInstructions(reference, rollout))
-      .then((instructions) => followed(completion, instructions, options));
+      .then((instructions) => followed(transcriptFor(rollout, options), instructions, options));
   },
 });
 
 function followed(
-  completion: string,
+  transcript: ParsedTranscript,
   instructions: NamedCheck[],
   options: z.output<ReturnType<typeof schema>>,
 ): RewardDetails {
-  const text = outsideReasoning(completion, options.reasoning_tags);
-  if (text === undefined) return CUT_OFF;
+  if (transcript.unclosed) return noAnswer(UNCLOSED);
+  const text = transcript.shown;
   // Saying nothing follows no instruction, not even one that only forbids.
   const texts = (options.loose ? looseReadings(text) : [text]).filter((reading) => reading.trim() !== "");
   const broken = instructions.filter(({ check }) => !texts.some(check)).map(({ id }) => id);

@@ -5,12 +5,11 @@ import * as z from "zod";
 import type { Rollout } from "../../core/records.js";
 import { RewardError } from "../../core/reward-error.js";
 import { oneOf } from "../../core/validation.js";
-import { outsideReasoning } from "../../math/extract/reasoning.js";
 import type { Ran } from "../../sandbox/protocol.js";
 import { explainStop, limitsOf, sandboxOptions, sandboxSettings } from "../../sandbox/settings.js";
 import { defineDeferred } from "../deferred.js";
 import type { RewardDetails } from "../define.js";
-import { noAnswer, reasoningTags } from "../reasoning.js";
+import { noAnswer, reasoningTags, transcriptFor } from "../reasoning.js";
 import { detailOf, lastLine, runSandboxed } from "../sandboxed.js";
 import { patchIn } from "./patch.js";
 import { expectedStatuses, isVouchedFor, reportedStatuses, type Statuses } from "./statuses.js";
@@ -56,12 +55,12 @@ export const r2eGym = defineDeferred({
   description: "Runs a repository's tests in a sandbox, on a copy with the completion's changes.",
   options,
   sandbox: (given) => ({ settings: sandboxSettings(given), needs: ["bash", "git"], lazy: false }),
-  async score(completion, reference, rollout, given) {
+  async score(_completion, reference, rollout, given) {
     const expected = expectedStatuses(rollout.metadata?.expected_output_json ?? reference);
     const original = underRoot(rollout, "repo_path", given.root);
     const hasTree = given.changes === "auto" ? Boolean(rollout.metadata?.work_tree) : given.changes === "work_tree";
     const changed = hasTree ? underRoot(rollout, "work_tree", given.root) : original;
-    const patch = hasTree ? null : patchIn(outsideReasoning(completion, given.reasoning_tags) ?? "");
+    const patch = hasTree ? null : patchIn(transcriptFor(rollout, given).reply);
     if (patch === undefined) return noAnswer("no code: there is no patch");
 
     const ran = await runTests({ original, changed }, patch, given);

@@ -33,7 +33,12 @@ class Term:
         self.scope = spec.get("scope", self.scopes[0])
         if self.scope not in self.scopes:
             raise LoadError(f"{self.name}: its convention has {' or '.join(self.scopes)} scope, not {self.scope}")
-        self.signature = inspect.signature(function)
+        signature = inspect.signature(function)
+        self._transcript = "transcript" if self.scope == "rollout" else "transcripts"
+        self.reads_transcript = self._transcript in signature.parameters and self._transcript not in self.options
+        # It is no part of any trainer's convention.
+        hidden = self._transcript if self.reads_transcript else None
+        self.signature = signature.replace(parameters=[p for p in signature.parameters.values() if p.name != hidden])
         self.is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
         self._takes_any = any(
             parameter.kind is parameter.VAR_KEYWORD for parameter in self.signature.parameters.values()
@@ -42,6 +47,12 @@ class Term:
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         """Calls the function. Returns what it gave, which may have to be awaited, and the way to read that."""
         raise NotImplementedError
+
+    def with_transcript(self, keywords: dict[str, object], rollouts: list[Rollout]) -> dict[str, object]:
+        if not self.reads_transcript:
+            return keywords
+        transcripts = [rollout.transcript() for rollout in rollouts]
+        return {**keywords, self._transcript: transcripts[0] if self.scope == "rollout" else transcripts}
 
     def takes(self, keyword: str) -> bool:
         return self._takes_any or keyword in self.signature.parameters

@@ -106,6 +106,7 @@ class Single(Term):
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         (rollout,) = rollouts
         keywords = {**{name: _trajectory(rollout) for name in self._context}, **self._limit}
+        keywords = self.with_transcript(keywords, rollouts)
         return self.function(_messages(rollout), rollout.reference(), **keywords), lambda reward: [_read(reward)]
 
 
@@ -117,6 +118,7 @@ class Group(Term):
             [_messages(rollout) for rollout in rollouts],
             rollouts[0].reference(),
             [_trajectory(rollout) for rollout in rollouts],
+            **self.with_transcript({}, rollouts),
         )
         return returned, lambda rewards: each(rewards, len(rollouts), _read)
 

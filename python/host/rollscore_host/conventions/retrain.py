@@ -19,7 +19,7 @@ class Pair(Term):
         (rollout,) = rollouts
         reference = rollout.reference()
         as_text = str(reference) if type(reference) in (int, float) else reference
-        return self.function(rollout.text(), as_text, **self.options), _read
+        return self.function(rollout.text(), as_text, **self.with_transcript(self.options, rollouts)), _read
 
 
 def _read(result: object) -> list[Result]:

@@ -32,12 +32,12 @@ class Columns(Term):
                 seated.update(part.read(results))
             return [seated[seat] for seat in range(len(rollouts))]
 
-        calls = (self._call(part) for part in parts.values())
+        calls = (self._call(part, rollouts) for part in parts.values())
         return (_one_by_one(calls) if self.is_async else list(calls)), read
 
-    def _call(self, part: _Part) -> object:
+    def _call(self, part: _Part, rollouts: list[Rollout]) -> object:
         arguments = {name: value for name, value in part.arguments().items() if self.takes(name)}
-        return self.function(**{**arguments, **self.options})
+        return self.function(**self.with_transcript({**arguments, **self.options}, [rollouts[at] for at in part.rows]))
 
 
 class _Part:

@@ -35,10 +35,11 @@ class _Verl(Term):
         self._by_position = in_order and not hasattr(function, "__wrapped__")
         self.check_call(0, (name for name, _ in self._slots))
 
-    def call(self, *arguments: object) -> object:
+    def call(self, rollouts: list[Rollout], *arguments: object) -> object:
+        options = self.with_transcript(self.options, rollouts)
         if self._by_position:
-            return self.function(*arguments, **self.options)
-        return self.function(**{name: arguments[index] for name, index in self._slots}, **self.options)
+            return self.function(*arguments, **options)
+        return self.function(**{name: arguments[index] for name, index in self._slots}, **options)
 
 
 class Single(_Verl):
@@ -46,7 +47,8 @@ class Single(_Verl):
 
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         (rollout,) = rollouts
-        return self.call(rollout.task or "", rollout.text(), rollout.reference(), rollout.metadata()), _read_one
+        returned = self.call(rollouts, rollout.task or "", rollout.text(), rollout.reference(), rollout.metadata())
+        return returned, _read_one
 
 
 class Batch(_Verl):
@@ -55,6 +57,7 @@ class Batch(_Verl):
 
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         returned = self.call(
+            rollouts,
             _array([rollout.task or "" for rollout in rollouts]),
             [rollout.text() for rollout in rollouts],
             [rollout.reference() for rollout in rollouts],

@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
-import { completionOf } from "../../src/core/chat-template.js";
+import { splitQuery } from "../../src/transcript/query.js";
+import { withoutSpecialTokens } from "../../src/transcript/tokens.js";
+
+const completionOf = (query, prompt) => withoutSpecialTokens(splitQuery(query, prompt).completion);
 
 const CHAT = "<|im_start|>user\nFor example \\boxed{7}. What is 3 + 4?<|im_end|>\n<|im_start|>assistant\n";
 const PLAIN = "Q: 1 + 6? A: \\boxed{7}\nQ: What is 3 + 4, then? A:";
@@ -39,3 +42,10 @@ test("gpt-oss's analysis becomes reasoning, and stays open if it was cut off", (
     "<think>maybe 41",
   ]);
 });
+
+test.each([undefined, "For example \\boxed{7}. What is 3 + 4?"])(
+  "the prompt keeps its template's end, given %j",
+  (prompt) => {
+    expect(splitQuery(`${CHAT}<think>\nSeven`, prompt)).toEqual({ prompt: CHAT, completion: "<think>\nSeven" });
+  },
+);

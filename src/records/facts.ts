@@ -1,7 +1,9 @@
 // What a report needs to know of a rollout, besides its row.
-import { type Json, stringifyJson } from "./json.js";
-import { contentText, conversationText } from "./messages.js";
-import type { Message, Rollout } from "./records.js";
+import { type Json, stringifyJson } from "../core/json.js";
+import { conversationText } from "../core/messages.js";
+import { seatOf } from "../core/read-record.js";
+import type { RolloutRecord, Turn } from "../core/records.js";
+import { readTranscript } from "../transcript/read.js";
 
 export const MAX_EXCERPT = 3000;
 
@@ -15,7 +17,7 @@ export interface Excerpt {
 
 export interface Facts {
   reference?: Excerpt | undefined;
-  /** Of the completion. */
+  /** Of the model's own turns. */
   characters?: number | undefined;
   /** Equal for identical completions: the text itself, or its hash where it has to travel. */
   digest?: string | undefined;
@@ -31,16 +33,17 @@ export interface Texts {
   completion?: Excerpt | undefined;
 }
 
-export type Content = Partial<Rollout>;
+export type Content = Partial<RolloutRecord>;
 
 export function factsOf(content: Content, old: Json | undefined): { facts: Facts; texts: Texts } {
   const { prompt, reference, completion } = content;
-  const text = completion === undefined ? undefined : transcript(completion);
+  const transcript = completion === undefined ? undefined : readTranscript({ ...content, completion });
+  const text = typeof completion === "string" ? completion : transcript && shown(transcript.turns);
   const expected = reference === undefined || typeof reference === "string" ? reference : stringifyJson(reference);
   return {
     facts: {
       reference: expected === undefined ? undefined : excerpt(expected, MAX_EXCERPT / 10),
-      characters: text?.length,
+      characters: transcript?.length,
       digest: text,
       tokens: content.completion_tokens,
       finishReason: content.finish_reason,
@@ -66,11 +69,6 @@ export function shortened(text: Excerpt, most: number): Excerpt {
   return { start: head, omitted: start.length + omitted + end.length - head.length - tail.length, end: tail };
 }
 
-/** The place of a rollout in a record that holds its whole group, which its id ends with. */
-export function seatOf(id: string): number {
-  return Number(id.slice(id.lastIndexOf("-") + 1));
-}
-
 /** A record that holds a whole group has a list of rewards, beside its list of completions. */
 function ownShare(value: Json | undefined, { id = "", completion, fields = {} }: Content): Json | undefined {
   if (!Array.isArray(value) || completion === undefined) return value;
@@ -81,11 +79,13 @@ function ownShare(value: Json | undefined, { id = "", completion, fields = {} }:
   return Object.values(fields).some(isCompletions) ? value[seat] : value;
 }
 
-function transcript(completion: string | Message[]): string {
-  if (typeof completion === "string") return completion;
-  const turn = ({ role = "assistant", content, tool_calls: calls }: Message): string =>
-    (completion.length > 1 ? `${role}: ` : "") + contentText(content) + (calls ? `\n${stringifyJson(calls)}` : "");
-  return completion.map(turn).join("\n\n");
+/** Messages as one text, with their reasoning and their calls. */
+function shown(turns: Turn[]): string {
+  const show = ({ role, reasoning, text, tool_calls: calls }: Turn): string => {
+    const parts = [reasoning && `<think>${reasoning}</think>`, text, ...calls.map((call) => stringifyJson(call))];
+    return (turns.length > 1 ? `${role}: ` : "") + parts.filter(Boolean).join("\n");
+  };
+  return turns.map(show).join("\n\n");
 }
 
 /** Tables hold numbers and booleans as text. NaN is how Python says that there is none. */

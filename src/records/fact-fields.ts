@@ -1,10 +1,10 @@
 // How facts travel from the workers: in a row, in the place of its kept fields.
-import type { ScoredRollout } from "./batch.js";
+import type { ScoredRollout } from "../core/batch.js";
+import { hashText } from "../core/hash.js";
+import { bytesOf } from "../core/json-writer.js";
+import { fieldAt } from "../core/read-record.js";
+import type { RolloutRecord } from "../core/records.js";
 import { type Facts, factsOf } from "./facts.js";
-import { hashText } from "./hash.js";
-import { bytesOf } from "./json-writer.js";
-import { fieldAt } from "./read-record.js";
-import type { Rollout } from "./records.js";
 
 type Given<Name extends keyof Facts> = NonNullable<Facts[Name]> | null;
 
@@ -21,7 +21,7 @@ export type PackedFacts = [
 /** It cannot occur earlier in a row: scores hold no lists, and within a string its quotes would be escaped. */
 const BEFORE_TEXTS = Buffer.from(`],"texts":`);
 
-export function factFields(against: string | undefined): (rollout: Rollout) => string {
+export function factFields(against: string | undefined): (rollout: RolloutRecord) => string {
   const path = against?.split(".");
   // A group's rollouts usually come together, and share their prompt.
   let last = { start: "", omitted: -1, end: "", json: "" };
