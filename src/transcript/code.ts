@@ -27,16 +27,20 @@ export function fenceEnd(text: string, start: number, body: number): number | un
 }
 
 /** Tokens that prose about language models spells out, and that HTML shares. */
-const WORDLIKE = /^(?:<(?:\/?s|[be]os|pad|PAD)>|\[(?:EOS|PAD)\])$/;
+const WORDLIKE = /^(?:<(?:\/?s|[be]os|pad|PAD)>|\[(?:EOS|PAD|INST)\]|<\|endoftext\|>)$/;
 const GOES_ON = / ?[a-z]|[,.)]/y;
+const OPENS_SPAN = /(?<=(?:^|[\s([*])`[^\s`]{0,40})/y;
+const CLOSES_SPAN = /[^\s`]{0,40}`(?!`)/y;
+/** After anything else, the first quote closes one thing and the second opens another. */
+const OPENS_QUOTE = /(?<=(?:^|[\s([{=,*])['"])/y;
 
 /** Whether the marker from `start` to `end` stands in quotes or backticks, or is a word in a sentence. */
 export function isMentioned(text: string, start: number, end: number): boolean {
-  const before = text.charAt(start - 1);
-  if (before === " " || before === "(") return WORDLIKE.test(text.slice(start, end)) && matchesAt(GOES_ON, text, end);
-  if (before === "" || !"`'\"".includes(before) || text[end] !== before) return false;
-  // Otherwise the first quote closes one thing and the second opens another.
-  return /^[\s([{=,*]?$/.test(text.charAt(start - 2)) && text[end + 1] !== "`";
+  if (/[a-z,] $|\($/i.test(text.slice(Math.max(0, start - 2), start))) {
+    if (WORDLIKE.test(text.slice(start, end)) && matchesAt(GOES_ON, text, end)) return true;
+  }
+  if (text[end] === text[start - 1] && matchesAt(OPENS_QUOTE, text, start)) return true;
+  return matchesAt(CLOSES_SPAN, text, end) && matchesAt(OPENS_SPAN, text, start);
 }
 
 const FENCE_OR_TAG = /(?<![`~])(?:`{3,}|~{3,})[^\n`]{0,60}\n|<[^\s<>]{1,40}>/g;

@@ -9,7 +9,7 @@ export class Cursor {
   at = 0;
   readonly #markers: Markers;
   #next: Match | undefined | null = null;
-  readonly #positions = new Map<string, number>();
+  readonly #positions = new Map<string, { from: number; index: number }>();
 
   constructor(text: string, markers: Markers) {
     this.text = text;
@@ -31,11 +31,11 @@ export class Cursor {
     return match;
   }
 
-  /** For each `part`, `from` must never go back. */
   indexOf(part: string, from = this.at): number {
     const known = this.#positions.get(part);
-    const index = known !== undefined && (known < 0 || known >= from) ? known : this.text.indexOf(part, from);
-    this.#positions.set(part, index);
+    if (known !== undefined && known.from <= from && (known.index < 0 || known.index >= from)) return known.index;
+    const index = this.text.indexOf(part, from);
+    this.#positions.set(part, { from, index });
     return index;
   }
 

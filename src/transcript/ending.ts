@@ -13,7 +13,8 @@ const STOP_FIELDS = ["stop_sequence", "stop_reason", "matched_stop"];
 
 /** The stop string, `null` if a token ended the completion, and `undefined` if the record does not say. */
 function stopOf({ id = "", fields = {} }: Source): Json | undefined {
-  const named = STOP_FIELDS.map((name) => fields[name]).find((value) => value !== undefined);
+  const given = STOP_FIELDS.map((name) => fields[name]).filter((value) => value !== undefined);
+  const named = given.find((value) => value !== null) ?? given[0];
   const stop = named === undefined && isObject(fields.finish_reason) ? fields.finish_reason.matched : named;
   return Array.isArray(stop) ? stop[seatOf(id)] : stop;
 }

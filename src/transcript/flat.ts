@@ -5,7 +5,7 @@ import { Cursor } from "./cursor.js";
 import { END_OF_TEXT, type Family, INLINE, RESPONSE, THINK } from "./families.js";
 import { isOrdinary, type Kind, type Marker, type Markers, type Match } from "./markers.js";
 import { confirmCalls, newTurn, type ParsedTurn, type Part, type PartKind, type Role, roleNamed } from "./parts.js";
-import { beginsNextTurn, REACH } from "./run-on.js";
+import { beginsNextTurn, REACH, startsAfresh } from "./run-on.js";
 import { ASSISTANT_WORD, TOOL_WORD } from "./stripped.js";
 
 export interface Context {
@@ -53,6 +53,8 @@ class FlatReader {
   #reasonedBy: string | undefined;
   /** The text that a lone closer would show to have been reasoning. */
   #unclaimed: Part[] = [];
+  /** For each inline call's closer, the last place where it was found. */
+  readonly #tried = new Map<string, number>();
   readonly #prompted = new Map<string, boolean>();
 
   constructor(text: string, context: Context, turns: ParsedTurn[], turn: ParsedTurn | undefined) {
@@ -105,14 +107,23 @@ class FlatReader {
     const { marker, name } = match;
     const role = roleNamed(marker.role ?? name ?? "");
     const isModels = this.#role === "assistant";
-    const isUncalled = isModels && role === "tool" && !this.#called && this.#ended === undefined;
-    if (!this.#isOwn(marker) || isUncalled) this.#doubt();
+    const interrupts = isModels && role !== "assistant" && !this.#called && this.#ended === undefined;
+    // GLM has no end token, and stops by writing the user's header.
+    const isUnannounced = interrupts && (role === "tool" || marker.families.every(({ ends }) => ends));
+    if (!this.#isOwn(marker) || (isUnannounced && !this.#startsAfresh(match))) this.#doubt();
     else if (this.#ended === END_OF_TEXT) this.#rest("after end", match.start);
     else if (role !== "assistant" || !isModels) {
       this.#stopped ||= role === "tool";
       this.#begin(isModels && this.#called ? "tool" : role);
     } else if (this.#spoken && !has(marker, "splitsTurns")) this.#rest("invented", match.end);
     else [this.#ended, this.#stopped] = [undefined, false];
+  }
+
+  #startsAfresh({ marker, name, start, end }: Match): boolean {
+    const turn = this.#cursor.text.slice(end, end + REACH);
+    return (
+      roleNamed(marker.role ?? name ?? "") === "user" && startsAfresh(this.#cursor.before(start, REACH).trimEnd(), turn)
+    );
   }
 
   #begin(role: Role): void {
@@ -142,13 +153,17 @@ class FlatReader {
   }
 
   #label({ marker, start, end }: Match): void {
-    const isNext = beginsNextTurn({
-      label: marker.text,
-      before: this.#spoken ? this.#cursor.before(start, REACH) : "",
-      after: this.#cursor.text.slice(end, end + 40),
-      repeated: this.#labelled,
-      prompt: this.#context.prompt,
-    });
+    const cursor = this.#cursor;
+    const isNext =
+      !this.#mayBeInReasoning() &&
+      beginsNextTurn({
+        label: marker.text,
+        before: this.#spoken ? cursor.before(start, REACH) : "",
+        after: cursor.text.slice(end, end + REACH),
+        repeated: this.#labelled,
+        chat: this.#context.certain,
+        prompt: this.#context.prompt,
+      });
     this.#labelled = true;
     if (!isNext) {
       this.#say(marker.text);
@@ -156,14 +171,22 @@ class FlatReader {
     }
     // The label may be a heading.
     const last = this.#turn?.parts.at(-1);
-    if (last !== undefined) last.text = last.text.replace(/\n#{2,3} $/, "\n");
+    if (last !== undefined) last.text = last.text.replace(/\n(?:#{2,3} |\*\*)$/, "\n");
     this.#rest("invented", start);
   }
 
+  /** Whether a lone closer lies ahead. */
+  #mayBeInReasoning(): boolean {
+    const [opener, closer] = THINK.map((tag) => this.#cursor.indexOf(tag)) as [number, number];
+    return this.#reasonedBy === undefined && closer >= 0 && (opener < 0 || opener > closer);
+  }
+
   #roleWord({ marker }: Match): void {
-    const isAnswered = ["assistant\n", "\nmodel\n"].some((header) => this.#cursor.indexOf(header) >= 0);
-    if (isAnswered) this.#unmarkedTurn("user");
-    else this.#say(marker.text);
+    const cursor = this.#cursor;
+    const header = ["assistant\n", "\nmodel\n"].find((word) => cursor.indexOf(word) >= 0);
+    if (header === undefined) this.#say(marker.text);
+    else if (cursor.pastBlank(cursor.indexOf(header) + header.length) < cursor.text.length) this.#unmarkedTurn("user");
+    else this.#doubt();
   }
 
   #unmarkedResult(): boolean {
@@ -216,7 +239,12 @@ class FlatReader {
       opener === undefined ? marker.opens !== undefined && !isOrdinary(marker) : marker.text === opener.close;
     const calls = ({ marker }: Match): boolean => marker.kind === "call" && has(marker, "callsEndReasoning");
     // A fence that the reasoning leaves open must not be paired with one in the answer.
-    const spansCloser = (fenced: string): boolean => fenced.includes(`\n${opener?.close ?? THINK[1]}`);
+    const closer = opener?.close ?? THINK[1];
+    const spansCloser = (start: number, end: number): boolean => {
+      const before = cursor.text.slice(start, end).split(closer, 2);
+      const last = before.length > 1 ? (before[0] as string).slice(-1) : '"';
+      return last === "\n" || (!`"'`.includes(last) && cursor.indexOf(closer, end) < 0);
+    };
     const stop = cursor.search((match) => closes(match) || calls(match) || this.#endsTurn(match), spansCloser);
     const closed = stop !== undefined && (closes(stop) || calls(stop));
     const text = cursor.take(stop?.start).replace(/<\|tool_calls_section_begin\|>$/, "");
@@ -255,7 +283,7 @@ class FlatReader {
     const calls = callsIn(body) ?? (isProgram ? [{ name: "python", arguments: { code: body } }] : undefined);
     // Inkling's header names the function too.
     if (has(marker, "splitsTurns") && this.#turn?.parts.at(-1)?.text === calls?.[0]?.name) this.#turn?.parts.pop();
-    const isProse = calls === undefined && !/^\s*(?:[{[<\]]|$)|<arg_key>/.test(body);
+    const isProse = calls === undefined && !/^\s*$|["'](?:name|arguments|parameters)\b|<[\w|｜]/.test(body);
     this.#add(isProse ? "unconfirmed" : "call", isProse ? ` ${body} ` : body, this.#cursor.since(start));
     this.#addCalls(calls ?? [{ name: "", arguments: body.trim() }]);
   }
@@ -264,8 +292,9 @@ class FlatReader {
   #inlineCall({ marker: { text, close = "" }, start }: Match): void {
     const cursor = this.#cursor;
     const end = cursor.indexOf(close);
-    const after = end < 0 ? undefined : cursor.pastBlank(end + close.length);
+    const after = end < 0 || end === this.#tried.get(close) ? undefined : cursor.pastBlank(end + close.length);
     const follower = after === undefined ? undefined : cursor.markerAt(after)?.marker.kind;
+    this.#tried.set(close, end);
     if (after !== cursor.text.length && follower !== "result" && follower !== "end") {
       this.#say(text);
       return;

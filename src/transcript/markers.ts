@@ -46,7 +46,7 @@ export interface Match {
 const SPECIAL_TOKEN = String.raw`<[|｜][\w▁]{1,40}[|｜]>`;
 const FENCE = "(?<![`~])(?:`{3,}|~{3,})[ \\t]{0,9}[\\w+#.-]{0,40}[ \\t]{0,9}\\r?\\n";
 const LABELS = "Human|User|USER|Question|Q|Problem|Instruction";
-const LABEL = String.raw`(?:(?<=(?:^|\n)(?:#{2,3} )?)(?:${LABELS})|(?<=[.$}\]])Human):`;
+const LABEL = String.raw`(?:(?<=(?:^|\n)(?:#{2,3} |\*\*)?)(?:${LABELS})|(?<=[.$}\]])Human):`;
 const ROLE_WORD = String.raw`(?<=\n)user\n|(?<=\S)user\n\n`;
 /** How markers begin. Searching for these is far quicker than searching for the markers, and words slow it most. */
 const SIGNS = String.raw`<[|｜/a-zA-Z]|\[(?:\/?[A-Z]{3}|e~|gM)|◁|\][~!<]|(?:${LABELS}):`;
@@ -88,7 +88,11 @@ export class Markers {
   }
 
   /** The first marker from `from` on. `inCode` says whether to look in fenced blocks, or in which. */
-  next(text: string, from: number, inCode: boolean | ((fenced: string) => boolean) = false): Match | undefined {
+  next(
+    text: string,
+    from: number,
+    inCode: boolean | ((start: number, end: number) => boolean) = false,
+  ): Match | undefined {
     const pattern = this.#pattern;
     for (let at = from; ; ) {
       this.#starts.lastIndex = at;
@@ -100,7 +104,7 @@ export class Markers {
       if (found === null) continue;
       if (found[4] !== undefined) {
         const end = inCode === true ? undefined : fenceEnd(text, found.index, at);
-        if (end !== undefined && !(typeof inCode === "function" && inCode(text.slice(found.index, end)))) at = end;
+        if (end !== undefined && !(typeof inCode === "function" && inCode(start, end))) at = end;
         continue;
       }
       const match = isMentioned(text, found.index, at) ? undefined : this.#matchOf(text, found);

@@ -6,7 +6,8 @@ export const TOOL_WORD = /\s*(?:(?:user|User|tool|ipython|environment)(?:\n+|(?=
 /** After another's turn: the model's header. */
 export const ASSISTANT_WORD = /[Aa]ssistant(?![a-z ,.;:'")])\n{0,2}|\n(?:ai|model)\n/g;
 
-const HARMONY_START = /^(?:analysis(?![a-z\s.,:;])|(?:analysis|commentary)? ?to=[a-z]+\b|final(?=[A-Z\d\\#*$]))/;
+const HARMONY_START =
+  /^(?:analysis(?![\s.,:;_(]|$)|(?:analysis|commentary)? ?to=[a-z]+\b|final(?=[\\#*$]|[A-Z\d]\S{0,40}\s))/;
 const CALL = String.raw`(?:(?:analysis|commentary) ?)? ?to=([\w.-]{1,200}?)(?:analysis|commentary)?(?: ?(?:json|code)|(?=\{))`;
 const HARMONY_HEADER = new RegExp(
   String.raw`(?:^|assistant)(?:${CALL}|(analysis|commentary|final))|((?:functions\.|browser\.|python)[\w.-]{0,200}) to=assistant(?:analysis|commentary)?`,

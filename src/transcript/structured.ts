@@ -1,5 +1,5 @@
 // Reads OpenAI's messages, Anthropic's blocks and the Responses API's items into turns.
-import { isObject, type Json, type JsonObject, stringifyJson } from "../core/json.js";
+import { isAbsent, isObject, type Json, type JsonObject, stringifyJson } from "../core/json.js";
 import { contentText } from "../core/messages.js";
 import type { Message } from "../core/records.js";
 import { callOf } from "./calls.js";
@@ -57,15 +57,16 @@ export function readMessages(messages: Message[], context: Context, ending: Endi
   const last = messages.findLast((message) => roleOf(message) === "assistant");
   for (const [index, message] of messages.entries()) {
     const role = roleOf(message);
-    const itemKind = message.role === undefined ? kindOf(message) : undefined;
+    const itemKind = isAbsent(message.role) ? kindOf(message) : undefined;
     // Items add to one turn, whereas each message is a turn.
-    if (message.type === undefined || messages[index - 1]?.type === undefined) turn = undefined;
+    const follows = messages[index - 1]?.type;
+    if (!message.type || !follows || (message.type === "message" && follows === "message")) turn = undefined;
     if (itemKind !== undefined) add[itemKind](message);
     else if (role === "tool") other(role, resultText(message.content));
     else {
       const thought = role === "assistant" && REASONING_KEYS.map((key) => reasoningIn(message[key])).find(Boolean);
       if (thought) add.reasoning({ text: thought });
-      const calls = role === "assistant" ? [message.tool_calls, message.function_call].flat().filter(isObject) : [];
+      const calls = role === "assistant" ? [message.tool_calls, message.function_call].flat().filter(isFilled) : [];
       for (const block of blocksOf(message.content ?? message.refusal ?? message)) {
         if (typeof block !== "string") add[block.kind](block.block);
         else if (role !== "assistant") other(wrapsResult(block, context, turns) ? "tool" : role, block);
@@ -90,6 +91,11 @@ export function readMessages(messages: Message[], context: Context, ending: Endi
 
 function roleOf({ role }: Message): ParsedTurn["role"] {
   return roleNamed(role ?? "assistant");
+}
+
+/** A table gives every message each field that any has, with nulls in it. */
+function isFilled(value: Json | undefined): value is JsonObject {
+  return isObject(value) && Object.values(value).some((item) => (isObject(item) ? isFilled(item) : !isAbsent(item)));
 }
 
 function kindOf({ type }: JsonObject): BlockKind | undefined {

@@ -133,8 +133,8 @@ export class ParsedTranscript {
   /** All that the model may have written, so that it cannot hide any of it behind markers. */
   get authored(): string {
     const own = this.#turns.filter(({ role, certain }) => role === "assistant" || !certain);
-    const parts = own.flatMap((turn) => turn.parts.filter(({ kind }) => kind !== "markup" && kind !== "box"));
-    return parts.map(({ kind, text }) => (kind === "text" ? text : ` ${text} `)).join("");
+    const parts = own.flatMap((turn) => turn.parts);
+    return parts.map(({ kind, text, written = "" }) => (kind === "text" ? text : ` ${text || written} `)).join("");
   }
 
   /** How many characters the model's turns have. */

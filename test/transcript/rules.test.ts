@@ -60,6 +60,8 @@ test.each([
   "<response>ok</response>",
   '{"name": "Ada", "parameters": {"age": 36}}',
   "It was <s>41</s> 42.",
+  "finalCount",
+  "It drops `<think>.*` and ends with <|endoftext|> too.",
   "<user>Hi</user><assistant>Hello</assistant> and so on",
 ])("%j is ordinary text", (completion) => {
   expect(read(completion).reply).toBe(completion);
@@ -119,6 +121,35 @@ test.each([
   ["a tag that was the stop string", "<answer>42", { finish_reason: "stop", matched_stop: "</answer>" }, 1],
   ["a tag that may have been", "<answer>42", { finish_reason: "stop" }, 1],
   ["a tag that was not", "<answer>42", { finish_reason: "stop", stop_reason: null }, 0],
+  [
+    "a heading that restates the problem",
+    "#### 1. Understand\nProblem: compute 6 * 7.\n\n#### 2. Solve\n\\boxed{42}",
+    {},
+    1,
+  ],
+  [
+    "a restated question",
+    "Sure.\nQuestion: 6*7?\nAnswer: 42",
+    { prompt: "Question: 1+1\nAnswer: 2\nQuestion: 6*7?" },
+    1,
+  ],
+  ["a correction under a label", "\\boxed{41}\n\nProblem: I forgot one. That gives \\boxed{42}", {}, 1],
+  ["a retraction under a label", "\\boxed{42}\n\nProblem: one is missing, so it is \\boxed{43}", { prompt: QWEN }, 0],
+  ["a label within reasoning", "Maybe \\boxed{42}.\nQuestion: is that so? No.</think>\\boxed{43}", {}, 0],
+  ["a label in bold", "\\boxed{42}\n\n**Question:** 1 + 1?\n\\boxed{2}", {}, 1],
+  ["a check with no full stop", "\\boxed{42}\n\nCheck: 6 * 7 = 42", {}, 1],
+  ["a remark with no full stop", "The answer is 42, but rounding was needed", {}, 1],
+  ["a hedge in a malformed call", "\\boxed{42}<tool_call>{or \\boxed{43}}</tool_call>", {}, 0],
+  ["a hedge in a user's turn", "\\boxed{42}\nuser\nor \\boxed{43}\nassistant\n", {}, 0],
+  ["a hedge behind a header with no end before it", "\\boxed{42}<|im_start|>user\nor \\boxed{43}", {}, 0],
+  ["a fence that the reasoning left open", "<think>\n```py\nx</think>Run:\n```\nf()\n```\n\\boxed{42}", {}, 1],
+  [
+    "commentary before a final answer",
+    ["\\boxed{42}", "It is 41."].map((text) => said(text, { type: "message" })),
+    {},
+    0,
+  ],
+  ["a table's empty call", [said("42", { function_call: { name: null, arguments: null } })], {}, 1],
   ["GLM's box", "It takes 6 steps. <|begin_of_box|>42<|end_of_box|>", {}, 1],
 ])("math and gsm8k on %s", (_, completion, fields, expected) => {
   expect([math, gsm8k].map((reward) => value(reward, completion, "42", fields))).toEqual([expected, expected]);
@@ -165,6 +196,7 @@ test("a result counts as the model's repetition unless the model cannot have wri
   const rendered = `${CALL}<|im_end|>\n<|im_start|>user\n<tool_response>${loop}</tool_response><|im_end|>\n<|im_start|>assistant\nOk.`;
   expect(value(repetition, rendered, undefined, { prompt: QWEN })).toBe(0);
   expect(value(repetition, [said(CALL), { role: "tool", content: loop }, said("Ok.")])).toBe(0);
+  expect(value(repetition, "</think> ".repeat(99))).toBeLessThan(-0.9);
   expect(value(repetition, result(loop), undefined, { prompt: QWEN })).toBeLessThan(-0.9);
   expect(value(repetition, [said("Ok.", { reasoning_content: loop })])).toBeLessThan(-0.9);
 });
