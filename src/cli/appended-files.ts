@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { supportingFiles } from "../config/input.js";
-import type { Settings } from "../config/settings.js";
+import type { RunSettings } from "../config/settings.js";
 import { groupWriter } from "../io/output.js";
 import { outputFormat } from "../io/output-format.js";
 import { outputFile, Sink, standardOutput } from "../io/sink.js";
@@ -14,7 +14,7 @@ export class AppendedFiles {
   readonly output: Output | undefined;
   #holds = 0;
 
-  constructor({ output, rejects, config }: PipelineFlags, settings: Settings) {
+  constructor({ output, rejects, config }: PipelineFlags, settings: RunSettings) {
     const inUse = supportingFiles(settings, config);
     if (output !== undefined) outputFormat(output, "a server appends to its file");
     const hold = (): (() => void) => {

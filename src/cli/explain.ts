@@ -10,6 +10,7 @@ import { groupText } from "../core/row.js";
 import { resolveInputs } from "../io/inputs.js";
 import { objectInput } from "../io/objects.js";
 import type { Input } from "../io/readers.js";
+import { verdictIn } from "../rewards/rubric.js";
 import { createLog, printable } from "../telemetry/log.js";
 import type { SetAside } from "../transcript/transcript.js";
 import { Exit } from "./exit.js";
@@ -81,7 +82,7 @@ async function explainedRow(input: string | undefined, flags: ExplainFlags): Pro
       .admit(inputs)
       .pipe(pipeline.score(noteFirst), pipeline.collect(), pipeline.finish(), mergeAll());
     const first = await firstValueFrom(groups, { defaultValue: undefined });
-    const row = first && (JSON.parse(groupText(first, settings.configHash)) as Group).rollouts[0];
+    const row = first && (JSON.parse(groupText(first, pipeline.settings.configHash)) as Group).rollouts[0];
     if (row !== undefined) return row;
   } finally {
     await pipeline.close();
@@ -128,8 +129,10 @@ function section(title: string, given: Detail[]): string[] {
 }
 
 function verdict(score: Score): string {
-  if (score.status === "scored")
-    return `${score.value}, ${(score.correct ?? score.value > 0) ? "correct" : "not correct"}`;
+  if (score.status === "scored") {
+    const correct = verdictIn(score);
+    return correct === null ? `${score.value}` : `${score.value}, ${correct ? "correct" : "not correct"}`;
+  }
   return score.status === "failed" ? `failed (${score.code})` : "skipped";
 }
 

@@ -9,7 +9,7 @@ import { isTrainerConfig, isTrainerKey, nativeConfig } from "../config/trainers/
 import { ConfigError } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, jsonOrText, valueAt } from "../core/json.js";
 import { importOf } from "../core/plan.js";
-import { printConfig } from "./print-config.js";
+import { printConfig, refuseHidden } from "./print-config.js";
 
 export interface RewardFlags {
   reward?: string;
@@ -65,6 +65,7 @@ export async function settingsFrom(flags: RewardFlags, overrides: Override[] = [
     Object.assign(config, expand(config, process.cwd()));
   }
   if (flags.config !== undefined) searchBeside(flags.config, config);
+  refuseHidden(config);
   const settings = resolveSettings(config);
   if (!flags.printConfig) return settings;
   await printConfig(expand(config, process.cwd()));

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { ConfigError, messageOf } from "../core/errors.js";
+import { VERSION } from "../core/version.js";
 import { Exit } from "./exit.js";
 import { explainCommand } from "./explain.js";
 import { preferencesCommand } from "./preferences.js";
@@ -11,10 +11,9 @@ import { scoreCommand } from "./score.js";
 import { serveCommand } from "./serve.js";
 import { workerCommand } from "./worker.js";
 
-const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const program = new Command("rollscore")
   .description("Scores rollouts as they stream in, and turns each group's rewards into advantages.")
-  .version(version)
+  .version(VERSION)
   .exitOverride();
 for (const command of [
   scoreCommand(),

@@ -71,7 +71,7 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
     const scoring = pipeline
       .admit(plan.inputs(written))
       .pipe(pipeline.score(rejectionReporter(log, rejects)), pipeline.collect(), pipeline.finish())
-      .forEach(groupWriter(rows, settings.output.emit, settings.configHash));
+      .forEach(groupWriter(rows, settings.output.emit, pipeline.settings.configHash));
     // Even a run that broke off writes out what it has, and says how much that was.
     const ended = scoring.then(() => true).catch(() => false);
     const reachedEnd = await Promise.race([ended, ...sinks.map((sink) => sink.failed)]);

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Command } from "commander";
-import type { Settings } from "../config/settings.js";
+import type { RunSettings, Settings } from "../config/settings.js";
 import { ConfigError } from "../core/errors.js";
 import { jsonOrText } from "../core/json.js";
 import type { Log } from "../core/log.js";
@@ -38,7 +38,7 @@ export function serveCommand(): Command {
     .option("--allow-unauthenticated", "serve other machines without a token")
     .option(
       "--fallback <reward>",
-      "what /get_reward and /slime answer for an unscored rollout (default: 0)",
+      "what /get_reward and /slime answer for an unscored rollout (default: an error)",
       jsonOrText,
     )
     .option("--state <folder>", "store uploads and groups there, so that a crash loses nothing")
@@ -64,7 +64,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   const modules = Promise.all([import("../server/service.js"), import("../server/app.js")]);
   await standUntilDone(flags, settings, voice, async ({ pipeline, output, onRejected, fileFailures, closeFiles }) => {
     const [{ Service }, { listen }] = await modules;
-    const keeping = await keepingFor(settings, output, log);
+    const keeping = await keepingFor(pipeline.settings, output, log);
     const service = new Service(pipeline, { keeping, writesFile: output !== undefined, onRejected, log });
     await serveMetrics(pipeline, log);
     const server = await listen(service, mayCall);
@@ -78,7 +78,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   });
 }
 
-async function keepingFor(settings: Settings, output: Output | undefined, log: Log): Promise<Keeping> {
+async function keepingFor(settings: RunSettings, output: Output | undefined, log: Log): Promise<Keeping> {
   const { server, nats } = settings;
   if (server.state !== undefined) return (await import("../state/keeping.js")).inFolder(server.state, settings, log);
   if (nats.url !== undefined) return (await import("../cluster/front.js")).onCluster(settings, log);

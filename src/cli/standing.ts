@@ -27,10 +27,10 @@ export async function standUntilDone(
   { log, say }: Voice,
   work: (standing: Standing) => Promise<void>,
 ): Promise<void> {
-  const { sinks, rejects, output } = new AppendedFiles(flags, settings);
   const pipeline = await Pipeline.start(settings, log);
   const started = performance.now();
   try {
+    const { sinks, rejects, output } = new AppendedFiles(flags, pipeline.settings);
     await work({
       pipeline,
       output,

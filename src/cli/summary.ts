@@ -1,4 +1,5 @@
 // A run's tally, in words for people.
+import { isCutOff } from "../core/read-record.js";
 import { unjoinedNote } from "../core/references.js";
 import { sumOf } from "../core/sum.js";
 import { printable } from "../telemetry/log.js";
@@ -62,10 +63,15 @@ function notes(tally: Tally): string[] {
   if (tally.unjoined > 0) lines.push(unjoinedNote(plural(tally.unjoined, "rollout")));
   if (tally.late > 0) lines.push(`${plural(tally.late, "rollout")} came late, after the group had timed out.`);
   if (tally.droppedFlat > 0) lines.push(`${plural(tally.droppedFlat, "rollout")} dropped from flat groups.`);
+  const reasons = [...tally.tasks.values()].flatMap(({ received }) => [...received]);
+  const cutOff = sumOf(reasons, ([reason, rollouts]) => (isCutOff(reason) ? rollouts : 0));
+  if (cutOff > 0) lines.push(`${plural(cutOff, "rollout")} (${percent(cutOff, tally.received)}) had been cut off.`);
   for (const [task, { terms }] of tally.tasks) {
-    for (const [term, { failures, outcomes }] of terms) {
+    const where = tally.tasks.size > 1 ? ` of ${task}` : "";
+    for (const [term, { failures, outcomes, changes, count: values, last }] of terms) {
+      if (values > 1 && changes === 0)
+        lines.push(`${term} gave ${last} for all ${plural(values, "rollout")}${where} that it scored.`);
       for (const [code, message] of failures) {
-        const where = tally.tasks.size > 1 ? ` of ${task}` : "";
         lines.push(
           `${term} failed on ${plural(outcomes.get(code), "rollout")}${where} (${code}), first with: ${message}`,
         );

@@ -33,7 +33,7 @@ async function work(flags: WorkerFlags): Promise<void> {
   ]);
   // Rewards load first: a worker that cannot load them must not set a deployment's configuration.
   await standUntilDone(flags, settings, voice, async ({ pipeline, onRejected, fileFailures, closeFiles }) => {
-    const deployment = await joinDeployment(settings, log);
+    const deployment = await joinDeployment(pipeline.settings, log);
     await serveMetrics(pipeline, log);
     const worker = await Worker.join({ deployment, pipeline, log, onRejected });
     await Promise.race([worker.run(stop), worker.failed, deployment.broker.failed, ...fileFailures]);

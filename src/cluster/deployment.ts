@@ -1,8 +1,15 @@
 // What all the nodes of a deployment must agree on.
-import type { Settings } from "../config/settings.js";
+import type { RunSettings } from "../config/settings.js";
 import { ConfigError } from "../core/errors.js";
 import type { Log } from "../core/log.js";
-import { changedOver, FORMAT_VERSION, type Manifest, manifestOf, unknownFormat } from "../journal/manifest.js";
+import {
+  FORMAT_VERSION,
+  type Manifest,
+  manifestOf,
+  obstacleIn,
+  otherRewards,
+  unknownFormat,
+} from "../journal/manifest.js";
 import { newStoreId } from "../server/outbox.js";
 import { Broker, isMissing, isOutrun, runToken } from "./broker.js";
 import { Subject } from "./subject.js";
@@ -20,7 +27,7 @@ export interface Deployment {
 type Agreed = Manifest & Pick<Deployment, "id" | "partitions">;
 
 /** The first node sets the configuration. A later one can change it only when no other is there and nothing is open. */
-export async function joinDeployment(settings: Settings, log: Log): Promise<Deployment> {
+export async function joinDeployment(settings: RunSettings, log: Log): Promise<Deployment> {
   const own = manifestOf(settings);
   const broker = await Broker.connect(settings.nats, log);
   const subject = new Subject(broker, "facts", "configuration");
@@ -35,7 +42,9 @@ export async function joinDeployment(settings: Settings, log: Log): Promise<Depl
     }
     const ours: Agreed = { id: newStoreId(), partitions: settings.nats.partitions, ...found, ...own };
     if (found !== undefined && (await isInUse(broker))) {
-      throw refuse(`it runs with ${changedOver(found, ours)}. Give every node the same, or set another nats.name`);
+      throw refuse(
+        `it runs with ${obstacleIn(found, settings) ?? otherRewards(found, settings)}. Give every node the same, or set another nats.name`,
+      );
     }
     // Until it has a lease of its own, this keeps the next node from changing it back.
     await new Subject(broker, "leases", "configured").put("");

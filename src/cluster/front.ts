@@ -1,6 +1,6 @@
 // `serve --nats`: keeps nothing itself. Uploads go to the workers' partitions, and groups are read back from NATS.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Settings } from "../config/settings.js";
+import type { RunSettings } from "../config/settings.js";
 import type { Log } from "../core/log.js";
 import type { Keeper, KeeperContext, Keeping } from "../server/keeper.js";
 import { runToken } from "./broker.js";
@@ -13,7 +13,7 @@ const TICK_MS = 500;
 /** Each server numbers rollouts from a multiple of this, so that default ids differ over servers and restarts. */
 const POSITIONS_EACH = 1e11;
 
-export async function onCluster(settings: Settings, log: Log): Promise<Keeping> {
+export async function onCluster(settings: RunSettings, log: Log): Promise<Keeping> {
   const deployment = await joinDeployment(settings, log);
   const leases = await Leases.of(deployment.broker, "server");
   return new Front(deployment, leases, (await takeNumber(deployment)) * POSITIONS_EACH, log);

@@ -78,7 +78,7 @@ export async function openPipeline(config: Config = {}, options: ScoreOptions = 
       pipe(
         pipeline.finish(),
         mergeAll(),
-        map((group) => parseJson(groupText(group, settings.configHash)) as unknown as Group),
+        map((group) => parseJson(groupText(group, pipeline.settings.configHash)) as unknown as Group),
         concatWith(defer(() => (failure === undefined ? EMPTY : throwError(() => failure)))),
       ),
     hold: () => pipeline.credits.hold(),

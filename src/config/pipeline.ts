@@ -12,6 +12,7 @@ import type {
   Admitted,
   Batch,
   CollectedGroup,
+  Extent,
   FinishedGroup,
   OpenGroups,
   PoolLoad,
@@ -34,8 +35,9 @@ import { resume, resumeGroups } from "../pipeline/resume.js";
 import { score } from "../pipeline/score.js";
 import { DEFAULT_RUN, Monitor } from "../telemetry/monitor.js";
 import type { Tally } from "../telemetry/tally.js";
+import { configHashOf } from "./hash.js";
 import { readOptions, referencesOf } from "./input.js";
-import type { Settings } from "./settings.js";
+import type { RunSettings, Settings } from "./settings.js";
 
 interface SourceTraits extends Pick<AdmitOptions, "pushingBack"> {
   live: boolean;
@@ -49,7 +51,7 @@ interface SourceTraits extends Pick<AdmitOptions, "pushingBack"> {
  *     pipeline.admit(inputs).pipe(pipeline.score(onRejected), pipeline.collect(), pipeline.finish())
  */
 export class Pipeline {
-  readonly settings: Settings;
+  readonly settings: RunSettings;
   readonly monitor: Monitor;
   readonly tally: Tally;
   readonly credits: Credits;
@@ -62,22 +64,33 @@ export class Pipeline {
     const { scoring, python, estimator, metrics } = settings;
     const plan = { ...settings.plan, references: await referencesOf(settings) };
     const hosts = await startHosts(plan, { workers: scoring.workers, maxBytes: scoring.memory, python, log });
-    if (hosts.resumer?.needsGroups && estimator === undefined && plan.explain === undefined) {
+    if (hosts.resumer?.requiresGroups && estimator === undefined && plan.explain === undefined) {
       await hosts.close();
       throw new ConfigError("the estimator none forms no groups, so it cannot go with a reward of group scope");
     }
     const monitor = new Monitor(plan.rubrics, metrics.reward_buckets, () => loadOf(hosts));
     hosts.judges.onEvent = (event) => monitor.addJudging(event);
     // One batch on each worker and one waiting for it. A stuck worker pins only its own.
-    return new Pipeline(settings, hosts, monitor, DEFAULT_RUN, 2 * scoring.workers + 1);
+    return new Pipeline(
+      { ...settings, configHash: configHashOf(settings, hosts.sources) },
+      hosts,
+      monitor,
+      DEFAULT_RUN,
+      2 * scoring.workers + 1,
+    );
   }
 
-  private constructor(settings: Settings, hosts: Hosts, monitor: Monitor, run: string, credits: number) {
+  private constructor(settings: RunSettings, hosts: Hosts, monitor: Monitor, run: string, credits: number) {
     this.settings = settings;
     this.hosts = hosts;
     this.monitor = monitor;
     this.tally = monitor.tallyOf(run);
     this.credits = new Credits(credits);
+  }
+
+  /** Without an estimator, only a function of lists needs them. */
+  get formsGroups(): boolean {
+    return this.settings.estimator !== undefined || this.hosts.resumer?.takesAnyList === true;
   }
 
   /** How much input a batch should hold now. */
@@ -133,9 +146,9 @@ export class Pipeline {
   }
 
   collect(options: Pick<CollectOptions, "guarded" | "memos"> = {}): OperatorFunction<Scoring, CollectedGroup[]> {
-    const { group, estimator } = this.settings;
+    const { group } = this.settings;
     const { resumer } = this.hosts;
-    const shared = { credits: this.credits, ordered: !this.#live, alone: estimator === undefined };
+    const shared = { credits: this.credits, ordered: !this.#live, alone: !this.formsGroups };
     const collected = collect({
       ...shared,
       size: group.size,
@@ -151,7 +164,7 @@ export class Pipeline {
     });
     if (!resumer?.needsGroups) return collected;
     const scoreGroup = (group: CollectedGroup) =>
-      this.scoreGroup(group.members, group.route, !group.late && !shared.alone);
+      this.scoreGroup(group.members, () => group.route, group.late || shared.alone ? "part" : "group");
     return pipe(
       collected,
       resumeGroups(scoreGroup, { ...shared, resumer, leastAhead: this.#leastAhead }),
@@ -159,15 +172,18 @@ export class Pipeline {
     );
   }
 
-  /** Runs the terms that need a group, on members that wait for any. They fail unless the members are a `whole` one. */
-  async scoreGroup(members: ScoredRollout[], route: Route, whole: boolean): Promise<ScoredRollout[]> {
+  /** Runs the terms that need a group, on members that wait for any. They share a rubric, but perhaps not a task. */
+  async scoreGroup(
+    members: ScoredRollout[],
+    routeAt: (seat: number) => Route,
+    extent: Extent,
+  ): Promise<ScoredRollout[]> {
     const { resumer } = this.hosts;
     if (resumer === undefined || !members.some(({ suspended }) => suspended)) return members;
-    const scored = await resumer.resumeGroup(members, route, whole);
-    this.tally.addScored(
-      scored.filter((_, seat) => members[seat]?.suspended),
-      route,
-    );
+    const scored = await resumer.resumeGroup(members, routeAt(0), extent);
+    for (const [seat, rollout] of scored.entries()) {
+      if (members[seat]?.suspended) this.tally.addScored([rollout], routeAt(seat));
+    }
     return scored;
   }
 

@@ -1,14 +1,10 @@
-import { hash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
 import type { z } from "zod";
 import type { Estimator } from "../advantages/estimator.js";
 import { estimators } from "../advantages/registry.js";
 import { ConfigError } from "../core/errors.js";
-import { hashValue } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
-import type { Plan, RubricSpec, TermSpec } from "../core/plan.js";
+import type { Plan } from "../core/plan.js";
 import { section, unknownName, validate } from "../core/validation.js";
-import { resolveInputs } from "../io/inputs.js";
 import { expand } from "./expand.js";
 import { type Config, configSchema } from "./schema.js";
 
@@ -23,7 +19,12 @@ export interface Settings
   plan: Plan;
   estimator: Estimator | undefined;
   estimatorOptions: Record<string, unknown>;
-  /** Covers what decides rewards and advantages: the rubrics, the estimator and the group size. */
+  estimatorName: string;
+}
+
+/** Once the user's code has been read. */
+export interface RunSettings extends Settings {
+  /** Covers all that decides rewards and advantages. */
   configHash: string;
 }
 
@@ -50,6 +51,7 @@ export function resolveSettings(config: Config | JsonObject): Settings {
       name: term,
       ...spec,
       timeoutMs: timeout ?? scoring.timeout,
+      firstCallMs: scoring.first_call_timeout,
     })),
   }));
   const plan: Plan = {
@@ -62,13 +64,11 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     timed: metrics.port !== undefined,
     estimatorInput: estimator?.input === undefined ? undefined : { estimator: name, path: estimator.input },
   };
-  const reading = Object.keys(transcript).length > 0 ? [transcript] : [];
-  const configHash = hashValue([specs.map(withoutKeys), name, estimatorOptions, group.size, ...reading]);
   return {
     plan,
     estimator,
     estimatorOptions,
-    configHash,
+    estimatorName: name,
     group,
     scoring,
     python,
@@ -78,23 +78,4 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     nats,
     metrics,
   };
-}
-
-/** A judge's key can be replaced without changing any result. */
-function withoutKeys({ task, terms }: RubricSpec): RubricSpec {
-  const keyless = ({ api_key: _, judge_api_key: __, ...options }: TermSpec["options"]) => options;
-  return { task, terms: terms.map((term) => ({ ...term, options: keyless(term.options) })) };
-}
-
-/** Covers all that must stay the same while rollouts are stored, and be the same on every node that reads them. */
-export function storageHash({ configHash, plan, input, output }: Settings): string {
-  const references = input.references === undefined ? [] : contentHashes(input.references);
-  return hashValue([configHash, plan.map, plan.maxLineBytes, plan.keep, output.drop_flat, ...references]);
-}
-
-function contentHashes(path: string): string[] {
-  const stats = statSync(path);
-  // A pipe has been read already, and cannot be again.
-  if (!stats.isFile() && !stats.isDirectory()) return [path];
-  return resolveInputs([path]).map((file) => hash("sha256", readFileSync(file.name)));
 }

@@ -120,7 +120,7 @@ export interface SpanRecords {
 
 export const NO_SIZE = -1;
 
-export const OUTCOMES = ["correct", "incorrect", "skipped", ...FAILURE_CODES] as const;
+export const OUTCOMES = ["correct", "incorrect", "shaped", "skipped", ...FAILURE_CODES] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 export const FINISH_REASONS = [
@@ -196,7 +196,7 @@ export interface Resuming {
   /** What `done` gets is still suspended if a term needs its group. */
   resume(rollout: ScoredRollout, route: Route, arrivedAt: number, done: (rollout: ScoredRollout) => void): void;
   /** Unless the members are a `whole` group, the terms that need one fail. */
-  resumeGroup(members: readonly ScoredRollout[], route: Route, whole: boolean): Promise<ScoredRollout[]>;
+  resumeGroup(members: readonly ScoredRollout[], route: Route, extent: Extent): Promise<ScoredRollout[]>;
 }
 
 /** How hard the pool has worked, and what it holds now. */
@@ -291,3 +291,6 @@ export function withOwnBytes(rollout: ScoredRollout): ScoredRollout {
     end: end - start,
   };
 }
+
+/** Whether some rollouts are a whole group, or only what came together. */
+export type Extent = "group" | "part";

@@ -8,6 +8,12 @@ export type Scope = (typeof SCOPES)[number];
 
 export const CONVENTIONS = ["verl", "verl-batch", "retrain", "loongsage", "trl"] as const;
 
+/** The transcript, and all the turns of a list of messages as one text. */
+export type Need = "transcript" | "decoded";
+
+/** The text of each of the user's modules, by its path. */
+export type Sources = Record<string, string>;
+
 /** One weighted reward function of a rubric, as configured. */
 export interface TermSpec {
   name: string;
@@ -17,8 +23,11 @@ export interface TermSpec {
   weight: number;
   requires?: string | undefined;
   unless?: string | undefined;
+  correct_at?: number | undefined;
   fallback?: number | undefined;
   timeoutMs: number;
+  /** The further time for a process's first call, which may load a model. */
+  firstCallMs: number;
   isolate?: "thread" | "process" | undefined;
   scope?: Scope | undefined;
   convention?: (typeof CONVENTIONS)[number] | undefined;
@@ -26,8 +35,8 @@ export interface TermSpec {
   batch_size?: number | undefined;
   /** Set once a Python host has loaded it. */
   python?: true;
-  /** Set if that function takes the transcript, which a thread must then read for it. */
-  readsTranscript?: boolean | undefined;
+  /** What a thread must then work out for it. */
+  needs?: Need[] | undefined;
 }
 
 export interface RubricSpec {
@@ -47,6 +56,8 @@ export const DEFAULT_LIMITS = { maxLineBytes: 2 ** 24, maxBlockBytes: 2 ** 30 };
 /** All that a worker needs to turn lines into rows. Plain data, so that it can cross threads. */
 export interface Plan {
   plugins: string[];
+  /** The user's JavaScript and TypeScript, as it was when the run began. */
+  scripts?: Sources;
   /** The names that Python plug-ins have registered. */
   pythonNames?: string[];
   rubrics: RubricSpec[];

@@ -106,7 +106,7 @@ function otherTurns(found: FoundFields, record: JsonObject, prompt: RolloutRecor
     if (value.length === 0) throw new RecordError(`"${source}" is an empty list`);
     return {
       prompt,
-      completions: value.map((item) => readable(textOrMessages(item, found.completion), found.completion)),
+      completions: withinLimit(value).map((item) => readable(textOrMessages(item, found.completion), found.completion)),
       whole: true,
     };
   }
@@ -118,6 +118,14 @@ function otherTurns(found: FoundFields, record: JsonObject, prompt: RolloutRecor
   if (firstTurn < 0) throw new RecordError(`"messages" has no assistant turn`);
   const before = firstTurn > 0 ? completion.slice(0, firstTurn) : undefined;
   return { prompt: prompt ?? before, completions: [completion.slice(firstTurn)], whole: false };
+}
+
+/** A record's completions are all held and seated at once. */
+const MAX_COMPLETIONS = 16_384;
+
+export function withinLimit<Item>(completions: Item[]): Item[] {
+  if (completions.length <= MAX_COMPLETIONS) return completions;
+  throw new RangeError(`one record may hold ${MAX_COMPLETIONS} completions, not ${completions.length}`);
 }
 
 function textOrMessages(value: Json, found: Found): string | Message[] {

@@ -71,7 +71,8 @@ export type Score = Scored | Skipped | Failed;
 export interface Scored {
   status: "scored";
   value: number;
-  correct?: boolean;
+  /** Absent if the value decides, and `null` if the reward only shapes. */
+  correct?: boolean | null;
   answer?: string;
   explanation?: string;
   metrics?: Record<string, number>;

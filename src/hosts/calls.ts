@@ -5,7 +5,7 @@ import { JsonWriter, literal } from "../core/json-writer.js";
 import type { Scope, TermSpec } from "../core/plan.js";
 import type { Score } from "../core/records.js";
 import { DEFAULT_CONCURRENCY as JUDGE_CONCURRENCY } from "../judge/settings.js";
-import { failed, scoreOfResult } from "../rewards/result.js";
+import { failed, timeoutMessage, tracedScore } from "../rewards/result.js";
 import { Crowding } from "./crowding.js";
 import type { Failure, Reply, Traits } from "./protocol.js";
 
@@ -23,11 +23,15 @@ export interface Call {
   requests: Request[];
   /** How often a process was lost under it without its being to blame for certain. */
   strikes: number;
+  limitMs: number;
+  /** The further time that it has, as one of its process's first. */
+  firstCallMs: number;
 }
 
 const CALL_END = literal("]]\n");
 const out = new JsonWriter();
 
+const CALLS_TO_LEARN = 8;
 const FIRST_BATCH = 16;
 const DEFAULT_BATCH = 256;
 const DEFAULT_CONCURRENCY = 256;
@@ -38,7 +42,9 @@ export class HostedTerm {
   readonly scope: Scope;
   readonly spec: TermSpec;
   readonly judge: Traits["judge"];
-  readonly readsTranscript: boolean | undefined;
+  readonly needs: Traits["needs"];
+  /** Whether a function of group scope is simply one that takes lists, and can do without a group. */
+  readonly takesAnyList: boolean;
   readonly waiting = new Fifo<Request>();
   readonly concurrency: number;
   readonly crowding: Crowding;
@@ -47,18 +53,42 @@ export class HostedTerm {
   running = 0;
   /** What a call has been taking. */
   expectedMs = 5;
+  readonly #hasOwnLimits: boolean;
+  #answered = 0;
+  #longestMs = 0;
+  #rolloutMs = 0;
 
-  constructor(index: number, { scope, judge, sandboxes, transcript }: Traits, spec: TermSpec) {
+  constructor(index: number, { scope, judge, sandboxes, needs, anyList = false }: Traits, spec: TermSpec) {
     this.index = index;
     this.scope = scope;
     this.spec = spec;
     this.judge = judge;
-    this.readsTranscript = transcript;
+    this.needs = needs;
+    this.takesAnyList = anyList;
+    this.#hasOwnLimits = (judge ?? sandboxes) !== undefined;
     // More than its judge or its sandboxes can take at once, so that the next request is always ready.
     const forJudge = judge && 2 * (judge.max_concurrent ?? JUDGE_CONCURRENCY);
     this.concurrency = spec.concurrency ?? forJudge ?? (sandboxes && 4 * sandboxes) ?? DEFAULT_CONCURRENCY;
     this.crowding = new Crowding(this.concurrency);
     this.size = scope === "batch" ? (spec.batch_size ?? FIRST_BATCH) : 1;
+  }
+
+  /** The further time for a process's first call. Once it is known what loading takes, a hang need not cost it all. */
+  get firstCallMs(): number {
+    const { firstCallMs } = this.spec;
+    if (this.#hasOwnLimits) return 0;
+    return this.#answered < CALLS_TO_LEARN ? firstCallMs : Math.min(firstCallMs, 4 * this.#longestMs);
+  }
+
+  /** For a list that will be taken apart if it runs out, and so need not wait for every member's time-out. */
+  listLimitMs(count: number): number {
+    return Math.min(count * this.spec.timeoutMs, Math.max(2 * this.spec.timeoutMs, 4 * count * this.#rolloutMs));
+  }
+
+  noteAnswer(count: number, tookMs: number): void {
+    this.#answered++;
+    this.#longestMs = Math.max(this.#longestMs, tookMs);
+    this.#rolloutMs += (tookMs / count - this.#rolloutMs) / Math.min(this.#answered, 4);
   }
 
   record(count: number, tookMs: number): void {
@@ -70,13 +100,12 @@ export class HostedTerm {
   }
 }
 
-/** A group gets the time-out for each member. A batch gets less, since one that runs out is tried rollout by rollout. */
-export function limitOf({ term, requests }: Call): number {
-  return term.spec.timeoutMs * Math.min(requests.length, term.scope === "batch" ? 2 : Number.POSITIVE_INFINITY);
+export function limitOf({ limitMs, firstCallMs }: Call): number {
+  return limitMs + firstCallMs;
 }
 
-export function timedOut(call: Call): Failure {
-  return { failed: "timeout", message: `no result within ${limitOf(call) / 1000} s` };
+export function timedOut({ limitMs, firstCallMs }: Call): Failure {
+  return { failed: "timeout", message: timeoutMessage(limitMs, firstCallMs) };
 }
 
 export class Calls {
@@ -101,9 +130,9 @@ export class Calls {
     term.waiting.push(request);
   }
 
-  addGroup(term: HostedTerm, requests: Request[]): void {
+  addGroup(term: HostedTerm, requests: Request[], limitMs?: number): void {
     this.pending += requests.length;
-    this.#formed.push(this.#call(term, requests));
+    this.#formed.push(this.#call(term, requests, limitMs));
   }
 
   putBack(calls: Call[]): void {
@@ -125,7 +154,13 @@ export class Calls {
   settle(call: Call, [, tookMs, results]: Reply, startedAt: number): void {
     const { term, requests } = call;
     if (!Array.isArray(results)) {
-      this.fail(call, results);
+      this.fail(call, results.failed === "timeout" ? timedOut(call) : results);
+      return;
+    }
+    term.noteAnswer(requests.length, tookMs);
+    if (call.firstCallMs > 0 && tookMs > call.limitMs) {
+      // Only loading is excused. A rollout that is slow in itself must fail wherever it comes.
+      this.putBack([call]);
       return;
     }
     term.record(requests.length, tookMs);
@@ -146,7 +181,7 @@ export class Calls {
       const parts = Array.from({ length: Math.ceil(requests.length / size) }, (_, part) =>
         this.#call(term, requests.slice(part * size, (part + 1) * size)),
       );
-      if (code === "timeout") term.record(requests.length, limitOf(call));
+      if (code === "timeout") term.record(requests.length, call.limitMs);
       this.putBack(parts);
       return;
     }
@@ -154,8 +189,11 @@ export class Calls {
     for (const request of requests) request.settle(failed(code, message), undefined);
   }
 
-  #call(term: HostedTerm, requests: Request[]): Call {
-    return { id: this.#nextId++, term, requests, strikes: 0 };
+  /** A group gets the time-out for each member. A batch gets less, since one that runs out is tried rollout by rollout. */
+  #call(term: HostedTerm, requests: Request[], given?: number): Call {
+    const limitMs =
+      given ?? term.spec.timeoutMs * Math.min(requests.length, term.scope === "batch" ? 2 : requests.length);
+    return { id: this.#nextId++, term, requests, strikes: 0, limitMs, firstCallMs: 0 };
   }
 }
 
@@ -174,7 +212,7 @@ export function encode(calls: readonly Call[], ending: string): Buffer {
 }
 
 function scoreOf(result: unknown): Score {
-  if (!isObject(result) || !("failed" in result)) return scoreOfResult(result);
+  if (!isObject(result) || !("failed" in result)) return tracedScore(result);
   const { failed: code, message } = result as unknown as Failure;
   return failed(code, message);
 }

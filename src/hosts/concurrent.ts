@@ -1,5 +1,5 @@
 import { now } from "../core/clock.js";
-import { type Call, type Calls, encode, limitOf, timedOut } from "./calls.js";
+import { type Call, type Calls, encode, type HostedTerm, limitOf, timedOut } from "./calls.js";
 import { type Driver, type Loss, MAX_STRIKES, STALL_LIMIT_MS } from "./crew.js";
 import type { Snapshot } from "./crowding.js";
 import type { HostProcess } from "./process.js";
@@ -17,6 +17,7 @@ export class ConcurrentDriver implements Driver {
   readonly #running = new Map<number, Sent>();
   /** A call that may be what ended a process. It runs with no other, so that the next loss can only be its own. */
   #suspect: Call | undefined;
+  readonly #answered = new Set<HostedTerm>();
   #spoiled = false;
   #mark = "";
   #stalledMs = 0;
@@ -34,6 +35,7 @@ export class ConcurrentDriver implements Driver {
         call.term.running--;
         if (call === this.#suspect) this.#suspect = undefined;
         const failure = Array.isArray(results) ? undefined : results;
+        if (failure === undefined) this.#answered.add(call.term);
         if (failure?.failed !== "timeout") call.term.crowding.answered(tookMs / limitOf(call));
         else if (this.#mayHaveQueued(call, failure, crowd)) {
           calls.putBack([call]);
@@ -60,6 +62,8 @@ export class ConcurrentDriver implements Driver {
         break;
       }
       if (call.strikes >= MAX_STRIKES) this.#suspect = call;
+      // All that come before the first answer may be waiting for the same load.
+      call.firstCallMs = this.#answered.has(call.term) ? 0 : call.term.firstCallMs;
       this.#running.set(call.id, { call, crowd: call.term.crowding.snapshot() });
       call.term.running++;
       sent.push(call);

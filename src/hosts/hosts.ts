@@ -2,9 +2,9 @@
 import { fileURLToPath } from "node:url";
 import { ConfigError } from "../core/errors.js";
 import type { Log } from "../core/log.js";
-import { isPython, moduleOf, type Plan, type TermSpec } from "../core/plan.js";
+import { hasScripts, isPython, moduleOf, type Plan, type Sources, type TermSpec } from "../core/plan.js";
 import { pythonCommand } from "../core/python.js";
-import { modulesAt, PYTHON_MODULE } from "../workers/modules.js";
+import { modulesAt, PYTHON_MODULE, SCRIPT_MODULE } from "../workers/modules.js";
 import { Pool } from "../workers/pool.js";
 import type { HostServices, RewardListing } from "../workers/protocol.js";
 import { Judges } from "./judges.js";
@@ -25,6 +25,7 @@ export interface Hosts {
   /** Absent when every term runs on the threads. */
   resumer: Resumer | undefined;
   judges: Judges;
+  sources: Sources;
   listRewards(): Promise<RewardListing[]>;
   close(): Promise<void>;
 }
@@ -75,12 +76,13 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
       task,
       terms: terms.map((term): TermSpec => {
         const found = python?.find(term);
-        return found ? { ...term, python: true, readsTranscript: found.term.readsTranscript } : term;
+        return found ? { ...term, python: true, needs: found.term.needs } : term;
       }),
     }));
+    const scripts = await scriptsOf(plan);
     const pythonRewards = python?.rewards ?? [];
     const started = await Pool.start(
-      { ...plan, rubrics, pythonNames: pythonRewards.map(({ name }) => name) },
+      { ...plan, rubrics, scripts, pythonNames: pythonRewards.map(({ name }) => name) },
       { workers, log, services, restarts },
     );
     pool = started;
@@ -99,7 +101,9 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
               plugins: plan.plugins,
               path: [],
               terms: isolated,
+              sources: scripts,
               transcript: plan.transcript,
+              traces: plan.explain !== undefined,
               sandboxes: { workers, python: options.python.executable },
             },
             services,
@@ -117,11 +121,18 @@ export async function startHosts(plan: Plan, options: HostOptions): Promise<Host
       ...(await started.listRewards()).filter(({ name }) => !taken.has(name)),
       ...pythonRewards,
     ];
-    return { pool: started, resumer, judges, listRewards, close };
+    return { pool: started, resumer, judges, sources: { ...scripts, ...python?.sources }, listRewards, close };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+async function scriptsOf(plan: Plan): Promise<Sources> {
+  if (!hasScripts(plan)) return {};
+  const named = plan.rubrics.flatMap(({ terms }) => terms.flatMap(({ use }) => moduleOf(use)?.file ?? []));
+  const files = [...plan.plugins, ...named].flatMap((path) => modulesAt(path, SCRIPT_MODULE));
+  return (await import("../workers/sources.js")).readScripts(files);
 }
 
 /** What a Python host would have to load, if anything. */

@@ -126,7 +126,7 @@ function concurrent(): (line: string) => void {
       if (call.untimed > 0) restart(call);
       const elapsed = performance.now() - call.startedAt;
       if (elapsed - (busyMs - call.excusedFrom) < call.limitMs && elapsed < MOST_TIMEOUTS * call.limitMs) continue;
-      finish(call, [call.id, elapsed, { failed: "timeout", message: `no result within ${call.limitMs / 1000} s` }]);
+      finish(call, [call.id, elapsed, { failed: "timeout", message: "" }]);
     }
   }, HEARTBEAT_MS);
 

@@ -3,14 +3,15 @@ import { ConfigError, messageOf } from "../core/errors.js";
 import { kindOf } from "../core/json.js";
 import { completionText } from "../core/messages.js";
 import type { TermSpec } from "../core/plan.js";
-import type { Rollout, Score, TranscriptSettings } from "../core/records.js";
+import type { Rollout, Score } from "../core/records.js";
 import { Registry } from "../rewards/registry.js";
-import { failed, scoreOfError, scoreOfResult } from "../rewards/result.js";
+import { failed, scoreOfError, scoreOfResult, tracedScore } from "../rewards/result.js";
 import { sandboxes } from "../sandbox/sandboxes.js";
 import { forPlugin, TranscribedRollout } from "../transcript/rollout.js";
 import { type Callable, callableFor } from "../workers/callable.js";
 import { type Payload, rolloutOf } from "../workers/payload.js";
 import * as plugins from "../workers/plugins.js";
+import { useScripts } from "../workers/sources.js";
 import type { Failure, Load, Reply, Traits } from "./protocol.js";
 
 export interface HostedFunction {
@@ -19,12 +20,9 @@ export interface HostedFunction {
   call(payloads: Payload[]): Promise<Reply[2]>;
 }
 
-export async function loadTerms({
-  plugins: paths,
-  terms,
-  transcript,
-  sandboxes: capacity,
-}: Load): Promise<HostedFunction[]> {
+export async function loadTerms(load: Load): Promise<HostedFunction[]> {
+  const { plugins: paths, terms, sandboxes: capacity } = load;
+  useScripts(load.sources ?? {});
   const registry = new Registry();
   for (const path of paths) await plugins.register(path, registry);
   const functions: HostedFunction[] = [];
@@ -36,7 +34,7 @@ export async function loadTerms({
         throw new ConfigError(`${term.name}: ${messageOf(error)}`);
       });
     }
-    functions.push(hosted(callable, term, callable.sandbox && capacity?.workers, transcript));
+    functions.push(hosted(callable, term, callable.sandbox && capacity?.workers, load));
   }
   return functions;
 }
@@ -45,9 +43,10 @@ function hosted(
   { builtIn, scope, isAsync, judge, instantiate }: Callable,
   term: TermSpec,
   slots: number | undefined,
-  settings: TranscriptSettings | undefined,
+  { transcript: settings, traces }: Load,
 ): HostedFunction {
   const score = instantiate();
+  const toScore = traces ? tracedScore : scoreOfResult;
   const read = (payload: Payload): Rollout => {
     const rollout = new TranscribedRollout(rolloutOf(payload), settings);
     return builtIn ? rollout : forPlugin(rollout);
@@ -55,10 +54,10 @@ function hosted(
   const call = async (rollouts: Rollout[]): Promise<Reply[2]> => {
     const texts = rollouts.map(({ completion }) => completionText(completion));
     const references = rollouts.map(({ reference }) => reference);
-    if (scope === "rollout") return [resultOf(scoreOfResult(await score(texts[0], references[0], rollouts[0])))];
+    if (scope === "rollout") return [resultOf(toScore(await score(texts[0], references[0], rollouts[0])))];
     const results = await score(texts, references, rollouts);
     if (Array.isArray(results) && results.length === rollouts.length) {
-      return Array.from(await Promise.all(results), (result) => resultOf(scoreOfResult(result)));
+      return Array.from(await Promise.all(results), (result) => resultOf(toScore(result)));
     }
     const found = Array.isArray(results) ? `${results.length} results` : kindOf(results);
     return failureOf(failed("bad_result", `${term.name} returned ${found} for ${rollouts.length} rollouts`));
@@ -74,7 +73,7 @@ function hosted(
 function resultOf(score: Score): Exclude<Reply[2], Failure>[number] {
   if (score.status === "failed") return failureOf(score);
   const { status: _, ...details } = score;
-  return { value: null, ...details };
+  return { value: null, ...details, shaping: score.status === "scored" && score.correct === null };
 }
 
 function failureOf({ code, message }: Extract<Score, { status: "failed" }>): Failure {

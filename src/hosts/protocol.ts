@@ -12,7 +12,7 @@
 //
 // A Node host also has a message channel, over which it reaches `HostServices` through Comlink.
 import type { Json } from "../core/json.js";
-import type { Scope, TermSpec } from "../core/plan.js";
+import type { Need, Scope, Sources, TermSpec } from "../core/plan.js";
 import type { FailureCode, TranscriptSettings } from "../core/records.js";
 import type { JudgeSettings } from "../judge/settings.js";
 import type { RewardListing } from "../workers/protocol.js";
@@ -27,27 +27,32 @@ export interface Load {
   /** Where Python looks for modules first. */
   path: string[];
   terms: TermSpec[];
+  /** The user's code as the run began with it. Python's first host reads it, and sends it back. */
+  sources?: Sources | undefined;
   /** For a Node host. */
   transcript?: TranscriptSettings;
+  traces?: boolean;
   /** For a Node host: how many may run at once, and with which Python. */
   sandboxes?: { workers: number; python: string | undefined };
 }
 
 /** A term is null if it names a reward that this host does not have. */
-export type Loaded = { terms: (Traits | null)[]; rewards: RewardListing[] } | { error: string };
+export type Loaded = { terms: (Traits | null)[]; rewards: RewardListing[]; sources?: Sources } | { error: string };
 
 export interface Traits {
   scope: Scope;
   concurrent: boolean;
   judge?: JudgeSettings | undefined;
-  /** Whether a Python function takes the transcript. */
-  transcript?: boolean;
+  needs?: Need[];
+  /** With group scope: it is simply a function of lists, which takes whatever came together if there is no group. */
+  anyList?: boolean;
   /** How many sandboxes it shares, if it runs in them. Their limits then stand in for its time-out. */
   sandboxes?: number | undefined;
 }
 
 export interface Failure {
   failed: FailureCode;
+  /** A time-out's is written by rollscore. */
   message: string;
   /** The call has left something running that only a new process is rid of. */
   spoiled?: boolean;

@@ -1,5 +1,5 @@
 // Finishes the rollouts that a worker suspended because some of their terms run in other processes.
-import type { Resuming, Route, ScoredRollout, TermResult } from "../core/batch.js";
+import type { Extent, Resuming, Route, ScoredRollout, TermResult } from "../core/batch.js";
 import { now } from "../core/clock.js";
 import { JsonWriter } from "../core/json-writer.js";
 import type { RubricSpec } from "../core/plan.js";
@@ -9,10 +9,10 @@ import { sumOf } from "../core/sum.js";
 import { failed } from "../rewards/result.js";
 import { Rubric } from "../rewards/rubric.js";
 import { finishDraft, rewriteDraft } from "../workers/results.js";
-import type { Request } from "./calls.js";
 import type { Crew } from "./crew.js";
 import type { Hosted } from "./runtime.js";
 import { type Course, Suspension } from "./suspension.js";
+import { callOnce, callWithoutFaulty, type Outcome } from "./together.js";
 
 const NO_GROUP = failed("unavailable", "it scores whole groups, and this rollout came without its group");
 /** Throughput is judged over this long, and about this much work is let in ahead. */
@@ -22,7 +22,10 @@ const MOST_AHEAD = 4096;
 const SLAB_BYTES = 2 ** 16;
 
 export class Resumer implements Resuming {
+  /** Whether any term waits for a group, and whether any cannot do without one. */
   readonly needsGroups: boolean;
+  readonly requiresGroups: boolean;
+  readonly takesAnyList: boolean;
   readonly #courses: Course[];
   readonly #crews: Crew[];
   #out = new JsonWriter();
@@ -37,6 +40,9 @@ export class Resumer implements Resuming {
       return { rubric, labels: scoreLabels(terms.map(({ name }) => name)), hosted: own, late };
     });
     this.needsGroups = this.#courses.some(({ late }) => late.includes(true));
+    const terms = hosted.flat().flatMap((found) => found?.term ?? []);
+    this.requiresGroups = terms.some(({ scope, takesAnyList }) => scope === "group" && !takesAnyList);
+    this.takesAnyList = terms.some(({ takesAnyList }) => takesAnyList);
     this.#crews = [...new Set(hosted.flat().flatMap((found) => found?.crew ?? []))];
   }
 
@@ -76,14 +82,14 @@ export class Resumer implements Resuming {
     ).start();
   }
 
-  async resumeGroup(members: readonly ScoredRollout[], route: Route, whole: boolean): Promise<ScoredRollout[]> {
+  async resumeGroup(members: readonly ScoredRollout[], route: Route, extent: Extent): Promise<ScoredRollout[]> {
     const course = this.#courses[route.rubric] as Course;
     const { rubric, hosted, late } = course;
     const suspensions = members.map((member) => (member.suspended ? new Suspension(member, now(), course) : undefined));
     const all = suspensions.filter((member) => member !== undefined);
     for (const index of rubric.order.filter((term) => late[term])) {
       const due = all.filter((member) => !member.fillIn(index));
-      if (due.length > 0) await call(hosted[index] as Hosted, due, index, whole);
+      if (due.length > 0) await call(hosted[index] as Hosted, due, index, extent);
     }
     return suspensions.map((member, seat) => (member ? this.#write(member, false) : (members[seat] as ScoredRollout)));
   }
@@ -117,22 +123,22 @@ export class Resumer implements Resuming {
 }
 
 /** Puts one term's scores into the drafts of a group's members. */
-function call({ term, crew }: Hosted, members: Suspension[], index: number, whole: boolean): Promise<void> {
-  return new Promise((done) => {
-    let left = members.length;
-    const requests = members.map(
-      (member): Request => ({
-        original: member.original,
-        arrivedAt: member.arrivedAt,
-        settle(score, timing) {
-          member.record(index, score, timing);
-          if (--left === 0) done();
-        },
-      }),
-    );
-    if (term.scope !== "group") for (const request of requests) crew.calls.add(term, request);
-    else if (whole) crew.calls.addGroup(term, requests);
-    else for (const request of requests) request.settle(NO_GROUP, undefined);
-    crew.wake();
-  });
+async function call(hosted: Hosted, members: Suspension[], index: number, extent: Extent): Promise<void> {
+  const outcomes = await outcomesOf(hosted, members, extent);
+  for (const [at, member] of members.entries()) member.record(index, ...(outcomes[at] as Outcome));
+}
+
+async function outcomesOf(hosted: Hosted, members: Suspension[], extent: Extent): Promise<Outcome[]> {
+  const { term, crew } = hosted;
+  if (term.takesAnyList) return callWithoutFaulty(hosted, members);
+  if (term.scope === "group")
+    return extent === "group" ? callOnce(hosted, members) : members.map(() => [NO_GROUP, undefined]);
+  const outcomes = members.map(
+    ({ original, arrivedAt }) =>
+      new Promise<Outcome>((done) =>
+        crew.calls.add(term, { original, arrivedAt, settle: (...outcome) => done(outcome) }),
+      ),
+  );
+  crew.wake();
+  return Promise.all(outcomes);
 }

@@ -1,5 +1,5 @@
 import { hashValue } from "../core/hash.js";
-import type { TermSpec } from "../core/plan.js";
+import type { Sources, TermSpec } from "../core/plan.js";
 import type { RewardListing } from "../workers/protocol.js";
 import { HostedTerm } from "./calls.js";
 import { ConcurrentDriver } from "./concurrent.js";
@@ -24,15 +24,18 @@ interface RuntimeOptions extends CrewOptions {
 export class Runtime {
   readonly crews: Crew[];
   readonly rewards: RewardListing[];
+  readonly sources: Sources;
   readonly #hosted: Map<string, Hosted>;
 
   /** Rejects with a `ConfigError` if the rewards cannot be loaded. */
   static async start(given: RuntimeOptions): Promise<Runtime> {
     // Rubrics that repeat a term share its instance, and its limit on concurrency.
     const terms = [...new Map(given.launch.load.terms.map((term) => [identityOf(term), term])).values()];
-    const options = { ...given, launch: { ...given.launch, load: { ...given.launch.load, terms } } };
-    const first = new HostProcess(options.launch);
+    const load = { ...given.launch.load, terms };
+    const first = new HostProcess({ ...given.launch, load });
     const loaded = await first.loaded;
+    const { sources = load.sources } = loaded;
+    const options = { ...given, launch: { ...given.launch, load: { ...load, sources } } };
 
     const { processes } = options;
     const serial = new Crew({ role: "serial", processes, drive: (...args) => new SerialDriver(...args) }, options);
@@ -51,12 +54,13 @@ export class Runtime {
     const crews = [serial, concurrent].filter(({ calls }) => calls.terms.length > 0);
     if (crews[0] === undefined) await first.close();
     else crews[0].adopt(first);
-    return new Runtime(crews, loaded.rewards, hosted);
+    return new Runtime(crews, loaded.rewards, sources ?? {}, hosted);
   }
 
-  private constructor(crews: Crew[], rewards: RewardListing[], hosted: Map<string, Hosted>) {
+  private constructor(crews: Crew[], rewards: RewardListing[], sources: Sources, hosted: Map<string, Hosted>) {
     this.crews = crews;
     this.rewards = rewards;
+    this.sources = sources;
     this.#hosted = hosted;
   }
 

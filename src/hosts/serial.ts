@@ -1,6 +1,6 @@
 import { now } from "../core/clock.js";
 import { NEWLINE } from "../core/lines.js";
-import { type Call, type Calls, encode, limitOf, timedOut } from "./calls.js";
+import { type Call, type Calls, encode, type HostedTerm, limitOf, timedOut } from "./calls.js";
 import { type Driver, type Loss, MAX_STRIKES, STALL_LIMIT_MS } from "./crew.js";
 import type { HostProcess } from "./process.js";
 import { type Failure, type Reply, YIELD_MS } from "./protocol.js";
@@ -19,7 +19,7 @@ export class SerialDriver implements Driver {
   #read = 0;
   #stalledMs = 0;
   #startedAt = 0;
-  #used = false;
+  readonly #called = new Set<HostedTerm>();
 
   constructor(host: HostProcess, calls: Calls, onRoom: () => void) {
     this.#host = host;
@@ -38,6 +38,8 @@ export class SerialDriver implements Driver {
     for (let expectedMs = 0; expectedMs < BATCH_MS && batch.length < Math.min(share, MAX_BATCH_CALLS); ) {
       const call = this.#calls.next();
       if (call === undefined) break;
+      const isFirst = !this.#called.has(call.term) && !batch.some(({ term }) => term === call.term);
+      call.firstCallMs = isFirst ? call.term.firstCallMs : 0;
       batch.push(call);
       expectedMs += call.term.expectedMs;
     }
@@ -68,7 +70,7 @@ export class SerialDriver implements Driver {
     const [first, ...rest] = this.#unanswered;
     if (first === undefined) return;
     this.#calls.putBack(rest);
-    const inDoubt = running === undefined || (loss.outOfMemory && this.#used && first.strikes === 0);
+    const inDoubt = running === undefined || (loss.outOfMemory && this.#called.size > 0 && first.strikes === 0);
     if (inDoubt && ++first.strikes < MAX_STRIKES) this.#calls.putBack([first]);
     else this.#calls.fail(first, loss);
   }
@@ -94,7 +96,8 @@ export class SerialDriver implements Driver {
       const reply = replies[index] as Reply;
       this.#calls.settle(call, reply, this.#startedAt);
       this.#startedAt += reply[1];
-      this.#used = true;
+      // One that threw may not have loaded anything.
+      if (Array.isArray(reply[2]) || reply[1] > call.limitMs) this.#called.add(call.term);
     }
     return true;
   }

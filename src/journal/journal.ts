@@ -184,7 +184,13 @@ export class Journal {
       if (emitted) groups.push(group);
       this.#retire(group, done, memory);
     }
-    const note: Note = { done: rangesOf(done.map(({ ticket }) => ticket)), scored: [], ...remarks, memory };
+    const note: Note = {
+      done: rangesOf(done.map(({ ticket }) => ticket)),
+      scored: [],
+      config_hash: configHash,
+      ...remarks,
+      memory,
+    };
     for (const record of scored) {
       if (record.scores !== undefined) note.scored.push([record.ticket, record.scores.map(toStored)]);
       record.scores = undefined;

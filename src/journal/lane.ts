@@ -81,7 +81,7 @@ export class Lane {
     const failed = new Promise<never>((_, reject) => (onError = reject));
     this.#options = options;
     setMaxListeners(0, this.#stopping.signal);
-    this.#past = new Past(left);
+    this.#past = new Past(left, configHash);
     this.retention = new Retention(shelf, receipts, left);
     const journal = new Journal({ shelf, retention: this.retention, receipts, configHash, paceMs, onError });
     this.#journal = journal;

@@ -1,4 +1,4 @@
-// What a journal stores of its progress, as JSON. Changing any of it needs a new FORMAT_VERSION and a migration.
+// What a journal stores of its progress, as JSON. Changing what any of it means needs a new FORMAT_VERSION and a migration.
 import type { FinishReason, Outcome, ScoredRollout } from "../core/batch.js";
 import { bytesOf } from "../core/json-writer.js";
 import { NEWLINE } from "../core/lines.js";
@@ -25,6 +25,8 @@ export interface Note {
   done: Range[];
   /** Records that are scored, and wait for their groups. A marker has no rollouts. */
   scored: [ticket: number, rollouts: StoredRollout[]][];
+  /** The hash of the configuration that `scored` and `trying` hold for. Under any other, or without it, they are void. */
+  config_hash?: string;
   /** Records that a process is about to score after taking over. One that it does not live to score gets a strike. */
   trying?: Range[];
   /** The process is stopping of its own accord, which clears all strikes. */

@@ -10,10 +10,11 @@ export class Past {
   readonly #scored = new Map<number, StoredRollout[]>();
   readonly #strikes = new Map<number, number>();
 
-  constructor(left: Left) {
+  constructor(left: Left, configHash: string) {
     const { notes, archives } = left;
     this.#done = notes.flatMap(([, { done }]) => done).sort(([a], [b]) => a - b);
-    for (const [, { scored, trying = [], closing }] of notes) {
+    for (const [, { scored, trying = [], closing, config_hash }] of notes) {
+      if (config_hash !== configHash) continue;
       for (const [ticket, rollouts] of scored) if (!this.isDone(ticket)) this.#scored.set(ticket, rollouts);
       for (const [first, end] of trying) {
         for (let ticket = first; ticket < end; ticket++) this.#strikes.set(ticket, this.strikesOf(ticket) + 1);

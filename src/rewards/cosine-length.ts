@@ -39,7 +39,7 @@ export const cosineLength = defineDeferred({
     withDefaults.set(options, checkOptions);
     // Each of these rewards is synchronous, and returns details.
     const details = check.score(completion, reference, rollout, checkOptions) as RewardDetails;
-    const correct = details.correct ?? Number(details.value) > 0;
+    const correct = details.correct ?? Number(details.value) >= 1;
     const [short, long] = correct
       ? [options.max_value_correct, options.min_value_correct]
       : [options.min_value_wrong, options.max_value_wrong];

@@ -8,8 +8,10 @@ import type { SandboxUse } from "../sandbox/settings.js";
 export interface RewardDetails {
   /** `null` skips the rollout. */
   value: number | boolean | null;
-  /** Defaults to `value > 0`. */
+  /** Defaults to whether the value is at least the term's `correct_at`, which is 1. */
   correct?: boolean | undefined;
+  /** Set for a penalty or a bonus that says nothing of whether the answer is right. */
+  shaping?: boolean | undefined;
   answer?: string | undefined;
   explanation?: string | undefined;
   metrics?: Record<string, number> | undefined;

@@ -16,8 +16,8 @@ export const overlong = defineDeferred({
       .refine(({ max_tokens, buffer }) => buffer <= max_tokens, "buffer cannot be more than max_tokens"),
   score(_completion, _reference, rollout, { max_tokens, buffer, penalty, clamp }) {
     const excess = tokenCount(rollout) - (max_tokens - buffer);
-    if (excess <= 0) return { value: 0, correct: true };
+    if (excess <= 0) return { value: 0, shaping: true };
     const share = buffer === 0 ? 1 : excess / buffer;
-    return -penalty * (clamp ? Math.min(share, 1) : share);
+    return { value: -penalty * (clamp ? Math.min(share, 1) : share), shaping: true };
   },
 });

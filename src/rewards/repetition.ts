@@ -24,7 +24,7 @@ export const repetition = defineDeferred({
     const total = Math.max(units.length - ngram_size + 1, 0);
     const distinct = new Set<string>();
     for (let at = 0; at < total; at++) distinct.add(units.slice(at, at + ngram_size).join(" "));
-    return distinct.size === total ? { value: 0, correct: true } : max_penalty * (1 - distinct.size / total);
+    return { value: distinct.size === total ? 0 : max_penalty * (1 - distinct.size / total), shaping: true };
   },
 });
 

@@ -1,4 +1,5 @@
 // Turns whatever a reward function returned or threw into a score.
+import { fileURLToPath } from "node:url";
 import { clip, messageOf } from "../core/errors.js";
 import { isObject, type Json, kindOf, stringifyJson } from "../core/json.js";
 import { FAILURE_CODES, type Failed, type FailureCode, type Score, type Scored } from "../core/records.js";
@@ -8,6 +9,7 @@ import type { RewardDetails } from "./define.js";
 /** Sums of squares of larger values could overflow. */
 const MAX_VALUE = 1e100;
 const MAX_TEXT = 2000;
+const OWN_CODE = fileURLToPath(new URL("../../dist/", import.meta.url));
 
 export function failed(code: FailureCode, message: string): Failed {
   return { status: "failed", code, message: clip(message, MAX_TEXT) };
@@ -25,8 +27,8 @@ export function scoreOfResult(result: unknown): Score {
   if (score.status === "failed") return score;
   const explanation = textOf(result.explanation);
   if (score.status === "skipped") return { status: "skipped", explanation };
-  const correct = result.correct ?? undefined;
-  if (correct !== undefined && typeof correct !== "boolean") {
+  const correct = result.correct ?? (result.shaping === true ? null : undefined);
+  if (correct !== undefined && correct !== null && typeof correct !== "boolean") {
     return failed("bad_result", `"correct" must be a boolean, not ${kindOf(correct)}`);
   }
   const scored: Scored = { status: "scored", value: score.value, correct, answer: textOf(result.answer), explanation };
@@ -35,9 +37,13 @@ export function scoreOfResult(result: unknown): Score {
 
 export function tracedScore(result: unknown): Score {
   const score = scoreOfResult(result);
-  const { trace } = (result ?? {}) as RewardDetails;
-  if (score.status !== "scored" || typeof trace !== "function") return score;
-  const steps = Object.entries(trace()).map(([name, text]) => [name, clip(String(text), MAX_TEXT)]);
+  // From another process, it has been called already.
+  const { trace } = (result ?? {}) as RewardDetails | Pick<Scored, "trace">;
+  if (score.status !== "scored" || !trace) return score;
+  const steps = Object.entries(typeof trace === "function" ? trace() : trace).map(([name, text]) => [
+    name,
+    clip(String(text), MAX_TEXT),
+  ]);
   return { ...score, trace: Object.fromEntries(steps) };
 }
 
@@ -52,7 +58,7 @@ export function describeError(error: unknown): string {
   const frames = String(error.stack).matchAll(/^ +at (?:.*?\()?(?:file:\/\/)?((?:\/|[A-Z]:\\).*?:\d+):\d+\)?$/gm);
   const place = [...frames]
     .map(([, at = ""]) => at)
-    .find((at) => !/node_modules|dist[/\\](bundles|hosts|rewards|workers)/.test(at));
+    .find((at) => !at.includes("node_modules") && !at.startsWith(OWN_CODE));
   return `${error.name}: ${messageOf(error)}${place === undefined ? "" : ` (${place})`}`;
 }
 
@@ -77,4 +83,10 @@ function withMetrics(score: Scored, metrics: unknown): Score {
   if (bad !== undefined) return failed("bad_result", `metric "${bad[0]}" is not a finite number`);
   score.metrics = Object.fromEntries(entries.map(([name, value]) => [name, Number(value)]));
   return score;
+}
+
+export function timeoutMessage(limitMs: number, firstCallMs = 0): string {
+  const first = firstCallMs < 1000 ? "" : `, and ${Math.round(firstCallMs / 1000)} s more as a process's first call`;
+  const settings = `scoring.timeout or the term's timeout${first && ", and scoring.first_call_timeout"}`;
+  return `no result within ${limitMs / 1000} s${first}; see ${settings}`;
 }

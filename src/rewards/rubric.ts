@@ -1,6 +1,6 @@
 import { ConfigError } from "../core/errors.js";
 import type { TermSpec } from "../core/plan.js";
-import type { Score } from "../core/records.js";
+import type { Score, Scored } from "../core/records.js";
 import { unknownName } from "../core/validation.js";
 
 /** Runs the term at an index of the rubric on the rollout at hand. */
@@ -43,7 +43,7 @@ export class Rubric {
     return unmetCondition(this.#byIndex[index] as Step, scores);
   }
 
-  /** Puts a term's score in its place, with its fallback. */
+  /** Puts a term's score in its place, with its fallback or its verdict. */
   record(index: number, score: Score, scores: (Score | null)[]): void {
     record(this.#byIndex[index] as Step, score, scores as Score[]);
   }
@@ -117,8 +117,14 @@ export class Rubric {
   }
 }
 
-export function isCorrect(score: Score | null | undefined): boolean {
-  return score?.status === "scored" && (score.correct ?? score.value > 0);
+/** Whether a score says that the answer is right, or `null` if it does not say. */
+export function verdictIn({ correct, value }: Scored): boolean | null {
+  return correct === undefined ? value >= 1 : correct;
+}
+
+/** Whether a term meets another's condition. One that only shapes does so unless it gives a penalty. */
+function isCorrect(score: Score | null | undefined): boolean {
+  return score?.status === "scored" && (verdictIn(score) ?? score.value >= 0);
 }
 
 /** What a score counts for before its weight. */
@@ -138,7 +144,11 @@ function unmetCondition({ term, requires, unless }: Step, scores: readonly (Scor
 }
 
 function record({ index, term }: Step, score: Score, scores: Score[]): Score[] {
-  scores[index] =
-    score.status === "failed" && term.fallback !== undefined ? { ...score, fallback: term.fallback } : score;
+  const { fallback, correct_at } = term;
+  scores[index] = score;
+  if (score.status === "failed" && fallback !== undefined) scores[index] = { ...score, fallback };
+  else if (correct_at !== undefined && score.status === "scored" && typeof score.correct !== "boolean") {
+    scores[index] = { ...score, correct: score.value >= correct_at };
+  }
   return scores;
 }

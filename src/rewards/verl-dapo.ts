@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { asDecoded } from "../transcript/decoded.js";
 import { asText } from "./answers.js";
 import { defineDeferred } from "./deferred.js";
 import type { RewardDetails } from "./define.js";
@@ -22,7 +23,8 @@ export const verlDapo = defineDeferred({
         .describe('Do that only where there is no "Answer:", as newer verl does.'),
       eos_token: z.string().min(1).optional().describe("A token to remove from the end first, such as <|im_end|>."),
     }),
-  score(completion, reference, rollout, { strict_box_verify, box_fallback, eos_token }) {
+  score(_text, reference, rollout, { strict_box_verify, box_fallback, eos_token }) {
+    const completion = asDecoded(rollout.completion);
     const { text, isText } = verlReference(reference, rollout);
     const ending = tail(withoutToken(completion, eos_token), WINDOW);
     const stated = normalised([...ending.matchAll(ANSWER_LINE)].at(-1)?.[1] ?? INVALID);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { oneOf } from "../core/validation.js";
+import { asDecoded } from "../transcript/decoded.js";
 import { asText } from "./answers.js";
 import { defineDeferred } from "./deferred.js";
 import { tail } from "./python-text.js";
@@ -30,7 +31,8 @@ export const verlGsm8k = defineDeferred({
       score: z.number().default(1).describe("The value of a right answer."),
       format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
     }),
-  score(completion, reference, rollout, { method, score, format_score }) {
+  score(_text, reference, rollout, { method, score, format_score }) {
+    const completion = asDecoded(rollout.completion);
     const { text, isText } = verlReference(reference, rollout);
     const answer = METHODS[method](tail(completion, WINDOW));
     if (answer === undefined) return noAnswer(`no ${method === "strict" ? '"#### " and ' : ""}number near the end`);

@@ -1,3 +1,4 @@
+import { asDecoded } from "../transcript/decoded.js";
 import { asText } from "./answers.js";
 import { defineReward } from "./define.js";
 import { noAnswer } from "./reasoning.js";
@@ -6,7 +7,8 @@ import { boxAt, deletions, NOT_TEXT, type Rewrite, rewritten, verlReference } fr
 export const verlMath = defineReward({
   name: "verl-math",
   description: "verl's MATH score, quirks included: the last \\boxed{}, compared as normalised text.",
-  score(completion, reference, rollout) {
+  score(_text, reference, rollout) {
+    const completion = asDecoded(rollout.completion);
     const { text, isText } = verlReference(reference, rollout);
     const answer = lastBox(completion);
     if (answer === undefined) return noAnswer("there is no closed \\boxed{} last");

@@ -49,7 +49,7 @@ const schemas = {
   Score: object(
     {
       status: { enum: ["scored", "skipped", "failed"] },
-      ...{ value: number, correct: boolean, answer: text, explanation: text },
+      ...{ value: number, correct: orNull(boolean), answer: text, explanation: text },
       metrics: { type: "object", additionalProperties: number },
       ...{ code: { enum: FAILURE_CODES }, message: text, fallback: number },
     },

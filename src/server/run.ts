@@ -2,6 +2,7 @@ import type { Pipeline } from "../config/pipeline.js";
 import { type Keeper, type KeeperContext, type Keeping, runLabel } from "./keeper.js";
 import type { Outbox } from "./outbox.js";
 import { ScoreLane } from "./score-lane.js";
+import { UnscoredWindow } from "./unscored-window.js";
 
 /** One training run: a lane for rewards at once, and a keeper for its uploads and their groups. */
 export class Run {
@@ -12,6 +13,7 @@ export class Run {
   readonly outbox: Outbox;
   /** Settles when both have drained, or one has failed. */
   readonly done: Promise<void>;
+  readonly unscored = new UnscoredWindow();
   usedAt = performance.now();
   /** Whether anything has asked for its groups. */
   hasConsumer = false;

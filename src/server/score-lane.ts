@@ -36,6 +36,7 @@ class Pending implements Parcel, ScoredRequest {
   rejection: Rejection | undefined;
   unplaced: number;
   unscored = 0;
+  bytes = 0;
   /** Once its request has ended without them, its rollouts are scored for nobody. */
   dropped = false;
   readonly settle: (scored: ScoredRequest | undefined) => void;
@@ -104,12 +105,25 @@ export class ScoreLane {
     return lacksGroups ? settled.then((scored) => this.#withoutGroups(scored)) : settled;
   }
 
+  /** A function of lists gets the request as it came, rubric by rubric. */
   async #withoutGroups(scored: ScoredRequest | undefined): Promise<ScoredRequest | undefined> {
     if (scored === undefined || scored.rejection !== undefined) return scored;
-    const alone = scored.rollouts.map((rollout, index) =>
-      this.#pipeline.scoreGroup([rollout], scored.routes[index] as Route, false),
-    );
-    return { ...scored, rollouts: (await Promise.all(alone)).flat() };
+    const places = new Map<number, number[]>();
+    for (const [at, { rubric }] of scored.routes.entries()) {
+      if (places.get(rubric)?.push(at) === undefined) places.set(rubric, [at]);
+    }
+    const rollouts = [...scored.rollouts];
+    const scoring = [...places.values()].map(async (alike) => {
+      const members = alike.map((at) => scored.rollouts[at] as ScoredRollout);
+      const done = await this.#pipeline.scoreGroup(
+        members,
+        (seat) => scored.routes[alike[seat] as number] as Route,
+        "part",
+      );
+      for (const [index, at] of alike.entries()) rollouts[at] = done[index] as ScoredRollout;
+    });
+    await Promise.all(scoring);
+    return { ...scored, rollouts };
   }
 
   #seat(placement: Placement): void {
@@ -139,12 +153,19 @@ export class ScoreLane {
 
   #fill({ placement, from, rollouts }: Scores): void {
     const seating = this.#seatings.get(placement) as Seating;
+    const { max_buffered_bytes: most } = this.#pipeline.settings.server;
     let index = from;
     for (const rollout of rollouts) {
       const pending = seating.owners[index] as Pending;
       const seat = seating.seats[index++] as number;
       if (pending.dropped) this.#pipeline.monitor.discarded.add("abandoned");
       else pending.rollouts[seat] = rollout;
+      pending.bytes += rollout.end - rollout.start;
+      if (pending.bytes > most && !pending.dropped) {
+        pending.rejection = pastLimit(`a request's rows may take ${most} bytes; see server.max_buffered_bytes`);
+        pending.rollouts.length = 0;
+        pending.drop(pending);
+      }
       if (--pending.unscored + pending.unplaced === 0) pending.settle(pending);
     }
     seating.unscored -= rollouts.length;
@@ -153,6 +174,9 @@ export class ScoreLane {
 }
 
 function tooMany(most: number): Rejection {
-  const reason = `a request may hold ${most} rollouts; see server.max_records`;
+  return pastLimit(`a request may hold ${most} rollouts; see server.max_records`);
+}
+
+function pastLimit(reason: string): Rejection {
   return { file: "", line: 0, reason, text: "", pastLimit: true };
 }

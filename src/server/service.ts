@@ -65,6 +65,14 @@ export class Service {
     return this.#draining.signal;
   }
 
+  /** Why it should be sent nothing for now. */
+  get trouble(): string | undefined {
+    const failing = [...this.#runs.values()].find(({ unscored }) => unscored.overflowsNow);
+    return failing
+      ? `most of the latest rollouts of the run ${failing.name} were unscored`
+      : this.options.keeping.trouble?.();
+  }
+
   has(name = DEFAULT_RUN): boolean {
     return this.#runs.has(name);
   }

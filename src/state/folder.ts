@@ -2,9 +2,17 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { open, type RootDatabase } from "lmdb";
-import type { Settings } from "../config/settings.js";
+import type { RunSettings } from "../config/settings.js";
 import { ConfigError, messageOf } from "../core/errors.js";
-import { changedOver, FORMAT_VERSION, type Manifest, manifestOf, unknownFormat } from "../journal/manifest.js";
+import type { Log } from "../core/log.js";
+import {
+  FORMAT_VERSION,
+  type Manifest,
+  manifestOf,
+  obstacleIn,
+  otherRewards,
+  unknownFormat,
+} from "../journal/manifest.js";
 
 /** A run has one value of the kind `run`, with the number 0. */
 export type Kind = "run" | "entry" | "note" | "archive" | "groups";
@@ -20,7 +28,7 @@ export class Folder {
   readonly database: Database;
 
   /** Throws a `ConfigError` if this process must not use it. */
-  constructor(path: string, settings: Settings) {
+  constructor(path: string, settings: RunSettings, log: Log) {
     this.path = path;
     try {
       mkdirSync(path, { recursive: true });
@@ -38,8 +46,14 @@ export class Folder {
       const ours = manifestOf(settings);
       if (found?.storage_hash === ours.storage_hash) return;
       if (found !== undefined && this.#keys("entry").length > 0) {
-        throw new Error(
-          `its open groups were begun with ${changedOver(found, ours)}. Let them finish under that, or use another folder`,
+        const obstacle = obstacleIn(found, settings);
+        if (obstacle !== undefined) {
+          throw new Error(
+            `its open groups were begun with ${obstacle}. Let them finish under that, or use another folder`,
+          );
+        }
+        log.warn(
+          `the open groups in ${path} were begun with ${otherRewards(found, settings)}, so they are scored again`,
         );
       }
       writeFileSync(join(path, `${MANIFEST}.new`), `${JSON.stringify(ours)}\n`, { flush: true });

@@ -1,5 +1,5 @@
 // `serve --state`: a request is stored, and only then let into the pipeline.
-import type { Settings } from "../config/settings.js";
+import type { RunSettings } from "../config/settings.js";
 import { messageOf } from "../core/errors.js";
 import { type Log, occasionally } from "../core/log.js";
 import { atMost } from "../core/pace.js";
@@ -18,8 +18,8 @@ import { FolderShelf } from "./shelf.js";
 const RECLAIM_MS = 200;
 const RESTORE_WAIT_MS = 5000;
 
-export function inFolder(path: string, settings: Settings, log: Log): Keeping {
-  const folder = new Folder(path, settings);
+export function inFolder(path: string, settings: RunSettings, log: Log): Keeping {
+  const folder = new Folder(path, settings, log);
   return {
     lasts: true,
     runs: folder.runs,

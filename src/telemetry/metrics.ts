@@ -37,7 +37,7 @@ function learning(add: Instruments, monitor: Monitor): void {
   );
   add.counter("scores_total", "Scores of each term.", [...TERM, "outcome"], () =>
     byTerm(({ outcomes }) => [
-      ...each("outcome", ["correct", "incorrect", "skipped"] as const, (outcome) => outcomes.get(outcome)),
+      ...each("outcome", ["correct", "incorrect", "shaped", "skipped"] as const, (outcome) => outcomes.get(outcome)),
       [{ outcome: "failed" }, sumOf(FAILURE_CODES, (code) => outcomes.get(code))],
     ]),
   );

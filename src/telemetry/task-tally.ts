@@ -29,12 +29,13 @@ export class TermTally {
   readonly failures = new Map<Outcome, string>();
   /** How often a value differed from the one before it. A term that is stuck makes none. */
   changes = 0;
-  #last = Number.NaN;
+  count = 0;
+  last = Number.NaN;
 
   addValue(value: number): void {
     this.values.add(value);
-    if (value !== this.#last && !Number.isNaN(this.#last)) this.changes++;
-    this.#last = value;
+    if (this.count++ > 0 && value !== this.last) this.changes++;
+    this.last = value;
   }
 }
 
@@ -109,7 +110,7 @@ export class TaskTally {
       const { outcome, value, timing } = rollout.terms[index] as TermResult;
       tally.outcomes.add(outcome);
       if (timing !== undefined) calls.time(timing);
-      if (outcome === "correct" || outcome === "incorrect") tally.addValue(value ?? 0);
+      if (outcome === "correct" || outcome === "incorrect" || outcome === "shaped") tally.addValue(value ?? 0);
       else if (outcome !== "skipped") {
         calls.failures.add(outcome);
         const score = tally.failures.has(outcome) ? undefined : scoresOf(rollout)[name];

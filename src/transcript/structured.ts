@@ -25,7 +25,10 @@ interface Ending {
   keepsReasoning: boolean;
 }
 
-export function readMessages(messages: Message[], context: Context, ending: Ending): ParsedTurn[] {
+const PLAIN: Ending = { opened: false, cutOff: false, keepsReasoning: false };
+
+/** Without a context, a message's text is not searched for markers. */
+export function readMessages(messages: Message[], context?: Context, ending = PLAIN): ParsedTurn[] {
   const turns: ParsedTurn[] = [];
   /** The model's turn, while the next block may still add to it. */
   let turn: ParsedTurn | undefined;
@@ -48,8 +51,9 @@ export function readMessages(messages: Message[], context: Context, ending: Endi
     call(block) {
       const call = callOf(block) ?? callOf({ name: block.type, ...block }) ?? { name: "", arguments: block };
       const { arguments: given } = call;
+      const written = `${own().parts.length > 0 ? "\n" : ""}<tool_call>\n${stringifyJson(call)}\n</tool_call>`;
       own().calls.push(call);
-      own().parts.push({ kind: "call", text: typeof given === "string" ? given : stringifyJson(given), written: "" });
+      own().parts.push({ kind: "call", text: typeof given === "string" ? given : stringifyJson(given), written });
     },
     result: (block) => other("tool", resultText(block.content ?? block.output)),
   };
@@ -69,7 +73,8 @@ export function readMessages(messages: Message[], context: Context, ending: Endi
       const calls = role === "assistant" ? [message.tool_calls, message.function_call].flat().filter(isFilled) : [];
       for (const block of blocksOf(message.content ?? message.refusal ?? message)) {
         if (typeof block !== "string") add[block.kind](block.block);
-        else if (role !== "assistant") other(wrapsResult(block, context, turns) ? "tool" : role, block);
+        else if (role !== "assistant") other(context && wrapsResult(block, context, turns) ? "tool" : role, block);
+        else if (context === undefined) own().parts.push({ kind: "text", text: block });
         else {
           // A server that finds no end to the reasoning leaves it in the content.
           const isRaw = message === last && calls.length === 0 && own().parts.length === 0;

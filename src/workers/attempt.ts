@@ -1,6 +1,7 @@
 import type { Route } from "../core/batch.js";
 import type { Plan, RubricSpec, TermSpec } from "../core/plan.js";
 import type { Failed } from "../core/records.js";
+import { timeoutMessage } from "../rewards/result.js";
 import { type Job, job, split } from "./job.js";
 import { type Ledger, NO_TERM, Stage } from "./ledger.js";
 import type { TaskResult } from "./protocol.js";
@@ -68,7 +69,7 @@ export class Attempt {
     this.#term = this.#accused();
     const idleLimit = stage === Stage.loading ? LOAD_LIMIT_MS : STALL_LIMIT_MS * 2 ** this.job.strikes;
     const limit = (term === NO_TERM ? undefined : this.#terms()?.[term]?.timeoutMs) ?? idleLimit;
-    return this.#stalledMs < limit ? undefined : { code: "timeout", message: `no result within ${limit / 1000} s` };
+    return this.#stalledMs < limit ? undefined : { code: "timeout", message: timeoutMessage(limit) };
   }
 
   /** The work that is left when the worker has returned. */

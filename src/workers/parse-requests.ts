@@ -3,13 +3,11 @@ import type { Piece, Requests, SpanRecords } from "../core/batch.js";
 import { FieldFinder } from "../core/fields.js";
 import { fingerprint, hashText } from "../core/hash.js";
 import { lineTooLong } from "../core/lines.js";
-import { type Reading, readRecord } from "../core/read-record.js";
+import { type Reading, readRecord, withinLimit } from "../core/read-record.js";
 import type { Records } from "../io/batch-records.js";
 import type { Parsing } from "./parsing.js";
 import { fromOpenRlhf, fromSlime } from "./trainer-requests.js";
 
-/** A record's completions are all held and seated at once. */
-const MAX_COMPLETIONS = 16_384;
 /** Trainers' own requests are rewritten under the standard names, whatever `--map` says of other input. */
 const standardNames = new FieldFinder({});
 
@@ -57,15 +55,9 @@ function add(
   }
   const completed = parsing.rules.completed(record);
   const reading = readRecord(completed, position, parsing.rules.finder);
-  withinLimit(reading.rollouts);
   put(reading, completed === record && parsing.rules.hosted.includes(true) ? records.text(line) : undefined);
   if (protocol !== "upload") return;
   const id = reading.hasId ? reading.rollouts[0]?.id : undefined;
   spans.receipts.push(id === undefined ? "" : hashText(`${parsing.placing.keyOf(reading)}\n${id}`));
   spans.fingerprints.push(id === undefined ? 0 : fingerprint(record));
-}
-
-function withinLimit<Item>(rollouts: Item[]): Item[] {
-  if (rollouts.length <= MAX_COMPLETIONS) return rollouts;
-  throw new RangeError(`one record may hold ${MAX_COMPLETIONS} completions, not ${rollouts.length}`);
 }

@@ -6,15 +6,16 @@ import { isObject, type Json, kindOf } from "../core/json.js";
 import { type Kept, keptFields } from "../core/keep.js";
 import type { Plan } from "../core/plan.js";
 import { fieldAt, type Reading, readRecord } from "../core/read-record.js";
-import type { RolloutRecord, Score, TranscriptSettings } from "../core/records.js";
+import type { RolloutRecord, Score } from "../core/records.js";
 import { ReferenceJoiner } from "../core/references.js";
 import { reshaped } from "../core/shapes.js";
 import { factFields } from "../records/fact-fields.js";
 import { router } from "../rewards/router.js";
 import { readTranscript } from "../transcript/read.js";
-import { payloadsOf } from "./payload.js";
+import { type Needs, payloadsOf } from "./payload.js";
 import { Placing } from "./placing.js";
 import type { Part } from "./protocol.js";
+import { type Lazy, wholeGroupExtras } from "./whole-group.js";
 
 /** A rollout, with all that its row needs but the scores. */
 export interface Parsed {
@@ -22,10 +23,10 @@ export interface Parsed {
   line: number;
   rubric: number;
   key: string;
-  kept: string;
+  kept: Lazy;
   estimatorInput: number;
   /** Only if its rubric has terms in other processes. */
-  payload: string | undefined;
+  payload: Lazy | undefined;
   /** The score of every term, if none is to be called. */
   instead: Score | undefined;
 }
@@ -38,8 +39,8 @@ export class Rules {
   readonly kept: Kept;
   /** For each rubric, whether any of its terms runs in another process. It is known once they are bound. */
   hosted: boolean[] = [];
-  /** For each rubric, how to read transcripts for its Python terms, if any takes one. */
-  readonly transcripts: (TranscriptSettings | undefined)[];
+  /** For each rubric. */
+  readonly needs: Needs[];
   /** The last record that the references file did not have. */
   unjoined: Json | undefined;
   readonly #joiner: ReferenceJoiner | undefined;
@@ -50,9 +51,10 @@ export class Rules {
     this.finder = new FieldFinder(plan.map);
     this.route = router(plan.rubrics.map(({ task }) => task));
     this.kept = extraFields(plan);
-    this.transcripts = plan.rubrics.map(({ terms }) =>
-      terms.some((term) => term.readsTranscript) ? plan.transcript : undefined,
-    );
+    this.needs = plan.rubrics.map(({ terms }) => ({
+      needs: terms.flatMap(({ needs = [] }) => needs),
+      transcript: plan.transcript,
+    }));
     this.#inputPath = plan.estimatorInput?.path.split(".");
     this.#joiner = plan.references && new ReferenceJoiner(plan.references, plan.map);
   }
@@ -143,22 +145,22 @@ export class Parsing {
     const route = placing.routeOf(reading.task);
     const { rubric } = placing.routes[route] as Route;
     const { instead } = this;
-    const payloads =
-      rules.hosted[rubric] && instead === undefined
-        ? payloadsOf(reading, source, rules.transcripts[rubric])
+    const isHosted = rules.hosted[rubric] && instead === undefined;
+    const needs = rules.needs[rubric] as Needs;
+    const extras =
+      reading.kind === "whole"
+        ? wholeGroupExtras(reading, rules.kept, placing.run, isHosted ? needs : undefined)
         : undefined;
-    const whole = reading.kind === "whole" ? reading.found : undefined;
-    for (const rollout of reading.rollouts) {
-      const payload = payloads?.[parsed.length - this.#sound];
-      const estimatorInput = grouped ? rules.estimatorInput(rollout) : 0;
+    for (let seat = 0; seat < reading.rollouts.length; seat++) {
+      const rollout = reading.rollouts[seat] as RolloutRecord;
       parsed.push({
         rollout,
         line,
         rubric,
         key,
-        kept: rules.kept(rollout, placing.run, whole),
-        estimatorInput,
-        payload,
+        kept: extras?.kept(seat) ?? rules.kept(rollout, placing.run),
+        estimatorInput: grouped ? rules.estimatorInput(rollout) : 0,
+        payload: extras ? extras.payload(seat) : isHosted ? payloadsOf(reading, source, needs)(0) : undefined,
         instead,
       });
     }

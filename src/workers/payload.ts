@@ -3,8 +3,10 @@
 import type { FoundFields } from "../core/fields.js";
 import { type Json, type JsonObject, stringifyExactly, valueAt } from "../core/json.js";
 import { completionText } from "../core/messages.js";
+import type { Need } from "../core/plan.js";
 import type { Reading } from "../core/read-record.js";
 import type { RolloutRecord, TranscriptSettings } from "../core/records.js";
+import { asDecoded } from "../transcript/decoded.js";
 import { readTranscript } from "../transcript/read.js";
 
 const CONTENT = ["prompt", "completion", "reference", "metadata"] as const;
@@ -18,33 +20,46 @@ export type Payload = [
   tokens: number | null,
   /** Where the record has its prompt, completion, reference and metadata. */
   paths: (string | null)[],
-  /** What is not as the record has it, `text` where the completion is messages, and any `transcript`. */
+  /** What is not as the record has it, `text` where the completion is messages, and what its terms need. */
   derived: JsonObject | null,
   record: JsonObject,
 ];
 
-/** Must be called before another record is read, since that reuses `reading.found`. With settings, it has the transcript. */
+/** What Python's terms need worked out, and how. */
+export interface Needs {
+  needs: readonly Need[];
+  transcript: TranscriptSettings;
+}
+
+/** Gives the payload of the record's rollout at a seat. `found` must stay as it is until then. */
 export function payloadsOf(
   { kind, rollouts, found }: Reading,
   source: string | undefined,
-  transcript?: TranscriptSettings,
-): string[] {
-  const [first] = rollouts;
-  if (first === undefined) return [];
+  needs: Needs,
+): (seat: number) => string {
   const paths = pathsOf(found);
-  const shared = kind === "whole" ? undefined : (source?.replaceAll("\n", " ") ?? stringifyExactly(first.fields));
-  return rollouts.map((rollout, seat) => {
-    const record = shared ?? stringifyExactly(memberRecord(first.fields, found.completion.name ?? "", seat));
+  const fields = rollouts[0]?.fields ?? {};
+  const recordAt =
+    kind === "whole"
+      ? memberRecords(fields, found.completion.name ?? "")
+      : () => source?.replaceAll("\n", " ") ?? stringifyExactly(fields);
+  return (seat) => {
+    const rollout = rollouts[seat] as RolloutRecord;
     const { id, group, task, step, finish_reason, completion_tokens } = rollout;
     const head = JSON.stringify([id, group, task, step, finish_reason, completion_tokens]).slice(0, -1);
-    return `${head},${paths},${derivedOf(rollout, found, transcript)},${record}]`;
-  });
+    return `${head},${paths},${derivedOf(rollout, found, needs)},${recordAt(seat)}]`;
+  };
 }
 
-/** A member of a whole group carries neither the others' completions nor their tokens. */
-function memberRecord(fields: JsonObject, completions: string, seat: number): JsonObject {
-  const { completion_ids: ids } = fields;
-  return { ...fields, [completions]: undefined, completion_ids: Array.isArray(ids) ? ids[seat] : ids };
+/** A member of a whole group carries neither the others' completions nor their tokens. The rest is encoded once. */
+function memberRecords({ completion_ids: ids, ...fields }: JsonObject, completions: string): (seat: number) => string {
+  const shared = stringifyExactly({ ...fields, [completions]: undefined }).slice(1);
+  return (seat) => {
+    const own = Array.isArray(ids) ? ids[seat] : ids;
+    return own === undefined
+      ? `{${shared}`
+      : `{"completion_ids":${stringifyExactly(own)}${shared === "}" ? "" : ","}${shared}`;
+  };
 }
 
 let last: { names: (string | undefined)[]; json: string } = { names: [], json: "" };
@@ -56,13 +71,14 @@ function pathsOf({ prompt, completion, reference, metadata }: FoundFields): stri
   return last.json;
 }
 
-function derivedOf(rollout: RolloutRecord, found: FoundFields, transcript: TranscriptSettings | undefined): string {
+function derivedOf(rollout: RolloutRecord, found: FoundFields, { needs, transcript }: Needs): string {
   const { prompt, completion, metadata } = rollout;
   const isPlain =
     prompt === found.prompt.value && metadata === found.metadata.value && completion === found.completion.value;
-  if (isPlain && typeof completion === "string" && transcript === undefined) return "null";
+  if (isPlain && typeof completion === "string" && !needs.includes("transcript")) return "null";
   const derived: JsonObject = typeof completion === "string" ? {} : { text: completionText(completion) };
-  if (transcript !== undefined) derived.transcript = readTranscript(rollout, transcript).toJSON();
+  if (needs.includes("transcript")) derived.transcript = readTranscript(rollout, transcript).toJSON();
+  if (needs.includes("decoded") && typeof completion !== "string") derived.decoded = asDecoded(completion);
   for (const field of CONTENT) {
     if (rollout[field] !== found[field].value) derived[field] = rollout[field] ?? null;
   }

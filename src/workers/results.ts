@@ -7,7 +7,7 @@ import { bytesOf, type JsonWriter, type Literal } from "../core/json-writer.js";
 import { NEWLINE } from "../core/lines.js";
 import type { Score } from "../core/records.js";
 import { writeName, writeReward, writeScores } from "../core/row.js";
-import { countedValue, isCorrect, type Rubric } from "../rewards/rubric.js";
+import { countedValue, type Rubric, verdictIn } from "../rewards/rubric.js";
 
 /** What a row takes from its rollout. */
 export interface Naming {
@@ -133,7 +133,9 @@ function written(
 
 function termResult(score: Score | null): TermResult {
   const value = score && countedValue(score);
-  if (score?.status === "scored")
-    return { outcome: isCorrect(score) ? "correct" : "incorrect", value, timing: undefined };
+  if (score?.status === "scored") {
+    const correct = verdictIn(score);
+    return { outcome: correct === null ? "shaped" : correct ? "correct" : "incorrect", value, timing: undefined };
+  }
   return { outcome: score?.status === "failed" ? score.code : "skipped", value, timing: undefined };
 }

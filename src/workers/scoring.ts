@@ -2,6 +2,7 @@
 import { FINISH_REASONS, type FinishReason, NO_TOKENS, type ScoredRollout, withOwnBytes } from "../core/batch.js";
 import type { JsonWriter } from "../core/json-writer.js";
 import { completionText } from "../core/messages.js";
+import { isCutOff } from "../core/read-record.js";
 import type { Failed, Score } from "../core/records.js";
 import { isUnwanted } from "../core/screen.js";
 import { TranscribedRollout } from "../transcript/rollout.js";
@@ -11,6 +12,7 @@ import type { Task, TaskResult } from "./protocol.js";
 import { writeDraft, writeResult } from "./results.js";
 import { Stopwatch } from "./stopwatch.js";
 import type { BoundRubric } from "./terms.js";
+import type { Lazy } from "./whole-group.js";
 
 const ABORTED: Score = { status: "skipped", explanation: "the rollout was aborted" };
 /** Stands for a score that another process will give. */
@@ -65,20 +67,25 @@ function callTerms(
 }
 
 function toResult(parsed: Parsed, bound: BoundRubric, scores: Score[], out: JsonWriter): ScoredRollout {
-  const { rollout, key, kept, estimatorInput, payload } = parsed;
-  const naming = { id: rollout.id, key, kept };
+  const { rollout, key, estimatorInput } = parsed;
+  const naming = { id: rollout.id, key, kept: textOf(parsed.kept) };
   const traits = {
     estimatorInput,
     finishReason: knownReason(rollout.finish_reason),
     tokens: rollout.completion_tokens ?? NO_TOKENS,
   };
-  if (payload === undefined || !(scores.includes(PENDING) || (bound.ranAhead && scores[0] !== ABORTED))) {
+  if (parsed.payload === undefined || !(scores.includes(PENDING) || (bound.ranAhead && scores[0] !== ABORTED))) {
     return writeResult(out, naming, scores, bound, traits);
   }
   const known = scores.map((score) => (score === PENDING ? null : score));
-  return writeDraft(out, naming, known, payload, traits);
+  return writeDraft(out, naming, known, textOf(parsed.payload), traits);
+}
+
+function textOf(text: Lazy): string {
+  return typeof text === "string" ? text : text();
 }
 
 function knownReason(reason: string | undefined): FinishReason {
-  return reason === undefined ? "none" : (FINISH_REASONS.find((known) => known === reason) ?? "other");
+  if (reason === undefined) return "none";
+  return FINISH_REASONS.find((known) => known === reason) ?? (isCutOff(reason) ? "length" : "other");
 }

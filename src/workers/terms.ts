@@ -35,6 +35,7 @@ export async function bind(plan: Plan): Promise<Bound> {
   // Only users' code needs the loader and the guards, which take longer to load than all the built-ins.
   let guards: typeof import("./contain.js") | undefined;
   const loader = async () => {
+    if (guards === undefined) (await import("./sources.js")).useScripts(plan.scripts ?? {});
     guards ??= await import("./contain.js");
     return import("./plugins.js");
   };

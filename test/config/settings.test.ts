@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { settingsFrom } from "../../src/cli/flags.js";
-import { resolveSettings, storageHash } from "../../src/config/settings.js";
+import { configHashOf, storageHash } from "../../src/config/hash.js";
+import { resolveSettings } from "../../src/config/settings.js";
 import { folder } from "../support/command.js";
 
 test("YAML, TOML and JSON say the same, with paths from the file", async () => {
@@ -35,10 +36,15 @@ test("--set wins over flags, which win over the file", async () => {
 });
 
 test("the hash follows what changes results, and nothing else", () => {
-  const hash = (config) => resolveSettings(config).configHash;
+  const hash = (config) => configHashOf(resolveSettings(config), {});
   expect(hash({ scoring: { workers: 7 }, advantage: "grpo" })).toBe(hash({}));
   const judged = (options) => hash({ rubrics: { default: { use: "judge", options } } });
   expect(judged({ api_key: "old" })).toBe(judged({ api_key: "new" }));
+  expect(judged({ max_concurrent: 1, retries: 9 })).toBe(judged({}));
+  const term = (more) => hash({ rubrics: { default: { use: "math", ...more } } });
+  expect(term({ isolate: "process", concurrency: 3, timeout: "1m", options: { cache_size: 0 } })).toBe(hash({}));
+  expect(term({ correct_at: 0.5 })).not.toBe(hash({}));
+  expect(hash({ transcript: { opened_by_prompt: true } })).not.toBe(hash({}));
   expect(judged({ model: "old" })).not.toBe(judged({ model: "new" }));
   expect(hash({ advantage: { epsilon: 0 } })).not.toBe(hash({}));
 });
@@ -58,7 +64,7 @@ test.each([
 });
 
 test("what is stored depends on the content of a folder of references, and not on its path", () => {
-  const hash = (text) => storageHash(resolveSettings({ input: { references: folder({ "r.jsonl": text })() } }));
+  const hash = (text) => storageHash("", resolveSettings({ input: { references: folder({ "r.jsonl": text })() } }));
   expect(hash('{"id":1,"reference":2}')).toBe(hash('{"id":1,"reference":2}'));
   expect(hash('{"id":1,"reference":2}')).not.toBe(hash('{"id":1,"reference":3}'));
 });

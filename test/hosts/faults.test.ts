@@ -6,6 +6,8 @@ import { lacks } from "../support/data.js";
 const python = (name) => fixture(`moody.py:${name}`);
 const isRunning = (pid) => existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
 
+const NO_LOADING = ["--set", "scoring.first_call_timeout=1ms"];
+
 /** Each act among rollouts whose rewards are their own numbers. Returns the failures' codes. */
 async function faultsOf(term, acts, ...flags) {
   const input = Array.from({ length: 20 * acts.length + 20 }, (_, i) => ({
@@ -13,7 +15,7 @@ async function faultsOf(term, acts, ...flags) {
     completion: (i % 20 === 9 && acts[(i - 9) / 20]) || `${i}`,
   }));
   const rubric = JSON.stringify({ it: { timeout: "1s", ...term } });
-  const limits = ["--workers", "2", "--set", "scoring.memory=200MiB"];
+  const limits = ["--workers", "2", "--set", "scoring.memory=200MiB", ...NO_LOADING];
   const { status, rows, err } = await run(["score", "--set", `rubrics.default=${rubric}`, ...limits, ...flags], input);
   expect([status, rows.length], err).toEqual([0, input.length]);
   const found = byId(rows);
@@ -43,7 +45,9 @@ describe.skipIf(lacks("python3"))("Python", () => {
 
   test("a fault in a batch costs one rollout of it", async () => {
     const expected = { throw: "threw", sleep: "timeout", exit: "crashed", nan: "bad_result" };
-    expect((await faultsOf({ use: python("moody_batch") }, Object.keys(expected))).codes).toEqual(expected);
+    expect((await faultsOf({ use: python("moody_batch"), scope: "batch" }, Object.keys(expected))).codes).toEqual(
+      expected,
+    );
   });
 
   test("a fault in an async function costs one rollout, even if it blocks the loop", async () => {
@@ -54,7 +58,7 @@ describe.skipIf(lacks("python3"))("Python", () => {
   });
 
   test("threads that an async function left hanging do not fail the calls after it", async () => {
-    const job = start(["score", "--reward", python("pooled"), "--set", "scoring.timeout=1s"]);
+    const job = start(["score", "--reward", python("pooled"), "--set", "scoring.timeout=1s", ...NO_LOADING]);
     job.send({ completion: "sleep" }, { completion: "sleep" }, { completion: "4" });
     await job.untilRows(3);
     job.send({ completion: "5" });
@@ -64,7 +68,10 @@ describe.skipIf(lacks("python3"))("Python", () => {
 
   test("calls that queue inside an async function do not time out for it", async () => {
     const input = Array(30).fill({ completion: "x" });
-    const { rows } = await run(["score", "--reward", python("queued"), "--set", "scoring.timeout=1s"], input);
+    const { rows } = await run(
+      ["score", "--reward", python("queued"), "--set", "scoring.timeout=1s", ...NO_LOADING],
+      input,
+    );
     expect(rows.map(({ reward }) => reward)).toEqual(input.map(() => 1));
   });
 
@@ -76,7 +83,10 @@ describe.skipIf(lacks("python3"))("Python", () => {
 
   test("time for which other calls hold the loop does not count against a call", async () => {
     const input = Array(15).fill({ completion: "x" });
-    const { rows } = await run(["score", "--reward", python("blocking"), "--set", "scoring.timeout=700ms"], input);
+    const { rows } = await run(
+      ["score", "--reward", python("blocking"), "--set", "scoring.timeout=700ms", ...NO_LOADING],
+      input,
+    );
     expect(rows.map(({ reward }) => reward)).toEqual(input.map(() => 1));
   });
 
@@ -110,15 +120,15 @@ describe.skipIf(lacks("python3"))("Python", () => {
   });
 
   test("a reward that can no longer be loaded fails as unavailable, until it can", async () => {
-    const source = readFileSync(fixture("moody.py"));
-    const path = folder({ "r.py": source })("r.py");
-    const job = start(["score", "--reward", `${path}:moody`, "--workers", "1"]);
+    const at = folder({ "r.py": `${readFileSync(fixture("moody.py"))}\nopen(__file__ + ".data")`, "r.py.data": "" });
+    const path = at("r.py.data");
+    const job = start(["score", "--reward", at("r.py:moody"), "--workers", "1"]);
     job.send({ completion: "1" });
     await job.untilRows(1);
     rmSync(path);
     job.send({ completion: "exit" }, { completion: "2" });
     await job.untilRows(3);
-    writeFileSync(path, source);
+    writeFileSync(path, "");
     job.send({ completion: "3" });
     await job.untilRows(4);
     expect(job.rows().map(({ scores: { moody } }) => moody.code ?? moody.value)).toEqual([

@@ -45,7 +45,7 @@ def f(solution_str, **kwargs):
   test("a batch of the wrong length fails whole", async () => {
     const source =
       "def f(data_sources, solution_strs, ground_truths, extra_infos):\n    return [1.0] * (len(data_sources.tolist()) - 1)";
-    const { scores, status } = await score(source, Array(5).fill({ completion: "x" }));
+    const { scores, status } = await score(source, Array(5).fill({ group: "g", completion: "x" }));
     expect([status, scores]).toEqual([
       3,
       Array(5).fill(expect.objectContaining({ message: "returned 4 results for 5 rollouts" })),
@@ -68,7 +68,7 @@ def f(solution_str, **kwargs):
       { prompt: CHAT.slice(0, 1), completion: "A", level: 3, step: 4 },
       { prompt: "P", completion: "b", level: 2, step: 4 },
     ];
-    const { seen, rows } = await score(source, input, { flags: ["--advantage", "none"] });
+    const { seen, rows } = await score(source, input, { flags: ["--set", "rubrics.default.r.scope=batch"] });
     expect(seen).toEqual([
       [["P", "P"], ["a", "b"], [1, 2], 4],
       [[CHAT.slice(0, 1)], [CHAT.slice(1)], [3], 4],
@@ -107,8 +107,8 @@ class Mine(RewardFunction):
 
   test("a convention can be set by hand, and a decorator hides none", async () => {
     const source = `import functools
-def odd(task, text, gold, info):
-    return len(text)
+def odd(one, two, three, four):
+    return len(two)
 def logged(function):
     @functools.wraps(function)
     def wrapper(**kwargs):

@@ -25,7 +25,7 @@ const bulky = (round) =>
 
 testLasting(deploy);
 
-test("refuses a second server, a newer format, and another rubric over open groups", async () => {
+test("refuses a second server, a newer format, and what would regroup or reject open groups", async () => {
   const { path, start } = await deploy(...PAIRS);
   const refusal = async (...flags) => {
     const { status, err } = await run(["serve", "--port", "0", "--state", path("state"), ...flags]);
@@ -36,9 +36,10 @@ test("refuses a second server, a newer format, and another rubric over open grou
   await first.upload(pair("a").slice(0, 1));
   expect(await refusal(...PAIRS)).toContain(`another server is using it (process ${first.job.child.pid})`);
   await first.stop("SIGKILL");
-  expect(await refusal("--reward", "math", "--group-size", "2")).toContain(
-    "open groups were begun with another rubric",
+  expect(await refusal("--reward", "gsm8k", "--group-size", "3")).toContain(
+    "begun with another estimator or group size",
   );
+  expect(await refusal("--set", "rubrics.one=math", "--group-size", "2")).toContain('a rubric for "default"');
   expect(await refusal(...PAIRS, "--keep", "all")).toContain("other values of --map, --keep");
   expect(await refusal(...PAIRS, "-o", path("rows"))).toContain("only one of --state, --nats and -o");
 
@@ -56,13 +57,56 @@ test("refuses a second server, a newer format, and another rubric over open grou
   expect(await refusal("--reward", "math")).toContain("it has format 2, and this rollscore reads format 1");
 });
 
-test("a folder of format 1 opens whole", async () => {
-  const { manifest, values } = JSON.parse(readFileSync("test/state/format-1.json", "utf8"));
+test("open groups are scored again, whole, when a reward's code has changed", async () => {
+  const path = folder();
+  for (const [seat, value] of [1, 100].entries()) {
+    writeFileSync(path("r.mjs"), `export default () => ${value};`);
+    const server = await startOn(path("state"), "--reward", path("r.mjs"), "--group-size", "2");
+    await server.upload([pair("g")[seat]]);
+    if (seat === 0) await server.stop("SIGTERM");
+    else {
+      expect((await server.untilGroups(1))[0].rollouts).toMatchObject([{ reward: 100 }, { reward: 100 }]);
+      expect(server.job.err).toContain("so they are scored again");
+    }
+  }
+});
+
+/** A folder as the first release wrote it. */
+async function restored(name) {
+  const { manifest, values } = JSON.parse(readFileSync(`test/state/${name}.json`, "utf8"));
   const path = folder({ "rollscore.json": JSON.stringify(manifest) });
   const database = open({ path: path(), encoding: "binary" });
   await Promise.all(values.map(([key, value]) => database.put(key, Buffer.from(value))));
   await database.close();
-  const server = await startOn(path(), ...PAIRS);
+  return path();
+}
+
+test("a folder of format 1 opens whole with a draft, a group that timed out and a configuration of its own", async () => {
+  const rubric = { length: { use: "./r.mjs:length", weight: 10 }, seat: "./r.mjs:Seat" };
+  const path = folder({
+    "r.mjs": `export const length = (text) => text.length;
+export class Seat { static scope = "group"; score(texts) { return texts.map((_, seat) => seat); } }`,
+    "c.json": JSON.stringify({
+      rubrics: { default: rubric },
+      advantage: "rloo",
+      group: { size: 2 },
+      input: { map: { completion: "said" } },
+      output: { keep: ["note"] },
+    }),
+  });
+  const server = await startOn(await restored("format-1-drafts"), "--config", path("c.json"));
+  await server.upload([{ id: "open-1", group: "open", said: "xxx" }]);
+  await server.untilGroups(2);
+  await server.upload([{ id: "late-1", group: "late", said: "x" }]);
+  expect(await server.untilGroups(3)).toMatchObject([
+    { closed_by: "timeout", rollouts: [{ id: "late-0", reward: 10 }] },
+    { closed_by: "size", rollouts: [{ reward: 20, advantage: -11, note: "kept" }, { reward: 31 }] },
+    { late: true, rollouts: [{ id: "late-1" }] },
+  ]);
+});
+
+test("a folder of format 1 opens whole", async () => {
+  const server = await startOn(await restored("format-1"), ...PAIRS);
   const { body } = await server.upload(["acknowledged", "waiting", "open"].flatMap((group) => pair(group)));
   expect(body).toEqual({ accepted: 1, duplicates: 5, rejected: [] });
   expect(await server.untilGroups(2)).toMatchObject(

@@ -119,8 +119,7 @@ class Server:
             if elapsed - (self._busy - call.excused_from) >= call.limit or elapsed >= MOST_TIMEOUTS * call.limit:
                 # A thread cannot be cancelled, so one that is left running spoils the process.
                 spoiled = any(running() for running in call.in_threads)
-                message = f"no result within {call.limit:g} s"
-                self._finish(call, to_json({"failed": "timeout", "message": message, "spoiled": spoiled}))
+                self._finish(call, to_json({"failed": "timeout", "message": "", "spoiled": spoiled}))
                 if call.task is not None:
                     call.task.cancel()
         self._loop.call_later(HEARTBEAT_SECONDS, self.beat)

@@ -53,8 +53,12 @@ def _frames(error: BaseException) -> list[traceback.FrameSummary]:
     return [frame for frame in frames if not frame.filename.startswith((_HOST_FOLDER, "<frozen"))][-30:]
 
 
+def is_users(path: str) -> bool:
+    return path.endswith(".py") and not _is_library(path) and not path.startswith(_HOST_FOLDER)
+
+
 def _is_library(path: str) -> bool:
-    return path.startswith((_LIBRARY_FOLDER, "<")) or "-packages" + os.sep in path
+    return path.startswith((_LIBRARY_FOLDER + os.sep, "<")) or "-packages" + os.sep in path
 
 
 def _text(error: BaseException) -> str:

@@ -9,6 +9,7 @@ import sys
 
 from . import channel, concurrent, serial
 from .errors import LoadError, describe_at_load
+from .sources import texts
 from .terms import Term, load_terms, registered_rewards
 
 
@@ -41,9 +42,6 @@ def load(request: str | None) -> list[Term | None]:
     except BaseException as error:
         channel.reply(json.dumps({"error": str(error) if isinstance(error, LoadError) else describe_at_load(error)}))
         return []
-    traits = [
-        term and {"scope": term.scope, "concurrent": term.is_async, "transcript": term.reads_transcript}
-        for term in terms
-    ]
-    channel.reply(json.dumps({"terms": traits, "rewards": registered_rewards()}))
+    traits = [term and term.traits() for term in terms]
+    channel.reply(json.dumps({"terms": traits, "rewards": registered_rewards(), "sources": texts}))
     return terms

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
+from . import sources
 from .errors import LoadError
 
 _by_path: dict[Path, ModuleType] = {}
@@ -24,7 +25,7 @@ def by_name(name: str) -> ModuleType:
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
-        return importlib.import_module(name)
+        module = importlib.import_module(name)
     except ModuleNotFoundError as error:
         if error.name is None or not f"{name}.".startswith(f"{error.name}."):
             raise
@@ -32,13 +33,18 @@ def by_name(name: str) -> ModuleType:
             f'there is no module "{name}" beside the configuration, in the working folder, on PYTHONPATH '
             f"or installed for {sys.executable}"
         ) from error
+    # It counts as the user's own even if it is installed.
+    if str(getattr(module, "__file__", "")).endswith(".py"):
+        sources.keep(str(module.__file__))
+    return module
 
 
 def from_file(file: str) -> ModuleType:
     path = Path(file)
-    if not path.is_file():
+    if file not in sources.texts and not path.is_file():
         raise LoadError(f"there is no file {file}")
     if path not in _by_path:
+        sources.keep(file)
         _make_way(path.parent)
         search([os.getcwd()])
         search([str(path.parent)])

@@ -44,6 +44,10 @@ class Rollout:
         """The last assistant text."""
         return self.derived["text"] if self.derived and "text" in self.derived else self._field("completion", 1)
 
+    def decoded(self) -> object:
+        """Every turn in one text. Sent only for a function that takes it."""
+        return self.derived["decoded"] if self.derived and "decoded" in self.derived else self.text()
+
     def transcript(self) -> object:
         """Sent only for a function that takes it."""
         return self.derived and self.derived.get("transcript")

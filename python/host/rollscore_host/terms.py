@@ -9,8 +9,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import TypedDict
 
-from . import modules
-from .conventions import loongsage, retrain, trl, verl
+from . import modules, sources
+from .conventions import loongsage, named, retrain, trl, verl
 from .conventions.base import Spec, Term
 from .errors import LoadError
 
@@ -38,20 +38,25 @@ _TELLTALES = {
 }
 
 
-class Load(TypedDict):
+class Load(TypedDict, total=False):
     plugins: list[str]
     path: list[str]
     terms: list[Spec]
+    sources: dict[str, str]
 
 
 def load_terms(request: Load) -> list[Term | None]:
+    sources.use(request.get("sources", {}))
     modules.search(request["path"])
     loongsage.stand_in()
     if request["plugins"]:
         loongsage.stand_in_for_omegaconf()
     for path in request["plugins"]:
         modules.from_file(path)
-    return [_term(spec) for spec in request["terms"]]
+    terms = [_term(spec) for spec in request["terms"]]
+    if "sources" not in request:
+        sources.keep_later_imports()
+    return terms
 
 
 def registered_rewards() -> list[dict[str, object]]:
@@ -72,7 +77,8 @@ def _term(spec: Spec) -> Term | None:
         target = loongsage.REGISTERED[use]
     else:
         return None
-    return _CONVENTIONS[spec.get("convention") or _recognise(target, spec)](target, spec)
+    convention = spec.get("convention") or _recognise(target)
+    return _named(target, spec) if convention is None else _CONVENTIONS[convention](target, spec)
 
 
 def _member(module: ModuleType, name: str | None, where: str) -> Callable[..., object]:
@@ -104,25 +110,22 @@ def _member(module: ModuleType, name: str | None, where: str) -> Callable[..., o
     raise LoadError(f'{where}: unknown function "{name}"{hint} Known: {", ".join(own) or "none"}')
 
 
-def _recognise(target: Callable[..., object], spec: Spec) -> str:
+def _recognise(target: Callable[..., object]) -> str | None:
     if inspect.isclass(target):
         return "loongsage"
+    names = list(inspect.signature(target).parameters)
+    found = next((convention for name, convention in _TELLTALES.items() if name in names), None)
+    found = found or ("verl" if names[:1] == ["data_source"] else None)
+    # verl passes no prompt.
+    return None if found == "verl" and any(named.FIELD_OF.get(name) == "prompt" for name in names) else found
+
+
+def _named(target: Callable[..., object], spec: Spec) -> Term:
     signature = inspect.signature(target)
-    for parameter, convention in _TELLTALES.items():
-        if parameter in signature.parameters:
-            return convention
-    positional = [
-        parameter
-        for parameter in signature.parameters.values()
-        if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
-        and parameter.name not in (*spec["options"], "transcript")
-    ]
-    required = [parameter for parameter in positional if parameter.default is parameter.empty]
-    if positional and positional[0].name == "data_source":
-        return "verl"
-    if len(required) <= 2 <= len(positional):
-        return "retrain"
-    raise LoadError(
-        f"{spec['name']}{signature} follows no known convention. Take (response, reference), or set the term's "
-        f"convention to one of {', '.join(_CONVENTIONS)}"
-    )
+    fields = named.fields_of(signature, spec)
+    if fields is None:
+        raise LoadError(
+            f"{spec['name']}{signature} follows no known convention. Name its parameters from completion, reference, "
+            f"prompt, task, metadata and transcript, or set the term's convention to one of {', '.join(_CONVENTIONS)}"
+        )
+    return named.Named(target, spec, fields)

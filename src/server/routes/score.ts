@@ -43,6 +43,9 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
       }
 
       const { scoreLane, pipeline } = service.run(query.run);
+      if (request.headers["rollscore-batched"] !== undefined && pipeline.hosts.resumer?.takesAnyList) {
+        throw new HttpError(409, "a reward here is given each call's rollouts together, so send one call a request");
+      }
       const arrivedAt = now();
       const abandoned = (): boolean => request.raw.socket.destroyed;
       const scored = await scoreLane.score({ records, protocol: grouped ? "advantages" : "score", abandoned });
@@ -87,7 +90,9 @@ async function withAdvantages(scored: ScoredRequest, pipeline: Pipeline, arrived
   const { tally, settings } = pipeline;
   const { estimator, estimatorOptions, plan } = settings;
   const { groups, seats } = groupWithin(scored, settings.group.size, arrivedAt);
-  const members = await Promise.all(groups.map((group) => pipeline.scoreGroup(group.members, group.route, true)));
+  const members = await Promise.all(
+    groups.map((group) => pipeline.scoreGroup(group.members, () => group.route, "group")),
+  );
   const finished = groups.map((group, index) =>
     finishGroup(
       { ...group, members: members[index] as ScoredRollout[] },

@@ -14,7 +14,7 @@ export function statusRoutes(app: FastifyInstance, service: Service): void {
   app.get("/healthz", async () => ({ status: "ok" }));
   app.get("/readyz", async () => {
     if (service.draining.aborted) throw shuttingDown();
-    const trouble = service.options.keeping.trouble?.();
+    const { trouble } = service;
     if (trouble !== undefined) throw new HttpError(503, trouble);
     return { status: "ready", config_hash: service.pipeline.settings.configHash };
   });

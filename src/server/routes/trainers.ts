@@ -8,6 +8,7 @@ import { readBody } from "../body.js";
 import { HttpError } from "../errors.js";
 import { letIn, queryOf, send } from "../exchange.js";
 import type { Service } from "../service.js";
+import { MOST_UNSCORED, type UnscoredWindow, WINDOW } from "../unscored-window.js";
 
 const ROUTES = { openrlhf: "/get_reward", slime: "/slime" } as const;
 
@@ -15,14 +16,27 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
   const { settings, fallbacks, options } = service;
   const isDue = occasionally();
 
-  const rewardOf = (rollout: ScoredRollout, route: string): number => {
-    if (rollout.reward !== null) return rollout.reward;
-    fallbacks.add(route);
-    if (isDue()) {
-      const what = `${route} answered ${settings.fallback} for an unscored rollout (${fallbacks.get(route)} so far)`;
-      options.log.warn(`${what}: ${whyUnscored(rollout)}`);
+  const rewardsOf = (rollouts: ScoredRollout[], window: UnscoredWindow, route: string): number[] => {
+    const { fallback } = settings;
+    for (const { reward } of rollouts) window.add(reward === null);
+    const unscored = rollouts.filter(({ reward }) => reward === null);
+    if (unscored[0] === undefined) return rollouts.map(({ reward }) => reward as number);
+    const cause = whyUnscored(unscored[0]);
+    if (fallback === undefined || window.overflows) {
+      const advice =
+        fallback === undefined
+          ? "--fallback gives a reward for that"
+          : `so were over ${MOST_UNSCORED} of the last ${WINDOW}, so --fallback is not used`;
+      if (isDue()) options.log.error(`${route} answered 502 for an unscored rollout: ${cause}`);
+      throw new HttpError(502, `a rollout is unscored (${advice}): ${cause}`);
     }
-    return settings.fallback;
+    fallbacks.add(route, unscored.length);
+    if (isDue()) {
+      options.log.warn(
+        `${route} answered ${fallback} for an unscored rollout (${fallbacks.get(route)} so far): ${cause}`,
+      );
+    }
+    return rollouts.map(({ reward }) => reward ?? fallback);
   };
 
   const serve = (protocol: keyof typeof ROUTES, replyTo: (rewards: number[], rollouts: ScoredRollout[]) => unknown) => {
@@ -33,7 +47,7 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
       const charge = letIn(service, request);
       try {
         const records = oneRecord(await readBody(request.raw, charge, settings));
-        const { scoreLane, pipeline } = service.run(run);
+        const { scoreLane, pipeline, unscored } = service.run(run);
         const scored = await scoreLane.score({
           records,
           protocol,
@@ -47,7 +61,7 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
           throw new HttpError(rejection.pastLimit ? 413 : 400, rejection.reason, { field });
         }
         for (const [index, rollout] of rollouts.entries()) pipeline.tally.addRow(routes[index] as Route, rollout);
-        const rewards = rollouts.map((rollout) => rewardOf(rollout, route));
+        const rewards = rewardsOf(rollouts, unscored, route);
         send(service, reply, Buffer.from(JSON.stringify(replyTo(rewards, rollouts))));
         return reply;
       } finally {

@@ -19,18 +19,24 @@ class Spec(TypedDict, total=False):
     options: dict[str, object]
     scope: str
     convention: str
+    batch_size: int
+    correct_at: float
 
 
 class Term:
     """A user's function, ready to be called."""
 
     scopes: tuple[str, ...] = ("rollout",)
+    needs: tuple[str, ...] = ()
 
     def __init__(self, function: Callable[..., object], spec: Spec) -> None:
         self.function = function
         self.name = spec["name"]
         self.options = spec["options"]
-        self.scope = spec.get("scope", self.scopes[0])
+        self.has_threshold = "correct_at" in spec
+        # A function of lists may compare their items, so chance must not decide what it gets unless that is asked for.
+        self._any_list = "batch" in self.scopes and "scope" not in spec and "batch_size" not in spec
+        self.scope = "group" if self._any_list else spec.get("scope", self.scopes[0])
         if self.scope not in self.scopes:
             raise LoadError(f"{self.name}: its convention has {' or '.join(self.scopes)} scope, not {self.scope}")
         signature = inspect.signature(function)
@@ -47,6 +53,11 @@ class Term:
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         """Calls the function. Returns what it gave, which may have to be awaited, and the way to read that."""
         raise NotImplementedError
+
+    def traits(self) -> dict[str, object]:
+        """See Traits in src/hosts/protocol.ts."""
+        needs = [*self.needs, *["transcript"] * self.reads_transcript]
+        return {"scope": self.scope, "concurrent": self.is_async, "needs": needs, "anyList": self._any_list}
 
     def with_transcript(self, keywords: dict[str, object], rollouts: list[Rollout]) -> dict[str, object]:
         if not self.reads_transcript:

@@ -107,7 +107,9 @@ class Single(Term):
         (rollout,) = rollouts
         keywords = {**{name: _trajectory(rollout) for name in self._context}, **self._limit}
         keywords = self.with_transcript(keywords, rollouts)
-        return self.function(_messages(rollout), rollout.reference(), **keywords), lambda reward: [_read(reward)]
+        return self.function(_messages(rollout), rollout.reference(), **keywords), lambda reward: [
+            _read(reward, self.has_threshold)
+        ]
 
 
 class Group(Term):
@@ -120,7 +122,7 @@ class Group(Term):
             [_trajectory(rollout) for rollout in rollouts],
             **self.with_transcript({}, rollouts),
         )
-        return returned, lambda rewards: each(rewards, len(rollouts), _read)
+        return returned, lambda rewards: each(rewards, len(rollouts), lambda one: _read(one, self.has_threshold))
 
 
 class _Config(dict[str, object]):
@@ -142,15 +144,18 @@ def _trajectory(rollout: Rollout) -> Fields:
     return {"trajectory_id": rollout.id, **rollout.record, **standard}
 
 
-def _read(reward: object) -> Result:
+def _read(reward: object, has_threshold: bool) -> Result:
+    """Without a verdict, LoongSage takes any reward above 0 as correct. The term's correct_at wins over that."""
     if not hasattr(reward, "final_reward"):
         raise BadResult(f"returned {kind(reward)}, not a Reward")
     extra = getattr(reward, "extra_info", None) or {}
     if not getattr(reward, "is_valid", True):
         return {"failed": "invalid", "message": f"the reward is not valid{f': {extra}' if extra else ''}"}
-    correct = getattr(reward, "is_correct", None)
+    value, correct = number(reward.final_reward), getattr(reward, "is_correct", None)
+    if correct is None and not has_threshold:
+        correct = value > 0
     return {
-        "value": number(reward.final_reward),
+        "value": value,
         "correct": None if correct is None else bool(correct),
         "metrics": metrics_of(extra) or None,
     }

@@ -9,7 +9,7 @@ from .base import Reader, Spec, Term
 
 
 class Pair(Term):
-    """(response, reference). retrain's references are text, so one that was saved as a number is made text again."""
+    """(response, reference), whatever they are called."""
 
     def __init__(self, function: Callable[..., object], spec: Spec) -> None:
         super().__init__(function, spec)
@@ -17,12 +17,17 @@ class Pair(Term):
 
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         (rollout,) = rollouts
-        reference = rollout.reference()
-        as_text = str(reference) if type(reference) in (int, float) else reference
-        return self.function(rollout.text(), as_text, **self.with_transcript(self.options, rollouts)), _read
+        options = self.with_transcript(self.options, rollouts)
+        return self.function(rollout.text(), reference_text(rollout), **options), read_result
 
 
-def _read(result: object) -> list[Result]:
+def reference_text(rollout: Rollout) -> object:
+    """retrain's references are text, so one that was saved as a number is made text again."""
+    reference = rollout.reference()
+    return str(reference) if type(reference) in (int, float) else reference
+
+
+def read_result(result: object) -> list[Result]:
     if isinstance(result, str):
         with contextlib.suppress(ValueError):
             result = float(result)

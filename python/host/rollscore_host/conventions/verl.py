@@ -7,9 +7,11 @@ import sys
 from collections.abc import Callable
 from math import isfinite
 
+from ..errors import LoadError
 from ..results import Result, each, number_or_dict
 from ..rollout import Rollout
 from .base import Reader, Spec, Term
+from .named import FIELD_OF
 
 
 def either(function: Callable[..., object], spec: Spec) -> Term:
@@ -18,6 +20,7 @@ def either(function: Callable[..., object], spec: Spec) -> Term:
 
 class _Verl(Term):
     keywords: tuple[str, str, str, str]
+    needs = ("decoded",)
 
     def __init__(self, function: Callable[..., object], spec: Spec) -> None:
         super().__init__(function, spec)
@@ -26,7 +29,7 @@ class _Verl(Term):
         own_names = [name for name in positional[:4] if name not in self.options]
         # The prime manager passes them by position, so its functions may call them anything.
         renamed = self.keywords[1] not in parameters and len(own_names) >= 3
-        names = own_names if renamed else self.keywords
+        names = _in_verls_order(own_names) if renamed else self.keywords
         self._slots = [
             (name, index) for index, name in enumerate(names) if self.takes(name) and name not in self.options
         ]
@@ -47,7 +50,7 @@ class Single(_Verl):
 
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         (rollout,) = rollouts
-        returned = self.call(rollouts, rollout.task or "", rollout.text(), rollout.reference(), rollout.metadata())
+        returned = self.call(rollouts, rollout.task or "", rollout.decoded(), rollout.reference(), rollout.metadata())
         return returned, _read_one
 
 
@@ -59,11 +62,21 @@ class Batch(_Verl):
         returned = self.call(
             rollouts,
             _array([rollout.task or "" for rollout in rollouts]),
-            [rollout.text() for rollout in rollouts],
+            [rollout.decoded() for rollout in rollouts],
             [rollout.reference() for rollout in rollouts],
             _array([rollout.metadata() for rollout in rollouts]),
         )
         return returned, lambda results: each(results, len(rollouts), number_or_dict)
+
+
+def _in_verls_order(names: list[str]) -> list[str]:
+    """Known names keep their meaning, wherever they stand."""
+    places = ["task", "completion", "reference", "metadata"][: len(names)]
+    known = {FIELD_OF.get(name): name for name in names}
+    if "prompt" in known:
+        raise LoadError(f'verl passes no prompt, so "{known["prompt"]}" cannot be bound')
+    others = (name for name in names if FIELD_OF.get(name) not in places or known[FIELD_OF[name]] != name)
+    return [known.get(place) or next(others) for place in places]
 
 
 def _array(items: list[object]) -> object:
