@@ -6,9 +6,11 @@ import {
   JetStreamApiError,
   type JetStreamClient,
   type JetStreamManager,
+  type JetStreamPublishOptions,
   JsHeaders,
   jetstream,
   jetstreamManager,
+  type StoredMsg,
 } from "@nats-io/jetstream";
 import {
   type ConnectionOptions,
@@ -22,6 +24,7 @@ import {
 } from "@nats-io/transport-node";
 import type { Settings } from "../config/settings.js";
 import { ConfigError, messageOf } from "../core/errors.js";
+import { hashText } from "../core/hash.js";
 import { type Log, occasionally } from "../core/log.js";
 
 /**
@@ -32,7 +35,15 @@ import { type Log, occasionally } from "../core/log.js";
  * - `facts.…`: the latest value of each.
  * - `leases.…`: the same, and each expires unless it is renewed.
  */
-export type StreamKind = "input" | "journal" | "groups" | "facts" | "leases";
+export type StreamKind = (typeof LASTING)[number] | "leases";
+export const LASTING = ["input", "journal", "groups", "facts"] as const;
+
+/** A sequence number in each stream that lasts. */
+export type Sequences = Record<(typeof LASTING)[number], number>;
+
+/** On each message: its writer's `seen`, as JSON, and `epoch`. */
+export const SEEN_HEADER = "Rollscore-Seen";
+export const EPOCH_HEADER = "Rollscore-Epoch";
 
 export interface Survey {
   bytes: number;
@@ -44,9 +55,12 @@ type NatsSettings = Settings["nats"];
 
 const END = "end";
 const TIMEOUT_MS = 3000;
+/** How long each step of starting waits for a new cluster to elect its leaders. */
+const START_MS = 30_000;
 const RETRY_MS = 250;
 const MOST_PART_BYTES = 2 ** 19;
 const HEADER_BYTES = 1024;
+const NO_SUITABLE_PEERS = 10005;
 const TEMPORARILY_UNAVAILABLE = 10008;
 
 export class Broker {
@@ -55,7 +69,10 @@ export class Broker {
   readonly manager: JetStreamManager;
   /** Rejects if the connection ends for good, as when credentials are revoked. */
   readonly failed: Promise<never>;
+  /** The last message of each stream that this node has written or read. */
+  readonly seen = noSequences();
   connected = true;
+  disconnections = 0;
   readonly #connection: NatsConnection;
   readonly #log: Log;
   readonly #mayLog = occasionally(1);
@@ -97,6 +114,12 @@ export class Broker {
     return Math.min((this.#connection.info?.max_payload ?? MOST_PART_BYTES) - HEADER_BYTES, MOST_PART_BYTES);
   }
 
+  /** Differs each time that a lone server starts. A cluster has none. */
+  get epoch(): string | undefined {
+    const { info } = this.#connection;
+    return info?.jetstream && !info.cluster ? hashText(info.server_id).slice(0, 12) : undefined;
+  }
+
   stream(kind: StreamKind): string {
     return `${this.settings.name}-${kind}`;
   }
@@ -114,11 +137,40 @@ export class Broker {
     };
   }
 
+  lastMessage(kind: StreamKind, subject: string): Promise<StoredMsg | null> {
+    return this.manager.streams.getMessage(this.stream(kind), { last_by_subj: subject });
+  }
+
+  /** After a reconnection, only `onReconnect` may read or write until it has found the streams whole. */
+  requireConnection(): void {
+    if (!this.connected) throw new Error("there is no connection");
+  }
+
+  see(kind: StreamKind, sequence: number): void {
+    if (kind !== "leases") this.seen[kind] = Math.max(this.seen[kind], sequence);
+  }
+
+  /** Makes one try, and gives the message's sequence number. */
+  async publish(
+    kind: StreamKind,
+    subject: string,
+    payload: Uint8Array | string,
+    options: Partial<JetStreamPublishOptions>,
+  ): Promise<number> {
+    this.requireConnection();
+    const own = options.headers ?? headers();
+    own.set(SEEN_HEADER, JSON.stringify(this.seen));
+    own.set(EPOCH_HEADER, this.epoch ?? "");
+    const { seq } = await this.client.publish(subject, payload, { ...options, headers: own, retries: 0 });
+    this.see(kind, seq);
+    return seq;
+  }
+
   /** Killed when a stream's last message has just been purged, nats-server 2.9 numbers the next from the start again. */
   async markEnd(kind: StreamKind): Promise<void> {
     const own = headers();
     own.set(JsHeaders.RollupHdr, JsHeaders.RollupValueSubject);
-    await this.client.publish(this.subject(kind, END), "", { headers: own, retries: 0 });
+    await this.publish(kind, this.subject(kind, END), "", { headers: own });
   }
 
   /** Ends the connection, and with it the node. */
@@ -140,6 +192,12 @@ export class Broker {
     }
   }
 
+  /** For each step of starting, since a stream that has just been added answers nothing until it has a leader. */
+  whileStarting<Value>(attempt: () => Promise<Value>, giveUp = isRefusal): Promise<Value> {
+    const deadline = performance.now() + START_MS;
+    return this.insist(attempt, (error) => giveUp(error) || performance.now() > deadline);
+  }
+
   complain(error: unknown): void {
     if (this.connected && this.#mayLog())
       this.#log.warn(`a call to NATS failed, and is tried again: ${messageOf(error)}`);
@@ -159,7 +217,6 @@ export class Broker {
       facts: latestOnly,
       leases: { ...latestOnly, max_age: nanos(this.settings.lease) },
     };
-    const deadline = performance.now() + 10 * TIMEOUT_MS;
     for (const [kind, own] of Object.entries(kinds) as [StreamKind, object][]) {
       const config = {
         name: this.stream(kind),
@@ -174,7 +231,7 @@ export class Broker {
         });
       // Nodes that start together race to add them. A second refusal is meant.
       let refusals = 0;
-      await this.insist(add, (error) => (!isLeaderless(error) && ++refusals > 4) || performance.now() > deadline);
+      await this.whileStarting(add, (error) => !isLeaderless(error) && ++refusals > 4);
     }
   }
 
@@ -182,6 +239,8 @@ export class Broker {
     for await (const { type } of this.#connection.status()) {
       if (type !== "disconnect" && type !== "reconnect") continue;
       if (type === "reconnect") await this.onReconnect();
+      else this.disconnections++;
+      if (this.#connection.isClosed()) return;
       this.connected = type === "reconnect";
       if (this.connected) this.#log.info("connected to NATS again");
       else this.#log.warn("lost the connection to NATS; it is tried again");
@@ -194,17 +253,31 @@ export function isOutrun(error: unknown): boolean {
   return hasCode(error, JetStreamApiCodes.StreamWrongLastSequence);
 }
 
+/** Newer clusters have a code of their own for a rival write that is still on its way. `insist` waits that out. */
+export function unlessOutrun(error: unknown): undefined {
+  if (!isOutrun(error) && !hasCode(error, JetStreamApiCodes.StreamWrongLastSequenceUnknown)) throw error;
+}
+
+/** Whether it is rollscore's own verdict, which no further try would change. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof ConfigError;
+}
+
 export function isMissing(error: unknown): boolean {
   return hasCode(error, JetStreamApiCodes.StreamNotFound);
 }
 
-/** A cluster that has not yet elected a leader says so, or says nothing. */
+/** A cluster that has not yet elected a leader, or heard from all its servers, says so, or says nothing. */
 function isLeaderless(error: unknown): boolean {
-  return error instanceof TimeoutError || hasCode(error, TEMPORARILY_UNAVAILABLE);
+  return error instanceof TimeoutError || hasCode(error, TEMPORARILY_UNAVAILABLE) || hasCode(error, NO_SUITABLE_PEERS);
 }
 
 function hasCode(error: unknown, code: number): boolean {
   return error instanceof JetStreamApiError && error.code === code;
+}
+
+export function noSequences(): Sequences {
+  return { input: 0, journal: 0, groups: 0, facts: 0 };
 }
 
 /** A run's name may hold anything, and a subject's token may not. */

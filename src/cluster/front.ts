@@ -3,10 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../config/settings.js";
 import type { Log } from "../core/log.js";
 import type { Keeper, KeeperContext, Keeping } from "../server/keeper.js";
-import { runToken } from "./broker.js";
-import { type Deployment, joinDeployment, unlessOutrun } from "./deployment.js";
+import { runToken, unlessOutrun } from "./broker.js";
+import { type Deployment, joinDeployment } from "./deployment.js";
 import { ClusterKeeper, type Site } from "./keeper.js";
 import { Leases } from "./leases.js";
+import { GONE_BACK, lastRollback } from "./rollback.js";
 import { Subject } from "./subject.js";
 
 const TICK_MS = 500;
@@ -16,7 +17,8 @@ const POSITIONS_EACH = 1e11;
 export async function onCluster(settings: Settings, log: Log): Promise<Keeping> {
   const deployment = await joinDeployment(settings, log);
   const leases = await Leases.of(deployment.broker, "server");
-  return new Front(deployment, leases, (await takeNumber(deployment)) * POSITIONS_EACH, log);
+  const number = await deployment.broker.whileStarting(() => takeNumber(deployment));
+  return new Front(deployment, leases, number * POSITIONS_EACH, log);
 }
 
 class Front implements Keeping, Site {
@@ -69,6 +71,8 @@ class Front implements Keeping, Site {
     for (let wasUnattended = false; !this.#closed; await sleep(TICK_MS)) {
       const keepers = [...this.#keepers];
       try {
+        // All servers must name the same store.
+        if ((await lastRollback(broker)) !== this.deployment.rollback) return await broker.fail(GONE_BACK);
         await this.#leases.renew(keepers.filter(([, { outbox }]) => outbox.full).map(([run]) => runToken(run)));
         const { bytes, subjects } = await broker.survey("input");
         this.backlogIsFull = bytes > broker.settings.max_backlog_bytes;

@@ -40,12 +40,12 @@ export class ClusterKeeper implements Keeper {
   #ended = false;
 
   constructor(context: KeeperContext, site: Site) {
-    const { broker, id, partitions } = site.deployment;
+    const { broker, id, rollback, partitions } = site.deployment;
     const token = runToken(context.run);
     const writers = Array.from({ length: partitions }, (_, at) => new Writer(new Subject(broker, "input", at, token)));
     this.#context = context;
     this.#site = site;
-    this.outbox = new Outbox(context.pipeline.settings.server, hashText(id + context.run).slice(0, 16));
+    this.outbox = new Outbox(context.pipeline.settings.server, hashText(id + rollback + context.run).slice(0, 16));
     this.#sorter = new Sorter(context, partitions, (at, ...what) => (writers[at] as Writer).add(...what));
     this.#groups = new Subject(broker, "groups", token);
     this.#acknowledged = acknowledgedSubject(broker, context.run);
@@ -118,11 +118,11 @@ export class ClusterKeeper implements Keeper {
     await this.#tail.follow((value) => this.#take(value));
   }
 
-  async #take({ messages: [from = 0], sequence, bytes }: Value): Promise<void> {
+  async #take({ messages: [from = 0], sequence, bytes, epoch }: Value): Promise<void> {
     const groups = splitLines(bytes);
     this.#messages.push({ from, lastGroup: sequence * PER_MESSAGE + groups.length - 1 });
     while (this.outbox.full && !this.#ended) await this.outbox.changed(100);
-    this.outbox.add(sequence * PER_MESSAGE, groups);
+    this.outbox.add(sequence * PER_MESSAGE, groups, [], epoch);
   }
 
   async #learnAcknowledged(): Promise<void> {
@@ -132,7 +132,7 @@ export class ClusterKeeper implements Keeper {
 
   async #call<Result>(action: () => Promise<Result>): Promise<Result> {
     try {
-      if (!this.#site.deployment.broker.connected) throw new Error("there is no connection");
+      this.#site.deployment.broker.requireConnection();
       return await action();
     } catch (error) {
       throw error instanceof HttpError ? error : new HttpError(503, `NATS is not available: ${messageOf(error)}`);

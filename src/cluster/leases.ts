@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { nanos } from "@nats-io/transport-node";
-import type { Broker } from "./broker.js";
-import { unlessOutrun } from "./deployment.js";
+import { type Broker, unlessOutrun } from "./broker.js";
 import { Subject } from "./subject.js";
 
 /** JetStream drops a lease that is not renewed. A node renews this many times in that time. */
@@ -27,9 +26,9 @@ export class Leases {
 
   /** The node that made the stream has set how long leases last. */
   static async of(broker: Broker, role: "worker" | "server"): Promise<Leases> {
-    const { config } = await broker.manager.streams.info(broker.stream("leases"));
+    const { config } = await broker.whileStarting(() => broker.manager.streams.info(broker.stream("leases")));
     const leases = new Leases(broker, role, config.max_age / nanos(1));
-    await leases.renew();
+    await broker.whileStarting(() => leases.renew());
     return leases;
   }
 

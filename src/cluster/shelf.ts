@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { NEWLINE } from "../core/lines.js";
 import { type Archive, emptyMemory, joinLines, type Note, splitLines } from "../journal/note.js";
 import type { Left, Shelf } from "../journal/shelf.js";
@@ -69,6 +70,7 @@ export class PartitionShelf implements Shelf {
   async backlogEnd(): Promise<number> {
     const { state } = await this.#broker.manager.streams.info(this.#input.stream);
     const last = await this.#input.last();
+    this.#broker.see("input", state.last_seq);
     if (last === undefined) this.tail.position = state.last_seq;
     return last?.sequence ?? state.last_seq;
   }
@@ -121,8 +123,10 @@ export class PartitionShelf implements Shelf {
   async #publish(note: number, groups: Buffer[]): Promise<void> {
     for (let start = 0; start < groups.length; start += PER_MESSAGE) {
       const some = groups.slice(start, start + PER_MESSAGE);
-      const options = { id: `${this.#id}-${note}-${start}`, giveUp: this.#giveUp };
-      this.#lastGroup = (await this.#subjects.groups.append(joinLines(some), options)) * PER_MESSAGE + some.length - 1;
+      const lines = joinLines(some);
+      // A journal that has gone back gives other groups the same note number.
+      const options = { id: `${this.#id}-${note}-${start}-${hash("sha1", lines)}`, giveUp: this.#giveUp };
+      this.#lastGroup = (await this.#subjects.groups.append(lines, options)) * PER_MESSAGE + some.length - 1;
     }
   }
 

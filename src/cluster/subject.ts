@@ -18,17 +18,17 @@ export class Subject {
   readonly broker: Broker;
   readonly stream: string;
   readonly name: string;
-  readonly #kind: StreamKind;
+  readonly kind: StreamKind;
 
   constructor(broker: Broker, kind: StreamKind, ...tokens: (string | number)[]) {
     this.broker = broker;
-    this.#kind = kind;
+    this.kind = kind;
     this.stream = broker.stream(kind);
     this.name = broker.subject(kind, ...tokens);
   }
 
   async append(bytes: Uint8Array, { giveUp, after, id = randomUUID() }: AppendOptions): Promise<number> {
-    const { client, partBytes } = this.broker;
+    const { partBytes } = this.broker;
     const count = Math.max(1, Math.ceil(bytes.length / partBytes));
     let sequence = after;
     for (let index = 0; index < count; index++) {
@@ -37,35 +37,37 @@ export class Subject {
       const publish = () => {
         const own = headers();
         if (count > 1) own.set(PART_HEADER, `${id} ${index} ${count}`);
-        return client.publish(this.name, part, { msgID: `${id}.${index}`, expect, headers: own, retries: 0 });
+        return this.broker.publish(this.kind, this.name, part, { msgID: `${id}.${index}`, expect, headers: own });
       };
-      sequence = (await this.broker.insist(publish, giveUp)).seq;
+      sequence = await this.broker.insist(publish, giveUp);
     }
     return sequence as number;
   }
 
   /** Its last message. */
   async last(): Promise<{ sequence: number; text: string } | undefined> {
-    const message = await this.broker.manager.streams.getMessage(this.stream, { last_by_subj: this.name });
+    this.broker.requireConnection();
+    const message = await this.broker.lastMessage(this.kind, this.name);
+    this.broker.see(this.kind, message?.seq ?? 0);
     return message === null ? undefined : { sequence: message.seq, text: message.string() };
   }
 
   /** Makes one try at replacing a small value. */
-  async put(text: string, after?: number): Promise<number> {
+  put(text: string, after?: number): Promise<number> {
     const expect = after === undefined ? {} : { lastSubjectSequence: after };
-    return (await this.broker.client.publish(this.name, text, { expect, retries: 0 })).seq;
+    return this.broker.publish(this.kind, this.name, text, { expect });
   }
 
   async dropBefore(sequence: number): Promise<void> {
     // To JetStream, a purge up to 1 is a purge of everything.
     if (sequence <= 1) return;
-    if (this.#kind !== "leases") await this.broker.markEnd(this.#kind);
+    if (this.kind !== "leases") await this.broker.markEnd(this.kind);
     await this.broker.manager.streams.purge(this.stream, { filter: this.name, seq: sequence });
   }
 
   /** Makes one try, since a later purge takes whatever is left. */
   async drop(sequences: number[]): Promise<void> {
-    await this.broker.markEnd(this.#kind);
+    await this.broker.markEnd(this.kind);
     await Promise.allSettled(
       sequences.map((sequence) => this.broker.manager.streams.deleteMessage(this.stream, sequence, false)),
     );

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ConsumerMessages, JsMsg } from "@nats-io/jetstream";
 import { asBuffer } from "../core/lines.js";
+import { EPOCH_HEADER } from "./broker.js";
 import { PART_HEADER, type Subject } from "./subject.js";
 
 export interface Value {
@@ -8,6 +9,8 @@ export interface Value {
   messages: number[];
   sequence: number;
   bytes: Buffer;
+  /** Of the lone server that stored it, if one did. */
+  epoch: string;
 }
 
 /** Not a limit in bytes: when the server refuses a pull for its size, the client waits for heartbeats to be missed. */
@@ -79,9 +82,11 @@ export class Tail {
 
   /** The client's own recovery waits for up to half a minute, so any trouble starts a new consumer. */
   async *#read(): AsyncGenerator<JsMsg> {
-    const { broker, stream, name } = this.#subject;
+    const { broker, kind, stream, name } = this.#subject;
     while (!this.#stopped) {
       try {
+        broker.requireConnection();
+        const { disconnections } = broker;
         const options = { filter_subjects: name, opt_start_seq: this.position + 1, inactive_threshold: 60_000 };
         const consumer = await broker.client.consumers.get(stream, options);
         try {
@@ -91,7 +96,12 @@ export class Tail {
             idle_heartbeat: HEARTBEAT_MS,
           });
           void stopOnTrouble(this.#messages);
-          if (!this.#stopped) yield* this.#messages;
+          for await (const message of this.#stopped ? [] : this.#messages) {
+            // The server may have lost what was read ahead before a disconnection.
+            if (broker.disconnections !== disconnections) break;
+            broker.see(kind, message.seq);
+            yield message;
+          }
         } finally {
           this.#messages?.stop();
           consumer.delete().catch(() => {});
@@ -104,8 +114,8 @@ export class Tail {
   }
 
   #assemble({ seq, data, headers }: JsMsg): Value | undefined {
-    const part = headers?.get(PART_HEADER);
-    if (!part) return { messages: [seq], sequence: seq, bytes: asBuffer(data) };
+    const [part, epoch = ""] = [headers?.get(PART_HEADER), headers?.get(EPOCH_HEADER)];
+    if (!part) return { messages: [seq], sequence: seq, bytes: asBuffer(data), epoch };
     const [id = "", index, count] = part.split(" ");
     if (index === "0") this.#partial.set(id, { messages: [], parts: [], since: performance.now() });
     const partial = this.#partial.get(id);
@@ -114,7 +124,7 @@ export class Tail {
     partial.messages.push(seq);
     if (partial.parts.push(data) < Number(count)) return undefined;
     this.#partial.delete(id);
-    return { messages: partial.messages, sequence: seq, bytes: Buffer.concat(partial.parts) };
+    return { messages: partial.messages, sequence: seq, bytes: Buffer.concat(partial.parts), epoch };
   }
 }
 

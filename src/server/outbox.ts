@@ -55,12 +55,15 @@ export class Outbox {
     return this.size >= max_unacknowledged || this.bytes >= max_unacknowledged_bytes;
   }
 
-  /** Groups' records, numbered from `first`. Any that are acknowledged already are left out. */
-  add(first: number, records: readonly Buffer[], receipts: (string[] | undefined)[] = []): void {
+  /**
+   * Groups' records, numbered from `first`. Any that are acknowledged already are left out. A store that may lose groups
+   * and use their numbers again gives an `epoch`, which tells their cursors apart.
+   */
+  add(first: number, records: readonly Buffer[], receipts: (string[] | undefined)[] = [], epoch = ""): void {
     for (const [index, record] of records.entries()) {
       const number = first + index;
       if (number <= this.last) continue;
-      const cursor = `${this.store}-${number}`;
+      const cursor = `${this.store}-${number}${epoch && `-${epoch}`}`;
       const json = Buffer.concat([record.subarray(0, -1), Buffer.from(`,"cursor":"${cursor}"}`)]);
       this.bytes += json.length + GROUP_BYTES;
       this.#groups.push({ number, cursor, json, receipts: receipts[index] });
@@ -77,7 +80,8 @@ export class Outbox {
 
   knows(cursor: unknown): boolean {
     const [store, number] = partsOf(cursor);
-    return store === this.store && number <= this.last;
+    const held = this.#groups[this.countUpTo(number) - 1];
+    return store === this.store && number <= this.last && (held === undefined || held.cursor === cursor);
   }
 
   /** The number of the group that a cursor names. `field` is where the request has it. */
@@ -161,6 +165,7 @@ export function unknownCursor(cursor: unknown, field: string): HttpError {
 }
 
 function partsOf(cursor: unknown): [store: string | undefined, number: number] {
-  const [, store, number] = /^([\da-f]{16})-(\d{1,15})$/.exec(typeof cursor === "string" ? cursor : "") ?? [];
+  const [, store, number] =
+    /^([\da-f]{16})-(\d{1,15})(?:-[\da-f]+)?$/.exec(typeof cursor === "string" ? cursor : "") ?? [];
   return [store, Number(number)];
 }

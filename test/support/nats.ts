@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
@@ -9,7 +9,8 @@ import { folder, start } from "./command.js";
 import { lacks } from "./data.js";
 
 // Debian keeps it where only root's PATH looks.
-const NATS = lacks("nats-server") || process.env.CI ? "/usr/sbin/nats-server" : "nats-server";
+const NATS =
+  process.env.NATS_SERVER ?? (lacks("nats-server") || process.env.CI ? "/usr/sbin/nats-server" : "nats-server");
 export const lacksNats = lacks(NATS);
 
 export async function freePort() {
@@ -49,7 +50,21 @@ export async function nats(config = "") {
     await connection.close();
     return state.messages;
   };
-  return { url, port, up, kill, messages, empty: () => rmSync(path("data"), { recursive: true }) };
+  /** Copies its disk. What it returns kills it, and puts the copies of some streams back, as a power cut might. */
+  const snapshot = () => {
+    const streams = path("data/jetstream/$G/streams");
+    child.kill("SIGSTOP");
+    cpSync(streams, path("copy"), { recursive: true });
+    child.kill("SIGCONT");
+    return async (kinds) => {
+      await kill();
+      for (const kind of kinds) {
+        rmSync(`${streams}/rollscore-${kind}`, { recursive: true });
+        cpSync(path(`copy/rollscore-${kind}`), `${streams}/rollscore-${kind}`, { recursive: true });
+      }
+    };
+  };
+  return { url, port, up, kill, messages, snapshot, empty: () => rmSync(path("data"), { recursive: true }) };
 }
 
 /** For three servers that form a cluster. */
