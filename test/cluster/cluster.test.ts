@@ -178,7 +178,7 @@ describe.skipIf(lacksNats)("on NATS", () => {
     const other = await run(["worker", "--nats", broker.url, "--reward", "math", "--group-size", "2"]);
     expect([other.status, other.err]).toEqual([
       2,
-      expect.stringMatching(/runs with another rubric.*configuration hash/),
+      expect.stringMatching(/runs with other rewards.*configuration hash/),
     ]);
     expect((await worker("--nats", broker.url, "--set", "nats.name=second")).child.exitCode).toBe(null);
     const absent = await run(["worker", "--nats", `nats://me:secret@127.0.0.1:${await freePort()}`]);
