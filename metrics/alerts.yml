@@ -14,7 +14,7 @@ groups:
       - alert: RollscoreTermStuck
         expr: |
           sum by (run, task, function) (increase(rollscore_score_changes_total[30m])) == 0
-          and sum by (run, task, function) (increase(rollscore_scores_total{outcome=~"correct|incorrect"}[30m])) >= 500
+          and sum by (run, task, function) (increase(rollscore_scores_total{outcome=~"correct|incorrect|shaped"}[30m])) >= 500
         for: 10m
         labels: { severity: warning }
         annotations:

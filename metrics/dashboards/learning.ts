@@ -2,6 +2,7 @@ import { board, distribution, figure, graph, row, stack } from "./panels.js";
 import { mean, RUN, rate, share, signedMean, TASK } from "./queries.js";
 
 const DECIDED = `${TASK}, outcome=~"correct|incorrect"`;
+const SCORED = `${TASK}, outcome=~"correct|incorrect|shaped"`;
 const meanReward = (by = ""): string => signedMean("reward_magnitude_total", rate("reward_count", TASK, by), by);
 const groups = (spread: string): string => share("groups_finished_total", `spread="${spread}"`, TASK);
 const unscored = (by = ""): string => share("rollouts_emitted_total", 'status="unscored"', TASK, by);
@@ -23,7 +24,7 @@ export const learning = board("rollscore-learning", "rollscore: is the run learn
   .withPanel(
     graph(
       { title: "Mean of each term", description: "Before weights. A rising total can hide a term that is stuck." },
-      { "{{function}}": signedMean("score_magnitude_total", rate("scores_total", DECIDED, "function"), "function") },
+      { "{{function}}": signedMean("score_magnitude_total", rate("scores_total", SCORED, "function"), "function") },
     ),
   )
   .withPanel(distribution({ title: "Rewards", description: "Rollouts a second in each bucket." }, "reward"))
