@@ -56,6 +56,8 @@ export interface ArrowColumn {
   name: string;
   type: ArrowType;
   children: ArrowColumn[];
+  /** Whether its texts are JSON, which stands for their values. */
+  isJson: boolean;
 }
 
 /** `width` is in bytes: of a value, or of an offset where values vary in length. */

@@ -24,9 +24,9 @@ const WITHOUT_PARAMETERS: Partial<Record<Type, ArrowType>> = {
   [Type.Duration]: { kind: "int", width: 8, signed: true },
 };
 
-export function columnOf({ name, type }: Pick<Field<DataType>, "name" | "type">): ArrowColumn {
+export function columnOf({ name, type, metadata }: Pick<Field<DataType>, "name" | "type" | "metadata">): ArrowColumn {
   const children = DataType.isDictionary(type) ? [] : (type.children ?? []).map(columnOf);
-  return { name, type: typeOf(name, type), children };
+  return { name, type: typeOf(name, type), children, isJson: metadata.get("ARROW:extension:name") === "arrow.json" };
 }
 
 function typeOf(name: string, type: DataType): ArrowType {
@@ -40,7 +40,7 @@ function typeOf(name: string, type: DataType): ArrowType {
   if (DataType.isFixedSizeList(type)) return { kind: "fixed-list", size: type.listSize };
   if (DataType.isDictionary(type)) {
     const { id, indices, dictionary } = type;
-    const values = columnOf({ name, type: dictionary });
+    const values = columnOf({ name, type: dictionary, metadata: new Map() });
     return { kind: "dictionary", id, width: indices.bitWidth / 8, signed: indices.isSigned, values };
   }
   const plain = WITHOUT_PARAMETERS[type.typeId];

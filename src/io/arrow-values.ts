@@ -1,7 +1,7 @@
 // Reads Arrow's columns straight from their buffers. The Arrow library's vectors are hardly faster than parsing JSON,
 // check no bounds, and would cost each worker a tenth of a second to load.
 import { RecordError } from "../core/errors.js";
-import { type Json, type JsonObject, MAX_NESTING, setKey } from "../core/json.js";
+import { type Json, type JsonObject, jsonOrText, MAX_NESTING, setKey } from "../core/json.js";
 import type { ArrowBody, ArrowColumn, ArrowType, Frame } from "../core/layout.js";
 import { asBuffer, decodeExactly } from "../core/lines.js";
 import { decimalText, halfFloat, narrowed, shortestFloat, signedInteger } from "../core/numbers.js";
@@ -65,7 +65,8 @@ export class ColumnReaders {
     const { length, nullCount } = present(this.#body.nodes[this.#taken.nodes++]);
     if (column.type.kind === "null") return () => null;
     const isValid = bits(this.#buffer());
-    const value = this.#values(column, depth);
+    const stored = this.#values(column, depth);
+    const value = column.isJson ? parsed(stored) : stored;
     return (index) => {
       if (index >= length) throw new Error(`the column "${column.name}" is too short`);
       return nullCount > 0 && !isValid(index) ? null : value(index);
@@ -181,6 +182,13 @@ export class ColumnReaders {
       return value;
     };
   }
+}
+
+function parsed(texts: Read): Read {
+  return (index) => {
+    const text = texts(index);
+    return typeof text === "string" ? jsonOrText(text) : text;
+  };
 }
 
 function evenRanges(size: number, between: (start: number, end: number) => Json): Read {

@@ -34,6 +34,23 @@ describe.skipIf(lacksPyarrow())("beside pyarrow", () => {
     expect(Object.values(second)).toEqual(Array(17).fill(null));
   });
 
+  test.each(["json.feather", "json.parquet", "json-plain.parquet"])("%s gives the values of its JSON", async (name) => {
+    expect(await values(path(name))).toEqual(
+      ["Paris", 42, { k: [2n ** 53n + 1n] }, [1, [2]], null].map((value) => ({
+        value,
+        list: [value],
+        reward_model: { ground_truth: value },
+        completion: "#### 42",
+      })),
+    );
+  });
+
+  test("a request's JSON columns are read too", async () => {
+    const server = await serve("--reward", "gsm8k");
+    const { body } = await server.post("/v1/score", readFileSync(path("json.feather")), ARROW);
+    expect(body.results.map(({ reward }) => reward)).toEqual([null, 1, null, null, null]);
+  });
+
   test("nested rows are the same under every codec, page size and dictionary, and from a pipe", async () => {
     const expected = JSON.stringify(JSON.parse(readFileSync(path("chats.json"), "utf8")));
     const names = readdirSync(root).filter((name) => name.startsWith("chats-"));
