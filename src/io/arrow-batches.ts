@@ -21,6 +21,8 @@ async function* cutFrames(
 ): AsyncGenerator<Batch> {
   const { name: file, buffers, options } = cutting;
   const allowed = (what: string, bytes: number): number => {
+    // A file may have any number of messages that give no row.
+    cutting.drain.spend(bytes, cutting.position);
     if (bytes <= options.maxBlockBytes) return bytes;
     throw new BlockTooLarge(what, bytes, options.maxBlockBytes);
   };
@@ -43,7 +45,7 @@ async function* cutFrames(
   for await (const frame of frames(memory)) {
     const loan = taken as Loan;
     for (let row = 0; row < frame.body.rows; ) {
-      if (options.stop.aborted && !cutting.live) return;
+      cutting.drain.spend(0, cutting.position);
       const layout = shareOf(frame, row, options.batchBytes());
       const lines = { bytes: frame.body.bytes, layout, file, firstLine: line, firstPosition: cutting.position };
       row += layout.rows;

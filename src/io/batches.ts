@@ -3,6 +3,7 @@ import type { Batch, Refused } from "../core/batch.js";
 import { messageOf } from "../core/errors.js";
 import { SharedBuffers } from "./buffers.js";
 import type { Cutting } from "./cutting.js";
+import { Drain } from "./drain.js";
 import { lineBatches } from "./json-lines.js";
 import type { ByteInput, ByteReader, Input, ReadOptions } from "./readers.js";
 import { isWrapper, Lookahead, signatureIn, textFormatIn } from "./recognise.js";
@@ -20,14 +21,15 @@ export async function* batchesOf(inputs: readonly Input[], options: ReadOptions)
       yield* input.batches(options);
       continue;
     }
-    const cutting: Cutting = { name: input.name, live: input.live, options, buffers, position };
+    const drain = new Drain(options.stop, input.live);
+    const cutting: Cutting = { name: input.name, live: input.live, options, buffers, drain, position };
     const reader = await input.open(options.stop);
     try {
       yield* input.isJsonLines ? lineBatches(reader, cutting) : recognised(input, reader, cutting);
     } catch (error) {
       if (input.isJsonLines) throw error;
       // A stop cuts the bytes short, through no fault of theirs.
-      if (!options.stop.aborted) throw new Error(`cannot read ${input.name}: ${messageOf(error)}`);
+      if (!options.stop.aborted || drain.lostInput) throw new Error(`cannot read ${input.name}: ${messageOf(error)}`);
     } finally {
       await reader.close();
     }
@@ -40,7 +42,7 @@ async function* recognised(input: ByteInput, bytes: ByteReader, cutting: Cutting
   let signature = await signatureIn(reader);
   let wrappers = 0;
   for (; isWrapper(signature) && wrappers < MAX_WRAPPERS; wrappers++) {
-    reader = new Lookahead((await import("./wrappers.js")).unwrapped(reader, signature));
+    reader = new Lookahead((await import("./wrappers.js")).unwrapped(reader, signature, cutting));
     signature = await signatureIn(reader);
   }
 

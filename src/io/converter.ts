@@ -56,7 +56,10 @@ export class Converter {
     else this.discard();
   }
 
+  /** A call under way fails. */
   discard(): void {
+    this.#lost ??= new Error("the converter was stopped");
+    this.#onLost(this.#lost);
     void this.#worker.terminate();
   }
 }

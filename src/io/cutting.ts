@@ -1,4 +1,5 @@
 import type { SharedBuffers } from "./buffers.js";
+import type { Drain } from "./drain.js";
 import type { ReadOptions } from "./readers.js";
 
 /** One input, while it is being cut into batches. */
@@ -7,6 +8,7 @@ export interface Cutting {
   live: boolean;
   options: ReadOptions;
   buffers: SharedBuffers;
+  drain: Drain;
   /** How many records this input and those before it have given. */
   position: number;
 }

@@ -31,8 +31,10 @@ export async function* lineBatches(
     position,
     options,
   );
-  yield* cutter.batches();
-  cutting.position = cutter.position;
+  for await (const item of cutter.batches()) {
+    cutting.position = cutter.position;
+    yield item;
+  }
 }
 
 export class Cutter {

@@ -11,16 +11,21 @@ export async function* parquetBatches(file: SeekableFile, cutting: Cutting): Asy
   const converter = Converter.take();
   let ended = false;
   const read = async (into: Uint8Array): Promise<number> => {
-    if (stop.aborted && !cutting.live) return 0;
+    cutting.drain.spend(0, cutting.position);
     const length = await converter.call((thread) => thread.readParquet(into));
+    cutting.drain.spend(length, cutting.position);
     ended = length === 0;
     return length;
   };
+  // One call may go through any number of pages that give no row.
+  const interrupt = (): void => converter.discard();
+  if (!cutting.live) stop.addEventListener("abort", interrupt);
   try {
     await converter.call((thread) => thread.openParquet({ fd: file.handle.fd, size: file.size, map, maxBlockBytes }));
     yield* lineBatches({ read }, cutting);
   } finally {
-    if (ended) converter.giveBack();
+    stop.removeEventListener("abort", interrupt);
+    if (ended && !stop.aborted) converter.giveBack();
     else converter.discard();
   }
 }

@@ -3,6 +3,7 @@ import { pipeline, Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
 import { codeOf, messageOf } from "../core/errors.js";
+import type { Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
 import type { Wrapper } from "./recognise.js";
 import { zstdChunks, zstdDecoder } from "./zstd.js";
@@ -12,7 +13,7 @@ type Chunks = AsyncIterableIterator<Uint8Array>;
 const CHUNK_BYTES = 2 ** 16;
 const INFLATED_BYTES = 2 ** 18;
 
-export function unwrapped(reader: ByteReader, wrapper: Wrapper): ByteReader {
+export function unwrapped(reader: ByteReader, wrapper: Wrapper, cutting: Cutting): ByteReader {
   const source = chunksOf(reader);
   const chunks = wrapper === "gzip" ? gunzipped(source) : wrapper === "zstd" ? unzstd(source) : asUtf8(source, wrapper);
   let rest: Uint8Array = new Uint8Array();
@@ -24,6 +25,7 @@ export function unwrapped(reader: ByteReader, wrapper: Wrapper): ByteReader {
         rest = next.value;
       }
       const taken = rest.subarray(0, into.length);
+      cutting.drain.spendText(taken, cutting.position);
       into.set(taken);
       rest = rest.subarray(taken.length);
       return taken.length;
