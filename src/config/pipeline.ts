@@ -30,6 +30,7 @@ import { type AdmitOptions, admit } from "../pipeline/admit.js";
 import { type CollectOptions, collect } from "../pipeline/collect.js";
 import { Credits } from "../pipeline/credits.js";
 import { finish } from "../pipeline/finish.js";
+import { GroupWarnings } from "../pipeline/group-warnings.js";
 import { resume, resumeGroups } from "../pipeline/resume.js";
 import { score } from "../pipeline/score.js";
 import { DEFAULT_RUN, Monitor } from "../telemetry/monitor.js";
@@ -55,6 +56,7 @@ export class Pipeline {
   readonly credits: Credits;
   readonly hosts: Hosts;
   open: OpenGroups = { count: 0, bytes: 0, find: () => undefined };
+  readonly #log: Log;
   #live = false;
   #leastAhead = 0;
 
@@ -69,10 +71,11 @@ export class Pipeline {
     const monitor = new Monitor(plan.rubrics, metrics.reward_buckets, () => loadOf(hosts));
     hosts.judges.onEvent = (event) => monitor.addJudging(event);
     // One batch on each worker and one waiting for it. A stuck worker pins only its own.
-    return new Pipeline(settings, hosts, monitor, DEFAULT_RUN, 2 * scoring.workers + 1);
+    return new Pipeline(settings, hosts, monitor, DEFAULT_RUN, 2 * scoring.workers + 1, log);
   }
 
-  private constructor(settings: Settings, hosts: Hosts, monitor: Monitor, run: string, credits: number) {
+  private constructor(settings: Settings, hosts: Hosts, monitor: Monitor, run: string, credits: number, log: Log) {
+    this.#log = log;
     this.settings = settings;
     this.hosts = hosts;
     this.monitor = monitor;
@@ -91,7 +94,7 @@ export class Pipeline {
   /** The stages for one more stream, on the same threads. It has credits of its own, so neither holds up the other. */
   branch(run: string): Pipeline {
     // No batch is cut until a worker is free for it, so that it gathers all that comes meanwhile.
-    return new Pipeline(this.settings, this.hosts, this.monitor, run, this.settings.scoring.workers);
+    return new Pipeline(this.settings, this.hosts, this.monitor, run, this.settings.scoring.workers, this.#log);
   }
 
   admit(inputs: readonly Input[]): Observable<Admitted> {
@@ -143,6 +146,7 @@ export class Pipeline {
       lateWindowMs: group.late_window,
       maxOpen: group.max_open,
       maxBytes: group.max_bytes,
+      warnings: new GroupWarnings(this.#log),
       ...options,
       watch: (open) => {
         this.open = open;

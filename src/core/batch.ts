@@ -101,6 +101,7 @@ export interface Placement {
   ungrouped: number;
   /** Rollouts that the references file does not have. */
   unjoined: number;
+  file?: string;
   stepFile?: StepFile | undefined;
   /** That of its last record. */
   step: number | undefined;

@@ -28,7 +28,12 @@ const VAGUE_NAMES: Partial<Record<FieldName, string[]>> = {
   completion: ["output", "messages"],
   reference: ["label", "answer"],
 };
+/** Fields that tell problems with the same text apart: their media, or the name that verl or slime gave a sampling. */
+const DISTINGUISHING =
+  /^(?:uid|group[ _-]?index|(?:image|video|audio)(?:[ _-]?(?:url|path|file|id|data))?s?|multi[ _-]?modal[ _-]?(?:data|inputs))$/i;
 const VAGUE = 100;
+/** How the use of one is listed among the aliases, before its name. */
+export const DISTINGUISHED_BY = "group=prompt and ";
 const MAX_REMEMBERED_KEYS = 1000;
 
 interface Alias {
@@ -71,6 +76,10 @@ export class FieldFinder {
   /** What the last record's keys can stand for, since the next one is likely to have the same. */
   #keys: string[] = [];
   #candidates: Candidate[] = [];
+  /** Those of `#keys` that are distinguishing, once that has been asked. */
+  #distinguishing: string[] | undefined;
+  readonly #distinguishedBy = new Set<string>();
+  readonly #mapped: string[];
   readonly #spellings: Map<string, string>;
   /** What each key that has been met is a spelling of, which is mostly itself. */
   readonly #meanings = new Map<string, string>();
@@ -82,6 +91,7 @@ export class FieldFinder {
   /** Those of `required` that are mapped must be found. */
   constructor(map: FieldMap, required: readonly FieldName[] = IDENTIFYING) {
     const mapped = Object.values(map);
+    this.#mapped = mapped;
     const known = [...fieldsByKey(map).keys()];
     this.#spellings = new Map([
       ...known.map((key) => [folded(key), key] as const),
@@ -123,6 +133,7 @@ export class FieldFinder {
     if (isGiven ? this.#keys !== this.#givenKeys : !hasKeys(record, this.#keys)) {
       this.#keys = isGiven ? this.#givenKeys : Object.keys(record);
       this.#candidates = this.#keys.flatMap((key) => this.#byKey.get(key) ?? []);
+      this.#distinguishing = undefined;
     }
     for (const { key, alias, found } of this.#candidates) {
       const value = alias.below.length === 0 ? record[key] : valueAt(record[key], alias.below);
@@ -144,11 +155,25 @@ export class FieldFinder {
     return this.#fields;
   }
 
+  /** What else than its text sets the problem apart, in the record that `find` last saw. */
+  distinctions(record: JsonObject): JsonObject | undefined {
+    this.#distinguishing ??= this.#keys.filter((key) => DISTINGUISHING.test(key) && !this.#mapped.includes(key));
+    let distinctions: JsonObject | undefined;
+    for (const key of this.#distinguishing) {
+      const [name, value] = [folded(key), record[key]];
+      if (isEmpty(value) || (name === "uid" && value === this.#fields.id.value)) continue;
+      distinctions = { ...distinctions, [name]: value };
+      this.#distinguishedBy.add(key.toLowerCase());
+    }
+    return distinctions;
+  }
+
   /** The names other than the standard ones that have been read so far, as `field=name`. */
   aliasesUsed(): string[] {
     return this.#aliases
       .filter(({ used, field, name }) => used && name !== field)
-      .map(({ field, name }) => `${field}=${name}`);
+      .map(({ field, name }) => `${field}=${name}`)
+      .concat([...this.#distinguishedBy].map((key) => DISTINGUISHED_BY + key));
   }
 
   #meantBy(keys: string[]): string[] | undefined {
@@ -198,6 +223,10 @@ export function folded(name: string): string {
   return name.toLowerCase().replace(/[\s_-]/g, "");
 }
 
+function isEmpty(value: Json | undefined): boolean {
+  return isAbsent(value) || value === "" || (typeof value === "object" && Object.values(value ?? {}).every(isEmpty));
+}
+
 function hasKeys(record: JsonObject, keys: readonly string[]): boolean {
   let index = 0;
   for (const key in record) if (key !== keys[index++]) return false;
@@ -222,11 +251,18 @@ export function adviseMap(field: FieldName, record: JsonObject): string {
   return `the record has ${names.length > 0 ? listed : "no fields"}; name the field with --map ${field}=FIELD`;
 }
 
+/**
+ * What pandas, databases and spreadsheets leave where a value is missing, once it has been made text. `None`, `NA` and
+ * `null` are not among them, since they can be answers.
+ */
+export const MISSING_AS_TEXT =
+  /^(?:nan|<NA>|NaT|\\N|#(?:N\/A|NA|NAME\?|(?:VALUE|REF|DIV\/0|NUM|NULL|SPILL|CALC|ERROR)!))$/;
+
 const REFERENCE_NAMES = [...NAMES.reference, ...(VAGUE_NAMES.reference ?? [])];
 
 /** Why a record gave no reference. */
 export function noReference(record: JsonObject): string {
   const values = REFERENCE_NAMES.flatMap((name) => [record[name], valueAt(record, name.split("."))]);
-  const isEmpty = values.some((value) => value !== undefined && isAbsent(value));
-  return isEmpty ? "the reference is empty" : `no reference: ${adviseMap("reference", record)}`;
+  const isGiven = values.some((value) => value !== undefined && isAbsent(value));
+  return isGiven ? "the reference is empty" : `no reference: ${adviseMap("reference", record)}`;
 }

@@ -24,20 +24,22 @@ export interface Reading extends GroupName {
   found: FoundFields;
 }
 
-export function readRecord(record: Json, position: number, finder: FieldFinder): Reading {
+/** `fileStep` is the step of a record that states none. */
+export function readRecord(record: Json, position: number, finder: FieldFinder, fileStep?: number): Reading {
   if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
   const found = finder.find(record);
   const task = nameIn(found.task);
-  const step = count(found.step.value, "step", 0);
+  const stated = count(found.step.value, "step", 0);
   let group = nameIn(found.group);
 
-  if (record.type === "group_end") return readMarker(record, found, { group, task, step });
+  if (record.type === "group_end") return readMarker(record, found, { group, task, step: stated }, fileStep);
 
+  const step = stated ?? fileStep;
   const id = nameIn(found.id) ?? String(position);
   const reference = found.reference.value;
   const { prompt, completions, whole } = readTurns(found, record);
   const ungrouped = group === undefined && prompt === undefined;
-  group ??= ungrouped ? id : hashValue([prompt, reference ?? null]);
+  group ??= ungrouped ? id : defaultGroup(prompt, reference ?? null, finder.distinctions(record));
   const metadata = readMetadata(found.metadata);
 
   const rollouts = new Array<RolloutRecord>(completions.length);
@@ -63,12 +65,24 @@ export function readRecord(record: Json, position: number, finder: FieldFinder):
   return { kind, group, task, step, size, hasId: found.id.value !== undefined, rollouts, found };
 }
 
+function defaultGroup(prompt: RolloutRecord["prompt"], reference: Json, distinctions: JsonObject | undefined): string {
+  return hashValue(distinctions === undefined ? [prompt, reference] : [prompt, reference, distinctions]);
+}
+
+/** As in `rollouts-step7.jsonl` or `global_step_7/rank0.jsonl`. A bare number may as well be a shard's. */
+const STEP_IN_PATH = [/(?<![a-z])step[ _=-]?(\d{1,15})[^/]*$/i, /(?:^|\/)(?:global_)?step[_=-]?(\d{1,15})\/[^/]+$/i];
+
+export function stepOfFile(path: string): number | undefined {
+  const digits = STEP_IN_PATH.map((pattern) => pattern.exec(path)?.[1]).find(Boolean);
+  return digits === undefined ? undefined : Number(digits);
+}
+
 /** A marker may use the standard names even where rollouts' fields are mapped. */
-function readMarker(record: JsonObject, found: FoundFields, mapped: Partial<GroupName>): Reading {
+function readMarker(record: JsonObject, found: FoundFields, mapped: Partial<GroupName>, fileStep?: number): Reading {
   const own = (field: string): string | undefined => nameIn({ value: record[field], name: field });
   const group = mapped.group ?? own("group");
   if (group === undefined) throw new RecordError(`a group_end marker needs "group"`);
-  const [task, step] = [mapped.task ?? own("task"), mapped.step ?? count(record.step, "step", 0)];
+  const [task, step] = [mapped.task ?? own("task"), mapped.step ?? count(record.step, "step", 0) ?? fileStep];
   return { kind: "marker", group, task, step, size: count(record.size, "size", 0), hasId: false, rollouts: [], found };
 }
 

@@ -11,6 +11,7 @@ import {
 } from "../core/batch.js";
 import { now } from "../core/clock.js";
 import type { Credits } from "./credits.js";
+import type { GroupWarnings } from "./group-warnings.js";
 import { type Gathering, Membership, type MembershipOptions } from "./membership.js";
 import { type MemoOptions, Memos } from "./memos.js";
 
@@ -26,6 +27,7 @@ export interface CollectOptions extends MembershipOptions {
   watch?: (open: OpenGroups) => void;
   /** Given where the records are stored. */
   memos?: MemoOptions | undefined;
+  warnings?: GroupWarnings;
 }
 
 /** What a waiting rollout costs beside its row's text. */
@@ -72,6 +74,7 @@ class Collector implements OpenGroups {
     this.#options = options;
     this.#membership = new Membership(options, (group) => {
       this.#anyClosed = true;
+      options.warnings?.closed(group);
       this.#openBytes -= group.bytes;
       this.#dueBytes += group.bytes;
       if (options.ordered || group.unscored === 0) this.#due.push(group);
@@ -111,6 +114,7 @@ class Collector implements OpenGroups {
     const { keys, counts, sizes } = placement.spans;
     const groups: Gathering[] = [];
     const seats: number[] = [];
+    this.#options.warnings?.placed(placement);
     for (let span = 0; span < keys.length; span++) {
       const key = keys[span] as string;
       const count = counts[span] as number;
@@ -121,6 +125,7 @@ class Collector implements OpenGroups {
       for (let left = count; left > 0; ) {
         const route = placement.routes[placement.routeOf[groups.length] as number] as Route;
         const [group, taken] = this.#membership.join(key, left, size, route, placement.stepFile?.id);
+        this.#options.warnings?.joined(group, placement);
         this.#addTicket(ticket, group);
         const receipt = placement.records?.receipts[span];
         if (receipt) {

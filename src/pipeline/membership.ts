@@ -31,6 +31,8 @@ export interface Gathering extends CollectedGroup {
   bytes: number;
   /** The step file that its latest rollout came from. */
   file: number | undefined;
+  /** The name of the input that its first rollout came from. */
+  firstFile: string | undefined;
 }
 
 interface Absent {
@@ -181,6 +183,7 @@ export class Membership {
       openedAt: this.#time,
       bytes: 0,
       file,
+      firstFile: undefined,
     };
     if (this.#timedOut.size + this.#announced.size === 0) return group;
     const absent = this.#timedOut.get(key);

@@ -5,7 +5,7 @@ import { FieldFinder } from "../core/fields.js";
 import { isObject, type Json, kindOf } from "../core/json.js";
 import { type Kept, keptFields } from "../core/keep.js";
 import type { Plan } from "../core/plan.js";
-import { fieldAt, type Reading, readRecord } from "../core/read-record.js";
+import { fieldAt, type Reading, readRecord, stepOfFile } from "../core/read-record.js";
 import type { RolloutRecord, Score, TranscriptSettings } from "../core/records.js";
 import { ReferenceJoiner } from "../core/references.js";
 import { reshaped } from "../core/shapes.js";
@@ -99,6 +99,7 @@ export class Parsing {
   /** For the records that are added from now on. */
   instead: Score | undefined;
   readonly #parsed: Parsed[] = [];
+  readonly #fileStep: number | undefined;
   readonly #skip: number;
   readonly #wanted: number;
   /** How many of `#parsed` came from records that were read whole. */
@@ -109,6 +110,7 @@ export class Parsing {
     this.lines = lines;
     this.placing = new Placing(rules.route);
     this.fromLine = part?.line ?? 0;
+    this.#fileStep = stepOfFile(lines.file);
     this.#skip = part?.skip ?? 0;
     this.#wanted = part === undefined ? Number.POSITIVE_INFINITY : part.skip + part.count;
   }
@@ -120,7 +122,7 @@ export class Parsing {
   /** `source` is the record's JSON, if it came as that. */
   addRecord(record: Json, source: string | undefined, line: number, position: number): void {
     const completed = this.rules.completed(record);
-    const reading = readRecord(completed, position, this.rules.finder);
+    const reading = readRecord(completed, position, this.rules.finder, this.#fileStep);
     this.add(reading, completed === record ? source : undefined, line, position);
   }
 
@@ -184,8 +186,8 @@ export class Parsing {
 
   /** Only meaningful for a whole batch. */
   placement(arrivedAt: number): Placement {
-    const { stepFile, requests } = this.lines;
+    const { file, stepFile, requests } = this.lines;
     const placement = this.placing.placement(this.rules.finder.aliasesUsed(), arrivedAt);
-    return { ...placement, count: requests?.placeOnly ? 0 : placement.count, stepFile };
+    return { ...placement, count: requests?.placeOnly ? 0 : placement.count, file, stepFile };
   }
 }

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { FieldFinder, noReference } from "../../src/core/fields.js";
 import { keptFields } from "../../src/core/keep.js";
 import { completionText } from "../../src/core/messages.js";
-import { readRecord } from "../../src/core/read-record.js";
+import { readRecord, stepOfFile } from "../../src/core/read-record.js";
 
 const read = (record, map = {}) => readRecord(record, 7, new FieldFinder(map));
 const one = (record, map = {}) => read(record, map).rollouts[0];
@@ -144,4 +144,31 @@ test("keys are spelt as freely as a table's headers", () => {
 test("an empty reference is told from a missing one", () => {
   expect(noReference({ completion: "x", ground_truth: null })).toBe("the reference is empty");
   expect(noReference({ completion: "x", gold: null })).toMatch(/gold \(empty\).*--map reference=/);
+});
+
+test("media, uid and group_index set problems with the same text apart, and nothing else does", () => {
+  const finder = new FieldFinder({});
+  const groupOf = (fields) => readRecord({ prompt: "p", completion: "c", reference: "1", ...fields }, 0, finder).group;
+  for (const name of ["images", "image", "Image URL", "videos", "audio", "multi_modal_data", "uid", "group_index"]) {
+    const [a, b, again] = [0, 1, 0].map((value) => groupOf({ [name]: value }));
+    expect([a === b, a === again], name).toEqual([false, true]);
+  }
+  const others = [{}, { seed: 1 }, { images: [] }, { image: null }, { uid: "" }, { id: "a", uid: "a" }];
+  expect(others.map(groupOf)).toEqual(others.map(() => "b2f50ed7f7ecbd00726e"));
+  expect(read({ prompt: "p", completion: "c", reference: "1", uid: "a" }, { id: "uid" }).group).toBe(
+    "b2f50ed7f7ecbd00726e",
+  );
+  expect(groupOf({ group: "g", uid: "a" })).toBe("g");
+});
+
+test.each([
+  ["out/step_7.jsonl", 7],
+  ["rollouts-step007-rank1.jsonl.gz", 7],
+  ["out/global_step_7/rank0.jsonl", 7],
+  ["step_1/step_0.jsonl", 0],
+  ["out/7.jsonl", undefined],
+  ["multistep2.jsonl", undefined],
+  ["step_7/out/rank0.jsonl", undefined],
+])("the step of %s is %s", (path, step) => {
+  expect(stepOfFile(path)).toBe(step);
 });

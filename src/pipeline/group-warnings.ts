@@ -1,0 +1,45 @@
+// Says, once each, where the input leaves it open which rollouts are one sampling.
+import type { Placement } from "../core/batch.js";
+import { DISTINGUISHED_BY } from "../core/fields.js";
+import type { Log } from "../core/log.js";
+import type { Gathering } from "./membership.js";
+
+export class GroupWarnings {
+  readonly #log: Log;
+  /** The field that has set problems with the same text apart, if any has. */
+  #distinction: string | undefined;
+  #watchesFiles = true;
+  #watchesSizes = true;
+
+  constructor(log: Log) {
+    this.#log = log;
+  }
+
+  placed({ aliases }: Placement): void {
+    this.#distinction ??= aliases.find((alias) => alias.startsWith(DISTINGUISHED_BY))?.slice(DISTINGUISHED_BY.length);
+  }
+
+  /** Without a step or a size, files may be shards of one step as well as several steps. */
+  joined(group: Gathering, { file }: Placement): void {
+    group.firstFile ??= file;
+    if (group.firstFile === file || !this.#watchesFiles) return;
+    if (Number.isFinite(group.closesAt) || group.key.includes(`,"step":`)) return;
+    this.#watchesFiles = false;
+    this.#log.warn(
+      `rollouts of ${group.firstFile} and ${file} were merged into the same group, since they have no step. If these ` +
+        `files are different steps, give the records a "step", name the files as in step_7.jsonl, or give --group-size`,
+    );
+  }
+
+  /** One group of several shows that the field is shared. */
+  closed({ joined, closedBy, late }: Gathering): void {
+    const field = this.#distinction;
+    if (field === undefined || !this.#watchesSizes || late || (joined === 1 && closedBy === "size")) return;
+    this.#watchesSizes = false;
+    if (joined > 1) return;
+    this.#log.warn(
+      `a group has one rollout, so its advantage is 0: rollouts of one prompt are grouped only if their "${field}" is ` +
+        `the same. If each has its own, give --map id=${field}, or name the group with --map group=FIELD`,
+    );
+  }
+}
