@@ -4,7 +4,7 @@ import type { Batch, Refused } from "../core/batch.js";
 import { columnKeys, fieldOfHeader } from "../core/columns.js";
 import type { FieldMap, FieldName } from "../core/fields.js";
 import type { Dialect } from "../core/layout.js";
-import { pastMark } from "../core/lines.js";
+import { NEWLINE, pastMark } from "../core/lines.js";
 import { cellSplitter } from "./csv-records.js";
 import type { Cutting } from "./cutting.js";
 import type { ByteReader } from "./readers.js";
@@ -23,6 +23,7 @@ export interface Header extends Dialect {
 const DELIMITERS = [",", ";", "\t", "|"];
 const CONTENT: FieldName[] = ["prompt", "completion", "reference"];
 const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_ .:/-]{0,60}$|^$/u;
+const LOG_LINE = /(?<!Unnamed): |[=[]/;
 
 /** What a line would be as a header, unless it cannot be one. */
 export function headerIn(line: string, map: FieldMap): Header | undefined {
@@ -34,7 +35,8 @@ export function headerIn(line: string, map: FieldMap): Header | undefined {
       const named = new Set(names.flatMap((name) => fieldOf(name) ?? []));
       const certain = names.length > 1 && CONTENT.some((field) => named.has(field));
       // A title of keys and values names a field in half of its cells at most.
-      const conclusive = certain && named.size > 1 && (named.has("completion") || 2 * named.size > names.length);
+      const namesEnough = named.size > 1 && (named.has("completion") || 2 * named.size > names.length);
+      const conclusive = certain && namesEnough && !LOG_LINE.test(line);
       return [{ ...dialect, names, certain, fields: named.size, conclusive }];
     } catch {
       return [];
@@ -44,6 +46,20 @@ export function headerIn(line: string, map: FieldMap): Header | undefined {
   if (best === undefined || best.certain) return best;
   if (best.names.length === 1) return fieldOf(line) === "completion" ? best : undefined;
   return !best.padded && best.names.every((name) => PLAIN_NAME.test(name)) ? best : undefined;
+}
+
+export function isRowOf(header: Header, line: string): boolean {
+  try {
+    const [cells, needed] = [cellSplitter(header)(line), header.names.findLastIndex((name) => name !== "") + 1];
+    return cells.length >= needed && cells.slice(needed).every((cell) => cell.trim() === "");
+  } catch {
+    return false;
+  }
+}
+
+/** Whether a line ends within a quoted cell. */
+export function opensCell(line: string, header: Header): boolean {
+  return new RowScanner(header, NEWLINE).next(Buffer.from(`${line}\n`), 0) < 0;
 }
 
 /** `reader` is at the header's own line, which is `firstLine`. */

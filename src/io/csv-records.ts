@@ -3,7 +3,7 @@
 import Papa from "papaparse";
 import { columnKeys } from "../core/columns.js";
 import { clip, RecordError } from "../core/errors.js";
-import { type FieldMap, type FieldName, fieldsByKey } from "../core/fields.js";
+import { type FieldMap, type FieldName, fieldsByKey, MISSING_AS_TEXT } from "../core/fields.js";
 import { type Json, type JsonObject, parseJson, setKey } from "../core/json.js";
 import type { CsvLayout, Dialect } from "../core/layout.js";
 import { isMessage } from "../core/messages.js";
@@ -17,6 +17,9 @@ const LOCAL_NUMBER = /^-?(?:\d+,\d+|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?)$/;
 const THOUSANDS = /^-?[1-9]\d{0,2},\d{3}$/;
 /** How pandas saves a whole number, once its column has had a gap or a fraction. */
 const WHOLE_FLOAT = /^-?(?:0|[1-9]\d*)\.0$/;
+/** CSV has no null, so these stand for one. In other formats they are text that somebody meant. */
+const MISSING_CELL = /^(?:|NaN|NAN|[nN]\/[aA])$/;
+const TOTAL = /^(?:(?:grand |sub)?totals?|sum|average|mean):?$/i;
 const BOOLEAN = /^(?:true|false)$/i;
 /** A list or an object that opens with a text or with more of either. `[1, 2]` as a reference is an interval. */
 const STRUCTURED = /^[[{](?:[\s[{]|array\(|np\.str_\()*["']/;
@@ -39,7 +42,7 @@ export function csvParser(layout: CsvLayout, map: FieldMap): (text: string) => J
       const advice = cells.length < needed ? "" : `; put quotes round a cell that holds ${JSON.stringify(delimiter)}`;
       throw new RecordError(`the row has ${cells.length} cells, but the header has ${needed}${advice}`);
     }
-    if (content.length > 1 && content.every((at) => cells[at] === "")) {
+    if (content.length > 1 && content.every((at) => cells[at] === "" || (at === 0 && TOTAL.test(cells[0] ?? "")))) {
       throw new RecordError("the row has no group, prompt or completion, like a row of totals");
     }
     if (delimiter === ";") for (const at of references) refuseLocalNumber(cells[at] as string);
@@ -80,8 +83,9 @@ function refuseLocalNumber(cell: string): void {
 function typingOf(key: string, field: FieldName | undefined, map: FieldMap): Typing {
   if (Object.values(map).some((path) => path?.startsWith(`${key}.`))) return anyValue;
   switch (field) {
-    case "id":
     case "group":
+      return (cell) => (isMissing(cell) ? null : withoutPoint(cell.trim()));
+    case "id":
     case "task":
       return (cell) => (cell === "" ? null : withoutPoint(cell.trim()));
     case "prompt":
@@ -92,8 +96,10 @@ function typingOf(key: string, field: FieldName | undefined, map: FieldMap): Typ
       return turns;
     case "reference":
       return key === "label" && map.reference === undefined ? verdictOrReference : reference;
-    default:
+    case undefined:
       return anyValue;
+    default:
+      return (cell) => (isMissing(cell) ? null : anyValue(cell));
   }
 }
 
@@ -112,8 +118,13 @@ function listOfCompletions(key: string, cell: string): Json {
   throw new RecordError(`"${key}" seems to hold a list, but is neither JSON nor Python: ${clip(cell, 60)}`);
 }
 
+function isMissing(cell: string): boolean {
+  const text = cell.trim();
+  return MISSING_CELL.test(text) || MISSING_AS_TEXT.test(text);
+}
+
 function reference(cell: string): Json {
-  if (cell === "") return null;
+  if (isMissing(cell)) return null;
   return STRUCTURED.test(cell) ? literalOrText(cell) : withoutPoint(cell);
 }
 

@@ -1,6 +1,7 @@
 // Tells a format from how its bytes begin. It waits for no more of a pipe than it needs.
 import { RETURN } from "../core/ascii.js";
 import type { FieldMap } from "../core/fields.js";
+import { isObject, jsonOrText } from "../core/json.js";
 import { NEWLINE } from "../core/lines.js";
 import type { Header } from "./csv-batches.js";
 import type { ByteReader } from "./readers.js";
@@ -96,24 +97,41 @@ export async function textFormatIn(reader: Lookahead, map: FieldMap): Promise<Te
 
   while (!/\n|\r./s.test(reader.head.toString("latin1")) && (await more()));
   const newline = /^[^\n\r]*\r[^\n]/.test(reader.head.toString("latin1")) ? RETURN : NEWLINE;
-  const { headerIn } = await import("./csv-batches.js");
-  let found: { header: Header; firstLine: number; at: number } | undefined;
-  for (let at = 0, line = 1, titles = 0; titles <= MAX_TITLE_LINES && !found?.header.conclusive; line++) {
-    while (!reader.head.includes(newline, at) && (await more()));
+  const { headerIn, isRowOf, opensCell } = await import("./csv-batches.js");
+  // A progress bar ends its lines with returns, and then no other may ever come.
+  const jsonFollowsBar = (): boolean => newline === RETURN && /\n\{"[^"]/.test(reader.head.toString("latin1"));
+  let found: { header: Header; firstLine: number; at: number; rows: number; others: number } | undefined;
+  for (let at = 0, line = 1, titles = 0; ; line++) {
+    const seeksHeader = titles <= MAX_TITLE_LINES && !found?.header.conclusive;
+    // A log line can look like a header, so one counts only once rows bear it out.
+    if (!seeksHeader && (found === undefined || found.rows >= Math.max(found.others, 1))) break;
+    while (!reader.head.includes(newline, at) && !jsonFollowsBar() && (await more()));
     if (at >= reader.head.length) break;
-    const end = reader.head.includes(newline, at) ? reader.head.indexOf(newline, at) : reader.head.length;
+    const isWhole = reader.head.includes(newline, at);
+    if (!isWhole && jsonFollowsBar()) return { format: "lines" };
+    const end = isWhole ? reader.head.indexOf(newline, at) : reader.head.length;
     const text = reader.head.toString(undefined, at, end).replace(/\r$/, "");
-    const rival = found?.header.certain ? found.header : undefined;
-    // The lines of a quoted cell may hold anything.
-    if (rival !== undefined && (text.split('"').length % 2 === 0 || /^\s*\{/.test(text))) break;
-    // A program may print something before its first rollout.
-    if (/^\s*\{\s*"/.test(text)) return { format: "lines" };
-    // The rest of a line of JSON that lost its start is no header, whatever words it has.
-    const header = /[^\s,;]/.test(text) && !text.endsWith("}") ? headerIn(text, map) : undefined;
-    const isBetter = header?.certain && header.fields > (rival?.fields ?? 0);
-    if (header !== undefined && (isBetter || found === undefined)) found = { header, firstLine: line, at };
-    if (text.trim() !== "") titles++;
+    const start = at;
     at = end + 1;
+    if (text.trim() === "") continue;
+    titles++;
+    const rival = found?.header.certain ? found.header : undefined;
+    const isRow = found !== undefined && isRowOf(found.header, text);
+    // A program may print something before its first rollout. Under a header, JSON may also be a row's first cell.
+    const opensObject = /^\s*\{\s*"/.test(text);
+    const isTooLong = !isWhole && end >= MAX_HEAD_BYTES && found?.rows === 0;
+    const isRecord = opensObject && (isTooLong || (!text.endsWith("\t") && isObject(jsonOrText(text))));
+    if (rival === undefined ? opensObject : isRecord) return { format: "lines" };
+    // The lines of a quoted cell may hold anything.
+    if (rival !== undefined && opensCell(text, rival)) break;
+    if (found !== undefined) found[isRow ? "rows" : "others"]++;
+    // The rest of a line of JSON that lost its start is no header, whatever words it has.
+    const mayBeHeader = seeksHeader && !opensObject && /[^\s,;]/.test(text) && !text.endsWith("}");
+    const header = mayBeHeader ? headerIn(text, map) : undefined;
+    const isBetter = header?.certain && header.fields > (rival?.fields ?? 0);
+    if (header !== undefined && (isBetter || found === undefined)) {
+      found = { header, firstLine: line, at: start, rows: 0, others: 0 };
+    }
   }
   if (found === undefined) return { format: "lines" };
   reader.head = reader.head.subarray(found.at);

@@ -1,4 +1,4 @@
-import { noReference } from "../core/fields.js";
+import { MISSING_AS_TEXT, noReference } from "../core/fields.js";
 import { isObject, type Json, jsonOrText, kindOf } from "../core/json.js";
 import type { Rollout } from "../core/records.js";
 import { RewardError } from "../core/reward-error.js";
@@ -17,6 +17,7 @@ export function referenceText(reference: Json | undefined, rollout: Rollout): st
   }
   const text = String(value).trim();
   if (text === "") throw new RewardError("bad_reference", "the reference is empty");
+  if (MISSING_AS_TEXT.test(text)) throw new RewardError("bad_reference", `the reference is ${text}, a missing value`);
   return text;
 }
 

@@ -139,3 +139,44 @@ test("TSV that was written without quoting keeps its quotes, unless one never cl
 test("an empty completion is a row even where it is the only column", async () => {
   expect(await read('completion\na\n""\n\nb\n')).toEqual(["a", "", "b"].map((completion) => ({ completion })));
 });
+
+test("what stands for a missing value is null, unless it can be an answer", async () => {
+  const missing = ["NaN", "nan", "n/a", "N/A", "#N/A", " #N/A ", "<NA>", "#DIV/0!", "#VALUE!", "\\N"];
+  const answers = ["None", "NA", "Na", "null", "Nan", "#1", "-"];
+  const rows = [...missing, ...answers].map((cell) => `${cell},${cell},${cell},${cell}\n`);
+  expect(await read(`group,step,reference,completion\n${rows.join("")}`)).toEqual([
+    ...missing.map((completion) => ({ group: null, step: null, reference: null, completion })),
+    ...answers.map((cell) => ({ group: cell, step: cell, reference: cell, completion: cell })),
+  ]);
+});
+
+test.each([
+  ["Loaded fields: question, answer\n", 1],
+  ["Columns: id, prompt, completion\nStarted at 12:00, on 2 GPUs, in bf16\n", 2],
+  ["prompt,completion\n\nStarting\n", 2],
+  ['Loaded fields: question, answer\nA 5" disk\n', 2],
+  ['Loaded fields: question, answer\n{"completion": "cut\n', 2],
+  [`Loaded fields: question, answer\n${"Starting\n".repeat(50)}Ready, at last\n`, 52],
+  ["Loading 5%\rLoading 100%\nLoaded fields: question, answer\n", 2],
+])("the log %j costs only its own lines", async (log, lines) => {
+  const record = { completion: 'a "b', reference: "1" };
+  for (const size of [1, 2 ** 16]) {
+    expect(await values(piped(`${log}${JSON.stringify(record)}\n`, size))).toEqual([
+      ...Array(lines).fill(expect.stringContaining("JSON")),
+      record,
+    ]);
+  }
+});
+
+test("a row may begin with JSON", async () => {
+  expect(await read('metadata\tprompt\tcompletion\n{"a": 1}\tp\t{"b": 2}\n')).toEqual([
+    { metadata: { a: 1 }, prompt: "p", completion: '{"b": 2}' },
+  ]);
+});
+
+test("a row of totals is rejected, though its label stands where the group would", async () => {
+  expect(await read("group,prompt,completion,reference\nTotal,p,,1\nTotal,,,1\n")).toEqual([
+    { group: "Total", prompt: "p", completion: "", reference: "1" },
+    expect.stringContaining("row of totals"),
+  ]);
+});
