@@ -102,7 +102,9 @@ export class Sorter {
 }
 
 /** FNV-1a, mixed. It is part of the stored format, since an open group's later rollouts must find the earlier ones. */
-export function partitionOf(key: string, partitions: number): number {
+export function partitionOf(given: string, partitions: number): number {
+  // A default group is placed by its text alone, without what sets it apart from others of the same text.
+  const key = given[29] === "+" ? given.replace(/^("group":"[\da-f]{20})\+[\da-f]{20}/, "$1") : given;
   let hash = 0x811c9dc5;
   // What follows a newline sets apart two records that are each a whole group. A retry must still meet its original.
   for (let at = 0; at < key.length && key[at] !== "\n"; at++) hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193);

@@ -211,3 +211,9 @@ authorization { users: [{ user: me, password: "p@ss" }, { nkey: ${user.getPublic
     expect((await run(["worker", ...at("me:p%40ss@")])).err).toContain("self-signed certificate");
   });
 });
+
+test("a problem's images do not move it from the partition that stored streams have it in", () => {
+  for (const digit of "0123456789") {
+    expect(partition(`${digit.repeat(20)}+${"f".repeat(20)}`)).toBe(partition(digit.repeat(20)));
+  }
+});
