@@ -43,7 +43,7 @@ def verl_batch(text, **settings):
 def test_verl_rows_have_the_same_keys_and_no_invented_zero(call, server):
     settings = {"url": server.url, "metrics": ["obey", "obey.length"]}
     scored = call("0.5", **settings)
-    assert scored == {"score": 0.5, "acc": 1, "pred": "", "unscored": 0, "obey": 0.5, "obey.length": 3}
+    assert scored == {"score": 0.5, "acc": 0, "pred": "", "unscored": 0, "obey": 0.5, "obey.length": 3}
     for text, cause in [("fail", "told to fail"), ("skip", "no term")]:
         with pytest.raises(UnscoredError, match=cause) as raised:
             call(text, **settings)

@@ -168,3 +168,23 @@ def test_a_used_client_works_in_another_process(relay, method):
     child.join()
     assert client.score_one({"completion": "2"}).reward == 2
     assert len(relay.sockets) == 2
+
+
+@pytest.fixture(scope="module")
+def counting_server(tmp_path_factory):
+    path = tmp_path_factory.mktemp("rewards") / "count.py"
+    path.write_text("def count(completions, **_):\n    return [len(completions)] * len(completions)\n")
+    with LocalServer(f"{path}:count", workers=1) as started:
+        yield started
+
+
+def test_a_function_of_lists_gets_a_long_call_whole(connect, counting_server):
+    assert {row.reward for row in connect(counting_server.url).score(numbers(2500))} == {2500}
+
+
+def test_a_function_of_lists_never_gets_calls_joined(counting_server):
+    async def at_once():
+        client = AsyncClient(counting_server.url, connections=1)
+        return await asyncio.gather(*(client.score([rollout]) for rollout in numbers(50)))
+
+    assert [row.reward for (row,) in asyncio.run(at_once())] == [1] * 50

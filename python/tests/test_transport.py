@@ -39,7 +39,7 @@ def test_retry_after_is_honoured_with_jitter(connect, relay, pauses):
 
 
 @pytest.mark.parametrize(
-    ("status", "requests"), [(400, 1), (409, 1), (500, 1), (302, 1), (502, 3), (503, 10), (429, 10)]
+    ("status", "requests"), [(400, 1), (409, 2), (500, 1), (302, 1), (502, 3), (503, 10), (429, 10)]
 )
 def test_retries_are_bounded(relay, pauses, status, requests):
     relay.faults = [(status, {"Retry-After": "10"}, b"no")] * 20

@@ -57,9 +57,10 @@ export class Pipeline {
   readonly tally: Tally;
   readonly credits: Credits;
   readonly hosts: Hosts;
-  open: OpenGroups = { count: 0, bytes: 0, find: () => undefined };
+  open: OpenGroups = { count: 0, bytes: 0, find: () => undefined, oldest: () => undefined, postpone() {} };
+  /** Whether the input comes in its own time. If not, groups come out in order. `collect` reads it. */
+  live = false;
   readonly #log: Log;
-  #live = false;
   #leastAhead = 0;
 
   static async start(settings: Settings, log: Log): Promise<Pipeline> {
@@ -114,7 +115,7 @@ export class Pipeline {
 
   admitBatches(source: AsyncIterable<Batch | Refused>, traits: SourceTraits): Observable<Admitted> {
     const { live, pushingBack, leastAhead = 0 } = traits;
-    this.#live = live;
+    this.live = live;
     this.#leastAhead = leastAhead;
     return admit(source, {
       credits: this.credits,
@@ -146,7 +147,7 @@ export class Pipeline {
   collect(options: Pick<CollectOptions, "guarded" | "memos"> = {}): OperatorFunction<Scoring, CollectedGroup[]> {
     const { group } = this.settings;
     const { resumer } = this.hosts;
-    const shared = { credits: this.credits, ordered: !this.#live, alone: !this.formsGroups };
+    const shared = { credits: this.credits, ordered: !this.live, alone: !this.formsGroups };
     const collected = collect({
       ...shared,
       size: group.size,

@@ -16,10 +16,13 @@ from ._errors import RefusedError, RollscoreError
 from ._names import is_one_rollout
 from ._records import Rollout, Row
 from ._replies import rows_in
-from ._threads import Threads, concatenated, fail, resolve
+from ._threads import Threads, concatenated, fail, recovered, resolve
 from ._transport import NDJSON, Transport
 
 _ROLLOUTS_AT_FAULT = (400, TOO_LARGE)
+# Marks a request that is not one whole call. A server whose reward compares a call's rollouts refuses it.
+_BATCHED = {**NDJSON, "Rollscore-Batched": "true"}
+_WANTS_WHOLE_CALLS = 409
 
 
 class ScoreRequests:
@@ -30,17 +33,27 @@ class ScoreRequests:
         self._singles: deque[Line] = deque()
         self._callers: deque[Future[list[Row]]] = deque()
         self._sender_coming = False
+        self._whole_calls = False
 
     def score(self, rollouts: Iterable[Rollout], advantages: bool) -> Future[list[Row]]:
         listed = list(rollouts)
         # The server's default id is the place in the request, which would make results depend on batching.
         lines = deque(Line(place, to_line(rollout, place, str(place))) for place, rollout in enumerate(listed))
-        if advantages and lines:
-            return self._threads.submit(partial(self._send_whole, list(lines)))
+        whole = partial(self._threads.submit, partial(self._send_whole, list(lines), advantages))
+        if lines and (advantages or self._whole_calls):
+            return whole()
         if len(listed) == 1 and is_one_rollout(listed[0]):
-            return self._join(lines[0])
-        batches = iter(partial(take_batch, lines), [])
-        return concatenated([self._threads.submit(partial(self._send_halving, batch)) for batch in batches])
+            rows = self._join(lines[0])
+        else:
+            batches = list(iter(partial(take_batch, lines), []))
+            sends = [partial(self._send_halving, batch, batched=len(batches) > 1) for batch in batches]
+            rows = concatenated([self._threads.submit(send) for send in sends])
+        return recovered(rows, self._wants_whole_calls, whole)
+
+    def _wants_whole_calls(self, error: BaseException) -> bool:
+        wanted = isinstance(error, RefusedError) and error.status == _WANTS_WHOLE_CALLS
+        self._whole_calls |= wanted
+        return wanted
 
     def _join(self, line: Line) -> Future[list[Row]]:
         caller: Future[list[Row]] = Future()
@@ -67,7 +80,7 @@ class ScoreRequests:
         if not calls:
             return
         try:
-            rows = self._send([line for line, _ in calls])
+            rows = self._send([line for line, _ in calls], batched=len(calls) > 1)
         except Exception as error:
             if len(calls) == 1 or not (isinstance(error, RefusedError) and error.status in _ROLLOUTS_AT_FAULT):
                 for _, caller in calls:
@@ -85,27 +98,28 @@ class ScoreRequests:
         self._send_joined(calls[: len(calls) // 2])
         self._send_joined(calls[len(calls) // 2 :])
 
-    def _send_halving(self, batch: list[Line]) -> list[Row]:
+    def _send_halving(self, batch: list[Line], batched: bool = True) -> list[Row]:
         try:
-            return self._send(batch)
+            return self._send(batch, batched=batched)
         except RefusedError as error:
             if error.status != TOO_LARGE or len(batch) == 1:
                 raise
         return self._send_halving(batch[: len(batch) // 2]) + self._send_halving(batch[len(batch) // 2 :])
 
-    def _send_whole(self, batch: list[Line]) -> list[Row]:
+    def _send_whole(self, batch: list[Line], advantages: bool) -> list[Row]:
         try:
-            return self._send(batch, advantages="true")
+            return self._send(batch, advantages=advantages)
         except RefusedError as error:
             if error.status != TOO_LARGE:
                 raise
-            advice = "a call with advantages is never split, since that could cut a group; send fewer groups"
+            which = "with advantages" if advantages else "to a function of lists"
+            advice = f"a call {which} is never split, since that could cut a group; send fewer groups"
             raise RefusedError(f"{error}; {advice}", error.status, error.field) from None
 
-    def _send(self, batch: list[Line], advantages: str | None = None) -> list[Row]:
-        target = self._transport.address.target("/v1/score", advantages=advantages)
+    def _send(self, batch: list[Line], *, advantages: bool = False, batched: bool = False) -> list[Row]:
+        target = self._transport.address.target("/v1/score", advantages="true" if advantages else None)
         try:
-            return rows_in(self._transport.post(target, body_of(batch), NDJSON))
+            return rows_in(self._transport.post(target, body_of(batch), _BATCHED if batched else NDJSON))
         except RefusedError as error:
             named = re.fullmatch(r"line (\d+)", error.field or "")
             if named is None:

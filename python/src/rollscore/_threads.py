@@ -93,3 +93,27 @@ def concatenated(parts: list[Future[list[T]]]) -> Future[list[T]]:
     if not parts:
         resolve(whole, [])
     return whole
+
+
+def recovered(
+    first: Future[T], is_known: Callable[[BaseException], bool], second: Callable[[], Future[T]]
+) -> Future[T]:
+    """The result of `first`, or of `second()` if the first fails in the known way. A cancellation reaches both."""
+    outcome: Future[T] = Future()
+
+    def follow(attempt: Future[T]) -> None:
+        outcome.add_done_callback(lambda _: attempt.cancel())
+        attempt.add_done_callback(on_done)
+
+    def on_done(attempt: Future[T]) -> None:
+        if attempt.cancelled():
+            return
+        if (error := attempt.exception()) is None:
+            resolve(outcome, attempt.result())
+        elif attempt is first and is_known(error):
+            follow(second())
+        else:
+            fail(outcome, error)
+
+    follow(first)
+    return outcome

@@ -85,7 +85,7 @@ class _Call:
 
     def result(self, row: Row) -> Result:
         """The keys never depend on the row, because verl takes its columns from the first."""
-        correct = (row.reward or 0) > 0 if row.correct is None else row.correct
+        correct = (row.reward or 0) >= 1 if row.correct is None else row.correct
         return Result(
             {name: _metric(row, name) for name in self._metrics},
             score=reward_or(self._fallback, row),
