@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { ConfigError, messageOf } from "../core/errors.js";
-import { Exit } from "./exit.js";
+import { Exit, exit, trackThreads } from "./exit.js";
 import { explainCommand } from "./explain.js";
 import { preferencesCommand } from "./preferences.js";
 import { reportCommand } from "./report.js";
@@ -32,12 +32,13 @@ for (const command of [
 process.stderr.on("error", () => {});
 // A run that ends without saying how, as when the event loop empties under it, has not finished.
 process.exitCode = Exit.unfinished;
+trackThreads();
 
 void program
   .parseAsync()
   .catch(fail)
   // Exiting outright, once the log is out, because the input may still be open.
-  .then(() => process.stderr.write("", () => process.exit()));
+  .then(() => process.stderr.write("", () => exit()));
 
 function fail(error: unknown): void {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? Exit.finished : Exit.usage;

@@ -1,6 +1,6 @@
 import { finished } from "node:stream";
 import type { Log } from "../core/log.js";
-import { Exit } from "./exit.js";
+import { Exit, exit } from "./exit.js";
 
 /** The first SIGINT or SIGTERM drains. Another gives up on what is in flight. */
 export function stopOnSignals(log: Log): AbortSignal {
@@ -13,7 +13,7 @@ export function stopOnSignals(log: Log): AbortSignal {
         log.info(`${signal}: finishing what has been read; send it again to stop at once`);
         stop.abort();
         // A launcher such as npm passes on a Ctrl-C that the terminal has already delivered.
-      } else if (performance.now() - firstAt > 100) process.exit(Exit.unfinished);
+      } else if (performance.now() - firstAt > 100) exit(Exit.unfinished);
     });
   }
   return stop.signal;
@@ -25,7 +25,7 @@ const ORPHAN_DRAIN_MS = 5000;
 export function stopWithStdin(): AbortSignal {
   const stop = new AbortController();
   finished(process.stdin.resume(), { writable: false }, () => {
-    setTimeout(() => process.exit(Exit.unfinished), ORPHAN_DRAIN_MS).unref();
+    setTimeout(() => exit(Exit.unfinished), ORPHAN_DRAIN_MS).unref();
     stop.abort();
   });
   return stop.signal;

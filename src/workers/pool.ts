@@ -6,6 +6,7 @@ import { Observable } from "rxjs";
 import { type Executor, type Lines, type Placed, type PoolLoad, type Scores, sizeOf } from "../core/batch.js";
 import { ConfigError, messageOf } from "../core/errors.js";
 import type { Log } from "../core/log.js";
+import { atMost } from "../core/pace.js";
 import type { Plan } from "../core/plan.js";
 import { sumOf } from "../core/sum.js";
 import { Attempt, LOAD_LIMIT_MS, type Loss } from "./attempt.js";
@@ -28,6 +29,7 @@ export interface PoolOptions {
 const WORKER_FILE = fileURLToPath(new URL("../../dist/workers/worker.cjs", import.meta.url));
 const WATCH_MS = 20;
 const LOADING_GRACE_MS = 2000;
+const STOPPING_GRACE_MS = 1000;
 
 /** Scores batches on Piscina's threads. It hands out a job only when a worker is free, so nothing queues behind a hang. */
 export class Pool implements Executor {
@@ -112,7 +114,8 @@ export class Pool implements Executor {
     // Stopping a thread while it links its modules can abort the whole process.
     const deadline = performance.now() + LOADING_GRACE_MS;
     while (this.#loading > 0 && performance.now() < deadline) await sleep(2);
-    await this.#piscina.destroy();
+    // A thread in native code stops only when that returns, which may be never.
+    await atMost(STOPPING_GRACE_MS, this.#piscina.destroy());
   }
 
   async #ask<Value>(name: "check" | "list"): Promise<Value> {
