@@ -16,7 +16,7 @@ import { parseJson } from "../core/json.js";
 import type { Log } from "../core/log.js";
 import type { Group, Rejection, RolloutSource } from "../core/records.js";
 import { groupText } from "../core/row.js";
-import { keepEarly, objectInput } from "../io/objects.js";
+import { isLive, keepEarly, objectInput } from "../io/objects.js";
 import { pull } from "../io/pull.js";
 import { createLog } from "../telemetry/log.js";
 import { Pipeline } from "./pipeline.js";
@@ -67,13 +67,16 @@ export async function openPipeline(config: Config = {}, options: ScoreOptions = 
     } else if (!continues) onRejected({ line, reason });
   };
   return {
-    admit: (source) =>
-      defer(() => {
+    admit: (source) => {
+      pipeline.live = isLive(source);
+      return defer(() => {
         const early = keepEarly(source);
         return pipeline.admit([objectInput(early.records)]).pipe(finalize(early.release));
-      }),
+      });
+    },
     score: () => pipeline.score(rejected),
-    collect: () => pipeline.collect(),
+    // Deferred, since the operators may be made before `admit` is given its source.
+    collect: () => (events) => defer(() => events.pipe(pipeline.collect())),
     finish: () =>
       pipe(
         pipeline.finish(),

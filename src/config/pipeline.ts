@@ -54,8 +54,9 @@ export class Pipeline {
   readonly tally: Tally;
   readonly credits: Credits;
   readonly hosts: Hosts;
-  open: OpenGroups = { count: 0, bytes: 0, find: () => undefined };
-  #live = false;
+  open: OpenGroups = { count: 0, bytes: 0, find: () => undefined, oldest: () => undefined, postpone() {} };
+  /** Whether the input comes in its own time. If not, groups come out in order. `collect` reads it. */
+  live = false;
   #leastAhead = 0;
 
   static async start(settings: Settings, log: Log): Promise<Pipeline> {
@@ -103,7 +104,7 @@ export class Pipeline {
 
   admitBatches(source: AsyncIterable<Batch | Refused>, traits: SourceTraits): Observable<Admitted> {
     const { live, pushingBack, leastAhead = 0 } = traits;
-    this.#live = live;
+    this.live = live;
     this.#leastAhead = leastAhead;
     return admit(source, {
       credits: this.credits,
@@ -135,7 +136,7 @@ export class Pipeline {
   collect(options: Pick<CollectOptions, "guarded" | "memos"> = {}): OperatorFunction<Scoring, CollectedGroup[]> {
     const { group, estimator } = this.settings;
     const { resumer } = this.hosts;
-    const shared = { credits: this.credits, ordered: !this.#live, alone: estimator === undefined };
+    const shared = { credits: this.credits, ordered: !this.live, alone: estimator === undefined };
     const collected = collect({
       ...shared,
       size: group.size,

@@ -212,7 +212,12 @@ export interface PoolLoad {
 export interface OpenGroups {
   readonly count: number;
   readonly bytes: number;
+  /** The open group of that key, or else one that has timed out and has stragglers to come. */
   find(key: string): Filling | undefined;
+  /** The next to time out. */
+  oldest(): { key: string; bytes: number } | undefined;
+  /** Starts a group's time-out again. */
+  postpone(key: string): void;
 }
 
 export interface Filling {
@@ -220,6 +225,8 @@ export interface Filling {
   joined: number;
   /** The count that closes it. */
   closesAt: number;
+  /** Set if it has timed out. */
+  late?: boolean | undefined;
 }
 
 /** The input clock, in milliseconds: it runs only while a live source keeps the pipeline waiting. */

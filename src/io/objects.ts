@@ -5,12 +5,15 @@ import { stringifyExactly } from "../core/json.js";
 import type { RolloutSource } from "../core/records.js";
 import { type Input, streamInput } from "./readers.js";
 
+export function isLive(source: RolloutSource): boolean {
+  return isObservable(source) || Symbol.asyncIterator in source;
+}
+
 export function objectInput(source: RolloutSource): Input {
   // A stream that fails discards what waits in it. This one ends instead, and the failure follows its last record.
   const failures: unknown[] = [];
   const fail = (error: unknown): void => void failures.push(error);
-  const live = isObservable(source) || Symbol.asyncIterator in source;
-  const input = streamInput("rollouts", live, (stop) =>
+  const input = streamInput("rollouts", isLive(source), (stop) =>
     isObservable(source) ? pushed(source, fail) : pulled(source, fail, stop),
   );
   return {

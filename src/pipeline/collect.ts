@@ -91,6 +91,14 @@ class Collector implements OpenGroups {
     return this.#membership.find(key);
   }
 
+  oldest(): Gathering | undefined {
+    return this.#membership.oldest();
+  }
+
+  postpone(key: string): void {
+    this.#membership.postpone(key);
+  }
+
   absorb(event: Scoring): CollectedGroup[] {
     if (event.type !== "scores")
       this.#membership.arrivedAt = event.type === "placed" ? event.placement.arrivedAt : now();

@@ -1,5 +1,5 @@
 // Decides which group each rollout joins and when groups close, from input order and the input clock alone.
-import { type CollectedGroup, NO_SIZE, type Route } from "../core/batch.js";
+import { type CollectedGroup, type Filling, NO_SIZE, type Route } from "../core/batch.js";
 import type { ClosedBy } from "../core/records.js";
 
 export interface MembershipOptions {
@@ -43,6 +43,8 @@ interface Absent {
 }
 
 const MAX_TRAILED = 50_000;
+/** A low `maxOpen` must not make it forget stragglers and announced sizes, which cost little. */
+const LEAST_EXPECTED = 500_000;
 
 export class Membership {
   /** When the input at hand arrived. It is only recorded: the input clock decides time-outs. */
@@ -69,8 +71,21 @@ export class Membership {
     return this.#open.size;
   }
 
-  find(key: string): Gathering | undefined {
-    return this.#open.get(key);
+  find(key: string): Filling | undefined {
+    const absent = this.#timedOut.get(key);
+    return this.#open.get(key) ?? (absent && { ...absent, late: true });
+  }
+
+  oldest(): Gathering | undefined {
+    return this.#open.values().next().value;
+  }
+
+  postpone(key: string): void {
+    const group = this.#open.get(key);
+    if (group === undefined) return;
+    group.openedAt = this.#time;
+    this.#open.delete(key);
+    this.#open.set(key, group);
   }
 
   /** Whether a group of this key is open, or has stragglers to come. */
@@ -206,7 +221,12 @@ export class Membership {
     this.#onClose(group);
   }
 
-  #remember<Value>(memory: Map<string, Value>, key: string, value: Value, most = this.#options.maxOpen): void {
+  #remember<Value>(
+    memory: Map<string, Value>,
+    key: string,
+    value: Value,
+    most = Math.max(this.#options.maxOpen, LEAST_EXPECTED),
+  ): void {
     memory.set(key, value);
     if (memory.size <= most) return;
     // In bulk, because finding a Map's first entry walks over all that were deleted before it.

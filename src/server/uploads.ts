@@ -11,7 +11,7 @@ import { HttpError } from "./errors.js";
 import { Intake, indexIn, type Parcel, type Share } from "./intake.js";
 import { OTHER_CONTENT, Retries, rejectionOf, type Upload } from "./outcome.js";
 import { countOf, type Records } from "./records.js";
-import { Room } from "./room.js";
+import { type Arrival, Room, type TurnedAway } from "./room.js";
 
 const ACCEPTED_AHEAD = 4096;
 
@@ -25,7 +25,14 @@ interface Stored extends Pick<Parcel, "positions" | "instead"> {
 interface Stretch extends Parcel, Partial<Stored> {
   upload: Upload;
   unplaced: number;
-  refused: boolean;
+  duplicates: number;
+  rejections: Rejection[];
+  /** How many of the rejections are of records that could be read. */
+  declined: number;
+  /** Why some of its records did not fit, if any did not. */
+  shortage?: string;
+  /** Whether it can no longer be refused whole. */
+  partlyTaken?: boolean;
   resolve(): void;
   reject(error: HttpError): void;
 }
@@ -59,6 +66,7 @@ export class Uploads {
   readonly #pipeline: Pipeline;
   readonly #options: UploadsOptions;
   readonly #abandoned = new Subject<void>();
+  readonly #turnedAway = new WeakMap<Upload, TurnedAway>();
   /** Counted over all requests, so that default ids differ within a run. */
   #position = 0;
   #unfinished = 0;
@@ -106,9 +114,9 @@ export class Uploads {
       const unplaced = countOf(records);
       if (unplaced === 0) return resolve();
       const where = { protocol: "upload", task: undefined, firstPosition: this.#position, ...stored } as const;
-      const withdrawn = (): boolean => stretch.refused || stretch.owed?.() === true;
-      const stretch: Stretch = { records, ...where, upload, unplaced, refused: false, resolve, reject, withdrawn };
-      this.intake.add(stretch);
+      const withdrawn = (): boolean => stored?.owed?.() === true;
+      const counts = { unplaced, duplicates: 0, rejections: [], declined: 0 };
+      this.intake.add({ records, ...where, upload, ...counts, resolve, reject, withdrawn });
       this.#position += unplaced;
     });
   }
@@ -129,9 +137,7 @@ export class Uploads {
     this.#receipts.expire();
     const kept = placement.spans.keys.map(() => false);
     const room = new Room(this.#pipeline.open, this.#pipeline.settings);
-    for (const share of this.intake.sharesOf(placement)) {
-      if (!share.parcel.refused) this.#admitShare(share, placement, room, kept);
-    }
+    for (const share of this.intake.sharesOf(placement)) this.#admitShare(share, placement, room, kept);
     this.intake.exclude(placement.records?.lines.filter((_, span) => !kept[span]) ?? []);
     return kept;
   }
@@ -143,18 +149,8 @@ export class Uploads {
     const unread = parcel.owed && share.rejections.find((rejection) => rejection.unread);
     // Their sender cannot be told, so they must stay stored for a process that can read them.
     if (unread) throw new Error(unread.reason);
-    const retries = new Retries(this.#receipts, records);
-    const verdicts = verdictsOn(share, placement, retries, room);
-
-    // A client sends a refused request again whole, so one that is refused must have left nothing behind.
-    parcel.refused = verdicts.includes("full") && upload.accepted === 0;
-    room.settle(!parcel.refused);
-    if (parcel.refused) {
-      parcel.reject(new HttpError(429, room.shortage));
-      return;
-    }
-    retries.commit();
-    const rejections = [...share.rejections];
+    const verdicts = this.#decide(share, placement, room);
+    for (const rejection of share.rejections) parcel.rejections.push(rejection);
     for (let span = firstSpan; span < endSpan; span++) {
       const verdict = verdicts[span - firstSpan];
       const count = placement.spans.counts[span] as number;
@@ -167,38 +163,87 @@ export class Uploads {
         }
         upload.accepted += count;
         this.#unfinished += count;
-      } else if (verdict === "retry") {
-        upload.duplicates += count;
-        this.#pipeline.monitor.discarded.add("duplicate", count);
-      } else {
-        rejections.push(rejectionOf(parcel.records, index, verdict === "full" ? room.shortage : OTHER_CONTENT));
-        this.#pipeline.tally.addRejected(1);
+      } else if (verdict === "retry") parcel.duplicates += count;
+      else {
+        parcel.rejections.push(rejectionOf(parcel.records, index, verdict === "full" ? room.shortage : OTHER_CONTENT));
+        parcel.declined++;
       }
     }
+    parcel.unplaced -= share.count;
+    if (parcel.unplaced === 0) this.#answer(parcel);
+  }
+
+  /** One verdict for each span of the share. Those that are new have been taken into the receipts and the room. */
+  #decide(share: Share<Stretch>, placement: Placement, room: Room): Verdict[] {
+    const { parcel } = share;
+    const { upload } = parcel;
+    const turnedAway = this.#turnedAway.get(upload) ?? new Map();
+    const retries = new Retries(this.#receipts, placement.records as SpanRecords);
+    const verdicts = verdictsOn(share, placement, { retries, room, turnedAway });
+    if (verdicts.includes("full")) parcel.shortage = room.shortage;
+    // A client sends a refused request again whole, so one that may yet be refused must leave nothing behind.
+    parcel.partlyTaken ||= room.awaited || upload.accepted > 0;
+    const stands = parcel.partlyTaken || parcel.shortage === undefined;
+    room.settle(stands);
+    if (parcel.shortage !== undefined) this.#turnedAway.set(upload, turnedAway);
+    if (stands) {
+      retries.commit();
+      return verdicts;
+    }
+    for (const [at, verdict] of verdicts.entries()) {
+      if (verdict === "new") room.turnAway(arrivalAt(placement, share.firstSpan + at), turnedAway);
+    }
+    return verdicts.map((verdict) => (verdict === "new" ? "full" : verdict));
+  }
+
+  #answer({ upload, shortage, partlyTaken, duplicates, rejections, declined, resolve, reject }: Stretch): void {
+    if (shortage !== undefined && !partlyTaken) {
+      reject(new HttpError(429, shortage));
+      return;
+    }
+    // In a long upload, a later group of the same name starts afresh.
+    const turnedAway = this.#turnedAway.get(upload);
+    for (const [key, filling] of turnedAway ?? []) if (filling === undefined) turnedAway?.delete(key);
+    upload.duplicates += duplicates;
+    if (duplicates > 0) this.#pipeline.monitor.discarded.add("duplicate", duplicates);
+    this.#pipeline.tally.addRejected(declined);
     for (const rejection of rejections.sort((a, b) => a.line - b.line)) {
       upload.rejected.push({ line: rejection.line, reason: rejection.reason });
       this.#options.onRejected(rejection);
     }
-    parcel.unplaced -= share.count;
-    if (parcel.unplaced === 0) parcel.resolve();
+    resolve();
   }
 }
 
 type Verdict = "new" | "retry" | "conflict" | "full";
 
-/** One for each span of the share. Those that are new have been taken into `retries` and `room`. */
-function verdictsOn(share: Share<Stretch>, { spans }: Placement, retries: Retries, room: Room): Verdict[] {
+interface Checks {
+  retries: Retries;
+  room: Room;
+  turnedAway: TurnedAway;
+}
+
+function verdictsOn(share: Share<Stretch>, placement: Placement, { retries, room, turnedAway }: Checks): Verdict[] {
   const { parcel, firstSpan, endSpan } = share;
   const retried = new Set<string>();
   const verdictOn = (span: number): Verdict => {
-    const [key, count] = [spans.keys[span] as string, spans.counts[span] as number];
+    const arrival = arrivalAt(placement, span);
+    const { key, count } = arrival;
     // The marker of a group that is sent again would otherwise announce the next group of that name.
-    if (count === 0 && retried.has(key) && !room.has(key)) return "retry";
+    if (count === 0 && retried.has(key) && !room.has(key) && !turnedAway.has(key)) return "retry";
     const verdict = retries.verdictOn(span);
     if (verdict !== "new") retried.add(key);
-    else if (room.take(key, count, spans.sizes[span] as number, parcel.owed !== undefined)) retries.take(span);
-    else return "full";
+    // The rest of a group, and its marker, must not overtake a member that was turned away.
+    else if (!turnedAway.has(key) && room.take(arrival, parcel.owed !== undefined)) retries.take(span);
+    else {
+      room.turnAway(arrival, turnedAway);
+      return "full";
+    }
     return verdict;
   };
   return Array.from({ length: endSpan - firstSpan }, (_, index) => verdictOn(firstSpan + index));
+}
+
+function arrivalAt({ spans }: Placement, span: number): Arrival {
+  return { key: spans.keys[span] as string, count: spans.counts[span] as number, size: spans.sizes[span] as number };
 }

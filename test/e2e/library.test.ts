@@ -1,9 +1,10 @@
+import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { finalize, firstValueFrom, from, lastValueFrom, Subject, toArray } from "rxjs";
 import { expect, test } from "vitest";
 import { ConfigError, openPipeline, scoreRollouts } from "../../src/index.js";
-import { byId, start } from "../support/command.js";
+import { byId, fixture, folder, start } from "../support/command.js";
 import { toLines } from "../support/data.js";
 
 const config = { rubrics: { default: "gsm8k" }, group: { size: 2 }, scoring: { workers: 1 } };
@@ -17,6 +18,26 @@ test("the operators turn an Observable into groups while it is still open", asyn
   rollouts.next(rollout("g", 1));
   rollouts.next(rollout("g", 2));
   expect(await first).toMatchObject({ group: "g", mean: 0.5, rollouts: [{ reward: 1 }, { reward: 0 }] });
+});
+
+test.each(["a loop", "operators made beforehand"])("in %s, a live source's groups overtake a slow one", async (way) => {
+  const gate = folder()("gate");
+  const gated = { rubrics: { default: fixture("moody.mjs:gated") }, group: { size: 1 }, scoring: { workers: 2 } };
+  async function* rollouts() {
+    yield { group: "slow", completion: "", reference: gate };
+    yield { group: "quick", completion: "" };
+  }
+  const piped = async () => {
+    const { admit, score, collect, finish, close } = await openPipeline(gated);
+    const operators = [score(), collect(), finish(), finalize(close)];
+    return admit(rollouts()).pipe(...operators);
+  };
+  const seen = [];
+  await (way === "a loop" ? from(scoreRollouts(rollouts(), gated)) : await piped()).forEach(({ group, mean }) => {
+    seen.push(`${group} ${mean}`);
+    writeFileSync(gate, "");
+  });
+  expect(seen).toEqual(["quick 1", "slow 1"]);
 });
 
 test("a hot Observable loses nothing while the pool starts", async () => {

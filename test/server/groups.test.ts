@@ -195,8 +195,8 @@ test("past the limit on open groups a request is refused whole, and open groups 
   expect((await upload(firsts("a", "b", "c"))).status).toBe(429);
   expect((await upload([...pair("x"), ...pair("y"), ...pair("z"), ...firsts("a", "b")])).body.accepted).toBe(8);
   expect((await upload(firsts("c"))).body.error).toMatch(/group.max_open/);
-  expect((await upload([pair("a")[1], ...firsts("c", "d")])).status).toBe(429);
-  expect((await upload([pair("a")[1], ...firsts("c")])).body.accepted).toBe(2);
+  const mixed = await upload([...firsts("c"), pair("a")[1], { type: "group_end", group: "c" }, ...firsts("d")]);
+  expect(mixed.body).toMatchObject({ accepted: 2, rejected: [{ line: 1 }, { line: 3 }] });
   expect(names(await untilGroups(4)).sort()).toEqual(["a", "x", "y", "z"]);
 });
 
