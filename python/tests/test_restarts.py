@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict
 from itertools import islice
+from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 from support import MAIN, OBEY, Relay, eventually, numbers
@@ -216,23 +217,56 @@ def test_copies_go_once_their_group_is_delivered(connect, server, rollouts):
     assert held(client) == []
 
 
-def test_a_retry_of_a_delivered_group_is_not_kept(connect, server):
-    client = connect(server.url)
-    rollouts = [{**rollout, "id": number} for number, rollout in enumerate(numbers(2))]
-    client.upload(rollouts)
-    next(client.groups())
-    assert client.upload(rollouts).duplicates == 2
+def epoch(count=2):
+    return [{**rollout, "id": number} for number, rollout in enumerate(numbers(count))]
+
+
+@pytest.mark.parametrize("separate", [False, True], ids=["own reader", "separate reader"])
+def test_the_same_ids_and_texts_again_are_a_new_sampling(connect, server, relay, separate):
+    client = connect(relay.url)
+    relay.faults = ["lose reply"]
+    assert client.upload(epoch()).duplicates > 0
+    assert [client.upload(rollouts).accepted for rollouts in (epoch(), epoch() * 2)] == [2, 4]
+    eventually(lambda: len(list(connect(server.url).groups(follow=False, acknowledge=False))) == 4)
+    delivered = list((connect(server.url) if separate else client).groups(follow=False))
+    assert [[row.id for row in group.rollouts] for group in delivered] == [["0", "1"]] * 4
+    assert len({group.id for group in delivered}) == 4
+    assert separate or held(client) == []
+
+
+def test_each_sampling_comes_once_over_a_restart(connect, start):
+    server = start()
+    client = connect(server.url, **PATIENT)
+    client.upload(epoch())
+    first = next(client.groups())
+    client.upload(epoch() * 2)
+    assert next(client.groups()) == first
+    second = next(client.groups(after=first.cursor))
+    server.restart()
+    groups = client.groups()
+    assert next(groups).id not in (first.id, second.id)
+    assert is_drained(client, groups)
     assert held(client) == []
 
 
-def test_the_same_ids_sampled_again_are_a_new_group(start):
-    client = Client(start("--set=server.retry_window=1ms").url)
-    rollouts = [{**rollout, "id": number} for number, rollout in enumerate(numbers(2))]
-    client.upload(rollouts)
-    first = next(client.groups())
-    client.acknowledge(first)
-    eventually(lambda: client.upload(rollouts).accepted == 2)
-    assert next(client.groups()).id == first.id
+def test_another_producer_s_ids_with_other_rewards_are_not_skipped(start):
+    server = start("--set=server.retry_window=1ms")
+    groups = Client(server.url).groups(acknowledge=False)
+    for reward in (0, 5):
+        body = json.dumps([{"id": seat, "group": "g", "completion": str(reward + seat)} for seat in (0, 1)]).encode()
+        request = Request(f"{server.url}/v1/rollouts", body, {"Content-Type": "application/json"})
+        eventually(lambda request=request: json.load(build_opener(ProxyHandler({})).open(request))["accepted"] == 2)
+        group = next(groups)
+        Client(server.url).acknowledge(group)
+        assert group.mean == reward + 0.5
+
+
+def test_resending_goes_past_groups_that_find_no_room(start):
+    server = start()
+    client = Client(server.url, **PATIENT)
+    client.upload(members(group, seat)[0] for seat in (0, 1) for group in "abc")
+    server.restart("--set=group.max_open=2")
+    assert rewards(client.groups(), 3) == [[0, 1]] * 3
 
 
 def test_a_group_that_comes_again_under_a_new_cursor_is_skipped(connect, server, relay):

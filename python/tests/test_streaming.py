@@ -142,3 +142,20 @@ def test_rollouts_that_found_the_server_full_are_sent_again():
     with LocalServer(OBEY, group_size=2, workers=1, settings=settings) as tight:
         rollouts = [{**rollout, "padding": "x" * 2000} for rollout in numbers(600, size=1)]
         assert tight.client().upload(rollouts).accepted == 600
+
+
+@pytest.mark.parametrize("limit", [{"group.max_open": 700}, {"group.max_bytes": "400KB"}], ids=["open", "bytes"])
+def test_members_of_open_groups_go_past_groups_that_find_no_room(limit):
+    rollouts = [{"group": number, "completion": str(seat)} for seat in range(3) for number in range(2000)]
+    with LocalServer(OBEY, group_size=3, workers=1, settings=limit) as tight:
+        client = tight.client()
+        assert client.upload(rollouts).accepted == 6000
+        groups = list(islice(client.groups(acknowledge=False), 2000))
+        client.acknowledge(groups[-1])
+        assert [[row.reward for row in group.rollouts] for group in groups] == [[0, 1, 2]] * 2000
+
+
+def test_an_upload_that_never_finds_room_raises():
+    tight = LocalServer(OBEY, group_size=2, workers=1, settings={"group.max_open": 1})
+    with tight, pytest.raises(RefusedError, match="max_open"):
+        Client(tight.url, timeout=1).upload(numbers(2, size=1))

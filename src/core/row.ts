@@ -4,6 +4,7 @@ import { hashText } from "./hash.js";
 import { bytesOf, JsonWriter, type Literal, literal } from "./json-writer.js";
 import type { GroupName } from "./read-record.js";
 import { CLOSINGS, type Score } from "./records.js";
+import { samplingsIn } from "./sampling.js";
 
 const ID = literal(`{"id":`);
 const REWARD = literal(`,"reward":`);
@@ -114,7 +115,8 @@ export function writeGroup(out: JsonWriter, group: FinishedGroup, configHash: st
   const [key] = group.key.split("\n");
   const ids = members.map(({ bytes, start, gap }) => bytesOf(bytes, start, gap).toString().split(`,"group":`)[0]);
   const summary = { closed_by: closedBy, flat, late: late || undefined, mean, std, config_hash: configHash };
-  out.json(`{"id":"${hashText(key + ids.sort().join())}",${key},${JSON.stringify(summary).slice(1, -1)},"rollouts":[`);
+  const id = hashText(key + ids.sort().join() + samplingsIn(group.receipts));
+  out.json(`{"id":"${id}",${key},${JSON.stringify(summary).slice(1, -1)},"rollouts":[`);
   writeRows(out, group, ",");
   out.length--;
   out.json("]}");

@@ -1,9 +1,10 @@
 // Reads a batch that the server gathered from requests.
 import type { Piece, Requests, SpanRecords } from "../core/batch.js";
 import { FieldFinder } from "../core/fields.js";
-import { fingerprint, hashText } from "../core/hash.js";
+import { fingerprint } from "../core/hash.js";
 import { lineTooLong } from "../core/lines.js";
 import { type Reading, readRecord } from "../core/read-record.js";
+import { receiptOf, takeSampling, withoutSampling } from "../core/sampling.js";
 import type { Records } from "../io/batch-records.js";
 import type { Parsing } from "./parsing.js";
 import { fromOpenRlhf, fromSlime } from "./trainer-requests.js";
@@ -45,7 +46,7 @@ function add(
   spans: SpanRecords,
 ): void {
   const { protocol, task } = piece;
-  const record = records.read(line);
+  const [sampling, record] = takeSampling(records.read(line));
   const put = (reading: Reading, source?: string): void => {
     parsing.add(reading, source, line, position, protocol === "upload" || protocol === "advantages");
     spans.lines.push(line);
@@ -58,10 +59,11 @@ function add(
   const completed = parsing.rules.completed(record);
   const reading = readRecord(completed, position, parsing.rules.finder);
   withinLimit(reading.rollouts);
-  put(reading, completed === record && parsing.rules.hosted.includes(true) ? records.text(line) : undefined);
+  const source = completed === record && parsing.rules.hosted.includes(true) ? records.text(line) : undefined;
+  put(reading, sampling === undefined ? source : withoutSampling(source));
   if (protocol !== "upload") return;
   const id = reading.hasId ? reading.rollouts[0]?.id : undefined;
-  spans.receipts.push(id === undefined ? "" : hashText(`${parsing.placing.keyOf(reading)}\n${id}`));
+  spans.receipts.push(id === undefined ? "" : receiptOf(parsing.placing.keyOf(reading), id, sampling));
   spans.fingerprints.push(id === undefined ? 0 : fingerprint(record));
 }
 

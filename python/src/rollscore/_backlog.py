@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterable
 
 from ._names import GroupName, Naming, possible_names
@@ -20,7 +20,7 @@ RowName = tuple[GroupName, str]
 class Copy:
     """A line of an upload, and how far it has come."""
 
-    __slots__ = ("answered", "awaited", "delivered", "naming", "order", "place", "store", "text")
+    __slots__ = ("answered", "arrivals", "awaited", "delivered", "naming", "order", "place", "store", "text")
 
     def __init__(self, place: int, text: bytes, naming: Naming) -> None:
         self.place = place
@@ -31,6 +31,8 @@ class Copy:
         self.answered = False
         self.store: str | None = None
         self.delivered = False
+        self.arrivals: tuple[frozenset[RowName], ...] = ()
+        """The rows of each delivered group that it may have been in."""
 
 
 class Backlog:
@@ -79,33 +81,37 @@ class Backlog:
         return sorted(copies, key=lambda copy: copy.order)
 
     def rows_of(self, group: Group) -> list[RowName]:
-        """The group's rows that are held. None if any could be either of two rollouts: all then stay, to go whole."""
+        """The group's rows that are held."""
         names = list(possible_names(group))
-        found = []
-        for row in group.rollouts:
-            held = next(((name, row.id) for name in names if (name, row.id) in self._by_row), None)
-            if held is None:
-                continue
-            first, *others = self._by_row[held]
-            if any(other.text != first.text for other in others):
-                return []
-            found.append(held)
-        return found
+        held = (
+            next(((name, row.id) for name in names if (name, row.id) in self._by_row), None) for row in group.rollouts
+        )
+        return [row for row in held if row is not None]
 
-    def deliver(self, group: Group, rows: list[RowName]) -> list[Copy]:
-        """Removes the lines that these rows of the group complete, with its marker, and returns them."""
+    def deliver(self, group: Group, rows: list[RowName]) -> None:
+        """
+        Removes the lines that these rows of the group complete, with its marker. Call it once for each group.
+        Samplings with the same ids may finish in any order, so all their lines stay until the last has come.
+        """
+        if not rows:
+            return
+        seats = Counter(rows)
+        witness, arrival = self._by_row[min(seats, key=lambda row: row[1])][0], frozenset(seats)
+        witness.arrivals += (arrival,)
+        samplings = witness.arrivals.count(arrival)
+        if any(len(self._by_row[row]) > count * samplings for row, count in seats.items()):
+            return
         copies = [copy for row in rows for copy in self._by_row.pop(row, ())]
         for copy in copies:
             copy.awaited -= 1
         complete = [copy for copy in copies if copy.awaited == 0]
-        if complete and (marker := self._marker_of(group, complete)) is not None:
-            complete.append(marker)
+        if complete:
+            complete += self._markers_of(group, complete)[-samplings:]
         for copy in complete:
             copy.delivered = True
         self.remove(complete)
-        return complete
 
-    def _marker_of(self, group: Group, members: list[Copy]) -> Copy | None:
+    def _markers_of(self, group: Group, members: list[Copy]) -> list[Copy]:
         """A name may recur, so only markers next to the members count. Those of one size can stand for each other."""
         name = members[0].naming.name._replace(group=group.group)
         first = min(member.order for member in members)
@@ -118,5 +124,4 @@ class Backlog:
             elif copy.awaited > 0:
                 adjacent.clear()
         fitting = [marker for marker in adjacent if marker.naming.size in (None, str(len(group.rollouts)))]
-        candidates = fitting or ([] if group.closed_by == "size" else adjacent)
-        return candidates[-1] if candidates else None
+        return fitting or ([] if group.closed_by == "size" else adjacent)

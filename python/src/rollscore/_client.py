@@ -26,7 +26,7 @@ class Client(BaseClient):
     def upload(self, rollouts: Iterable[Rollout]) -> Receipt:
         """
         Sends rollouts in order as the iterable yields them, to come out of `groups`.
-        One without an `id` is given one, so that a retry counts once.
+        Each counts once, however often it has to be sent. The same `id` and text given again are a new rollout.
         Raises `RejectedError` at the end if any was turned away.
         """
         upload = self._session.upload()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from http.client import HTTPConnection, HTTPResponse
 
 from ._backlog import Copy
@@ -11,10 +12,10 @@ from ._ledger import STORE_HEADER, Ledger
 from ._log import warn
 from ._records import Receipt, Rejection
 from ._replies import receipt_in
-from ._transport import NDJSON, Transport
+from ._retry import Attempts
+from ._transport import NDJSON, NoRoomError, Transport, is_about_room
 
-# How a rejection that is only push-back can be told from one that is final.
-_FULL_MARKS = ("group.max_open", "group.max_bytes")
+_ROUND_SECONDS = 1.0
 _OTHER_STORE = 412
 
 
@@ -23,25 +24,45 @@ class StoreChangedError(Exception):
 
 
 class Courier:
+    """Once a line finds no room, the rest of its group is left unanswered too, until the next round."""
+
     def __init__(self, transport: Transport, ledger: Ledger) -> None:
         self.accepted = 0
         self.duplicates = 0
         self.rejected: list[Rejection] = []
         self._transport = transport
         self._ledger = ledger
+        self._blocked: set[object] = set()
+        self._next_round = 0.0
+        self._stalled: Attempts | None = None
+
+    @property
+    def seconds_to_next_round(self) -> float:
+        return max(0.0, self._next_round - time.monotonic())
+
+    def start_round(self) -> None:
+        self._blocked.clear()
 
     def send(self, batch: list[Copy], store: str | None) -> None:
-        while batch:
-            try:
-                receipt, store = self._post(batch, store)
-            except RefusedError as error:
-                if error.status != TOO_LARGE:
-                    raise
-                if len(batch) == 1:
-                    return self._reject(batch[0], str(error))
-                self.send(batch[: len(batch) // 2], store)
-                return self.send(batch[len(batch) // 2 :], store)
-            batch = self._count(receipt, batch, store)
+        batch = [copy for copy in batch if copy.naming.family not in self._blocked]
+        if not batch:
+            return
+        try:
+            return self._count(batch, *self._post(batch, store))
+        except NoRoomError as error:
+            self._stalled = self._stalled or self._transport.attempts()
+            if self._stalled.seconds_left <= 0:
+                raise error.refusal from None
+            # Fewer may fit, unless this round has already found the server full.
+            if self._blocked or len(batch) == 1:
+                return self._block(batch)
+        except RefusedError as error:
+            if error.status != TOO_LARGE:
+                raise
+            if len(batch) == 1:
+                return self._reject(batch[0], str(error))
+        self.send(batch[: len(batch) // 2], store)
+        self.send(batch[len(batch) // 2 :], store)
 
     def _post(self, batch: list[Copy], expected: str | None) -> tuple[Receipt, str | None]:
         def take(connection: HTTPConnection, response: HTTPResponse) -> tuple[HTTPResponse, bytes]:
@@ -57,21 +78,24 @@ class Courier:
             raise StoreChangedError
         return receipt_in(body), named
 
-    def _count(self, receipt: Receipt, batch: list[Copy], store: str | None) -> list[Copy]:
-        """Returns the lines that found the server full, to be sent again. Alone, they get a 429 while it still is."""
+    def _count(self, batch: list[Copy], receipt: Receipt, store: str | None) -> None:
         turned_away = {rejection.index for rejection in receipt.rejected}
         taken = [copy for index, copy in enumerate(batch) if index not in turned_away]
-        if not self._ledger.confirm(taken, store, receipt.duplicates > 0):
+        if not self._ledger.confirm(taken, store):
             raise StoreChangedError
         self.accepted += receipt.accepted
         self.duplicates += receipt.duplicates
-        again = []
+        self._stalled = None
         for rejection in receipt.rejected:
-            if receipt.accepted > 0 and any(mark in rejection.reason for mark in _FULL_MARKS):
-                again.append(batch[rejection.index])
+            if is_about_room(rejection.reason):
+                self._block([batch[rejection.index]])
             else:
                 self._reject(batch[rejection.index], rejection.reason)
-        return again
+
+    def _block(self, copies: list[Copy]) -> None:
+        if not self._blocked:
+            self._next_round = time.monotonic() + _ROUND_SECONDS
+        self._blocked.update(copy.naming.family for copy in copies)
 
     def _reject(self, copy: Copy, reason: str) -> None:
         # An upload may last a whole run, and its error comes only at the end.

@@ -61,6 +61,11 @@ def to_line(rollout: object, index: int, default_id: str) -> bytes:
     return to_json(rollout, f"rollouts[{index}]").encode() + b"\n"
 
 
+def with_sampling(line: bytes, sampling: str) -> bytes:
+    """The server then takes only this very line for a retry of it, however often its id and its text recur."""
+    return b'%s,"rollscore_sampling":"%s"}\n' % (line[:-2], sampling.encode())
+
+
 def writable(fields: Mapping[str, object]) -> dict[str, object]:
     """The fields without what JSON cannot hold, such as images. In a list, None keeps the place."""
     return _plain_mapping(fields, "", (), lenient=True)

@@ -25,7 +25,7 @@ class Ledger:
         self._backlog = Backlog(resend_bytes)
         self._stores: set[str] = set()
         self._cursors_by_id = Recent(MOST_GROUPS)
-        self._delivered_lines = Recent(MOST_GROUPS)
+        self._rewards_by_id_and_store = Recent(MOST_GROUPS)
 
     def notice(self, expected: str | None, named: str | None) -> bool:
         """
@@ -49,7 +49,7 @@ class Ledger:
         with self._lock:
             self._backlog.remove(copies)
 
-    def confirm(self, copies: list[Copy], store: str | None, any_duplicates: bool) -> bool:
+    def confirm(self, copies: list[Copy], store: str | None) -> bool:
         """Records that a store took these lines, unless it has been lost since."""
         with self._lock:
             if store != self.store:
@@ -58,10 +58,6 @@ class Ledger:
                 copy.answered, copy.store = True, store
             if store is None:
                 self._backlog.remove(copies)
-            elif any_duplicates:
-                # The caller's own retry of what was delivered will never be delivered again.
-                known = self._delivered_lines
-                self._backlog.remove(copy for copy in copies if known.get(hash(copy.text)) is not None)
             return True
 
     def owed(self) -> tuple[str | None, list[Copy]]:
@@ -79,13 +75,18 @@ class Ledger:
             if rows and store != self.store:
                 # Its rollouts are on their way to the new store, which will deliver it.
                 return False
-            # Under its first cursor a group is only unacknowledged. With rollouts held, it was uploaded anew.
-            if not rows and self._cursors_by_id.get(hash(group.id)) not in (None, hash(group.cursor)):
-                warn(f"group {group.group!r} came again with the same rollout ids, and was skipped")
+            cursor = self._cursors_by_id.get(hash(group.id))
+            if cursor == hash(group.cursor):
+                # It is only unacknowledged, and the copies that are held now belong to a later sampling.
+                return True
+            # A new store scores a group again, but one store repeats it only as it was.
+            place, rewards = hash((group.id, store)), hash(str([row.reward for row in group.rollouts]))
+            if cursor is not None and self._rewards_by_id_and_store.get(place) in (None, rewards):
+                warn(f"group {group.group!r} came again with the same id, and was skipped")
                 return False
             self._cursors_by_id.put(hash(group.id), hash(group.cursor))
-            for copy in self._backlog.deliver(group, rows):
-                self._delivered_lines.put(hash(copy.text))
+            self._rewards_by_id_and_store.put(place, rewards)
+            self._backlog.deliver(group, rows)
             return True
 
     def _change_store(self, named: str | None) -> None:

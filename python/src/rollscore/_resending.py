@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections import deque
 from concurrent.futures import Future
 from contextlib import suppress
@@ -23,15 +24,18 @@ class Resender:
 
     def catch_up(self) -> str | None:
         """Returns the current store once it lacks nothing. New lines wait for that, since membership follows order."""
+        courier = Courier(self._transport, self._ledger)
         with self._turn:
             while True:
                 store, owed = self._ledger.owed()
                 if not owed:
                     return store
+                time.sleep(courier.seconds_to_next_round)
+                courier.start_round()
                 waiting = deque(owed)
                 with suppress(StoreChangedError):
                     while batch := take_batch(waiting):
-                        Courier(self._transport, self._ledger).send(batch, store)
+                        courier.send(batch, store)
 
     def start(self) -> Future[str | None]:
         """For a reader, which must go on acknowledging in case the server pushes back."""

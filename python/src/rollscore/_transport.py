@@ -22,6 +22,17 @@ _CONNECT_SECONDS = 10.0
 _KNOWN_DOWN_SECONDS = 1.0
 
 
+class NoRoomError(Exception):
+    """No group can open. Waiting would hold back the later rollouts that the open groups need in order to close."""
+
+    def __init__(self, refusal: RefusedError) -> None:
+        self.refusal = refusal
+
+
+def is_about_room(reason: str) -> bool:
+    return "raise group.max_open" in reason or "raise group.max_bytes" in reason
+
+
 class Transport:
     def __init__(self, address: Address, retries: int, timeout: float) -> None:
         self.address = address
@@ -69,6 +80,8 @@ class Transport:
                     self._down_until = time.monotonic() + _KNOWN_DOWN_SECONDS
                 raise self.unreachable(error) from None
             retried = response.status in RETRIED_STATUSES
+            if retried and is_about_room(str(refusal)):
+                raise NoRoomError(refusal)
             if not (retried and attempts.pause(response.status, response.getheader("Retry-After"))):
                 raise refusal
 

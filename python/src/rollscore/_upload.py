@@ -5,13 +5,13 @@ from __future__ import annotations
 import threading
 import uuid
 from collections import deque
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 
 from ._backlog import Copy
 from ._batches import MAX_BYTES, MAX_LINES, take_batch
 from ._courier import Courier, StoreChangedError
-from ._encoding import to_line
+from ._encoding import to_line, with_sampling
 from ._errors import RejectedError
 from ._ledger import Ledger
 from ._names import naming_of
@@ -20,9 +20,15 @@ from ._resending import Resender
 from ._threads import Threads, fail, resolve
 from ._transport import Transport
 
+# Past this much that has found no room, the producer waits.
+_MOST_DEFERRED_BYTES = 256 * 2**20
+
 
 class Upload:
-    """Sends whatever has been added as soon as the previous request is answered, since membership follows order."""
+    """
+    Sends whatever has been added as soon as the previous request is answered, since membership follows order.
+    Groups that find no room are deferred, so that the later members of open groups can close those.
+    """
 
     def __init__(self, transport: Transport, threads: Threads, ledger: Ledger, resender: Resender) -> None:
         self._courier = Courier(transport, ledger)
@@ -33,6 +39,9 @@ class Upload:
         self._lock = threading.Lock()
         self._waiting: deque[Copy] = deque()
         self._waiting_bytes = 0
+        self._deferred: list[Copy] = []
+        self._deferred_bytes = 0
+        self._has_more = threading.Event()
         self._added = 0
         self._sending = False
         self._finished = False
@@ -42,13 +51,16 @@ class Upload:
     def add(self, rollout: Rollout) -> Future[None] | None:
         """Returns something to wait for when the producer is ahead, and raises if the upload has failed."""
         default_id = f"{self._id}-{self._added}"
-        line = Copy(self._added, to_line(rollout, self._added, default_id), naming_of(rollout, default_id))
+        text = with_sampling(to_line(rollout, self._added, default_id), default_id)
+        line = Copy(self._added, text, naming_of(rollout, default_id))
         self._added += 1
         with self._lock:
             if self._outcome.done():
                 self._outcome.result()
             self._waiting.append(line)
             self._waiting_bytes += len(line.text)
+            if self._deferred:
+                self._has_more.set()
             self._start_sending()
             if len(self._waiting) < MAX_LINES and self._waiting_bytes < MAX_BYTES:
                 return None
@@ -67,38 +79,54 @@ class Upload:
             self._sending = True
 
     def _send_waiting(self) -> None:
+        batch: list[Copy] | None = None
         try:
-            while batch := self._next_batch():
+            while (batch := self._next_batch()) is not None:
+                self._ledger.hold(batch)
                 self._send(batch)
+                if not batch:
+                    self._has_more.wait(self._courier.seconds_to_next_round)
+                if self._deferred and self._courier.seconds_to_next_round == 0:
+                    batch, self._deferred, self._deferred_bytes = self._deferred, [], 0
+                    self._courier.start_round()
+                    waiting = deque(batch)
+                    while waiting:
+                        self._send(take_batch(waiting))
         except Exception as error:
+            self._ledger.forget([line for line in [*(batch or []), *self._deferred] if not line.answered])
             with self._lock:
                 fail(self._outcome, error)
                 fail(self._room, error)
 
-    def _next_batch(self) -> list[Copy]:
+    def _next_batch(self) -> list[Copy] | None:
+        """None once there is nothing to send, now or later."""
         with self._lock:
-            batch = [] if self._outcome.cancelled() else take_batch(self._waiting)
+            self._has_more.clear()
+            if self._outcome.cancelled():
+                raise CancelledError
+            if self._deferred_bytes > _MOST_DEFERRED_BYTES:
+                return []
+            batch = take_batch(self._waiting)
             self._waiting_bytes -= sum(len(line.text) for line in batch)
-            self._sending = bool(batch)
+            self._sending = bool(batch or self._deferred)
             resolve(self._room, None)
-            if not batch and self._finished:
+            if not self._sending and self._finished:
                 self._conclude()
-            return batch
+            return batch if self._sending else None
 
     def _send(self, batch: list[Copy]) -> None:
-        self._ledger.hold(batch)
-        try:
-            while batch:
-                store = self._resender.catch_up()
-                # A store may have delivered them and been lost before its receipt came.
-                self._courier.duplicates += sum(len(line.naming.ids) for line in batch if line.delivered)
-                batch = [line for line in batch if not line.delivered]
-                with suppress(StoreChangedError):
-                    self._courier.send(batch, store)
-                batch = [line for line in batch if not line.answered]
-        except Exception:
-            self._ledger.forget([line for line in batch if not line.answered])
-            raise
+        while batch:
+            store = self._resender.catch_up()
+            # A store may have delivered them and been lost before its receipt came.
+            self._courier.duplicates += sum(len(line.naming.ids) for line in batch if line.delivered)
+            batch = [line for line in batch if not line.delivered]
+            with suppress(StoreChangedError):
+                self._courier.send(batch, store)
+                break
+            batch = [line for line in batch if not line.answered]
+        unanswered = [line for line in batch if not line.answered]
+        self._deferred += unanswered
+        self._deferred_bytes += sum(len(line.text) for line in unanswered)
 
     def _conclude(self) -> None:
         receipt = Receipt(self._courier.accepted, self._courier.duplicates, tuple(self._courier.rejected))
