@@ -1,15 +1,35 @@
 // Fills a judge's prompt so that what is put in stays text.
+import type { RefinementCtx } from "zod";
 import { stringifyJson } from "../core/json.js";
 import type { Turn } from "../core/records.js";
 import { escapeTokens } from "../transcript/tokens.js";
 
-const SLOT = /\{(\w+)\}/g;
+/** A LaTeX command, but not the `\n` of a template that was typed in a shell. */
+const COMMAND = String.raw`\\(?![nrt]\b|n[A-Z])[a-zA-Z]+`;
+/** `\boxed{answer}` shows the form of an answer, and is not verifiers' slot. */
+const SLOT = new RegExp(String.raw`(?!(?<=${COMMAND})\{answer\})\{(\w+)\}`, "g");
+const BRACED = String.raw`\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}`;
+const LATEX = new RegExp(String.raw`${COMMAND}\*?(?:\[[^\]]*\])?(?:${BRACED})+|[_^]${BRACED}`, "g");
+/** Also as Python or Jinja would write one. A single letter or a number is more likely a set. */
+const MEANT_AS_SLOT = /\{ *[a-z_][\w.-]+(?:\[[\w"']+\])*(?:![rs])? *\}/gi;
 /** Tags that a judge's reply is read by, and that turns are shown in. Text that it might quote must not hold them. */
 const READ_TAGS = ["verdict", "score", "answer", "think", "thinking", "turn", "call"];
 const FENCES = ["```", '"""', "'''", "~~~"];
 
 export function slotsOf(template: string): string[] {
   return [...template.matchAll(SLOT)].map(([, name = ""]) => name);
+}
+
+/** For an option schema's `superRefine`, since the judge would be sent a slot that nothing fills as it stands. */
+export function checkSlots(template: string, known: string[], context: RefinementCtx): void {
+  const slots = known.map((name) => `{${name}}`);
+  const found = new Set(template.replace(LATEX, " ").match(MEANT_AS_SLOT));
+  const unknown = [...found].filter((slot) => !slots.includes(slot));
+  if (unknown.length === 0) return;
+  context.addIssue({
+    code: "custom",
+    message: `nothing fills ${unknown.join(", ")}; the slots are ${slots.join(", ")}`,
+  });
 }
 
 /** One pass, so a value cannot fill a slot. Nor can it close a delimiter, plant a verdict or hold a special token. */

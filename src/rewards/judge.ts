@@ -6,7 +6,7 @@ import type { Rollout, Turn } from "../core/records.js";
 import { RewardError } from "../core/reward-error.js";
 import { askJudge } from "../judge/ask.js";
 import { checkJudge, endpointOptions, judgeSettings } from "../judge/settings.js";
-import { fill, saysSomething, slotsOf } from "../judge/template.js";
+import { checkSlots, fill, saysSomething, slotsOf } from "../judge/template.js";
 import { numberOnScale, yesOrNo } from "../judge/verdict.js";
 import { replyOf } from "../transcript/read.js";
 import { defineDeferred } from "./deferred.js";
@@ -33,12 +33,15 @@ const YES_OR_NO = `${MATERIAL}Does the completion give the same answer as the re
 const onScale = ([least, most]: [number, number]): string =>
   `${MATERIAL}Rate the completion from ${least}, wholly wrong, to ${most}, as good as the reference. Reply with the number, inside <score></score>.`;
 
+const SLOTS = ["question", "reference", "completion", "answer", "response"];
+
 const options = () =>
   z
     .object({
       ...endpointOptions(),
       template: z
         .string()
+        .superRefine((text, context) => checkSlots(text, SLOTS, context))
         .refine(
           (text) => slotsOf(text).some((slot) => slot === "completion" || slot === "response"),
           "needs a {completion} slot",

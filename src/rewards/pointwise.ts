@@ -8,7 +8,7 @@ import { oneOf } from "../core/validation.js";
 import { askJudge } from "../judge/ask.js";
 import { baselineMargin, RUN_SETTINGS, responseText } from "../judge/preferences.js";
 import { checkJudge, endpointOptions, type JudgeSettings, judgeSettings } from "../judge/settings.js";
-import { fill, saysSomething, slotsOf } from "../judge/template.js";
+import { checkSlots, fill, saysSomething, slotsOf } from "../judge/template.js";
 import { numberOnScale } from "../judge/verdict.js";
 import { lastTagged } from "../math/extract/tags.js";
 import { transcriptOf } from "../transcript/rollout.js";
@@ -49,6 +49,7 @@ const shape = (endpoint = endpointOptions()) =>
     judge_extra_body: endpoint.extra_body,
     judge_template: z
       .string()
+      .superRefine((text, context) => checkSlots(text, ["question", "rubric", "response"], context))
       .refine(
         (text) => ["rubric", "response"].every((slot) => slotsOf(text).includes(slot)),
         "needs {rubric} and {response}",
@@ -131,10 +132,15 @@ async function ratePair(
   // The policy's prompt asks for a rubric. The judge needs the one that the responses answer.
   const original = rollout.metadata?.prompt as Rollout["prompt"];
   const question = conversationText(original ?? rollout.prompt);
-  const [chosen, rejected] = await Promise.all(
-    responses.map((response) => askJudge(fill(template, { question, rubric: rubric.trim(), response }), settings)),
-  );
-  if (chosen === undefined || rejected === undefined) return "the rubric does not fit the judge's context";
+  const ask = (shown: string): Promise<(string | undefined)[]> =>
+    Promise.all(responses.map((response) => askJudge(fill(template, { question, rubric: shown, response }), settings)));
+  const [chosen, rejected] = await ask(rubric.trim());
+  if (chosen === undefined || rejected === undefined) {
+    // The rubric is to blame only if the rest fits.
+    const without = await ask("").catch(() => undefined);
+    if (!without?.includes(undefined)) return "the rubric does not fit the judge's context";
+    throw new RewardError("invalid", "the judge's context overflows even without the rubric");
+  }
   return { chosen: numberOnScale(chosen, [0, 100]), rejected: numberOnScale(rejected, [0, 100]) };
 }
 
