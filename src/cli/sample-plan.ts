@@ -11,6 +11,7 @@ import { fieldAt } from "../core/read-record.js";
 import { validate } from "../core/validation.js";
 import { Address } from "../endpoint/address.js";
 import { Endpoint } from "../endpoint/endpoint.js";
+import { openAiKeyFor, withheldKeyAdvice } from "../endpoint/openai-key.js";
 import { GeneratorInput } from "../generator/generator.js";
 import { ROUTES, type Sampling } from "../generator/payload.js";
 import { MAX_GROUP_SIZE, type Prompt, PromptReader, SAMPLED_MAP } from "../generator/prompt.js";
@@ -44,9 +45,11 @@ export async function samplePlan(path: string, flags: SampleFlags, log: Log): Pr
     throw new ConfigError(`${path} is a folder; name one file of prompts`);
 
   const sampling = samplingOf(flags);
-  const address = new Address(flags.baseUrl, flags.apiKey ?? process.env.OPENAI_API_KEY);
+  const address = new Address(flags.baseUrl, flags.apiKey ?? openAiKeyFor(flags.baseUrl));
+  const keyAdvice = flags.apiKey === undefined ? withheldKeyAdvice(flags.baseUrl, "--api-key") : undefined;
   const idleTimeoutMs = validate(duration, flags.idleTimeout, "--idle-timeout");
-  const generator = new GeneratorInput(prompts, new Endpoint(address, ROUTES[sampling.endpoint], { idleTimeoutMs }), {
+  const endpoint = new Endpoint(address, ROUTES[sampling.endpoint], { idleTimeoutMs, log, keyAdvice });
+  const generator = new GeneratorInput(prompts, endpoint, {
     sampling,
     concurrency: validate(z.int().min(1).max(10_000), flags.concurrency, "--concurrency"),
     maxChoices: maxChoicesOf(flags, plan),

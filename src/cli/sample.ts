@@ -29,7 +29,7 @@ export function sampleCommand(): Command {
     .argument("<prompts>", "a file of prompts, or - for standard input")
     .requiredOption("--base-url <url>", "the server, such as http://127.0.0.1:8000/v1")
     .requiredOption("--model <name>", "the model, as the server names it")
-    .option("--api-key <key>", "sent as a bearer token (default: OPENAI_API_KEY)")
+    .option("--api-key <key>", "sent as a bearer token (default: OPENAI_API_KEY, for OpenAI or OPENAI_BASE_URL)")
     .addOption(
       new Option("--endpoint <kind>", "completions sends text without a chat template")
         .choices(["chat", "completions"])
@@ -38,7 +38,7 @@ export function sampleCommand(): Command {
     .option("--system <text>", "a system message, for prompts that have none")
     .option("--temperature <t>", "sampling temperature (default: the server's)", jsonOrText)
     .option("--top-p <p>", "nucleus sampling (default: the server's)", jsonOrText)
-    .option("--max-tokens <n>", "the longest completion (default: the server's)", jsonOrText)
+    .option("--max-tokens <n>", "the longest completion (default: the server's for chat, else what fits)", jsonOrText)
     .option("--seed <n>", "gives each rollout a seed of its own, counting from this one", jsonOrText)
     .option("--extra-body <dotted.key=value>", "another key of the request, as JSON or else text", repeatable)
     .option("--concurrency <n>", "requests at once", jsonOrText, 32)

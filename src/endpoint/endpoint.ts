@@ -1,22 +1,28 @@
 import { Agent, type Dispatcher, request } from "undici";
 import { clip } from "../core/errors.js";
 import { isObject, type JsonObject, jsonOrText, stringifyJson } from "../core/json.js";
+import type { Log } from "../core/log.js";
 import type { Address } from "./address.js";
 import { retryAfterMs } from "./backoff.js";
 import {
   describeNetworkError,
   EndpointFailure,
+  type ErrorReply,
   errorIn,
   type FailureKind,
   kindOfNetworkError,
-  kindOfStatus,
+  kindOfReply,
   messageIn,
 } from "./failure.js";
+import { RefusedParameters } from "./parameters.js";
 import { replyParts } from "./reply.js";
 
 interface EndpointOptions {
   /** How long a request may go without an event. Keep-alive comments do not count, or they could hold it for ever. */
   idleTimeoutMs: number;
+  log: Log;
+  /** Added to the message when the server will not let us in. */
+  keyAdvice: string | undefined;
 }
 
 /** One event of a stream, or else the whole reply. */
@@ -31,7 +37,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** How long a body may stay open after its last event, for the sake of reusing the connection. */
 const LINGER_MS = 1000;
 
-/** One route of an OpenAI-compatible server. */
+/** One model on one route of an OpenAI-compatible server. */
 export class Endpoint {
   /** Whether the server has ever answered, and whether it has ever taken a request. */
   reached = false;
@@ -39,17 +45,43 @@ export class Endpoint {
   readonly #address: Address;
   readonly #route: string;
   readonly #idleMs: number;
+  readonly #keyAdvice: string | undefined;
+  readonly #refused: RefusedParameters;
+  #inFlight = 0;
   // The idle time-out takes the place of undici's own, which would end a slow generation at 300 s.
   readonly #agent = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
-  constructor(address: Address, route: string, { idleTimeoutMs }: EndpointOptions) {
+  constructor(address: Address, route: string, { idleTimeoutMs, log, keyAdvice }: EndpointOptions) {
     this.#address = address;
     this.#route = route;
     this.#idleMs = Math.min(idleTimeoutMs, LONGEST_TIMER_MS);
+    this.#keyAdvice = keyAdvice;
+    this.#refused = new RefusedParameters(log);
   }
 
-  /** Makes one attempt. It fails only with an `EndpointFailure`, whose message is safe to show. */
+  /**
+   * Makes one attempt, and another only for a parameter that the model refuses. It fails only with an `EndpointFailure`,
+   * whose message is safe to show.
+   */
   async *post(payload: JsonObject, cancel: AbortSignal): AsyncGenerator<Chunk> {
+    const sent = this.#refused.adapt(payload);
+    this.#inFlight++;
+    try {
+      return yield* this.#attempt(sent, cancel);
+    } catch (error) {
+      const isRefusal = error instanceof EndpointFailure && error.kind === "refused";
+      if (!isRefusal || !this.#refused.learn(sent, error.message)) throw error;
+    } finally {
+      this.#inFlight--;
+    }
+    yield* this.post(payload, cancel);
+  }
+
+  close(): Promise<void> {
+    return this.#agent.destroy();
+  }
+
+  async *#attempt(payload: JsonObject, cancel: AbortSignal): AsyncGenerator<Chunk> {
     const abort = new AbortController();
     const giveUp = (): void => abort.abort();
     const silence = (): void =>
@@ -80,10 +112,6 @@ export class Endpoint {
     }
   }
 
-  close(): Promise<void> {
-    return this.#agent.destroy();
-  }
-
   /** Redirects are not followed, so nothing is contacted but the address that the user named. */
   async #send(payload: JsonObject, signal: AbortSignal): Promise<Dispatcher.ResponseData["body"]> {
     const { statusCode, headers, body } = await request(this.#address.url(this.#route), {
@@ -95,30 +123,31 @@ export class Endpoint {
     });
     this.reached = true;
     if (statusCode < 300) return body;
-    const message = messageIn(jsonOrText(await startOf(body)));
-    const what = `${this.#address.shown(this.#route)} answered ${statusCode}`;
-    const failure = this.#failure(
-      kindOfStatus(statusCode, message, this.accepted),
-      what,
-      message,
-      retryAfterMs(headers["retry-after"]),
-    );
-    throw Object.assign(failure, { status: statusCode });
+    const text = await startOf(body);
+    const reply = { status: statusCode, body: jsonOrText(text), retryAfterMs: retryAfterMs(headers, text) };
+    throw this.#failureOfReply(`${this.#address.shown(this.#route)} answered ${statusCode}`, reply);
   }
 
   #parse(text: string, isError: boolean): JsonObject {
     const body = jsonOrText(text);
     const error = errorIn(body) ?? (isError ? errorIn({ error: body || "no reason given" }) : undefined);
     if (error !== undefined) {
-      throw this.#failure(
-        kindOfStatus(error.status, error.message, this.accepted),
-        "the server reported an error",
-        error.message,
-      );
+      throw this.#failureOfReply("the server reported an error", { ...error, retryAfterMs: retryAfterMs({}, text) });
     }
     if (!isObject(body)) throw this.#failure("transient", "the server sent something that is not a JSON object", text);
     if (Array.isArray(body.choices)) this.accepted = true;
     return body;
+  }
+
+  #failureOfReply(what: string, reply: ErrorReply): EndpointFailure {
+    const { status, body, retryAfterMs } = reply;
+    const kind = kindOfReply(reply, this.accepted);
+    // Refusals come sooner than answers, so a request that is still under way may yet show that the key works.
+    const hopeless = kind === "denied" && !this.accepted && this.#inFlight === 1;
+    const failure = this.#failure(hopeless ? "fatal" : kind, what, messageIn(body), retryAfterMs);
+    const wantsKey = status === 401 || (status === 403 && !this.accepted);
+    if (wantsKey && this.#keyAdvice !== undefined) failure.message += ` (${this.#keyAdvice})`;
+    return Object.assign(failure, { status });
   }
 
   #failureOf(error: unknown): EndpointFailure {

@@ -10,6 +10,7 @@ import { EndpointFailure } from "../endpoint/failure.js";
 import { requestChoices } from "./choices.js";
 import { payloadFor, type Sampling } from "./payload.js";
 import type { Prompt } from "./prompt.js";
+import { TokenLimit } from "./token-limit.js";
 
 export interface SamplerOptions {
   sampling: Sampling;
@@ -49,6 +50,7 @@ export class Sampler {
   readonly #options: SamplerOptions;
   readonly #controls: Controls;
   readonly #slots: Slots;
+  readonly #tokenLimit: TokenLimit;
   #maxChoices: number;
   /** The most completions that one request is known to be allowed. */
   #provenChoices = 1;
@@ -60,6 +62,7 @@ export class Sampler {
     this.#options = options;
     this.#controls = controls;
     this.#slots = new Slots(options.concurrency);
+    this.#tokenLimit = new TokenLimit(options.sampling);
     this.#maxChoices = options.maxChoices;
   }
 
@@ -85,7 +88,8 @@ export class Sampler {
     }
 
     const withUsage = this.#withUsage;
-    const { left, failure } = await this.#request(order, wanted);
+    const maxTokens = this.#tokenLimit.for(order.prompt);
+    const { left, failure } = await this.#request(order, wanted, maxTokens);
     const filled = wanted.length - left.length;
     this.#provenChoices = Math.max(this.#provenChoices, filled);
     if (failure === undefined && (left.length > 0 || probing)) this.#limitChoices(filled);
@@ -96,6 +100,9 @@ export class Sampler {
 
     if (failure === undefined || cancel.aborted) return this.#fill(order, left, 0);
     if (retrying) return this.#fill(order, left, failures + 1, probing && filled === 0);
+    if (this.#tokenLimit.lower(order.prompt, maxTokens, failure)) return this.#fill(order, left, failures, probing);
+    const hopeless = this.#endpoint.accepted ? undefined : this.#tokenLimit.hopeless(failure);
+    if (hopeless !== undefined) return this.#controls.halt(hopeless);
     if (failure.kind === "refused" && filled === 0) {
       if (withUsage && /stream_options|include_usage/.test(failure.message)) {
         this.#withUsage = false;
@@ -107,7 +114,7 @@ export class Sampler {
   }
 
   #giveUp(order: Order, seats: number[], failure: EndpointFailure): void {
-    if (failure.kind === "fatal" || failure.kind === "unreachable") {
+    if (failure.kind === "fatal" || failure.kind === "unreachable" || failure.kind === "denied") {
       this.#controls.halt(failure);
       return;
     }
@@ -122,9 +129,14 @@ export class Sampler {
     await this.#fill(order, refused.slice(half), 0);
   }
 
-  async #request(order: Order, seats: number[]): Promise<{ left: number[]; failure?: EndpointFailure }> {
+  async #request(
+    order: Order,
+    seats: number[],
+    maxTokens: number | undefined,
+  ): Promise<{ left: number[]; failure?: EndpointFailure }> {
     const left = new Set(seats);
     const payload = payloadFor(this.#options.sampling, order.prompt, seats[0] as number, seats.length, this.#withUsage);
+    payload.max_tokens ??= maxTokens;
     const onChoice = (index: number, generated: Generated): void => {
       left.delete(seats[index] as number);
       order.fill(seats[index] as number, generated);

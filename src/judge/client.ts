@@ -11,10 +11,11 @@ import { Address } from "../endpoint/address.js";
 import { backoffMs } from "../endpoint/backoff.js";
 import { Endpoint } from "../endpoint/endpoint.js";
 import { EndpointFailure } from "../endpoint/failure.js";
+import { withheldKeyAdvice } from "../endpoint/openai-key.js";
 import { finishReasonOf } from "../endpoint/reply.js";
 import type { JudgeReply, JudgeRequest } from "./ask.js";
 import { Limiter } from "./limiter.js";
-import type { JudgeSettings } from "./settings.js";
+import { type JudgeSettings, NO_KEY } from "./settings.js";
 
 interface ClientOptions {
   log: Log;
@@ -34,6 +35,7 @@ const REMEMBERED_CHARS = 2 ** 24;
 const MAX_THROTTLES = 30;
 /** The finish reasons of a reply that is not whole. */
 const CUT_OFF = ["length", "content_filter", "abort", "error"];
+const KEY_SETTINGS = "JUDGE_API_KEY or the api_key option, which pointwise calls judge_api_key";
 
 export class JudgeClient {
   readonly #options: ClientOptions;
@@ -100,13 +102,14 @@ export class JudgeClient {
       if (this.#stopped) continue;
 
       const { kind, message, status, retryAfterMs } = result;
-      if (status === 429 && server.answered > answered && throttles < MAX_THROTTLES) throttles++;
+      const answersOthers = server.answered > answered;
+      if (status === 429 && answersOthers && throttles < MAX_THROTTLES) throttles++;
       else failures++;
       answered = server.answered;
       const mayRetry = result.mayPass && failures <= settings.retries;
       onEvent({ term, outcome: mayRetry ? "retried" : kind === "too_long" ? "overflow" : "failed" });
       if (kind === "too_long") return { overflow: true };
-      if (kind === "fatal") {
+      if (kind === "fatal" || (kind === "denied" && !mayRetry && !answersOthers)) {
         this.#stopped = true;
         onFatal(new Error(`${term} cannot use its endpoint: ${message}`));
         continue;
@@ -150,11 +153,13 @@ export class JudgeClient {
   }
 
   #endpoint(settings: JudgeSettings): Endpoint {
-    const name = JSON.stringify([settings.base_url, settings.api_key, settings.timeout]);
+    const name = JSON.stringify([settings.base_url, settings.model, settings.api_key, settings.timeout]);
     let endpoint = this.#endpoints.get(name);
     if (endpoint === undefined) {
       endpoint = new Endpoint(new Address(settings.base_url, settings.api_key), ROUTE, {
         idleTimeoutMs: settings.timeout * 1000,
+        log: this.#options.log,
+        keyAdvice: settings.api_key === NO_KEY ? withheldKeyAdvice(settings.base_url, KEY_SETTINGS) : undefined,
       });
       // A judge that is not up yet is tried again like one that went down.
       endpoint.reached = true;

@@ -2,8 +2,11 @@
 import * as z from "zod";
 import { messageOf } from "../core/errors.js";
 import { Address } from "../endpoint/address.js";
+import { openAiKeyFor } from "../endpoint/openai-key.js";
 
 export const DEFAULT_CONCURRENCY = 1024;
+/** What vLLM's clients send to a server that needs no key. */
+export const NO_KEY = "EMPTY";
 const DEFAULT_MODEL = "gpt-4o-mini";
 const DEFAULT_RETRIES = 4;
 const DEFAULT_TIMEOUT_SECONDS = 120;
@@ -11,7 +14,10 @@ const DEFAULT_TIMEOUT_SECONDS = 120;
 export const endpointOptions = () => ({
   base_url: z.string().optional().describe("An OpenAI-compatible server. Else JUDGE_BASE_URL, else OPENAI_BASE_URL."),
   model: z.string().min(1).optional().describe(`Else JUDGE_MODEL, else ${DEFAULT_MODEL}.`),
-  api_key: z.string().optional().describe("Else JUDGE_API_KEY, else OPENAI_API_KEY, else EMPTY."),
+  api_key: z
+    .string()
+    .optional()
+    .describe(`Else JUDGE_API_KEY, else OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL, else ${NO_KEY}.`),
   max_concurrent: z
     .int()
     .min(1)
@@ -38,14 +44,14 @@ export type JudgeSettings = z.output<z.ZodObject<ReturnType<typeof endpointOptio
 
 /** Throws if there is no usable address. There is no default one, so nothing is contacted unless the user names it. */
 export function judgeSettings(options: JudgeOptions, defaultModel = DEFAULT_MODEL): JudgeSettings {
-  const { JUDGE_BASE_URL, OPENAI_BASE_URL, JUDGE_MODEL, JUDGE_API_KEY, OPENAI_API_KEY } = process.env;
+  const { JUDGE_BASE_URL, OPENAI_BASE_URL, JUDGE_MODEL, JUDGE_API_KEY } = process.env;
   const base_url = options.base_url || JUDGE_BASE_URL || OPENAI_BASE_URL;
   if (!base_url)
     throw new Error("the judge has no address: set its base_url option, JUDGE_BASE_URL or OPENAI_BASE_URL");
   return {
     base_url,
     model: options.model || JUDGE_MODEL || defaultModel,
-    api_key: options.api_key || JUDGE_API_KEY || OPENAI_API_KEY || "EMPTY",
+    api_key: options.api_key || JUDGE_API_KEY || openAiKeyFor(base_url) || NO_KEY,
     max_concurrent: options.max_concurrent ?? limitInEnvironment(),
     max_per_minute: options.max_per_minute,
     retries: options.retries ?? DEFAULT_RETRIES,

@@ -211,12 +211,74 @@ test.each([
   vi.stubEnv("OPENAI_API_KEY", "sk-secret");
   onTestFinished(() => void vi.unstubAllEnvs());
   const server = await modelServer((_, reply) => reply.refuse(code, message));
+  vi.stubEnv("OPENAI_BASE_URL", server.url);
   const job = start(command(server.url, 1, "--concurrency", "2"));
   job.send(...prompts(...Array(100).fill("a")));
   expect([await job.exited, job.out, job.err]).toEqual([1, "", expect.stringContaining(shown)]);
   expect(job.err).not.toContain("sk-secret");
   expect(server.requests[0].headers.authorization).toBe("Bearer sk-secret");
   expect(server.requests.length).toBeLessThan(30);
+});
+
+test("OPENAI_API_KEY is not sent to another server, whose 401 then says how to give a key", async () => {
+  vi.stubEnv("OPENAI_API_KEY", "sk-secret");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const server = await modelServer((_, reply) => reply.refuse(401, "no key"));
+  const { status, err } = await run(command(server.url, 1), prompts("a"));
+  expect([status, err]).toEqual([1, expect.stringMatching(/401: no key.*--api-key/)]);
+  expect(server.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+});
+
+/** A model with a context of 1000 tokens, a word each, that goes on until it is stopped. It says how many it wrote. */
+const limited = (wording) =>
+  modelServer(({ body, prompt, n }, reply) => {
+    const [used, asked] = [prompt.split(" ").length, body.max_tokens ?? 16];
+    return used + asked > 1000 ? reply.refuse(400, wording(used, asked)) : reply.stream(Array(n).fill(`${asked}`));
+  });
+const counting = (used) =>
+  `This model's maximum context length is 1000 tokens and your request has ${used} input tokens`;
+const uncounted = (_, asked) =>
+  asked > 1000
+    ? `max_tokens=${asked} cannot be greater than max_model_len=1000.`
+    : `This model's maximum context length is 1000 tokens. Your prompt contains at least ${1001 - asked} input tokens`;
+const ofWords = (...counts) => counts.map((id) => ({ id, prompt: "w ".repeat(id).trim(), reference: 1 }));
+
+test.each([
+  ["counts the prompt", counting, [399, 987]],
+  ["states only its context", uncounted, [370, 987]],
+  ["states nothing", () => "the prompt is too long", [256, 512]],
+])("the completions endpoint is asked for what fits, from a server that %s", async (_, wording, limits) => {
+  const server = await limited(wording);
+  const flags = ["--endpoint", "completions", "--concurrency", "1"];
+  const { status, rows } = await run(command(server.url, 2, ...flags), ofWords(600, 1200, 3));
+  expect([status, rows.length]).toEqual([3, 4]);
+  expect(["600-1", "3-1"].map((id) => Number(byId(rows)[id].completion))).toEqual(limits);
+});
+
+test.each([
+  ["chat", counting],
+  ["completions", uncounted],
+])("--max-tokens above the context stops a %s run, and one below it costs only long prompts", async (kind, wording) => {
+  const server = await limited(wording);
+  const sample = (limit) => run(command(server.url, 2, "--endpoint", kind, "--max-tokens", limit), ofWords(600, 3));
+  expect(await sample("1000")).toMatchObject({
+    status: 1,
+    err: expect.stringContaining("--max-tokens 1000 is too many"),
+  });
+  expect(await sample("500")).toMatchObject({ status: 3, rows: [{ completion: "500" }, { completion: "500" }] });
+});
+
+test("a model that refuses max_tokens and temperature is sampled without them", async () => {
+  const server = await modelServer((request, reply) => {
+    const key = ["max_tokens", "temperature"].find((name) => name in request.body);
+    return key ? reply.refuse(400, `Unsupported parameter: '${key}'`) : obliging(request, reply);
+  });
+  const { status, rows, err } = await run(
+    command(server.url, 2, "--temperature", "0.5", "--max-tokens", "9"),
+    prompts("a", "b"),
+  );
+  expect([status, rows.length, err.match(/refuses \w+/g).length]).toEqual([0, 4, 2]);
+  expect(server.requests.at(-1).body).toMatchObject({ n: 2, max_completion_tokens: 9 });
 });
 
 test("a server that is not there stops the run, without showing the password", async () => {

@@ -72,6 +72,12 @@ test("an overflow that the completion did not cause is no zero", async () => {
   const judge = await standIn((_, response) => refuse(response, 400, "maximum context length"));
   const { rows } = await run(["score", ...judging(judge, {})], rollouts("one", "two"));
   expect(outcomes(rows)).toEqual({ one: "invalid", two: "invalid" });
+  const flags = options({ run_setting: "rupo_pointwise", judge_base_url: judge.url });
+  const rated = await run(
+    ["score", "--reward", "pointwise", ...flags],
+    [{ completion: "<rubric>Be right.</rubric>", metadata: PAIR }],
+  );
+  expect(rated.rows[0].scores.pointwise.code).toBe("invalid");
 });
 
 test("throttling while others are answered does not use up the retries", async () => {
@@ -89,6 +95,8 @@ test("throttling while others are answered does not use up the retries", async (
 
 test.each([
   [401, "Incorrect API key provided: sk-very-secret"],
+  [403, "This key may not use the model"],
+  [429, "You exceeded your current quota"],
   [404, "The model `m` does not exist"],
 ])("a %i stops the run with its cause, and without the key", async (status, message) => {
   const judge = await standIn((_, response) => refuse(response, status, message));
@@ -98,7 +106,85 @@ test.each([
   expect([await job.exited, job.out]).toEqual([1, ""]);
   expect(job.err).toContain(message.slice(0, 20));
   expect(job.err + (await run(["score", ...flags, "--print-config"])).out).not.toContain("very-secret");
-  expect(judge.requests.length).toBeLessThanOrEqual(2);
+  expect(judge.requests.length).toBeLessThanOrEqual(status === 403 || status === 429 ? 10 : 2);
+});
+
+test("OPENAI_API_KEY goes only where it belongs, and a 401 then says how to give a key", async () => {
+  vi.stubEnv("OPENAI_API_KEY", "sk-openai");
+  const judge = await standIn((_, response) => refuse(response, 401, "no key"));
+  const source = `import { askJudge } from "rollscore"; export default (text) => askJudge(text, { base_url: "${judge.url}" });`;
+  const rated = ["--reward", "pointwise", ...options({ run_setting: "rupo_pointwise", judge_base_url: judge.url })];
+  const input = [{ completion: "<rubric>Be right.</rubric>", reference: 1, metadata: PAIR }];
+  for (const flags of [judging(judge), rated, ["--reward", folder({ "p.mjs": source })("p.mjs")]]) {
+    expect((await run(["score", ...flags], input)).err).toMatch(/401: no key.*OPENAI_API_KEY.*JUDGE_API_KEY/);
+  }
+  expect(new Set(judge.requests.map(({ authorization }) => authorization))).toEqual(new Set(["Bearer EMPTY"]));
+  vi.stubEnv("OPENAI_BASE_URL", judge.url);
+  expect((await run(["score", ...judging(judge)], input)).err).not.toContain("JUDGE_API_KEY");
+  expect(judge.requests.at(-1).authorization).toBe("Bearer sk-openai");
+});
+
+test("a judge that has answered outlasts a 403 and a minute's quota, but not a quota that stays spent", async () => {
+  const quota = "You exceeded your current quota";
+  const acts = {
+    fine: () => "yes",
+    once: (response, attempt) => (attempt > 1 ? "yes" : refuse(response, 403, "Forbidden")),
+    minute: (response, attempt) => (attempt > 1 ? "yes" : refuse(response, 429, quota)),
+    blocked: (response) => refuse(response, 403, "Forbidden"),
+    spent: (response) => refuse(response, 429, quota),
+  };
+  const judge = await standIn((prompt, ...rest) => acts[prompt](...rest));
+  const { post, job } = await serve(...judging(judge, { template: "{completion}", retries: 1 }));
+  const results = [];
+  for (const rollout of rollouts("fine", "once", "blocked", "minute")) {
+    results.push(...(await post("/v1/score", [rollout])).body.results);
+  }
+  expect(outcomes(results)).toEqual({ fine: 1, once: 1, blocked: "unavailable", minute: 1 });
+  post("/v1/score", rollouts("spent")).catch(() => {});
+  expect([await job.exited, job.err]).toEqual([1, expect.stringMatching(/cannot use its endpoint.*current quota/)]);
+});
+
+test("a 403 that comes before the first answer does not stop the run", async () => {
+  const judge = await standIn(async (prompt, response, attempt) => {
+    await vi.waitUntil(() => judge.requests.length >= (prompt === "n0" ? 2 : 3), { timeout: 40_000 });
+    return prompt === "n0" && attempt === 1 ? refuse(response, 403, "Forbidden") : "yes";
+  });
+  const { rows } = await run(["score", ...judging(judge, { template: "{completion}" })], numbered(2));
+  expect(outcomes(rows)).toEqual({ n0: 1, n1: 1 });
+});
+
+test("a parameter that the model refuses is sent once, and logged once", async () => {
+  const judge = await standIn((_, response) => {
+    const key = ["max_tokens", "temperature"].find((name) => name in judge.requests.at(-1));
+    return key ? refuse(response, 400, `Unsupported parameter: '${key}' is not supported with this model.`) : "yes";
+  });
+  const flags = judging(judge, { max_concurrent: 1, retries: 0, extra_body: { max_tokens: 9 } });
+  const { rows, err } = await run(["score", ...flags], numbered(3));
+  expect([rows.map(({ reward }) => reward), judge.requests.length]).toEqual([[1, 1, 1], 5]);
+  expect(judge.requests.at(-1).max_completion_tokens).toBe(9);
+  expect(err.match(/refuses \w+/g)).toEqual(["refuses max_tokens", "refuses temperature"]);
+});
+
+test("a slot that nothing fills is refused at start-up, and other braces reach the judge", async () => {
+  const judge = await standIn(() => "yes");
+  const literal = String.raw`{"a": {"b": 1}} {} {x} {1, 2} \boxed{} \boxed{answer} \frac{\text{part}}{whole} x_{max}\n`;
+  const template = String.raw`${literal}{answer} \boxed{{answer}} {completion}`;
+  await run(["score", ...judging(judge, { template })], numbered(1));
+  expect(judge.requests[0].prompt).toBe(String.raw`${literal}42 \boxed{42} n0`);
+
+  const wrong = await run(["score", ...judging(judge, { template: "{completion}{gold}\\n{info.a} {{ question }}" })]);
+  expect(wrong.status).toBe(2);
+  expect(wrong.err).toContain("{gold}, {info.a}, { question }; the slots are {question}, {reference}, {completion}");
+  const rated = await run([
+    "score",
+    "--reward",
+    "pointwise",
+    ...options({ judge_template: "{rubric}{response}{answer}" }),
+  ]);
+  expect([rated.status, rated.err]).toEqual([
+    2,
+    expect.stringContaining("{answer}; the slots are {question}, {rubric}"),
+  ]);
 });
 
 test("a bad key stops the run from a group's term too, after the input has ended", async () => {
