@@ -100,7 +100,7 @@ export async function runReport(files: string[], flags: ReportFlags): Promise<nu
 function comparisonOf({ against, rightAbove }: ReportFlags): Comparison | undefined {
   if (against === undefined && rightAbove !== undefined) throw new ConfigError("--right-above belongs to --against");
   if (rightAbove !== undefined && !Number.isFinite(rightAbove)) throw new ConfigError("--right-above takes a number");
-  return against === undefined ? undefined : { field: against, rightAbove: Number(rightAbove ?? 0) };
+  return against === undefined ? undefined : { field: against, rightAbove: Number(rightAbove ?? 0.5) };
 }
 
 async function reportSettings(flags: ReportFlags): Promise<Settings> {

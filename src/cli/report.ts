@@ -23,7 +23,7 @@ export function reportCommand(): Command {
     .option("-o, --output <file>", "write to a file: .html, or .json for the figures")
     .option("--json", "write the figures as JSON; with -o PAGE.html, write both")
     .option("--against <field>", "compare with the rewards that the input already has in this field")
-    .option("--right-above <n>", "with --against, an old reward above this counts as right (default: 0)", jsonOrText)
+    .option("--right-above <n>", "with --against, an old reward above this counts as right (default: 0.5)", jsonOrText)
     .addHelpText("after", EXAMPLES);
   for (const option of withPipelineFlags(new Command()).options) {
     if (!UNUSED_FLAGS.includes(option.long ?? "")) command.addOption(option);

@@ -81,6 +81,12 @@ test("old advantages follow the run's estimator, from a record that holds its wh
   }
 });
 
+test("an old format score is not a right answer", async () => {
+  const dump = [{ id: "q", completions: ["\\boxed{1}", "\\boxed{2}"], reference: "1", scores: [1, 0.1] }];
+  const { verdicts } = (await jsonReport(["--against", "scores"], dump)).all.against;
+  expect([verdicts.both_right.count, verdicts.both_wrong.count, verdicts.now_wrong.count]).toEqual([1, 1, 0]);
+});
+
 test("without a group size, a dump's texts do not count against the memory for open groups", async () => {
   const dump = times(4000, (at) => [
     { id: at, group: at % 1000, completion: `${at} é${"x".repeat(2900)}`, reference: "y" },
