@@ -144,8 +144,8 @@ function detailsOf(score: Score): Detail[] {
     ];
   if (score.status === "skipped") return [["because", score.explanation]];
   const metrics = Object.entries(score.metrics ?? {}).map(([name, value]): [string, string] => [name, String(value)]);
-  const reasons: [string, string | undefined][] = score.trace
-    ? Object.entries(score.trace)
-    : [["because", score.explanation]];
+  const steps = Object.entries(score.trace ?? {});
+  const isTraced = steps.some(([, text]) => text === score.explanation);
+  const reasons: Detail[] = [...steps, ["because", isTraced ? undefined : score.explanation]];
   return [["extracted", score.answer], ...reasons, ...metrics];
 }
