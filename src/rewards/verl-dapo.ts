@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { completionText } from "../core/messages.js";
 import { asDecoded } from "../transcript/decoded.js";
 import { asText } from "./answers.js";
 import { defineDeferred } from "./deferred.js";
@@ -22,9 +23,10 @@ export const verlDapo = defineDeferred({
         .default(false)
         .describe('Do that only where there is no "Answer:", as newer verl does.'),
       eos_token: z.string().min(1).optional().describe("A token to remove from the end first, such as <|im_end|>."),
+      last_message: z.boolean().default(false).describe("Read only a chat's last reply, as LoongSage does."),
     }),
-  score(_text, reference, rollout, { strict_box_verify, box_fallback, eos_token }) {
-    const completion = asDecoded(rollout.completion);
+  score(_text, reference, rollout, { strict_box_verify, box_fallback, eos_token, last_message }) {
+    const completion = (last_message ? completionText : asDecoded)(rollout.completion);
     const { text, isText } = verlReference(reference, rollout);
     const ending = tail(withoutToken(completion, eos_token), WINDOW);
     const stated = normalised([...ending.matchAll(ANSWER_LINE)].at(-1)?.[1] ?? INVALID);

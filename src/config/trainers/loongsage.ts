@@ -76,7 +76,7 @@ function dapoRubric(
   { overlong_penalty_length: length, ...options }: JsonObject,
   limit: () => Json | undefined,
 ): JsonObject {
-  const accuracy = { use: "verl-dapo", options: { eos_token: "<|im_end|>", ...options } };
+  const accuracy = { use: "verl-dapo", options: { eos_token: "<|im_end|>", last_message: true, ...options } };
   if (typeof (length ?? 0) !== "number") throw new ConfigError("reward.overlong_penalty_length: expected a number");
   if (typeof length !== "number" || length <= 0) return { accuracy };
   const max_tokens = limit();
