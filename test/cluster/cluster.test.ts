@@ -100,16 +100,18 @@ describe.skipIf(lacksNats)("on NATS", () => {
   });
 
   test("a worker whose threads can no longer load a reward leaves its input for another", async () => {
-    const source = 'export default (completion) => (completion === "exit" ? process.exit(1) : 1);';
-    const path = folder({ "reward.mjs": source });
+    const source = `import { readFileSync } from "node:fs";
+      const value = JSON.parse(readFileSync(new URL("value.txt", import.meta.url)));
+      export default (completion) => (completion === "exit" ? process.exit(1) : value);`;
+    const path = folder({ "reward.mjs": source, "value.txt": "1" });
     const { args, start } = await deploy("--reward", path("reward.mjs"), "--group-size", "2");
     const server = await start();
-    writeFileSync(path("reward.mjs"), "throw new Error('gone')");
+    writeFileSync(path("value.txt"), "gone");
     await server.upload([{ group: "lost", completion: "exit" }]);
     await server.job.until(() => server.worker.err.includes("goes on from its journal"));
     await server.upload(pair("a"));
     await server.job.until(() => server.worker.err.includes(`partition ${partition("a")} stopped`));
-    writeFileSync(path("reward.mjs"), source);
+    writeFileSync(path("value.txt"), "1");
     server.worker.child.kill("SIGKILL");
     await worker(...args);
     expect(await server.untilGroups(1)).toMatchObject([{ group: "a", rollouts: [{ reward: 1 }, { reward: 1 }] }]);

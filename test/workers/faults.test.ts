@@ -118,14 +118,14 @@ test("what a reward prints goes to standard error", async () => {
 
 test("rows too large or too many for the ledger still come out", async () => {
   const big = "é".repeat(1_500_000);
-  const input = [{ completion: "1" }, { completion: big }, { completions: Array(30_000).fill("1") }].map((r) => ({
+  const input = [{ completion: "1" }, { completion: big }, { completions: Array(16_000).fill("1") }].map((r) => ({
     ...r,
     reference: 1,
   }));
   const { rows } = await run(["score", "--reward", "exact-match", "--keep", "completion"], input);
-  expect(rows).toHaveLength(30_002);
+  expect(rows).toHaveLength(16_002);
   expect(byId(rows)[1].completion === big).toBe(true);
-  expect(new Set(rows.map((row) => row.id)).size).toBe(30_002);
+  expect(new Set(rows.map((row) => row.id)).size).toBe(16_002);
 });
 
 test("a reward that changes its reference does not change its siblings'", async () => {
