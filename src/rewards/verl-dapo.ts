@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { completionText } from "../core/messages.js";
 import { asDecoded } from "../transcript/decoded.js";
 import { asText } from "./answers.js";
 import { defineDeferred } from "./deferred.js";
@@ -25,8 +24,8 @@ export const verlDapo = defineDeferred({
       eos_token: z.string().min(1).optional().describe("A token to remove from the end first, such as <|im_end|>."),
       last_message: z.boolean().default(false).describe("Read only a chat's last reply, as LoongSage does."),
     }),
-  score(_text, reference, rollout, { strict_box_verify, box_fallback, eos_token, last_message }) {
-    const completion = (last_message ? completionText : asDecoded)(rollout.completion);
+  score(reply, reference, rollout, { strict_box_verify, box_fallback, eos_token, last_message }) {
+    const completion = last_message ? reply : asDecoded(rollout.completion);
     const { text, isText } = verlReference(reference, rollout);
     const ending = tail(withoutToken(completion, eos_token), WINDOW);
     const stated = normalised([...ending.matchAll(ANSWER_LINE)].at(-1)?.[1] ?? INVALID);
