@@ -28,6 +28,9 @@ export function readFlat(text: string, context: Context, turns: ParsedTurn[], op
 /** The markers that count in another's turn, and after the model has ended its own. */
 const FRAMING: Kind[] = ["header", "end", "ignored", "result", "envelope", "reminder"];
 
+/** Without any of these, what `<code>` encloses is only set in another font. */
+const PROGRAM = /[\n=#\\"']|\w\(/;
+
 const isNative = ({ families }: Marker): boolean => families.length > 0;
 const has = ({ families }: Marker, trait: keyof Family): boolean => families.some((family) => family[trait]);
 
@@ -171,7 +174,7 @@ class FlatReader {
     }
     // The label may be a heading.
     const last = this.#turn?.parts.at(-1);
-    if (last !== undefined) last.text = last.text.replace(/\n(?:#{2,3} |\*\*)$/, "\n");
+    if (last !== undefined) last.text = last.text.replace(/\n(?:#{2,3} |\*\*|\[)$/, "\n");
     this.#rest("invented", start);
   }
 
@@ -295,7 +298,8 @@ class FlatReader {
     const after = end < 0 || end === this.#tried.get(close) ? undefined : cursor.pastBlank(end + close.length);
     const follower = after === undefined ? undefined : cursor.markerAt(after)?.marker.kind;
     this.#tried.set(close, end);
-    if (after !== cursor.text.length && follower !== "result" && follower !== "end") {
+    const stops = after === cursor.text.length || follower === "end";
+    if (follower !== "result" && (!stops || (text === "<code>" && !PROGRAM.test(cursor.text.slice(cursor.at, end))))) {
       this.#say(text);
       return;
     }

@@ -45,11 +45,11 @@ export interface Match {
 /** The usual spelling of a special token. One that no family lists is ignored. */
 const SPECIAL_TOKEN = String.raw`<[|｜][\w▁]{1,40}[|｜]>`;
 const FENCE = "(?<![`~])(?:`{3,}|~{3,})[ \\t]{0,9}[\\w+#.-]{0,40}[ \\t]{0,9}\\r?\\n";
-const LABELS = "Human|User|USER|Question|Q|Problem|Instruction";
-const LABEL = String.raw`(?:(?<=(?:^|\n)(?:#{2,3} |\*\*)?)(?:${LABELS})|(?<=[.$}\]])Human):`;
+const LABELS = String.raw`(?:Human|User|USER|Question|Q|Problem|Instruction)(?: ?#?\d{1,3})?(?:\]|\*\*)?:`;
+const LABEL = String.raw`(?<=(?:^|\n)(?:#{2,3} |\*\*|\[)?)${LABELS}|(?<=[.$}\]])Human:`;
 const ROLE_WORD = String.raw`(?<=\n)user\n|(?<=\S)user\n\n`;
 /** How markers begin. Searching for these is far quicker than searching for the markers, and words slow it most. */
-const SIGNS = String.raw`<[|｜/a-zA-Z]|\[(?:\/?[A-Z]{3}|e~|gM)|◁|\][~!<]|(?:${LABELS}):`;
+const SIGNS = String.raw`<[|｜/a-zA-Z]|\[(?:\/?[A-Z]{3}|e~|gM)|◁|\][~!<]|${LABELS}`;
 const WORDS = "user\\n|to=|Here is my |My previous ";
 const BY_GROUP: Kind[] = ["ignored", "label", "role word"];
 

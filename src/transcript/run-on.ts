@@ -7,12 +7,12 @@ const ANSWER_LINE = /(?:^|\n)[ *]*(?:A|(?:Final )?Answer):.*\S\s*$/i;
 /** How far from an answer the words that go on from it may stand. */
 export const REACH = 400;
 
-const SPEAKER = /^(?:Human|User):/i;
+const SPEAKER = /^(?:Human|User)\W+$/i;
 /** Goes on with the same answer, as "Problem: I forgot a term" does. */
 const SAME_ANSWER =
   /^\W*(?:or|maybe|perhaps|alternatively|actually|wait|I (?:forgot|mis|made)|it (?:may|might|could))\b/i;
 const ASKS =
-  /^[^\n]*\?|^\W*(?:find|compute|calculate|solve|evaluate|simplify|write|what|how|let|if|given)\b|\n\W{0,4}(?:A|Answer|Solution|Response|Assistant):/i;
+  /^[^\n]*\?|^\W*(?:find|compute|calculate|solve|evaluate|simplify|write|what|how|let|if|given)\b|\n\W{0,4}(?:A|Answer|Solution|Response|Assistant)[\d \]*]{0,6}:/i;
 
 interface Labelled {
   label: string;
@@ -28,6 +28,8 @@ interface Labelled {
 /** Whether a label such as `Question:` begins a turn that a base model made up after its answer. */
 export function beginsNextTurn({ label, before, after, repeated, chat, prompt }: Labelled): boolean {
   if (before.trim() === "" || SAME_ANSWER.test(after)) return false;
+  // Numbers also mark the parts of one problem, which the prompt or the reply has then begun to count.
+  if (/\d/.test(label) && (repeated || prompt().includes(label.replace(/\W+$/, "")))) return false;
   const isSpeaker = SPEAKER.test(label);
   const hasAnswered = ANSWERED.test(before);
   if (!hasAnswered && repeated) return false;

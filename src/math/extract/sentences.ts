@@ -120,9 +120,10 @@ function plainPiece(chunk: string, bold: boolean): Piece {
   return { text: isDecoration ? "" : text, math: !isWord, bold, stop };
 }
 
-/** Without a calculator's `<<2+3=5>>`, a colon before it or the stars of italics. */
+/** Without a calculator's `<<2+3=5>>`, HTML's font tags, a colon before it or the stars of italics. */
 function withoutMarkup(text: string): string {
-  return /<<|^[：*]/.test(text) ? text.replace(/<<[^<>]*>>|^：/g, "").replace(/^\*([^*]+)\*$/, "$1") : text;
+  if (!/<|^[：*]/.test(text)) return text;
+  return text.replace(/<<[^<>]*>>|<\/?(?:code|strong|em)>|^：/g, "").replace(/^\*([^*]+)\*$/, "$1");
 }
 
 function plainStop(stop: string): string {
