@@ -58,6 +58,8 @@ export type Node =
   | { kind: "set"; items: Node[] }
   /** `{x | condition}`, which holds the condition. */
   | { kind: "such-that"; items: [Node] }
+  /** The values of a formula as its parameter ranges over N, Z, Q or R. */
+  | { kind: "family"; domain: string; items: [Node] }
   | { kind: "combination"; operator: "∪" | "∩" | "∖"; items: [Node, Node] }
   /** An option's letter, and what follows it if that could be read. */
   | { kind: "choice"; letter: string; items: Node[] }

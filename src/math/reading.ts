@@ -1,26 +1,25 @@
-import { contains, type Node } from "./nodes.js";
-import { type ParseOptions, parse } from "./parse/parse.js";
+import { contains, isScalar, type Node, rewrite } from "./nodes.js";
+import { parse, USUAL } from "./parse/parse.js";
 import { normalisedText } from "./parse/text.js";
 import { show } from "./show.js";
 
-const USUAL: ParseOptions = { thousands: true, bareUnits: false };
-const WITHOUT_THOUSANDS: ParseOptions = { ...USUAL, thousands: false };
-const BARE_UNITS: ParseOptions = { ...USUAL, bareUnits: true };
 /** Ways of setting out several parts without commas. */
-const LAYOUT = /\\q?quad|\\begin\{(?:cases|align|gather)|\((?:a|1|i)\).*\((?:b|2|ii)\)/;
+const LAYOUT = /\\q?quad|\\begin\{(?:cases|align|gather)/;
+const PART_LABEL = /(?<![\w)^_\\])(?:\\text\w*\{ ?)?\(([a-e]|[1-5]|i{1,3}|iv)\)(?: ?\}| |(?=\\[, ]))/g;
+const DEFINITIONS = /,?(?:[\s$]|\\q?quad|\\[, ]){1,8}(?:\\text\{ ?(?:where|with) ?\}|(?:where|with)\b)(?=.{1,30}=)/;
 
 /** Options chosen together, such as ACD. */
-const OPTIONS = /^(?=..)A?B?C?D?E?F?$/;
+const OPTIONS = /^(?=..)A?B?C?D?E?F?G?$/;
 
 /** The text of an answer or a reference, parsed when first needed. */
 export class Reading {
   readonly text: string;
-  readonly #isAnswer: boolean;
+  readonly isAnswer: boolean;
   #nodes: Node[] | undefined;
 
   constructor(text: string, role: "answer" | "reference") {
-    this.text = text.trim();
-    this.#isAnswer = role === "answer";
+    this.text = tidied(text.trim());
+    this.isAnswer = role === "answer";
   }
 
   /** The ways to read it, the likeliest first. There is none if it does not parse. */
@@ -31,6 +30,12 @@ export class Reading {
 
   get isEmpty(): boolean {
     return this.text.length < 40 && /^(?:[\s$]|\\(?:boxed|text)\{\s*\})*$/.test(this.text);
+  }
+
+  /** The two halves of "x + k, where k = 2". */
+  get defined(): { value: string; definitions: string } | undefined {
+    const [value = "", definitions] = /w(?:here|ith)/.test(this.text) ? this.text.split(DEFINITIONS, 3) : [];
+    return definitions === undefined ? undefined : { value, definitions };
   }
 
   get normalised(): string {
@@ -45,36 +50,88 @@ export class Reading {
   #parse(): Node[] {
     if (/^\d{1,100}(?:\.\d{1,100})?$/.test(this.text)) return [{ kind: "number", digits: this.text }];
     const text = /^[*_]/.test(this.text) ? this.text.replace(/^(\*\*?|__)(.*)\1\.?$/s, "$2") : this.text;
-    const usual = parse(text, USUAL);
     const nodes: Node[] = [];
     const add = (node: Node | undefined): void => {
       if (node !== undefined) nodes.push(node);
     };
+    if (hasParts(text)) {
+      add(parse(withCommas(text.replace(PART_LABEL, ", \\text{part $1}: ")), USUAL));
+      return nodes;
+    }
+    const usual = parse(text, USUAL);
+    add(this.defined && substituted(this.defined.value, this.defined.definitions));
     add(usual !== undefined && /^\\\$[\d.,]+$/.test(text) ? dollars(usual) : usual);
-    if (/\d,[1-9]\d\d/.test(text)) add(parse(text, WITHOUT_THOUSANDS));
+    if (/\d,[1-9]\d\d/.test(text)) add(parse(text, { ...USUAL, thousands: false }));
     if (LAYOUT.test(text.slice(0, 500))) add(parse(withCommas(text), USUAL));
     if (OPTIONS.test(text)) add(parse(text.split("").join(), USUAL));
-    if (this.#isAnswer) add(withBareUnit(text, usual));
-    if (text.includes("=")) add(afterLabel(text, this.#isAnswer && usual === undefined));
+    add(withBareUnit(text, usual, this.isAnswer));
+    if (text.includes("=")) add(withoutSign(usual) ?? afterLabel(text, this.isAnswer && usual === undefined));
     return nodes;
   }
+}
+
+/** Without the backslashes that escaping twice added, or that trimming `\ ` left. */
+function tidied(text: string): string {
+  if (!text.includes("\\\\") && !text.endsWith("\\")) return text;
+  const isDoubled = /\\\\[a-zA-Z]{2}/.test(text) && !text.replaceAll("\\\\", "").includes("\\");
+  return (isDoubled ? text.replaceAll("\\\\", "\\") : text).replace(/ ?\\{1,2}$/, "");
 }
 
 function dollars(amount: Node): Node {
   return { kind: "quantity", unit: "dollar", items: [amount] };
 }
 
-function withCommas(text: string): string {
-  return text
-    .replace(/\\(?:begin|end)\{(?:cases|align|gather)\w*\*?\}|&|(?<![\w)}])\((?:[a-e]|[1-5]|i{1,3})\) /g, "")
-    .replace(/,? ?(?:\\q?quad|\\\\)(?! ?\\text\{ ?(?:and|or))/g, ",");
+/** Whether it goes "(a) 8, (b) 45", with a value after each label. */
+function hasParts(text: string): boolean {
+  if (!/\((?:b|2|ii)\)/.test(text)) return false;
+  const [before = "", first, value = "", second] = text.split(PART_LABEL, 4);
+  const isSequence = /^(?:a b|1 2|i ii)$/.test(`${first} ${second}`);
+  return (
+    isSequence &&
+    /^(?:[\s$&]|\\begin\{\w+\*?\})*$/.test(before) &&
+    /[\dA-Za-z]/.test(value.replace(/\b(?:and|or)\b|\\text/g, ""))
+  );
 }
 
-/** The m of `5 m`. Only an answer is read this way: references write products with spaces too. */
-function withBareUnit(text: string, usual: Node | undefined): Node | undefined {
-  if (!/[\d}π](?: |\\[, ])+(?:[A-Za-zΩ]\b|\\Omega)/.test(text.slice(-60))) return undefined;
+function withCommas(text: string): string {
+  return text
+    .replace(/\\(?:begin|end)\{(?:cases|align|gather)\w*\*?\}|&/g, "")
+    .replace(/,? ?(?:\\q?quad|\\\\)(?! ?\\text\{ ?(?:and|or))/g, ",")
+    .replace(/(?:[,;](?:\s|\\[, ;])*){2,}/g, ", ")
+    .replace(/^[\s$]*,|(?<=:) ?,|(?<=\band ?\}? ?),/g, "");
+}
+
+/** A value with its definitions put into it. */
+function substituted(value: string, definitions: string): Node | undefined {
+  const given = parse(definitions, USUAL);
+  let node = parse(value, USUAL);
+  for (const item of given?.kind === "list" ? given.items.slice(0, 3) : [given]) {
+    const [name, meaning, more] = item?.kind === "relation" && item.comparators[0] === "=" ? item.items : [];
+    if (node === undefined || name?.kind !== "symbol" || meaning === undefined || more !== undefined) return undefined;
+    // Each use copies the definition, which bounds how large it may be.
+    if (show(node).length * show(meaning).length > 20_000) return undefined;
+    node = rewrite(node, (part) => (part.kind === "symbol" && part.name === name.name ? meaning : undefined));
+  }
+  return node;
+}
+
+/** The m of `5 m`. References write products with spaces too, so theirs must look measured: `0.9 H` or `5 m/s`. */
+function withBareUnit(text: string, usual: Node | undefined, isAnswer: boolean): Node | undefined {
+  const ending = text.slice(-60);
+  if (!/[\d}π](?: |\\[, ])+(?:[A-Za-zΩ](?![A-Za-z])|\\Omega)/.test(ending)) return undefined;
+  if (!isAnswer && !/(?:\.\d+|10\^\S+|\de-?\d+)(?: |\\[, ])+\\?[A-Za-zΩ]|\d [A-Za-z]\/[A-Za-z(]/.test(ending))
+    return undefined;
   const isTaken = usual !== undefined && !contains(usual, ({ kind }) => kind === "symbol");
-  return isTaken ? undefined : parse(text, BARE_UNITS);
+  return isTaken ? undefined : parse(text, { ...USUAL, units: "spaced" });
+}
+
+/** `ΔS = Q/T > 0` gives a value, and remarks on its sign. */
+function withoutSign(node: Node | undefined): Node | undefined {
+  if (node?.kind !== "relation" || !/^=[<>]$/.test(node.comparators.join(""))) return undefined;
+  const [name, value, bound] = node.items as [Node, Node, Node];
+  return isScalar(value) && show(bound) === "0"
+    ? { kind: "relation", comparators: ["="], items: [name, value] }
+    : undefined;
 }
 
 /** Labels that the parser would take for arithmetic, such as `(f \circ g)(x)` and a second derivative. */

@@ -43,6 +43,8 @@ function showStructure(node: Exclude<Node, NodeOf<"number" | "constant" | "symbo
       return `{${items.join(", ")}}`;
     case "such-that":
       return `{where ${items[0]}}`;
+    case "family":
+      return `{${items[0]} over ${node.domain}}`;
     case "combination":
       return `(${items.join(` ${node.operator} `)})`;
     case "choice":

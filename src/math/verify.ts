@@ -3,7 +3,7 @@ import { Reading } from "./reading.js";
 import { readReference } from "./reference.js";
 
 export interface VerifyOptions {
-  /** Accept numbers within this share of the reference. Unset, a decimal of 6 digits or more may be rounded. */
+  /** Accept numbers within this share of the reference. Unset, only what is evidently rounded may differ. */
   tolerance?: number;
 }
 
@@ -20,5 +20,7 @@ export function verify(answer: Written, reference: Written | readonly Written[],
   const accepted = [reference].flat().map((text) => readReference(String(text ?? "")));
   if (accepted.length === 0 || accepted.some(({ isEmpty }) => isEmpty)) throw new RangeError("the reference is empty");
   const given = new Reading(String(answer), "answer");
-  return accepted.some((expected) => decide(given, expected, options.tolerance).correct);
+  return accepted.some(
+    (expected) => decide(given, expected, { tolerance: options.tolerance, prompt: () => "" }).correct,
+  );
 }

@@ -68,7 +68,7 @@ function searched(
   if (found.answer === undefined) return noAnswer(found.why);
   const answer = new Reading(found.answer, "answer");
   if (!/\p{N}/u.test(answer.text) && !isNumber(answer)) return noAnswer("no number is stated");
-  const verdict = decide(answer, expected, 0);
+  const verdict = decide(answer, expected, { tolerance: 0, prompt: () => promptText(rollout.prompt) });
   const value = verdict.correct ? options.score : options.format_score;
   return { ...compared(found.source, answer, expected, verdict), value, correct: verdict.correct };
 }

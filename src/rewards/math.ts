@@ -1,9 +1,13 @@
 import { LRUCache } from "lru-cache";
 import * as z from "zod";
+import { isObject, type Json } from "../core/json.js";
+import { promptText } from "../core/messages.js";
+import type { Rollout } from "../core/records.js";
 import { RewardError } from "../core/reward-error.js";
 import { oneOf } from "../core/validation.js";
 import { decide, type Verdict } from "../math/decide.js";
 import { boxedOnly, extractAnswer } from "../math/extract/extract.js";
+import { byOption, letterAt, optionsInField, optionsInPrompt } from "../math/options.js";
 import { Reading } from "../math/reading.js";
 import { readReference } from "../math/reference.js";
 import { compared, extracted } from "./answers.js";
@@ -20,9 +24,7 @@ const options = z.object({
     .min(0)
     .max(1)
     .optional()
-    .describe(
-      "Accept numbers within this share of the reference. Unset, a decimal of 6 digits or more may be rounded.",
-    ),
+    .describe("Accept numbers within this share of the reference. Unset, only what is evidently rounded may differ."),
   cache_size: z.int().min(0).max(1e7).default(4096).describe("How many references and verdicts each thread remembers."),
   reasoning_tags: reasoningTags,
 });
@@ -34,10 +36,16 @@ export const math = defineReward({
   options,
   score(_completion, reference, rollout, options) {
     const memory = memoryFor(options);
-    const accepted = referenceTexts(reference, rollout).map(memory.readReference);
+    const accepted = referenceTexts(letterFor(reference, rollout) ?? reference, rollout).map(memory.readReference);
     if (accepted.some(isEmpty)) throw new RewardError("bad_reference", "the reference's answer is empty");
     const transcript = transcriptFor(rollout, options);
     const extract = options.require === "boxed" ? boxedOnly : extractAnswer;
+    const prompt = (): string => promptText(rollout.prompt);
+    const listed = () => listedOptions(rollout) ?? optionsInPrompt(prompt());
+    const same = (answer: Reading, expected: Reading, exactly = false): Verdict =>
+      exactly
+        ? decide(answer, expected, { tolerance: 0, prompt })
+        : memory.decide(answer, expected, { tolerance: options.tolerance, prompt });
 
     let first: RewardDetails | undefined;
     for (const expected of accepted) {
@@ -47,15 +55,30 @@ export const math = defineReward({
         continue;
       }
       const answer = new Reading(found.answer, "answer");
-      const verdict = memory.decide(answer, expected, options.tolerance);
+      const verdict = byOption(answer, expected, listed, same) ?? same(answer, expected);
       const details = compared(found.source, answer, expected, verdict);
-      details.explanation = verdict.rule;
+      details.explanation = verdict.cause ?? verdict.rule;
       if (verdict.correct) return details;
       first ??= details;
     }
     return first as RewardDetails;
   },
 });
+
+function listedOptions({ fields, metadata }: Rollout): ReturnType<typeof optionsInField> {
+  return optionsInField(fields.options ?? fields.choices ?? metadata?.options ?? metadata?.choices);
+}
+
+/** Beside a field of options, a whole number is an index from 0. As text it is one only if no option says that. */
+function letterFor(reference: Json | undefined, rollout: Rollout): string | undefined {
+  const index = isObject(reference) ? undefined : String(reference);
+  const options = index !== undefined && /^\d\d?$/.test(index) ? listedOptions(rollout) : undefined;
+  const letter = letterAt(Number(index));
+  if (options === undefined || !options.has(letter)) return undefined;
+  const isValue = (text: string): boolean =>
+    decide(new Reading(text, "answer"), readReference(String(index)), { tolerance: 0, prompt: () => "" }).correct;
+  return typeof reference === "number" || ![...options.values()].some(isValue) ? letter : undefined;
+}
 
 function isEmpty(reference: Reading): boolean {
   return reference.isEmpty;
@@ -83,17 +106,22 @@ function newMemory(max: number): Memory {
   const references = new LRUCache<string, Reading>({ max });
   const verdicts = new LRUCache<string, Verdict>({ max });
   return {
-    readReference: (text) => remembered(references, text, () => readReference(text)),
-    decide: (answer, expected, tolerance) =>
-      remembered(verdicts, `${answer.text.length} ${answer.text}${expected.text}`, () =>
-        decide(answer, expected, tolerance),
-      ),
+    readReference(text) {
+      const reading = references.get(text) ?? readReference(text);
+      if (text.length <= MAX_KEY_LENGTH) references.set(text, reading);
+      return reading;
+    },
+    decide(answer, expected, { tolerance, prompt }) {
+      const key = `${answer.text.length} ${answer.text}${expected.text}`;
+      // A verdict that depends on the prompt holds for no other.
+      let holds = key.length <= MAX_KEY_LENGTH;
+      const asked = (): string => {
+        holds = false;
+        return prompt();
+      };
+      const verdict = verdicts.get(key) ?? decide(answer, expected, { tolerance, prompt: asked });
+      if (holds) verdicts.set(key, verdict);
+      return verdict;
+    },
   };
-}
-
-function remembered<Value extends object>(cache: LRUCache<string, Value>, key: string, make: () => Value): Value {
-  if (key.length > MAX_KEY_LENGTH) return make();
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
-  return value;
 }

@@ -21,7 +21,58 @@ const TABLE = String.raw`
 \frac{\pi}{3} ¦ 60^\circ ¦ \arccos\frac12 ¦ \tan^{-1}\sqrt3 ¦ pi/3 ≠≠ 60 ¦ \arcsin\frac12 ¦ 3\pi
 30^\circ ¦ 30 ¦ 30 \text{ degrees} ¦ \frac{\pi}{6} \text{ rad} ≠≠ 30 \text{ rad} ¦ 30\% ¦ 30 \text{ cm}
 3-4i ¦ (2-i)^2 ¦ \frac{25}{3+4i} ¦ \overline{3+4i} ≠≠ 3+4i ¦ 3-4x
-5 \text{ km} ¦ 5 ¦ 5 kilometers ¦ 5\,\mathrm{km}\text{ east} ≠≠ 5 \text{ m} ¦ 5 \text{ km}^2 ¦ 5000 \text{ m}
+5 \text{ km} ¦ 5 ¦ 5 kilometers ¦ 5\,\mathrm{km}\text{ east} ¦ 5000 \text{ m} ¦ 5km ¦ 5\,{\rm km} ¦ \SI{5}{km} ¦ 5000米 ¦ 5 км ≠≠ 5 \text{ m} ¦ 5 \text{ km}^2 ¦ 5000 ¦ 5.04 \text{ km} ¦ 5 \text{ kg} ¦ 5米
+12 \text{ V} ¦ 12V ¦ 12 volts ¦ 12000 \text{ mV} ¦ 0.012\,\mathrm{kV} ¦ 12 \text{ J/C} ≠≠ 12 \text{ mV} ¦ 12 \text{ MV} ¦ 12 mV ¦ 12mV ¦ 12 \text{ statV} ¦ 12 A ¦ 12.4 \text{ V}
+261 \text{ TeV} ¦ 2.61e5 GeV ¦ 2.61 \times 10^5 \, \text{GeV} ¦ 261 tev ≠≠ 261 \text{ GeV} ¦ 2.62e5 GeV
+85 \text{ kJ} ¦ 85 KJ ¦ 85 kilojoules ¦ 8.5 \times 10^{11} \text{ erg} ≠≠ 85 \text{ kcal} ¦ 85 \text{ kJ/mol}
+4.7 \, \mu\text{F} ¦ 4.7 μF ¦ 4.7 uF ¦ 4700 nF ¦ 4.7 microfarads ¦ 4.7\,\mu F ¦ 4.7 \times 10^{-6} F ≠≠ 4.7 \text{ F} ¦ 4.7 \text{ mF}
+2.2 \text{ k}\Omega ¦ 2200 \, \Omega ¦ 2.2 kΩ ¦ 2200 ohms ≠≠ 2.2 \, \Omega ¦ 2.2 MΩ
+4186 \text{ J/(kg K)} ¦ 4186\,\mathrm{J\,kg^{-1}\,K^{-1}} ¦ 4.186 J/(g·°C) ¦ 4186 \frac{\text{J}}{\text{kg K}} ≠≠ 4186 \text{ J/kg}
+9.8 m/s^2 ¦ 9.8 ¦ 9.81 \text{ m s}^{-2} ¦ 980 cm/s² ¦ 9.8 \text{ N/kg} ¦ 9.8 meters per second squared ≠≠ 9.8 \text{ m/s} ¦ 9.9
+36 \text{ km/h} ¦ 10 m/s ¦ 36 kph ≠≠ 36 mph ¦ 36 m/s
+25^\circ C ¦ 25 ¦ 25°C ¦ 25 degrees Celsius ¦ 298.15 K ¦ 77^\circ\text{F} ¦ 25^\circ ≠≠ 25 \text{ K} ¦ 25 °F
+\frac12 Edq ¦ \frac{E\,dq}{2} ≠≠ \frac12
+\frac12 Mga ¦ \frac{aMg}{2} ≠≠ \frac12
+\frac32 mV ¦ 1.5Vm ≠≠ \frac32
+2 mg ¦ 2gm ¦ 2 \text{ milligrams}
+0.85 ¦ 0.849 ¦ 0.8512 ¦ 84.9\% ¦ 0.845 ≠≠ 0.855 ¦ 0.84 ¦ \frac{11}{13} ¦ -0.849 ¦ 0.9
+-0.702 ¦ -\frac{512}{729} ¦ -0.7016 ≠≠ 0.702 ¦ -0.7 ¦ -0.703
+12.5 ≠≠ 12.49 ¦ 12.53 ¦ 13
+5.0 ¦ 5 ≠≠ 5.001
+2 \times 10^{18} ≠≠ 2 \times 10^{18} + 1 ¦ 2.04 \times 10^{18}
+1.25 \times 10^6 ¦ 1.252 \times 10^6 ≠≠ 1250001
+3 \times 10^8 \text{ m/s} ¦ 2.998 \times 10^8 ¦ 299792 \text{ km/s} ≠≠ 3.4 \times 10^8
+2.5 \text{ eV} ¦ 2.48 eV ¦ 4.0 \times 10^{-19} J ≠≠ 2.4 eV
+6.626 \times 10^{-34} ¦ 6.63 \times 10^{-34} ¦ 6.62607e-34 ≠≠ 6.6 \times 10^{-34} ¦ 6.62 \times 10^{-34}
+\approx 216 ¦ 216.4 ≠≠ 217
+1.9\% ¦ 1.87\% ¦ 0.0187 ¦ 1.9 pct ¦ 1.9 per cent ≠≠ 1.8\%
+\$1.6 \text{ billion} ¦ \$1,612 million ¦ $1.6B ¦ 1.6bn ¦ 1600000000 ≠≠ \$1.6M ¦ 1.6
+W = 0.37 Q ¦ 0.3714Q ≠≠ 0.38Q ¦ 0.3714 ¦ 0.37Q^{1.001}
+E_\gamma = 2.044 \text{ MeV} ¦ E_{th} = 2044 \text{ keV}
+3.75 ¦ 3,75 ¦ ٣٫٧٥ ¦ ३.७५ ≠≠ 3, 75 ¦ 3,750
+1000.99 ¦ 1.000,99 ¦ 1 000,99
+3,5 ¦ 3.5 ¦ 5, 3 ≠≠ \frac72
+7 ¦ 7 \text{ яблок} ¦ 7个 ≠≠ 7 \text{ Millionen} ¦ 7 млн ¦ 7以上 ¦ 7 \text{ nicht} ¦ 7 \text{ ou } 8 ¦ 7 \text{ (actually 8)}
+2, 3 ¦ 2 \text{ ou } 3 ¦ 3和2 ¦ 2 или 3
+(a) 8, (b) 45 ¦ 8, 45 ¦ \text{(a) } 8 \quad \text{(b) } 45 ¦ (a) 8 and (b) 45 ≠≠ (a) 12, (b) 31 ¦ (a) 45, (b) 8 ¦ 45, 8 ¦ a ¦ (a) 8
+\text{mean}: 3, \text{mode}: 4 ¦ \text{Mode} = 4, \text{Mean} = 3 ≠≠ \text{Mean} = 4, \text{Mode} = 3
+A ≠≠ \text{(A), (B), (C), (D)} ¦ (A) (B) ¦ \text{A lot} ¦ \text{(A) and (J)}
+I ¦ (I) ¦ \text{(I) is right} ≠≠ \text{I give up}
+p=5, q=2; p=7, q=3 ¦ (7,3), (5,2) ¦ q=3, p=7 \text{ or } q=2, p=5 ≠≠ p=5, q=3; p=7, q=2 ¦ (2,5), (3,7)
+\frac{\sqrt2}{4} \text{ or } \frac{1}{2\sqrt2} ¦ 8^{-1/2}
+\frac{v_0^2}{2g} ¦ \frac{v^2_0}{2g} ¦ h = \frac{v^{2}_{0}}{2g} > 0 ¦ \frac{k}{2g}, \text{ where } k = v_0^2 ¦ \frac{v_0^2}{2g} \quad \text{for } t \to 0 ≠≠ \frac{v^0_2}{2g}
+2k, \text{ where } k = x+1 ¦ 2k ¦ 2x+2 ≠≠ 2k \text{ where } k = x
+n2^{-n} ¦ \frac{n}{2^n}
+\frac{\hbar}{kT} ¦ hbar/(k_B T) ≠≠ \frac{h}{kT}
+\\frac{1}{2} \\le x ¦ [0.5, \infty) ¦ -x \le -\frac12 ≠≠ -x \ge -\frac12 ¦ 2x \ge 1
+2 \le |t| \le 5 ¦ [-5,-2] \cup [2,5] ≠≠ [2,5]
+0 < f(x) < 1 ¦ (0,1) ≠≠ 0 < x < 1
+\{2k+1 \mid k \in \mathbb{Z}\} ¦ \{2n-1 : n \in \mathbb{Z}\} ¦ \{x \mid x = 1-2m, m \in Z\} ≠≠ \{2k \mid k \in \mathbb{Z}\} ¦ \{2k+1 \mid k \in \mathbb{N}\} ¦ \{4k+1 \mid k \in \mathbb{Z}\}
+\{x \mid x = \frac{\pi}{4} + k\pi, k \in \mathbb{Z}\} ¦ x = n\pi - \frac{3\pi}{4}, n \in \mathbb{Z} ≠≠ \frac{\pi}{4}
+y'' + 2y' = 3y ¦ y''(t) + 2y'(t) - 3y(t) = 0 ¦ \frac{d^2y}{dt^2} + 2\frac{dy}{dt} = 3y ≠≠ y''(t) + 2y'(t) = 3t ¦ y' = 3y
+\begin{pmatrix}2&1\\4&3\end{pmatrix} ¦ \begin{pmatrix}1&2\\3&4\end{pmatrix}\begin{pmatrix}0&1\\1&0\end{pmatrix} ¦ \begin{pmatrix}1&1\\4&0\end{pmatrix} - \begin{pmatrix}-1&0\\0&-3\end{pmatrix} ≠≠ \begin{pmatrix}0&1\\1&0\end{pmatrix}\begin{pmatrix}1&2\\3&4\end{pmatrix}
+Dayton Ohio ¦ Dayton, Ohio. ≠≠ Dayton
+alpha particle ¦ an alpha particle ≠≠ alpha decay
 20\%\text{ increase} ¦ 20\% ≠≠ 20\%\text{ decrease}
 2101_3 ¦ (2101)_{3} ¦ 2101 ¦ 2101_{\text{three}} ≠≠ 2101_4 ¦ 64
 2:3:5 ¦ 4:6:10 ≠≠ 2:5:3 ¦ 2:3
@@ -74,7 +125,7 @@ ACD ¦ A, C, D ≠≠ ADC ¦ A, C
 const cases = TABLE.trim()
   .split("\n")
   .flatMap((line) => {
-    const [[reference, ...equal], different] = line.split(" ≠≠ ").map((side) => side.split(" ¦ "));
+    const [[reference, ...equal], different = []] = line.split(" ≠≠ ").map((side) => side.split(" ¦ "));
     return [
       ...equal.map((answer) => [answer, reference, true]),
       ...different.map((answer) => [answer, reference, false]),

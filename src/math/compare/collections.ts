@@ -21,10 +21,30 @@ export function isUnordered(node: Node): boolean {
 
 /** The solutions that a node offers, with each ± expanded. */
 export function membersOf(node: Node): Node[] {
-  const items = node.kind === "list" || node.kind === "set" ? node.items : [node];
+  const items = node.kind === "list" || node.kind === "set" ? asPoints(node.items) : [node];
   const members = items.some(hasEitherSign) ? items.flatMap(expanded) : items;
   if (members.length > MAX_ITEMS) throw OUT_OF_STEPS;
   return members;
+}
+
+/** `p = 5, q = 2; p = 7, q = 2` is two points, whose values must not be swapped. */
+function asPoints(items: Node[]): Node[] {
+  if (items.length < 4 || !items.every((item) => item.kind === "relation" && item.comparators.join() === "="))
+    return items;
+  const sides = items.map((item) => childrenOf(item) as [Node, Node]);
+  const names = sides.map(([name]) => show(name));
+  const size = new Set(names).size;
+  const repeats = size > 1 && size < names.length && names.length % size === 0;
+  if (!repeats || names.some((name, at) => name !== names[at % size])) return items;
+  const point = (parts: Node[]): Node => ({ kind: "bracketed", open: "(", close: ")", items: parts });
+  return Array.from({ length: names.length / size }, (_, index): Node => {
+    const parts = sides.slice(index * size, (index + 1) * size).toSorted(([a], [b]) => show(a).localeCompare(show(b)));
+    return {
+      kind: "relation",
+      comparators: ["="],
+      items: [point(parts.map(([name]) => name)), point(parts.map(([, value]) => value))],
+    };
+  });
 }
 
 /** Signs vary freely, unless a ∓ ties them together. */
@@ -68,6 +88,8 @@ export function sameMembers(answer: Node, reference: Node, context: Context): bo
       !mayBeInterval(ourTuple, context);
     return context.decide("item by item, in order", isPoint && context.inOrder(ourTuple, byName(theirs, context)));
   }
+  const byPart = sameNamedParts(ours, theirs, context);
+  if (byPart !== undefined) return context.decide("part by part", byPart);
   const restates = (item: Node, earlier: Node): boolean =>
     context.exactly(() => context.same(item, earlier)) ||
     (earlier.kind !== "number" && roundsWithPercent(item, earlier, context));
@@ -79,17 +101,35 @@ export function sameMembers(answer: Node, reference: Node, context: Context): bo
     return kept;
   };
   // "1/2 or 0.5" offers one value. Repeats count only where the reference has them, as a double root does.
-  const repeats = ours.length > theirs.length || (ours.length < theirs.length && reference.kind === "set");
+  const mayRestate = reference.kind === "set" || (reference.kind === "list" && reference.joint === "or");
+  const repeats = ours.length > theirs.length || (ours.length < theirs.length && mayRestate);
   // One item that matches nothing spares comparing all the others with each other.
   const mayMatch = (item: Node | undefined): boolean =>
     item !== undefined && theirs.some((expected) => context.same(item, expected));
   const same = repeats
-    ? mayMatch(ours[0]) && context.inAnyOrder(distinct(ours), reference.kind === "set" ? distinct(theirs) : theirs)
+    ? mayMatch(ours[0]) && context.inAnyOrder(distinct(ours), mayRestate ? distinct(theirs) : theirs)
     : context.inAnyOrder(ours, theirs);
   return context.decide(
     ours.length === theirs.length || same ? "item by item, in any order" : "the number of items",
     same,
   );
+}
+
+/** Parts that the reference names in words, as in `Mean: 14, Median: 13`, are matched by name, or else in order. */
+function sameNamedParts(answers: Node[], references: Node[], context: Context): boolean | undefined {
+  const nameOf = (node: Node): string | undefined => {
+    const label = node.kind === "relation" ? node.items[0] : undefined;
+    return label?.kind === "words" ? label.text : undefined;
+  };
+  const names = references.map(nameOf);
+  if (names.includes(undefined) || new Set(names).size !== answers.length || names.length !== answers.length)
+    return undefined;
+  if (answers.every(({ kind }) => kind !== "relation")) return context.inOrder(answers, references);
+  const conflicts = answers.some((item) => {
+    const namesake = references[names.indexOf(nameOf(item))];
+    return namesake !== undefined && !context.same(item, namesake);
+  });
+  return conflicts ? false : undefined;
 }
 
 /** Whether it is a rounded form, as 0.33 and 33.3% are of 1/3. */

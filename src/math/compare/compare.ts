@@ -1,13 +1,14 @@
 // Picks the rule for two nodes by their kinds.
-import { childrenOf, isScalar, type Node, type NodeOf } from "../nodes.js";
-import { DIRECTIONS } from "../parse/vocabulary.js";
+import { childrenOf, isScalar, type Node } from "../nodes.js";
 import { asListBeside, coordinatesOf, isUnordered, sameMembers } from "./collections.js";
 import type { Context } from "./context.js";
+import { sameFamily } from "./families.js";
 import { labelled } from "./labels.js";
-import { sameBased, sameChoice, sameRatio, sameTime, sameWords } from "./notations.js";
+import { sameBased, sameChoice, sameRatio, sameWords } from "./notations.js";
+import { sameQuantity } from "./quantities.js";
 import { asInterval, describesRealSet, sameRealSet } from "./real-sets.js";
 import { sameRelation } from "./relations.js";
-import { markOf, sameScalar, sameWithAnyLog } from "./scalars.js";
+import { sameScalar } from "./scalars.js";
 
 export function compare(answer: Node, reference: Node, context: Context): boolean {
   const areNumbers = isSingleNumber(answer) && isSingleNumber(reference);
@@ -24,6 +25,7 @@ function compareByKind(written: Node, expected: Node, context: Context): boolean
   const reference = asListBeside(expected, written);
   const either = (kind: Node["kind"]): boolean => answer.kind === kind || reference.kind === kind;
   if (either("choice")) return sameChoice(answer, reference, context);
+  if (either("family")) return sameFamily(answer, reference, context);
 
   if (describesRealSet(answer) || describesRealSet(reference)) {
     const same = sameRealSet(answer, reference, context);
@@ -64,35 +66,6 @@ function sameUnlabelled(answer: Node, reference: Node, context: Context): boolea
   const theirs = valuesOf(reference);
   if (ours === undefined || theirs === undefined) return context.decide("different kinds of answer", false);
   return ours.some((value) => theirs.some((expected) => context.same(value, expected)));
-}
-
-/** A unit on one side only is ignored. Units are never converted. */
-function sameQuantity(answer: Node, reference: Node, context: Context): boolean {
-  const ours = answer.kind === "quantity" ? answer : undefined;
-  const theirs = reference.kind === "quantity" ? reference : undefined;
-  if (ours && isTimeOfDay(ours)) return context.decide("the time of day", sameTime(ours, reference));
-  if (theirs && isTimeOfDay(theirs)) return context.decide("the time of day", sameTime(theirs, answer));
-  // A direction is set apart from the unit within it, so that either may be left out.
-  const ourDirection = DIRECTIONS.has(ours?.unit ?? "");
-  const theirDirection = DIRECTIONS.has(theirs?.unit ?? "");
-  if (ours && ourDirection && !theirDirection) return context.same(ours.items[0], reference);
-  if (theirs && theirDirection && !ourDirection) return context.same(answer, theirs.items[0]);
-  if (ours && theirs && ours.unit !== theirs.unit) return context.decide("conflicting units", false);
-
-  const ourValue = ours?.items[0] ?? answer;
-  const theirValue = theirs?.items[0] ?? reference;
-  const mark = ours && theirs ? undefined : markOf(ours ? theirValue : ourValue);
-  if (mark === undefined) return context.same(ourValue, theirValue);
-  const unit = (ours ?? theirs)?.unit;
-  // Degrees against radians are converted. Against Celsius they are the same unit.
-  if (mark === "degrees" && unit === "rad") return sameWithAnyLog(ourValue, theirValue, context);
-  return mark === "degrees" && /^[cf]$/.test(unit ?? "")
-    ? context.same(ourValue, theirValue)
-    : context.decide("conflicting units", false);
-}
-
-function isTimeOfDay({ unit, items }: NodeOf<"quantity">): boolean {
-  return (unit === "am" || unit === "pm") && items[0].kind === "ratio";
 }
 
 /** What must agree before the items are compared. */

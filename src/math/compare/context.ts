@@ -4,17 +4,34 @@ import { Budget, TOO_LARGE, UNDEFINED } from "../limits.js";
 import type { Node } from "../nodes.js";
 import { show } from "../show.js";
 
+/** What a verdict may depend on, beside the answer and the reference. */
+export interface Circumstances {
+  /** Replaces the rules for rounding. */
+  tolerance: number | undefined;
+  /** Called only where the prompt could change the verdict. */
+  prompt(): string;
+}
+
 /** What one comparison shares as it goes down the two trees. */
 export class Context {
   readonly budget = new Budget();
   tolerance: number | undefined;
+  readonly prompt: () => string;
+  /** The reference's unit, while its value is compared. */
+  unit: string | undefined;
+  /** Whether the reference says that it is approximate. */
+  approximate = false;
   /** Compares parts. It is passed in because the rules for wholes and for parts call each other. */
   readonly same: (answer: Node, reference: Node) => boolean;
   /** The rule that decided last, which is the one for the whole. */
   rule = "different kinds of answer";
 
-  constructor(tolerance: number | undefined, compare: (answer: Node, reference: Node, context: Context) => boolean) {
+  constructor(
+    { tolerance, prompt }: Circumstances,
+    compare: (answer: Node, reference: Node, context: Context) => boolean,
+  ) {
     this.tolerance = tolerance;
+    this.prompt = prompt;
     this.same = (answer, reference) => {
       this.budget.spend(10);
       return compare(answer, reference, this);

@@ -32,7 +32,8 @@ export function labelled(node: Node, context: Context, isAnswer = false): Labell
   const first = node.items[0] as Node;
   const last = node.items.at(-1) as Node;
   const isValue = (side: Node): boolean => !isName(side) && isConstant(side);
-  if (!isValue(first) && !isName(first) && !(isAnswer && namesAValue(first, last))) return undefined;
+  if (!isValue(first) && !isName(first) && !((isAnswer || isQuotient(first)) && namesAValue(first, last)))
+    return undefined;
 
   // Working such as "m + n = 25 + 169 = 194" states its last side, and the one before an approximation.
   const before = node.items.at(-2) as Node;
@@ -56,6 +57,11 @@ function namesAValue(left: Node, right: Node): boolean {
       part.items.some(({ kind }) => kind === "number"),
   );
   return plain && variablesOf(left).length > 1 && isScalar(left) && isConstant(right) && show(right) !== "0";
+}
+
+/** Such as a relative change, which even a reference gives as the name of a value. */
+function isQuotient(node: Node): boolean {
+  return node.kind === "operation" && node.operator === "div";
 }
 
 function withoutUnit(node: Node): Node {

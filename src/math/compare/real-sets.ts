@@ -1,5 +1,14 @@
 // Sets of real numbers, however they are written: intervals, inequalities, unions or set-builder notation.
-import { type Comparator, isConstant, isScalar, type Node, type NodeOf, operation, variablesOf } from "../nodes.js";
+import {
+  type Comparator,
+  contains,
+  isConstant,
+  isScalar,
+  type Node,
+  type NodeOf,
+  operation,
+  variablesOf,
+} from "../nodes.js";
 import { show } from "../show.js";
 import { type Context, realValue } from "./context.js";
 import { MIRRORED } from "./relations.js";
@@ -32,6 +41,9 @@ export function describesRealSet(node: Node): boolean {
 export function sameRealSet(answer: Node, reference: Node, context: Context): boolean | undefined {
   const [ourNames, theirNames] = [answer, reference].map((node) => variablesOf(node)) as [string[], string[]];
   if (ourNames.length > 1 || theirNames.length > 1) return undefined;
+  // f(x) > 0 is no statement about x.
+  const [ourCall, theirCall] = [answer, reference].map((node) => contains(node, ({ kind }) => kind === "call"));
+  if ((ourCall || theirCall) && ourNames.length + theirNames.length === 2) return undefined;
   const bound = answer.kind === "such-that" || reference.kind === "such-that";
   if (!bound && ourNames.length + theirNames.length === 2 && ourNames[0] !== theirNames[0] && ourNames[0] !== "x")
     return false;
@@ -121,11 +133,7 @@ class Reader {
         const [left, right] = [items[index], items[index + 1]] as [Node, Node];
         if (left.kind === "symbol" && sign === "∈") return this.read(right);
         if (left.kind === "symbol" && sign === "∉") return complement(this.read(right));
-        if (left.kind === "symbol") return side(sign, right);
-        if (right.kind === "symbol") return side(MIRRORED[sign], left);
-        if (left.kind !== "operation" || left.operator !== "abs" || left.items[0]?.kind !== "symbol") return undefined;
-        const halves = [side(sign, right), side(MIRRORED[sign], operation("neg", right))];
-        return /[<≤≠]/.test(sign) ? all(halves) : any(halves);
+        return isConstant(left) ? bounded(right, MIRRORED[sign], left) : bounded(left, sign, right);
       }),
     );
   }
@@ -145,6 +153,15 @@ class Reader {
     const conditions = excludes || items.every((item) => item.kind === "relation");
     return joint !== "or" && conditions && placesAround(both.ends, this.#compare)?.some(both.has) ? both : any(parts);
   }
+}
+
+/** Where `x`, `f(x)`, `-x` or `|x|` compares to `bound` as `sign` says. Any other inequality is still to be solved. */
+function bounded(subject: Node, sign: Comparator | undefined, bound: Node): RealSet | undefined {
+  if (subject.kind === "symbol" || subject.kind === "call") return side(sign, bound);
+  if (sign === undefined || subject.kind !== "operation" || subject.items[0]?.kind !== "symbol") return undefined;
+  const opposite = side(MIRRORED[sign], operation("neg", bound));
+  if (subject.operator !== "abs") return subject.operator === "neg" ? opposite : undefined;
+  return (/[<≤≠]/.test(sign) ? all : any)([side(sign, bound), opposite]);
 }
 
 /** An inequality of two sides. Those of three, like intervals, are listed with "and" as the pieces of a union. */

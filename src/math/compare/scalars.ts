@@ -16,7 +16,7 @@ import {
   variablesOf,
 } from "../nodes.js";
 import { type Context, constantValue, NO_VARIABLES } from "./context.js";
-import { closeEnough } from "./rounding.js";
+import { agreesWithRounded, closeEnough } from "./rounding.js";
 
 export function sameScalar(answer: Node, reference: Node, context: Context): boolean {
   // A percent or degree sign on one side only may be meant, or may be a mere unit.
@@ -67,8 +67,15 @@ export function sameWithAnyLog(answer: Node, reference: Node, context: Context):
 function sameValue(answer: Node, reference: Node, context: Context): boolean {
   if (areAlike(answer, reference))
     return context.decide(answer.kind === "number" ? "exact arithmetic" : "identical expressions", true);
-  if (isConstant(answer) && isConstant(reference)) return sameConstant(answer, reference, context);
-  const same = probe(withParameterOf(reference, answer), reference, context);
+  const same =
+    isConstant(answer) && isConstant(reference)
+      ? sameConstant(answer, reference, context)
+      : sameFunction(answer, reference, context);
+  return same || (agreesWithRounded(answer, reference, context) && context.decide("the reference's rounding", true));
+}
+
+function sameFunction(answer: Node, reference: Node, context: Context): boolean {
+  const same = probe(withNamesOf(reference, answer), reference, context);
   return same === undefined ? sameShape(answer, reference, context) : context.decide("probing at fixed points", same);
 }
 
@@ -100,12 +107,17 @@ function probe(answer: Node, reference: Node, context: Context): boolean | undef
   return agreeing >= 2 ? true : undefined;
 }
 
-/** In a general solution such as π/6 + kπ, the integer may go by any of its usual names. */
-function withParameterOf(reference: Node, answer: Node): Node {
-  if (!contains(reference, (part) => part.kind === "constant" && part.name === "π")) return answer;
-  const ours = variablesOf(answer).join();
-  const theirs = variablesOf(reference).join();
-  return /^[kmn]$/.test(ours) && /^[kmn]$/.test(theirs) ? renamed(answer, ours, theirs) : answer;
+/** Boltzmann's constant is k or k_B, and the integer of a general solution such as π/6 + kπ is k, m or n. */
+function withNamesOf(reference: Node, answer: Node): Node {
+  const [ours, theirs] = [variablesOf(answer), variablesOf(reference)];
+  const [from = "", ...more] = ours.filter((name) => !theirs.includes(name));
+  const to = theirs.find((name) => !ours.includes(name)) ?? "";
+  if (more.length > 0 || from === "") return answer;
+  const isBoltzmann = /^k(?:_B)? k(?:_B)?$/.test(`${from} ${to}`);
+  const isInteger =
+    /^[kmn] [kmn]$/.test(`${ours} ${theirs}`) &&
+    contains(reference, (part) => part.kind === "constant" && part.name === "π");
+  return isBoltzmann || isInteger ? renamed(answer, from, to) : answer;
 }
 
 /** For what cannot be evaluated, such as ∞ or a tower of powers: the same operation on the same operands. */

@@ -1,9 +1,11 @@
 // The answer in the last box, together with the boxes that belong with it.
+
+import { endsInEnglish, inEnglish } from "../languages.js";
 import { type Box, findBoxes } from "./boxes.js";
-import { closingAnswer } from "./closing.js";
 import { ALTERNATIVE, CIRCUMSTANCE, DENIED_AFTER, RECONSIDERS } from "./cues.js";
-import { type Found, isEcho, type Wanted } from "./found.js";
+import { type Found, isEcho, isOption, type Wanted } from "./found.js";
 import { phrasesOf } from "./phrases.js";
+import { inProse } from "./prose-box.js";
 import { sentencesOf } from "./sentences.js";
 import { offersAnother } from "./stated.js";
 
@@ -12,12 +14,11 @@ const MAX_GAP = 400;
 const MAX_BOXES = 64;
 const PLACEHOLDER =
   /^[\s?.]*$|^\s*\\(?:phantom|[lc]?dots|q?quad)\b[^\d\\]*(?:\{\d\})?$|^(?:\\text\{)?(?:your |final )*answer\}?$/i;
-const OPTION = /^[\s(]*(?:\\(?:text|math)\w*\{)?[\s(]*[A-H][\s)}]*$/;
 /** Between boxes, all but the words that could tell them apart. */
 const MARKUP = /\\(?:text\w*|q?quad|[()[\],; ])|(?:\b[A-Za-z]|\\[a-z]+)(?:_\{?\w+\}?)?\s*=|\n *\d\d?[.)]|[\s$*{}&.-]+/g;
-const DENIED_BEFORE = /(?:(?:\bnot|n't|\bnever|cannot)(?: be| equal)?[\s$*]*(?:\\\()?\s*|[=$(\s]-|frac\{|\}\{)$/;
+const DENIED_BEFORE =
+  /(?:(?:\bnot|n't|\bnever|cannot|false that(?: \S+){0,2})(?: be| equal)?[\s$*]*(?:\\\()?\s*|[=$(\s]-|frac\{|\}\{)$/;
 const CLOSING_MARKUP = /^(?:[\s$*]|\\[)\]])*/;
-const SENTENCE = /^\\text\{ ?[A-Z][a-z]+,? [a-z]+ /;
 
 export interface Boxed {
   found: Found;
@@ -33,9 +34,9 @@ export function boxedAnswer(text: string, wanted: Wanted): Boxed | undefined {
 
 function answerOf(text: string, boxes: Box[], { start, end, content }: Box, wanted: Wanted): Found {
   if (content === undefined) return { why: "the last box is not closed" };
-  const after = text.length - end > 3 ? text.slice(end, end + 120).replace(CLOSING_MARKUP, "") : "";
+  const after = text.length - end > 1 ? wordsOf(text.slice(end, end + 120)).replace(CLOSING_MARKUP, "") : "";
   if (
-    DENIED_BEFORE.test(text.slice(Math.max(0, start - 16), start)) ||
+    DENIED_BEFORE.test(wordsOf(text.slice(Math.max(0, start - 24), start))) ||
     (after !== "" && DENIED_AFTER.test(after)) ||
     text.startsWith("\\sqrt", end)
   ) {
@@ -44,16 +45,19 @@ function answerOf(text: string, boxes: Box[], { start, end, content }: Box, want
   const others = after.length < 3 ? "" : othersIn(after, wanted);
   const parts = boxes.length === 1 ? [content.trim()] : partsOf(text, boxes, wanted);
   const source = parts.length > 1 ? `the last ${parts.length} boxes` : "the last box";
-  return { answer: unwrapped(parts.join(", "), wanted) + others, source };
+  const joined = parts.join(", ");
+  const answer = inProse(joined, wanted) ?? joined;
+  return typeof answer === "string" ? { answer: answer + others, source } : answer;
 }
 
-/** The answer in a box that holds a sentence. */
-function unwrapped(content: string, wanted: Wanted): string {
-  if (!content.startsWith("\\text") || !SENTENCE.test(content)) return content;
-  const sentence = content.replace(/\\text\{([^{}]*)\}/g, " $1 ").trim();
-  const yesOrNo = /^(Yes|No), (?!.*\b(?:or|yes|no)\b)[a-z ]+\.?$/.exec(sentence)?.[1];
-  if (yesOrNo !== undefined || wanted.kind() !== "value") return yesOrNo ?? content;
-  return closingAnswer(sentence, { ...wanted, cutOff: false }).answer ?? content;
+/** The words around a box, in English. */
+function wordsOf(stretch: string): string {
+  return endsInEnglish(stretch) ? stretch : inEnglish(stretch);
+}
+
+function wordsBetween(text: string, earlier: Box | undefined, later: Box | undefined): string {
+  const between = text.slice(earlier?.end, later?.start);
+  return between.length > 120 ? between : wordsOf(between);
 }
 
 /** Unboxed values that go on from the box, such as " or 6". */
@@ -102,7 +106,7 @@ function partsOf(text: string, all: Box[], wanted: Wanted): string[] {
   );
   const gather = (belongs: (between: string) => boolean): string[] => {
     let first = boxes.length - 1;
-    while (first > 0 && belongs(text.slice(boxes[first - 1]?.end, boxes[first]?.start))) first--;
+    while (first > 0 && belongs(wordsBetween(text, boxes[first - 1], boxes[first]))) first--;
     const contents = boxes.slice(first).map(({ content = "" }) => content.trim());
     return contents.length === wanted.parts() ? contents : [...new Set(contents)];
   };
@@ -123,11 +127,11 @@ function partsOf(text: string, all: Box[], wanted: Wanted): string[] {
 /** Drops a last box that only adds to the one before: its option's letter, its decimal value, or where it is attained. */
 function withoutRestatement(text: string, boxes: Box[], wanted: Wanted): Box[] {
   const [earlier, later] = boxes.slice(-2);
-  const between = text.slice(earlier?.end, later?.start);
+  const between = wordsBetween(text, earlier, later);
   if (earlier === undefined || later === undefined || earlier.content === later.content) return boxes;
   if (between.length > 80 || RECONSIDERS.test(between) || ALTERNATIVE.test(between)) return boxes;
   const [first, second] = [earlier, later].map(
-    ({ content = "" }) => OPTION.test(content) === (wanted.kind() === "option"),
+    ({ content = "" }) => isOption(content) === (wanted.kind() === "option"),
   );
   if (first !== second) return [...boxes.slice(0, -2), first ? earlier : later];
   // After "m = 17" and "n = 25", "m + n = 42" is the result and not a third guess.

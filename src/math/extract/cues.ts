@@ -1,17 +1,17 @@
 // The wording that tells a commitment from a guess, a supposition or a denial.
 
 const FILLER =
-  "indeed|definitely|exactly|approximately|about|roughly|around|just|simply|therefore|thus|then|still|also|actually|clearly|equal to|option|choice";
+  "indeed|definitely|certainly|for sure|exactly|approximately|about|roughly|around|just|simply|therefore|thus|then|still|also|actually|clearly|equal to|option|choice";
 
 /** Announces an answer. */
 export const CUE =
-  /^A:|\banswers?(?: to [^.:\n]{1,60}?)?[*"]*(?: (?:is|are|(?:should|must|would|will) be)\b| ?[:=–—]|\n)|答案[是为：:]|故选|<\|begin_of_box\|>/gim;
+  /^A:|\banswers?(?: to [^.:\n]{1,60}?)?[*"]*(?: (?:is|are|(?:should|must|would|will) be)\b| ?[:=–—]|\n)|<\|begin_of_box\|>/gim;
 
 // These test the words before a value, in lower case.
 
 export const ONLY_FILLERS = new RegExp(`^(?:[ ,:]|${FILLER})*$`);
 export const AFTER_COPULA = new RegExp(
-  String.raw`(?:\b(?:is|are|was|were|be|equals?|get|gives?|yields?|obtain)|[:为是])(?:[ ,:]|${FILLER})*$`,
+  String.raw`(?:\b(?:is|are|was|were|be|equals?|get|gives?|yields?|obtain)|:)(?:[ ,:]|${FILLER})*$`,
 );
 export const DOUBT =
   /\b(?:if|suppose|assum\w+|whether|(?:could|might|may) (?:also )?be|maybe|perhaps|possibly|(?:a|one|another) possible|(?:don't|do not) (?:think|believe)|doubt|false that|wrong answer|(?:students|people) think|need to (?:find|determine|compute|calculate)|(?:cannot|can't) solve|try|let's|let me|let us|unable|sorry)\b[^,]*$/i;
@@ -25,7 +25,7 @@ export const CIRCUMSTANCE = /\b(?:when|at|if|for|with|attained|achieved|occurs)\
 
 /** Tests the words after a value. */
 export const DENIED_AFTER =
-  /^(?:\w+ )?(?:(?:is|are|does|can|would) ?(?:not|n't) (?:the|a|an|our|correct|right|work|valid|possible|be)|is (?:wrong|incorrect|impossible))\b|^(?:\w+ )?or (?:more|less|fewer|so|higher|lower|greater)\b/;
+  /^(?:[^\s,]+ ){0,2}(?:is (?:wrong|incorrect|impossible)\b|false that \S)|^(?:\w+ |, which )?(?:(?:is|are|does|can|would) ?(?:not|n't) (?:the|a|an|our|correct|right|work|valid|possible|be)|fails|is (?:wrong|incorrect|impossible|extraneous|rejected))\b|^(?:\S+ )?or (?:more|less|fewer|so|higher|lower|greater)\b/;
 
 /** Between two values, offers the second as well as the first. */
 export const ALTERNATIVE = /\b(?:or|maybe|perhaps|possibly|alternatively|could|might|otherwise|if not)\b/i;
@@ -47,6 +47,24 @@ export const RECONSIDERS = new RegExp(
   String.raw`${ADMISSION}|(?<!must |to |will )\b(?:wait|hmm|on second thought)\b|\bbut let me\b|\b(?:actually|no),|\bno[.!]`,
   "i",
 );
+
+/** Within a box, sets aside what came before. */
+export const CORRECTS = /\b(?:in fact|actually|wait|oops|correction|or rather|I mean|should be|sorry|scratch that)\b/gi;
+
+const REFUSAL =
+  /\b(?:I (?:cannot|can't|am unable|(?:do not|don't) have|have no|would need)|(?:no|without) (?:access|information|data)|not (?:provided?|given|enough information|possible to (?:determine|calculate))|(?:cannot|can't) be (?:determined|calculated))\b/i;
+
+/** Whether the sentence between `start` and `end` is an "if" that follows a refusal to answer. */
+export function isSupposed(text: string, start: number, end: number): boolean {
+  return (
+    /\b(?:if|assum\w+|suppos\w+|hypothetical\w*|for (?:example|instance))\b/i.test(text.slice(start, end)) &&
+    REFUSAL.test(text.slice(Math.max(0, start - 600), end))
+  );
+}
+
+/** Common in English, or put there by translation, and rare in other languages. */
+export const ENGLISH_WORD =
+  /(?<!\p{L})(?:th(?:e|ere|is|at|ey|us|en|eir|an)|therefore|hence|so|answer|is|are|was|were|has|have|had|and|or|of|with|for|from|it|he|she|we|you|his|her|will|would|total|result|left|each|about|[a-z]{3,}(?:ed|ing|ly)|(?:make|need|get|take|give|earn|pay|cost|spend|equal)s?|made|got|took|paid|spent)(?!\p{L})/iu;
 
 /** Tests one word: the kind that opens a conclusion. */
 export const CONCLUDES = /^(?:so|therefore|thus|hence)$/i;

@@ -1,11 +1,12 @@
 // Finds the answer that a completion commits to. Every step works from the end, on a bounded stretch of text.
+import { endsInEnglish, inEnglish } from "../languages.js";
 import { contains } from "../nodes.js";
 import { Reading } from "../reading.js";
 import { boxedAnswer } from "./boxed.js";
 import { closingAnswer } from "./closing.js";
 import { ADMITS_ERROR, RECONSIDERS } from "./cues.js";
-import { type Found, HEDGED, isEcho, type Wanted, WINDOW } from "./found.js";
-import { cuedAnswer, hashedAnswer } from "./stated.js";
+import { type Found, HEDGED, isEcho, isOption, type Wanted, WINDOW } from "./found.js";
+import { cuedAnswer, hashedAnswer, hasNamedParts } from "./stated.js";
 import { lastTagged, type Tagged } from "./tags.js";
 
 /** A completion up to this long may be nothing but its answer. */
@@ -15,7 +16,8 @@ const BARE_LENGTH = 300;
  * `text` has had its reasoning removed. The last box, `####` or answer tag counts. Words count where there is none of
  * those, or where they take it back.
  */
-export function extractAnswer(text: string, wanted: Wanted): Found {
+export function extractAnswer(reply: string, wanted: Wanted): Found {
+  const text = withoutStruckOut(reply);
   const boxed = boxedAnswer(text, wanted);
   const tag = lastTagged(text, "answer", boxed?.end);
   const isTagged = tag !== undefined && !isEcho(text, tag.start, tag.end, wanted);
@@ -27,6 +29,15 @@ export function extractAnswer(text: string, wanted: Wanted): Found {
   const standing = hashed?.found ?? marked?.found;
   if (standing === undefined) return inWords(text, wanted);
   return correction(text, standing, hashed?.start ?? marked?.end ?? 0, wanted) ?? standing;
+}
+
+const STRUCK_OUT =
+  /<(s|del|strike)>.{1,200}?<\/\1>|~~(?=\S).{1,200}?~~|\\(?:[xb]?cancel|sout)\{(?:[^{}]|\{[^{}]{0,50}\}){0,100}\}/g;
+
+function withoutStruckOut(text: string): string {
+  const start = Math.max(0, text.length - 120);
+  STRUCK_OUT.lastIndex = start;
+  return STRUCK_OUT.test(text) ? text.slice(0, start) + text.slice(start).replace(STRUCK_OUT, "") : text;
 }
 
 export function boxedOnly(text: string, wanted: Wanted): Found {
@@ -43,6 +54,12 @@ function correction(text: string, standing: Found, from: number, wanted: Wanted)
   // A boxed count along the way gives way to a final one.
   const final = /^\d+$/.test(standing.answer ?? "") ? /final answer is \**(\d+)\**\.?$/.exec(rest)?.[1] : undefined;
   if (final !== undefined && final !== standing.answer) return cuedAnswer(text, from, wanted);
+  // The letter of a boxed value may follow it.
+  const letter =
+    /answer/i.test(rest) && !isOption(standing.answer) && wanted.kind() === "option"
+      ? cuedAnswer(text, from, wanted)
+      : undefined;
+  if (isOption(letter?.answer)) return letter;
   const doubt = rest.search(RECONSIDERS);
   if (doubt < 0) return undefined;
   const cued = cuedAnswer(text, from + doubt, wanted);
@@ -57,18 +74,32 @@ function taggedAnswer(text: string, { start, content }: Tagged, wanted: Wanted):
   const previous = /<\/answer>[\s,]*(?:(?:or|and)\s+)?$/.test(before) ? lastTagged(before, "answer") : undefined;
   if (previous !== undefined && previous.content?.trim() !== content.trim()) return HEDGED;
   const inside = { ...wanted, cutOff: false };
+  const isWhole =
+    wanted.kind() === "words" && /^[^\n]{1,80}$/.test(content.trim()) && !/\b(?:answer|is|are)\b|\*\*/i.test(content);
+  if (isWhole) return { answer: content.trim(), source: "the answer tag" };
   const found = hashedAnswer(content, 0, inside)?.found ?? inWords(content.trim(), inside);
   if (found.answer !== undefined) return { answer: found.answer, source: "the answer tag" };
   // Whatever else is there may still be the reference's very text.
   return found === HEDGED || content.trim() === "" ? found : { answer: content.trim(), source: "the answer tag" };
 }
 
-function inWords(text: string, wanted: Wanted): Found {
+function inWords(written: string, asked: Wanted): Found {
+  const [text, wanted] = endsInEnglish(written) ? [written, asked] : translated(written, asked);
   const cued = cuedAnswer(text, 0, wanted);
   if (cued !== undefined) return cued;
+  if (text.length <= BARE_LENGTH && !wanted.cutOff && hasNamedParts(text.trim()))
+    return { answer: text.trim().replace(/[,;]?\n/g, ", "), source: "the whole completion" };
   return isBareAnswer(text.trim(), wanted)
     ? { answer: text.trim(), source: "the whole completion" }
     : closingAnswer(text, wanted);
+}
+
+/** The prompt is translated too, so that what merely repeats it is still seen to. */
+function translated(text: string, wanted: Wanted): [string, Wanted] {
+  const english = (whole: string, reach: number): string =>
+    whole.slice(0, -reach) + inEnglish(whole.slice(-reach), wanted.kind() === "words");
+  let prompt: string | undefined;
+  return [english(text, WINDOW), { ...wanted, prompt: () => (prompt ??= english(wanted.prompt(), 4 * WINDOW)) }];
 }
 
 function isBareAnswer(text: string, wanted: Wanted): boolean {

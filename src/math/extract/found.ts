@@ -20,8 +20,15 @@ export interface Wanted {
 
 export const HEDGED: Found = { why: "several different answers are offered" };
 
+export const SUPPOSED: Found = { why: "the answer is only supposed, after a refusal" };
+
 /** How far back a cue or a closing sentence is looked for, and how far on a statement is read. */
 export const WINDOW = 1000;
+
+/** Whether an answer is an option's letter, with at most its text after it. */
+export function isOption(answer: string | undefined): boolean {
+  return /^[\s(]*(?:\\(?:text|math)\w*\{)?[\s(]*[A-J](?:[\s)}]*$|\))/.test(answer ?? "");
+}
 
 /** Whether a stretch of the completion, with what leads up to it, only repeats the prompt. */
 export function isEcho(text: string, start: number, end: number, { prompt }: Wanted): boolean {

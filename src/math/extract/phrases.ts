@@ -1,5 +1,6 @@
 // Finds the values that a sentence states, each with the words around it.
-import { NOT_UNITS, NUMBER_WORDS, SCALES, unitNamed, words } from "../parse/vocabulary.js";
+import { NOT_UNITS, NUMBER_WORDS, SCALES, words } from "../parse/vocabulary.js";
+import { unitNamed } from "../units.js";
 import { ALTERNATIVE } from "./cues.js";
 import type { Wanted } from "./found.js";
 import type { Piece } from "./sentences.js";
@@ -13,7 +14,7 @@ export interface Phrase {
   after: string;
 }
 
-const PART_OF_VALUE = words("percent degree degrees square cubic squared cubed factorial");
+const PART_OF_VALUE = words("percent pct degree degrees square cubic squared cubed factorial");
 const BRACKET_OR_QUOTE = /[()[\]{}"“”']/;
 const NEGATIVE = / ?\b(?:negative|minus)$/;
 const COUNTED = /^(?:more|less|fewer|times|to|but|over|above|below|if|when|where|not|no|through|most|least|under)$/;
@@ -60,7 +61,7 @@ function endOfAside(pieces: Piece[], at: number): number {
 function unbracketed(piece: Piece, previous: Piece | undefined): Piece {
   const { text, math, bold, stop } = piece;
   if (!math) return { text: text.replace(/^[("“'{[]+|[)"”'}\]]+$/g, ""), math, bold, stop };
-  const isStray = previous?.math !== true && /^(?![A-H]\))[^([{]*[)}]$/.test(text);
+  const isStray = previous?.math !== true && /^(?![A-J]\))[^([{]*[)}]$/.test(text);
   return isStray ? { text: text.slice(0, -1), math, bold, stop } : piece;
 }
 
@@ -107,7 +108,7 @@ function valuesOf(pieces: Piece[]): Phrase[] {
 }
 
 function extendsValue(word: string): boolean {
-  if (word === "in" || COUNTED.test(word)) return false;
+  if (/^(?:in|am|c|gray|bar|false)$/.test(word) || COUNTED.test(word)) return false;
   return (
     unitNamed(word) !== undefined ||
     SCALES.has(word) ||

@@ -22,13 +22,12 @@ export interface Sentence {
 const DELIMITED = String.raw`\$\$[^$]+\$\$|\\\[[\s\S]*?\\\]|\\\([\s\S]*?\\\)|\\begin\{\w+\*?\}[\s\S]*?\\end\{\w+\*?\}`;
 /** In "$5 a day and $6", the signs are money. */
 const INLINE = String.raw`\$(?![\d.,]+ [a-z]{2}|[\d.,]+[.,] [A-Za-z]{2})(?:[^$\n\\]|\\.)+\$(?!\d)`;
-const CJK = String.raw`\u4e00-\u9fff`;
-const PLAIN = String.raw`(?:\\(?:text|math)\w*\{[^{}]*\}|(?!\*\*(?![\d(])|\\[([]|<\|)[^\s${CJK}])+|[${CJK}]+[，：。．]?|<\|\w*\|>`;
+const PLAIN = String.raw`(?:\\(?:text|math)\w*\{[^{}]*\}|(?!\*\*(?![\d(])|\\[([]|<\|)\S)+|<\|\w*\|>`;
 const CHUNK = new RegExp(String.raw`([A-Za-z]{2,})([.,:]?)(?=\s|$)|\n|\*\*|(${DELIMITED}|${INLINE})|${PLAIN}`, "g");
 const LIST_MARK = /(?:[ \t]*(?:[-*•>]|#+|\**\d{1,2}[.)](?=[ *]+(?:[A-Za-z]{2}|\$|\\\()|[ *]*$))[ \t]+)+/my;
 const ABBREVIATED = /^(?:[ap]\.m|e\.g|i\.e|approx|Mrs?|Ms|Dr)$/;
-const STOPS = `.,;:!?。．，："”`;
-const WORD = /^[("“'{[]*(?:\p{L}[\p{L}'’-]+|I|\d+-\p{L}{2,})[)"”'}\]]*$/u;
+const STOPS = `.,;:!?"”`;
+const WORD = /^[("“'{[]*(?:\p{L}[\p{L}\p{M}'’-]+|[ß-öø-ÿ\u0400-\u1cff\u3040-\ud7ff]|\d+-\p{L}{2,})[)"”'}\]]*$|^\$$/u;
 
 /** Takes quadratic time on unclosed delimiters, so callers pass a short text. Stops after `most` sentences. */
 export function sentencesOf(text: string, most = Number.POSITIVE_INFINITY): Sentence[] {
@@ -65,7 +64,7 @@ export function sentencesOf(text: string, most = Number.POSITIVE_INFINITY): Sent
       }
       continue;
     }
-    if (last !== undefined && !piece.math && isArticle(last, current, piece)) last.math = false;
+    if (last !== undefined && !piece.math && isWordOfOneLetter(last, current, piece)) last.math = false;
     if (current !== undefined && last !== undefined && newLine) {
       current.complete = true;
       if (continuesOnNextLine(current, piece)) last.stop ||= last.math ? "," : "";
@@ -84,10 +83,10 @@ export function sentencesOf(text: string, most = Number.POSITIVE_INFINITY): Sent
   return sentences;
 }
 
-/** "A" is an option's letter unless it opens a statement, and even then before "is" or "because". */
-function isArticle({ text, stop }: Piece, sentence: Sentence | undefined, next: Piece): boolean {
-  if (stop !== "" || text !== "A") return stop === "" && text === "a";
-  const opens = sentence?.pieces.length === 1 || sentence?.pieces.at(-2)?.stop === ":";
+/** "A" and "I" are options' letters unless they open a statement, and even then before "is" or "because". */
+function isWordOfOneLetter({ text, stop }: Piece, sentence: Sentence | undefined, next: Piece): boolean {
+  if (stop !== "" || (text !== "A" && text !== "I")) return stop === "" && text === "a";
+  const opens = text === "I" || sentence?.pieces.length === 1 || sentence?.pieces.at(-2)?.stop === ":";
   return opens && !/^(?:is|because|since|as|and|or)$/.test(next.text);
 }
 
@@ -113,21 +112,16 @@ function plainPiece(chunk: string, bold: boolean): Piece {
   const abbreviated = ABBREVIATED.test(body);
   const trailsOff = chunk.length - end >= 3 && chunk.endsWith("...") && /\.\d+$/.test(body);
   const text = trailsOff ? chunk : withoutMarkup(body);
-  const stop = abbreviated || trailsOff ? "" : plainStop(chunk.slice(end));
-  const isWord =
-    ((WORD.test(text) || /^[\u4e00-\u9fff]/.test(text)) && !isNamedMath(text)) || (abbreviated && !text.endsWith(".m"));
+  const stop = abbreviated || trailsOff ? "" : chunk.slice(end).replace(/["”]/g, "");
+  const isWord = (WORD.test(text) && !isNamedMath(text)) || (abbreviated && !text.endsWith(".m"));
   const isDecoration = !/[\p{L}\p{N}!-~√∞±-÷−-⋿]/u.test(text) || /^<\|.*\|>$|^`+\w*$/.test(text);
   return { text: isDecoration ? "" : text, math: !isWord, bold, stop };
 }
 
-/** Without a calculator's `<<2+3=5>>`, HTML's font tags, a colon before it or the stars of italics. */
+/** Without a calculator's `<<2+3=5>>`, HTML's font tags or the stars of italics. */
 function withoutMarkup(text: string): string {
-  if (!/<|^[：*]/.test(text)) return text;
-  return text.replace(/<<[^<>]*>>|<\/?(?:code|strong|em)>|^：/g, "").replace(/^\*([^*]+)\*$/, "$1");
-}
-
-function plainStop(stop: string): string {
-  return /[^.,;:!?]/.test(stop) ? stop.replace("。", ".").normalize("NFKC").replace(/["”]/g, "") : stop;
+  if (!/<|^\*/.test(text)) return text;
+  return text.replace(/<<[^<>]*>>|<\/?(?:code|strong|em)>/g, "").replace(/^\*([^*]+)\*$/, "$1");
 }
 
 function delimitedPiece(chunk: string, bold: boolean): Piece {

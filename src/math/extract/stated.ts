@@ -1,6 +1,18 @@
 // Answers that are announced: by `####`, or by a cue such as "the answer is".
-import { CUE, DENIAL, DENIED_AFTER, DOUBT, MODIFIER, ONLY_FILLERS, RECONSIDERS, SECOND_THOUGHT } from "./cues.js";
-import { type Found, HEDGED, isEcho, type Wanted, WINDOW } from "./found.js";
+import { inEnglish } from "../languages.js";
+import {
+  CUE,
+  DENIAL,
+  DENIED_AFTER,
+  DOUBT,
+  ENGLISH_WORD,
+  isSupposed,
+  MODIFIER,
+  ONLY_FILLERS,
+  RECONSIDERS,
+  SECOND_THOUGHT,
+} from "./cues.js";
+import { type Found, HEDGED, isEcho, isOption, SUPPOSED, type Wanted, WINDOW } from "./found.js";
 import { phrasesOf } from "./phrases.js";
 import { type Sentence, sentencesOf, subjectOf } from "./sentences.js";
 
@@ -20,7 +32,9 @@ export function hashedAnswer(text: string, from: number, wanted: Wanted): Stated
   for (let start = text.lastIndexOf("####"), tries = 0; start >= from && tries < MAX_CUES; tries++) {
     const statement = text.slice(start + 4, start + WINDOW);
     const line = /^\s*.*\n?/.exec(statement)?.[0] ?? "";
-    const found = HEADING.test(statement) ? undefined : statedIn(line, "####", wanted)?.found;
+    const found = HEADING.test(statement)
+      ? undefined
+      : statedIn(/[^\s\d.,$-]/.test(line) ? inEnglish(line, wanted.kind() === "words") : line, "####", wanted)?.found;
     if (found !== undefined && !isEcho(text, start, start + 4 + line.trimEnd().length, wanted)) {
       const previous = /#### ?(\S+)[\s,]*(?:or\s+)?$/.exec(text.slice(Math.max(0, start - 40), start))?.[1];
       return { found: previous !== undefined && previous !== found.answer ? HEDGED : found, start };
@@ -39,9 +53,13 @@ export function cuedAnswer(text: string, from: number, wanted: Wanted): Found | 
       : statedIn(text.slice(end, end + WINDOW), "the stated answer", wanted);
     if (stated === undefined || isEcho(text, start, end + stated.length, wanted)) continue;
     if (RECONSIDERS.test(text.slice(end + stated.length, end + WINDOW))) return undefined;
-    const previous = /answer is (\S+?)[.,]\s+(?:the )?$/i.exec(text.slice(Math.max(0, start - 60), start))?.[1];
-    const isSecond =
-      /\bor(?: \w+){0,3} \**$|^\W*or\b/i.test(lead) || (previous ?? stated.found.answer) !== stated.found.answer;
+    if (isSupposed(text, start - lead.length, end)) return SUPPOSED;
+    const { answer } = stated.found;
+    const previous =
+      /answer is (\S+?)[.,]\s+(?:the )?$/i.exec(text.slice(Math.max(0, start - 60), start))?.[1] ?? answer;
+    // A value and then its option's letter are one answer.
+    const isAnother = previous !== answer && isOption(previous) === isOption(answer);
+    const isSecond = isAnother || /\bor(?: \w+){0,3} \**$|^\W*or\b/i.test(lead);
     return isSecond ? HEDGED : stated.found;
   }
   return undefined;
@@ -90,9 +108,10 @@ function statedIn(statement: string, source: string, wanted: Wanted): { found: F
 }
 
 function answerIn(sentence: Sentence, statement: string, wanted: Wanted): string | Found | undefined {
+  const whole = statement.slice(sentence.start, sentence.end).replaceAll("*", "");
+  if (hasNamedParts(whole)) return whole;
   const [first, second] = phrasesOf(sentence.pieces, wanted);
   if (first === undefined || (wanted.kind() === "words" && first.before !== "")) {
-    const whole = statement.slice(sentence.start, sentence.end).replaceAll("*", "");
     if (/[,(] ?or\b/.test(whole)) return HEDGED;
     const said = subjectOf(sentence) ?? /^[^,.;(\n]*/.exec(whole)?.[0].trim() ?? "";
     const isShort = /^(?:[a-z]+(?:-[a-z]+)?|no .*solutions?|all real.*)$/i.test(said);
@@ -103,7 +122,13 @@ function answerIn(sentence: Sentence, statement: string, wanted: Wanted): string
     return /step$/.test(first.before) ? undefined : { why: "the stated answer is not one value" };
   }
   const goesOn = /^(?:times|(?:more|less) than|divided by)$/.test(second?.before ?? "");
-  if (goesOn || sentence.pieces.some(({ text }) => text === "otherwise")) return HEDGED;
+  // One word that is not understood, between two numbers, may well be "or".
+  const mayOffer =
+    /^[\d.]+$/.test(second?.text ?? "") &&
+    /^(?!(?:in|at|on|per|after|if|when|since)$)\p{L}{1,5}$/u.test(second?.before ?? "") &&
+    second?.after === "" &&
+    !ENGLISH_WORD.test(second.before);
+  if (goesOn || mayOffer || sentence.pieces.some(({ text }) => text === "otherwise")) return HEDGED;
   // "Answer: 16 eggs are laid" opens a solution.
   if (
     !ONLY_FILLERS.test(first.before) ||
@@ -114,7 +139,19 @@ function answerIn(sentence: Sentence, statement: string, wanted: Wanted): string
   // "9 eggs × $2 = $18" states its result.
   return second !== undefined && /^[-+*/×x÷=].*=|^=/.test(second.text)
     ? second.text
-    : first.text.replace(/ [-–—]$/, "");
+    : first.text.replace(/ [-–—]$|(?<=^\(?[A-J]\)?)\}.*/, "");
+}
+
+const NAMED_PART = String.raw`(?:[A-Za-z]{2,20}(?: \w{1,20}){0,3} ?[:=]|\([a-e]\)) ?[^\s,;:][^,;:\n]{0,60}`;
+const NAMED_PARTS = new RegExp(String.raw`^${NAMED_PART}(?:(?:[,;]\s|\n)(?:and )?${NAMED_PART}){1,12}$`);
+
+/** Such as "Mean: 14.5, Median: 13", of which no part is the whole answer. */
+export function hasNamedParts(text: string): boolean {
+  return (
+    /[:=)]/.test(text) &&
+    NAMED_PARTS.test(text) &&
+    !/\b(?:so|therefore|thus|hence|answer|total|since|then|is)\b/i.test(text)
+  );
 }
 
 export function offersAnother(text: string, sentence: Sentence | undefined): boolean {

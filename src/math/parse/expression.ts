@@ -1,11 +1,13 @@
 // Arithmetic: sums, products, powers and functions, down to the atoms.
 import { UNREADABLE } from "../limits.js";
-import { contains, isInteger, type Node, number, type Operator, operation } from "../nodes.js";
+import { isInteger, type Node, number, type Operator, operation } from "../nodes.js";
 import { show } from "../show.js";
 import { Atoms } from "./atoms.js";
 import type { Cursor } from "./cursor.js";
+import { product, scaled, sum } from "./matrices.js";
+import { type BareUnits, seesUnit } from "./quantity.js";
 import { FUNCTIONS, words } from "./vocabulary.js";
-import { isJoint, seesUnit } from "./words.js";
+import { isJoint } from "./words.js";
 
 const SIGNS = new Map<string, Operator>(Object.entries({ "-": "neg", "±": "plusminus", "∓": "minusplus" } as const));
 const POSTFIXES = new Map<string, Operator>(
@@ -24,9 +26,9 @@ export interface Grammar {
 export class Expressions {
   readonly #cursor: Cursor;
   readonly #atoms: Atoms;
-  readonly #bareUnits: boolean;
+  readonly #bareUnits: BareUnits;
 
-  constructor(cursor: Cursor, grammar: Grammar, bareUnits: boolean) {
+  constructor(cursor: Cursor, grammar: Grammar, bareUnits: BareUnits) {
     this.#cursor = cursor;
     this.#atoms = new Atoms(cursor, this, grammar);
     this.#bareUnits = bareUnits;
@@ -37,7 +39,7 @@ export class Expressions {
     if (!isSign(this.#cursor.peek().text)) return first;
     const terms = [first];
     while (isSign(this.#cursor.peek().text)) terms.push(this.#signed(this.#product));
-    return { kind: "operation", operator: "add", items: terms };
+    return sum(terms);
   }
 
   /** What a function without brackets applies to: `\sin 2x \cos x` takes `2x`. */
@@ -77,7 +79,7 @@ export class Expressions {
     const below: Node[] = [];
     for (;;) {
       if (cursor.eat("*") || this.#eatLetterTimes()) above.push(this.#signed(() => this.#juxtaposed(false)));
-      else if (cursor.sees("/") && !seesUnit(cursor, false)) {
+      else if (cursor.sees("/") && !seesUnit(cursor, this.#bareUnits)) {
         cursor.next();
         // 1/2x is half of x, but a/2x is a over 2x.
         const plain = cursor.peek().kind === "number" && above.at(-1)?.kind === "number";
@@ -108,10 +110,11 @@ export class Expressions {
     while (this.#seesFactor()) {
       const { kind, text } = cursor.peek();
       if (untilFunction && FUNCTIONS.has(text) && text !== "sqrt") break;
-      // "2 3" is two numbers and "x2" a name, but "(x)2" is a product.
-      if (kind !== "letters" && kind !== "sign" && cursor.peek(-1).kind !== "sign" && cursor.peek(-1).text !== "π") {
-        throw UNREADABLE;
-      }
+      // "2 3" is two numbers and "x2" a name, but "(x)2" and "n2^n" are products.
+      const before = cursor.peek(-1);
+      const mayBeNumber =
+        before.kind === "sign" || before.text === "π" || (before.kind === "letters" && cursor.peek(1).text === "^");
+      if (kind !== "letters" && kind !== "sign" && !mayBeNumber) throw UNREADABLE;
       factors.push(this.#power());
     }
     return product(factors);
@@ -135,7 +138,7 @@ export class Expressions {
     const cursor = this.#cursor;
     if (/^[∈≥>]$/.test(cursor.peek(2).text)) return true;
     cursor.at++;
-    const remark = isJoint(cursor.peek()) || seesUnit(cursor, false);
+    const remark = isJoint(cursor.peek()) || seesUnit(cursor);
     cursor.at--;
     return remark;
   }
@@ -192,22 +195,4 @@ export class Expressions {
 
 function isSign(text: string): boolean {
   return text === "+" || SIGNS.has(text);
-}
-
-function product(factors: Node[]): Node {
-  if (factors.length === 1) return factors[0] as Node;
-  const last = factors.at(-1) as Node;
-  if (last.kind !== "matrix" && last.kind !== "bracketed")
-    return { kind: "operation", operator: "mul", items: factors };
-  const others = factors.slice(0, -1);
-  if (others.some((factor) => contains(factor, ({ kind }) => kind === "matrix" || kind === "bracketed")))
-    throw UNREADABLE;
-  return scaled(last, (entry) => operation("mul", ...others, entry));
-}
-
-/** Applies a scalar operation to a number, or to each entry of a matrix or vector. */
-function scaled(node: Node, scale: (entry: Node) => Node): Node {
-  if (node.kind === "matrix") return { ...node, items: node.items.map(scale) };
-  const isVector = node.kind === "bracketed" && node.open === "(" && node.close === ")";
-  return isVector ? { ...node, items: node.items.map(scale) } : scale(node);
 }

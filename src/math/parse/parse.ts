@@ -3,16 +3,19 @@ import { MAX_ANSWER_LENGTH, MAX_ITEMS, UNREADABLE } from "../limits.js";
 import { type Comparator, EMPTY_SET, type Joint, type Node, number } from "../nodes.js";
 import { Cursor } from "./cursor.js";
 import { Expressions, type Grammar } from "./expression.js";
+import { family } from "./family.js";
+import { type BareUnits, seesUnit, withUnit } from "./quantity.js";
 import { type Token, tokenise } from "./tokenise.js";
 import { FILLERS, NOT_UNITS, NUMBER_WORDS } from "./vocabulary.js";
-import { isJoint, readWords, seesUnit, seesWord, withUnit } from "./words.js";
+import { isJoint, readWords, seesOneLetterWord, seesWord } from "./words.js";
 
 export interface ParseOptions {
   /** Whether `1,250` is one number. */
   thousands: boolean;
-  /** Whether the m of `5 m` is a unit. */
-  bareUnits: boolean;
+  units: BareUnits;
 }
+
+export const USUAL: ParseOptions = { thousands: true, units: "usual" };
 
 const COMPARATORS = new Set("=≈≠<≤>≥∈∉");
 const COMBINERS = new Set("∪∩∖");
@@ -23,9 +26,9 @@ const QUANTIFIERS = ["all", "any", "every", "some", "each"];
 const LEADING_SIGNS = new Set(["≈", "=", "\\sim"]);
 
 /** Gives `undefined` for text that is not mathematics as far as this parser knows. */
-export function parse(text: string, { thousands, bareUnits }: ParseOptions): Node | undefined {
+export function parse(text: string, { thousands, units }: ParseOptions): Node | undefined {
   if (text.length > MAX_ANSWER_LENGTH) return undefined;
-  return unlessUnreadable(() => parseTokens(tokenise(text, thousands), bareUnits));
+  return unlessUnreadable(() => parseTokens(tokenise(text, thousands), units));
 }
 
 function unlessUnreadable(read: () => Node): Node | undefined {
@@ -37,8 +40,9 @@ function unlessUnreadable(read: () => Node): Node | undefined {
   }
 }
 
-function parseTokens(tokens: Token[], bareUnits: boolean): Node {
+function parseTokens(tokens: Token[], bareUnits: BareUnits): Node {
   const special =
+    family(tokens, (formula) => parseTokens(formula, bareUnits)) ??
     (mayBeBased(tokens) ? basedNumber(tokens) : undefined) ??
     (mayBeChoice(tokens) ? choice(tokens, bareUnits) : undefined);
   if (special !== undefined) return special;
@@ -81,7 +85,7 @@ function afterFillers(tokens: Token[]): Cursor {
 }
 
 /** `(C)`, `C)`, `C. 12` or `(C) 12`. */
-function choice(tokens: Token[], bareUnits: boolean): Node | undefined {
+function choice(tokens: Token[], bareUnits: BareUnits): Node | undefined {
   const cursor = afterFillers(tokens);
   const letter = optionLetter(cursor) as string;
   const rest = tokens.slice(cursor.at);
@@ -91,11 +95,12 @@ function choice(tokens: Token[], bareUnits: boolean): Node | undefined {
   for (; cursor.peek().kind !== "end"; cursor.at++) {
     const [{ text, spaced }, after] = [cursor.peek(), cursor.peek(1)];
     const startsLabel = (spaced || cursor.peek(-1).text === ")") && !cursor.sees(text, ":");
-    const listed = /^[A-H]$/.test(text) && text !== letter && (after.kind === "end" || /^[A-H,]$/.test(after.text));
-    const isAlone = cursor.at === tokens.length - rest.length || /^(?:[A-H,]|or|and)$/.test(cursor.peek(-1).text);
+    const listed = /^[A-J]$/.test(text) && text !== letter && (after.kind === "end" || /^[A-J,]$/.test(after.text));
+    const isAlone = cursor.at === tokens.length - rest.length || /^(?:[A-J,]|or|and)$/.test(cursor.peek(-1).text);
     if ((listed && isAlone) || /^(?:maybe|perhaps|possibly|wrong|incorrect)$/.test(text)) throw UNREADABLE;
-    if (startsLabel && /^[A-H]$/.test(optionLetter(new Cursor(tokens.slice(cursor.at, cursor.at + 4))) ?? ""))
-      throw UNREADABLE;
+    const another = startsLabel ? optionLetter(new Cursor(tokens.slice(cursor.at, cursor.at + 4))) : undefined;
+    // Beside capitals, an (a) or an (I) is part of the option's text.
+    if ((letter < "a" ? /^[A-HJ]$/ : /^[a-e]$/).test(another ?? "")) throw UNREADABLE;
   }
   const content = rest.length > 1 ? unlessUnreadable(() => parseTokens(rest, bareUnits)) : undefined;
   return { kind: "choice", letter: letter.toUpperCase(), items: content === undefined ? [] : [content] };
@@ -118,9 +123,9 @@ function optionLetter(cursor: Cursor): string | undefined {
 class Parser implements Grammar {
   readonly #cursor: Cursor;
   readonly #expressions: Expressions;
-  readonly #bareUnits: boolean;
+  readonly #bareUnits: BareUnits;
 
-  constructor(cursor: Cursor, bareUnits: boolean) {
+  constructor(cursor: Cursor, bareUnits: BareUnits) {
     this.#cursor = cursor;
     this.#expressions = new Expressions(cursor, this, bareUnits);
     this.#bareUnits = bareUnits;
@@ -166,7 +171,7 @@ class Parser implements Grammar {
     const start = cursor.at;
     const opened = cursor.eat("(");
     const quantified = cursor.eat("∀") || (cursor.sees("for") && QUANTIFIERS.some((word) => cursor.eat("for", word)));
-    const conditional = !quantified && (cursor.eat("for") || cursor.eat("where"));
+    const conditional = !quantified && (cursor.eat("for") || cursor.eat("where") || cursor.eat("as"));
     const name = cursor.peek();
     const sign = cursor.peek(1);
     const bound = cursor.peek(2);
@@ -175,11 +180,13 @@ class Parser implements Grammar {
       cursor.peek(opened ? 4 : 3).kind === "end" && !cursor.tokens.slice(0, start).some(({ text }) => text === "for");
     const isRange = (conditional || opened) && /^[≥>]$/.test(sign.text) && /^[01]$/.test(bound.text) && endsIt;
     const isConstant = conditional && sign.text === "is" && cursor.tokens.at(-2)?.text === "constant";
+    const isLimit = conditional && sign.text === "→" && endsIt;
     const ranging =
       name.kind === "letters" &&
-      (isRange || isConstant || (sign.text === "∈" && /^(?:\\mathbb|[ZNR]$)/.test(bound.text)));
-    // A unit or a noun may stand in brackets too.
-    const noun = opened && seesUnit(cursor, false);
+      (isRange || isConstant || isLimit || (sign.text === "∈" && /^(?:\\mathbb|[ZNR]$)/.test(bound.text)));
+    // A unit or a noun may stand in brackets too, but the (B) of "(A), (B)" is neither.
+    const noun =
+      opened && seesUnit(cursor) && (name.text.length > 1 || !/^[,;)]$/.test(cursor.tokens[start - 1]?.text ?? ""));
     if (!quantified && !ranging && !noun) {
       cursor.at = start;
       return false;
@@ -228,8 +235,7 @@ class Parser implements Grammar {
     const { kind, text } = cursor.peek();
     // The order of capitals matters, as it does not in a product.
     const isName = kind === "letters" && cursor.tokens.length === 2 && /^[A-Z]{3,}$/.test(text);
-    if (isName || seesWord(cursor) || (text === "a" && cursor.peek().prose && cursor.peek(1).text.length > 2))
-      return readWords(cursor);
+    if (isName || seesWord(cursor) || seesOneLetterWord(cursor)) return readWords(cursor);
     let node = this.#value();
     let levels = 0;
     for (; COMBINERS.has(cursor.peek().text); levels++) {

@@ -46,6 +46,7 @@ export const COMMAND_SIGNS = table({
   "'": "prime",
   "∠": "angle measuredangle",
   "∀": "forall",
+  "→": "to rightarrow",
   "\\frac": "frac dfrac tfrac cfrac nicefrac sfrac",
   "\\binom": "binom dbinom tbinom",
 });
@@ -55,7 +56,7 @@ export const COMMAND_LETTERS = table({
   ...{ α: "alpha", β: "beta", γ: "gamma", δ: "delta", ε: "epsilon varepsilon", ζ: "zeta", η: "eta", κ: "kappa" },
   ...{ θ: "theta vartheta", λ: "lambda", μ: "mu", ν: "nu", ξ: "xi", π: "pi", ρ: "rho varrho", σ: "sigma", τ: "tau" },
   ...{ φ: "phi varphi", χ: "chi", ψ: "psi", ω: "omega", Γ: "Gamma", Δ: "Delta", Θ: "Theta", Λ: "Lambda" },
-  ...{ Σ: "Sigma", Φ: "Phi", Ψ: "Psi", Ω: "Omega", ħ: "hbar", l: "ell", Å: "AA", i: "imath" },
+  ...{ Σ: "Sigma", Φ: "Phi", Ψ: "Psi", Ω: "Omega", ħ: "hbar hslash", "∇": "nabla", l: "ell", Å: "AA", i: "imath" },
   ...{ or: "lor vee", and: "land wedge", mod: "pmod bmod mod" },
 });
 
@@ -99,13 +100,30 @@ const CHARACTERS = table({
   "\\mathbb{N}": "ℕ",
   "\\mathbb{Q}": "ℚ",
   " or ": "或",
+  " and ": "和",
+  "\\nabla ": "∇",
   " ": "€ £ ¥ ₹ \u200b \ufeff",
 });
+
+/** Unicode keeps each script's digits in a row from zero, and some rows follow each other. */
+function digitValue(digit: string): string {
+  const code = digit.codePointAt(0) as number;
+  let zero = code;
+  while (/\p{Nd}/u.test(String.fromCodePoint(zero - 1))) zero--;
+  return String((code - zero) % 10);
+}
+
+const NUMBER_SIGNS = new Map(Object.entries({ "٫": ".", "٬": ",", "٪": "%", 根号: "√" }));
+
+/** Rewrites the numbers of any script in ASCII. */
+export function plainDigits(text: string): string {
+  return text.replace(/[^\P{Nd}0-9]|[٫٬٪]|根号/gu, (sign) => NUMBER_SIGNS.get(sign) ?? digitValue(sign));
+}
 
 /** Rewrites Unicode as LaTeX or plain signs. */
 export function plainSigns(text: string): string {
   if (!/[^\0-~]/.test(text)) return text;
-  return streamSafe(text)
+  return plainDigits(streamSafe(text))
     .replace(/[⁰¹²³⁴-⁹⁺⁻ⁿⁱˣ]+/g, (raised) => `^{${raised.normalize("NFKC")}}`)
     .replace(/[₀-₉₊₋ₐ-ₜ]+/g, (lowered) => `_{${lowered.normalize("NFKC")}}`)
     .replace(/[①-⑨](?=[①-⑨])/g, "$&,")

@@ -1,3 +1,4 @@
+import { englishFor, OTHER_SCRIPT } from "../languages.js";
 import { UNREADABLE } from "../limits.js";
 import {
   COMMAND_LETTERS,
@@ -20,6 +21,11 @@ export interface Token {
 }
 
 const TOKEN = /([\s~$`"]+)|(\p{L})|\\([\s\S])|<=|>=|!=(?= )|\+\/-|\*\*|\.\.\.|[\s\S]/uy;
+/** A word that no product of variables could be: one with an accent, or in another script. */
+const FOREIGN_WORD = new RegExp(
+  `[A-Za-z]*[ß-öø-ĦĨ-ɏḀ-ỿÀ-ÄÆ-Ö][A-Za-zß-öø-ɏḀ-ỿ]*|[万亿]|(?:(?![万亿])${OTHER_SCRIPT})+`,
+  "y",
+);
 /** Signs that are never the start of a longer token. */
 const SIMPLE = new Set("()[]^_-/,=&|");
 /** Digits that nothing after them could continue. */
@@ -37,12 +43,28 @@ const ROW_GAP = /\[[\d.]+[a-z]{2}\]/y;
 const PLAIN_SIGNS: Record<string, string> = { "<=": "≤", ">=": "≥", "!=": "≠", "+/-": "±", "**": "^", "...": "…" };
 
 const MAY_NEED_REWRITING =
-  /[a-z]\.[a-z]|frac\{\\(?:text|mathrm)|\\mu|odot|approx|≈|\d ?'|prime|\{:\}|mathring|\d\.\/|Rs|hat/;
+  /[a-z]\.[a-z]|frac\{\\(?:text|mathrm)|\\mu|μ|Omega|Ω|odot|approx|≈|\d ?'|prime|\{:\}|mathring|\d\.\/|Rs|hat|[\d}]_|\$[\d.,]+ ?[kKMB]|#|\{d\^|[ ,;~]\{|\\(?:SI|si|qty|unit)\b/;
 const REWRITES: [RegExp, string][] = [
   [/\b(?:np|numpy|math|sympy)\.(?=[a-z])/g, ""],
   // Units that are set as mathematics.
+  [/(?<=[\d,;~ ])\{\\rm\b((?:[^{}]|\{[^{}]{1,9}\}){1,40})\}/g, "\\text{ $1}"],
+  [/(?<=\d(?: |\\[, ;]|~){1,3})\{(\\(?:text|mathrm)\{[^{}]{1,20}\}|[ck]m|kg)\}/g, " $1"],
+  [/\\(?:SI|qty)\{([^{}]{1,20})\}\{|\\(?:si|unit)\{/g, "$1\\text{ "],
   [/\\frac\{\\(?:text|mathrm)\{([^{}]{1,20})\}\}\{\\(?:text|mathrm)\{([^{}]{1,20})\}(\^\d)?\}/g, "\\text{ $1/$2}$3"],
-  [/\\mu ?\\(?:text|mathrm)\{ ?([a-z])\}/gi, "\\text{ u$1}"],
+  [/(?:\\mu|μ)(?:\\,| )?\\(?:text|mathrm)\{ ?(?=[A-Za-z])/g, "\\text{ micro"],
+  [
+    /(?<=(?:\d|10\^\{-?\d+\})(?: |\\[, ]|~|\\(?:text|mathrm)\{){1,4})(?:\\mu ?|μ)(mol|[mgsAFCHTVWJLM])\b/g,
+    "\\text{ micro$1}",
+  ],
+  [/(?<=\d(?: |\\[, ]|~){0,3})(?:\\(?:text|mathrm)\{[ ~]?([kMm])\}|([kMm])) ?(?:\\Omega|Ω)/g, "\\text{ $1$2ohm}"],
+  [/(\$[\d.,]+) ?[kK]\b/g, "$1 thousand"],
+  [/(\$[\d.,]+) ?MM?\b/g, "$1 million"],
+  [/(\$[\d.,]+) ?B\b/g, "$1 billion"],
+  // v^2_0 is v_0^2.
+  [/(?<=[A-Za-z])(\^(?:\d|\{[^{}]{1,9}\}))(_(?:\w|\{[^{}]{1,20}\}))/g, "$2$1"],
+  [/\\frac\{d\^(?:2|\{2\}) ?([A-Za-z])\}\{d ?[a-z]\^(?:2|\{2\})\}/g, " $1'' "],
+  // Chinese exams part the accepted forms of an answer so.
+  [/\\?# ?\\?#/g, " or "],
   [/(\d+) ?(?:°|\^\{?\\circ\}?) ?(\d+) ?'(?!')/g, "($1+$2/60)°"],
   [/\{:\}/g, ":"],
   [/(\d)\.\//g, "$1/"],
@@ -65,6 +87,12 @@ export function tokenise(source: string, thousands: boolean): Token[] {
   return new Tokeniser(text, thousands).run();
 }
 
+/** The "ou" of `2 \text{ ou } 3`. */
+function asJoint(word: string): string {
+  const english = englishFor(word);
+  return english === "and" || english === "or" ? english : word;
+}
+
 function isLetter(code: number): boolean {
   return (code >= 97 && code <= 122) || (code >= 65 && code <= 90);
 }
@@ -82,17 +110,21 @@ class Tokeniser {
   #at = 0;
   #spaced = true;
   #prose = false;
+  readonly #isAscii: boolean;
 
   constructor(text: string, thousands: boolean) {
     this.#text = text;
+    this.#isAscii = !/[^\0-~]/.test(text);
     this.#thousands = thousands;
   }
 
   run(): Token[] {
     while (this.#at < this.#text.length) {
       const code = this.#codeAt(this.#at);
-      if (isDigit(code)) this.#number();
-      else if (isLetter(code)) this.#push("letters", this.#letters());
+      const foreign = this.#isAscii ? undefined : this.#match(FOREIGN_WORD)?.[0];
+      if (foreign !== undefined) this.#push("letters", asJoint(foreign), true);
+      else if (isDigit(code)) this.#number();
+      else if (isLetter(code)) this.#word(this.#letters());
       else this.#other(String.fromCharCode(code));
     }
     if (this.#braces.length > 0) throw UNREADABLE;
@@ -112,6 +144,12 @@ class Tokeniser {
       this.#at--;
       this.#longer();
     }
+  }
+
+  #word(letters: string): void {
+    const mayJoin =
+      this.#prose && letters.length > 1 && /^[\s}]+[-\d\\a-z]/.test(this.#text.slice(this.#at, this.#at + 4));
+    this.#push("letters", mayJoin && !/^(?:and|or)$/.test(letters) ? asJoint(letters) : letters);
   }
 
   #letters(): string {
@@ -213,9 +251,9 @@ class Tokeniser {
     if (brace.visible) this.#push("sign", "}");
   }
 
-  #push(kind: Token["kind"], text: string): void {
+  #push(kind: Token["kind"], text: string, prose = this.#prose): void {
     if (this.#tokens.length > MAX_TOKENS || (kind === "letters" && text.length > MAX_LETTERS)) throw UNREADABLE;
-    this.#tokens.push({ kind, text, spaced: this.#spaced, prose: this.#prose });
+    this.#tokens.push({ kind, text, spaced: this.#spaced, prose });
     this.#spaced = false;
   }
 

@@ -1,0 +1,162 @@
+// Other languages. The few words that decide what a sentence commits to are put into English, and its rules apply.
+import { plainDigits } from "./parse/symbols.js";
+
+/** What each kind of word becomes. A denial has two forms, since in some languages it follows what it denies. */
+const ENGLISH = {
+  answer: "answer",
+  is: "is",
+  so: "so",
+  and: "and",
+  or: "or",
+  about: "about",
+  maybe: "maybe",
+  not: "false that",
+  notAfter: "is wrong",
+  bound: "more than",
+  boundAfter: "or more",
+  thousand: "thousand",
+  million: "million",
+  billion: "billion",
+};
+type Kind = keyof typeof ENGLISH;
+
+/** Words are parted by commas. Those after a semicolon are also English or algebra, so they never tell the language. */
+type Language = Partial<Record<Kind, string>> & {
+  /** Whether its words may stand without spaces around them. */
+  unspaced?: true;
+  /** Whether it writes 1.250,5 for 1,250.5. */
+  decimalComma?: true;
+};
+
+// biome-ignore format: a language reads best as a few lines
+const LANGUAGES: Record<string, Language> = {
+  Japanese: { unspaced: true, answer: "答えは,答え,正解は,正解,解答は,回答は", is: "です,である,になります,となります,となる,あります,います,ます",
+    so: "したがって,従って,よって,ゆえに,つまり", or: "または,あるいは,もしくは,又は", about: "約,およそ", maybe: "もし,たぶん,おそらく",
+    notAfter: "ではありません,ではない,ではなく,じゃない,でない,ません,かもしれません,かもしれない,間違い" },
+  Chinese: { unspaced: true, answer: "答案,答,故选,故選,应选", is: "是,为,為,等于,等於,有,得到,需要,剩下,共", so: "因此,所以,故,综上,于是",
+    and: "和,以及", or: "或者,或,还是,還是", about: "大约,约", maybe: "可能是,可能为,也许,或许,如果,假设,假如",
+    not: "不是,不为,不等于,并非,不可能,不会,不能,不应,没有,沒有", notAfter: "不对,不正确,是错,错误,不成立",
+    bound: "大于,小于,超过,多于,少于", boundAfter: "以上,以下" },
+  Korean: { unspaced: true, answer: "정답은,정답,답은,답변", is: "입니다,이다,됩니다,습니다,합니다", so: "따라서,그러므로,그래서", or: "또는,혹은,아니면",
+    maybe: "아마,만약", notAfter: "아닙니다,아니다,아니라,아님,않습니다,않다,수도 있습니다", boundAfter: "이상,이하" },
+  Thai: { unspaced: true, answer: "คำตอบ,ตอบ", is: "คือ,เท่ากับ,เป็น,มี,ได้", so: "ดังนั้น", and: "และ", or: "หรือ", about: "ประมาณ",
+    maybe: "อาจ,ถ้า", not: "ไม่ใช่,ไม่", bound: "มากกว่า,น้อยกว่า", million: "ล้าน" },
+  Hindi: { answer: "उत्तर,जवाब", is: "है,हैं,होगा,होगी,होंगे,था,थे", so: "इसलिए,अतः,इस प्रकार", and: "और", or: "या,अथवा", about: "लगभग",
+    maybe: "शायद,यदि,अगर", notAfter: "नहीं,गलत,हो सकता", boundAfter: "से अधिक,से कम", thousand: "हजार,हज़ार" },
+  Bengali: { answer: "উত্তর", is: "হল,হলো,হবে,আছে,হয়", so: "সুতরাং,অতএব,তাই", and: "এবং", or: "বা,অথবা,কিংবা", about: "প্রায়",
+    maybe: "হয়তো,সম্ভবত,যদি", notAfter: "নয়,না,নেই,ভুল,হতে পারে", thousand: "হাজার" },
+  Telugu: { answer: "సమాధానం,జవాబు", is: "ఉన్నాయి,ఉంది,అవుతుంది", so: "కాబట్టి,అందువల్ల", and: "మరియు", or: "లేదా", maybe: "బహుశా",
+    notAfter: "కాదు,లేదు,తప్పు" },
+  Arabic: { answer: "الإجابة,الاجابة,الجواب", is: "هو,هي,يساوي,تساوي", so: "إذن,لذلك,وبالتالي", and: "و", or: "أو,أم", about: "حوالي,تقريبا",
+    maybe: "ربما,إذا,قد يكون,قد تكون", not: "ليس,ليست,لا,لن,لم", bound: "أكثر من,أقل من", thousand: "ألف", million: "مليون", billion: "مليار" },
+  Urdu: { answer: "جواب", is: "ہے,ہیں", so: "لہذا,اس لیے", and: "اور", or: "یا", maybe: "شاید,اگر", notAfter: "نہیں,غلط,نیست" },
+  Russian: { decimalComma: true, answer: "ответ", is: "равен,равна,равно,составляет,будет,это,получаем", so: "итак,следовательно,значит,таким образом,поэтому",
+    and: "и", or: "или,либо", about: "примерно,около", maybe: "возможно,может быть,наверное,если", not: "не,нет", notAfter: "неверно,неверен",
+    bound: "больше чем,меньше чем,более,менее", thousand: "тысяч,тысячи,тыс", million: "миллион,миллиона,миллионов,млн", billion: "миллиарда,миллиардов,млрд" },
+  Spanish: { answer: "respuesta", is: "tiene,será,sería;es,son,hay", so: "por lo tanto,por tanto,entonces,así que", and: ";y", or: ";o,ó",
+    about: "aproximadamente", maybe: "quizá,quizás,tal vez,podría,puede ser;si", not: "no es,no son,nunca,tampoco;no", bound: "más de,más que,menos de,menos que,al menos",
+    million: "millón,millones", billion: "mil millones" },
+  Portuguese: { decimalComma: true, answer: "resposta", is: "são,é igual;é,tem", so: "portanto,então,assim", and: ";e", or: ";ou", about: "cerca de",
+    maybe: "talvez,pode ser", not: "não", bound: "mais de,mais que,pelo menos", million: "milhão,milhões", billion: "bilhão,bilhões" },
+  French: { decimalComma: true, answer: "réponse", is: "est,sont,vaut,il reste,il y a,aura", so: "donc,ainsi,par conséquent", and: ";et", or: "ou",
+    about: "environ", maybe: "peut-être,pourrait;si", not: "pas,jamais,aucun;non", notAfter: "est faux,est fausse", bound: "plus de,moins de,au moins,au plus",
+    billion: "milliard,milliards" },
+  Italian: { decimalComma: true, answer: "risposta", is: "è,sono", so: "quindi,pertanto,dunque", and: ";e", or: "oppure;o", about: ";circa",
+    maybe: "forse,potrebbe", not: "non è;non", bound: "più di,meno di,almeno", million: "milione,milioni", billion: "miliardo,miliardi" },
+  German: { decimalComma: true, answer: "antwort", is: "ist,sind,lautet,beträgt,ergibt,gibt,kostet,verdient;hat", so: "daher,somit,deshalb,folglich,insgesamt;also",
+    and: "und", or: "oder", about: "etwa,ungefähr", maybe: "vielleicht,möglicherweise,könnte,wenn;falls", not: "nicht,kein,keine,keinen", notAfter: "ist falsch",
+    bound: "mehr als,weniger als,mindestens,höchstens", million: "millionen,mio", billion: "milliarde,milliarden,mrd" },
+  Dutch: { decimalComma: true, answer: "antwoord", is: "zijn,heeft", so: "dus", or: ";of", maybe: "misschien", not: "niet,geen", million: "miljoen" },
+  Indonesian: { decimalComma: true, answer: "jawabannya,jawaban", is: "adalah,ialah,yaitu", so: "jadi,maka,sehingga", and: ";dan", or: "atau", about: "sekitar",
+    maybe: "mungkin,jika", not: "bukan,bukanlah,tidak", bound: "lebih dari,kurang dari", thousand: "ribu", million: "juta", billion: "miliar" },
+  Turkish: { decimalComma: true, answer: "cevap,yanıt", is: "olur,vardır,bulunur", so: "dolayısıyla,bu nedenle,yani", and: ";ve", or: "veya,ya da,yahut",
+    about: "yaklaşık", maybe: "belki,eğer", notAfter: "değil,değildir,olamaz,olabilir,yanlış", million: "milyon", billion: "milyar" },
+  Vietnamese: { decimalComma: true, answer: "đáp án,đáp số,câu trả lời", is: "bằng,có;là", so: "vậy,do đó", and: "và", or: "hoặc;hay", about: "khoảng",
+    maybe: "có thể,có lẽ,nếu", not: "không phải,không", bound: "nhiều hơn,ít hơn", thousand: "nghìn", million: "triệu", billion: "tỷ" },
+  Swahili: { answer: "jibu", is: ";ni", so: "kwa hivyo,kwa hiyo", and: ";na", or: ";au", maybe: "labda,huenda", not: "sio,siyo;si", million: "milioni" },
+};
+
+interface Translator {
+  /** Finds a word that tells the language. */
+  telling: RegExp;
+  /** Finds the label of an answer, and captures the verb after it. */
+  label: RegExp;
+  all: RegExp;
+  english: Map<string, string>;
+  decimalComma: boolean;
+}
+
+function translatorFor(language: Language): Translator {
+  const kinds = Object.keys(ENGLISH) as Kind[];
+  const wordsOf = (kind: Kind, parts: number): string[] =>
+    (language[kind] ?? "")
+      .split(";", parts)
+      .flatMap((part) => part.normalize().split(","))
+      .filter((word) => word !== "")
+      .flatMap((word) => (word.length > 1 ? [word, word.charAt(0).toUpperCase() + word.slice(1)] : [word]));
+  const anyOf = (words: string[]): string => {
+    const choice = `(?:${words.toSorted((a, b) => b.length - a.length).join("|")})`;
+    // A word of one letter stands between spaces, since elsewhere it is a variable.
+    const apart = String.raw`(?<![\p{L}\p{M}\\_^])(?=\S[\p{L}\p{M}]|(?<=[^-+=*/<>] )\S [^-+=*/<>]|[^\0-~])`;
+    return language.unspaced ? choice : String.raw`${apart}${choice}(?![-\p{L}\p{M}])`;
+  };
+  const english = new Map(kinds.flatMap((kind) => wordsOf(kind, 2).map((word) => [word, ENGLISH[kind]] as const)));
+  return {
+    telling: new RegExp(anyOf(kinds.flatMap((kind) => wordsOf(kind, 1))), "u"),
+    label: new RegExp(`${anyOf(wordsOf("answer", 2))}( ?${anyOf(wordsOf("is", 2))})?`, "gu"),
+    all: new RegExp(anyOf([...english.keys()]), "gu"),
+    english,
+    decimalComma: language.decimalComma === true,
+  };
+}
+
+let built: Translator[] | undefined;
+
+/** Built when first needed, which in most runs is never. */
+function translators(): Translator[] {
+  built ??= Object.values(LANGUAGES).map(translatorFor);
+  return built;
+}
+
+/** The English for one word, if it is among those that matter. */
+export function englishFor(word: string): string | undefined {
+  return translators()
+    .find(({ english, telling }) => english.has(word) && telling.test(word))
+    ?.english.get(word);
+}
+
+/** A letter of a script that mathematics is not written in. */
+export const OTHER_SCRIPT = String.raw`[\u0400-\u1cff\u3040-\ud7ff]`;
+const HAS_OTHER_SCRIPT = new RegExp(OTHER_SCRIPT);
+const RUN = new RegExp(`[万亿]|(?:(?![万亿])${OTHER_SCRIPT})+`, "g");
+const SURELY_ENGLISH = /\b(?:[Tt]h(?:e|is|at|us|ere|erefore)|[Aa]nswer|[Hh]ence|and|with)\b/;
+const STOPS = new Map(
+  [..."。.．.।.۔.，,、,،,：:；;؛;！!？?؟?（(）)".matchAll(/(.)(.)/g)].map(([, from, to]) => [from, to]),
+);
+const STOP = new RegExp(`[${[...STOPS.keys()].join("")}]`, "g");
+const CONTINENTAL_NUMBER = /(?<![\d.,(])(?:[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?|\d+,\d+)(?![.,]?\d|\))/g;
+
+/** Whether the end of a text needs no translating. */
+export function endsInEnglish(text: string): boolean {
+  const ending = text.slice(-80);
+  return !HAS_OTHER_SCRIPT.test(ending) && (SURELY_ENGLISH.test(ending) || !/[A-Za-zÀ-ɏḀ-ỿ]{2}/.test(text.slice(-200)));
+}
+
+/** With `onlyLabels`, an answer that is itself in words is left as it was written. */
+export function inEnglish(text: string, onlyLabels = false): string {
+  let result = plainDigits(text)
+    .replace(/<eo[ae]>/g, "\n")
+    .replace(STOP, (stop) => (stop === "（" ? "(" : `${STOPS.get(stop)} `));
+  const spoken = translators().filter(({ telling }) => telling.test(result));
+  if (spoken.length === 0 && !HAS_OTHER_SCRIPT.test(result)) return text;
+  for (const { label, all, english } of spoken) {
+    result = onlyLabels
+      ? result.replace(label, (_, verb) => (verb === undefined ? " answer " : " answer is "))
+      : result.replace(all, (word) => ` ${english.get(word)} `);
+  }
+  if (spoken.some(({ decimalComma }) => decimalComma))
+    result = result.replace(CONTINENTAL_NUMBER, (digits) => digits.replaceAll(".", "").replace(",", "."));
+  return (onlyLabels ? result : result.replace(RUN, " $& "))
+    .replace(/ {2,}/g, " ")
+    .replace(/【 ?answer ?】 ?:?|answer (?=[-\d$\\(]|[A-J]\b)/g, "answer: ");
+}
