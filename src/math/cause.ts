@@ -24,8 +24,9 @@ const label: Cause = (answer, reference, context) => {
   const [ourName, ourValue] = withoutLabel(answer);
   const [theirName, theirValue] = withoutLabel(reference);
   if (ourName === undefined && theirName === undefined) return undefined;
-  if (!context.same(ourValue, theirValue)) return causeOf(ourValue, theirValue, context);
-  return ourName && theirName && `the value is given for ${show(ourName)}, not ${show(theirName)}`;
+  const [ours, theirs] = [ourName && show(ourName), theirName && show(theirName)];
+  const isMisnamed = ours && theirs && ours !== theirs && context.same(ourValue, theirValue);
+  return isMisnamed ? `the value is given for ${ours}, not ${theirs}` : causeOf(ourValue, theirValue, context);
 };
 
 const unit: Cause = (answer, reference) => {
@@ -46,9 +47,9 @@ const item: Cause = (answer, reference, context) => {
   const [ours, theirs] = [childrenOf(answer), childrenOf(reference)];
   if (ours.length !== theirs.length) return `the number of items is ${ours.length}, not ${theirs.length}`;
   const index = ours.findIndex((part, at) => !context.same(part, theirs[at] as Node));
-  return index < 0
-    ? "the brackets or the shape differ"
-    : `in item ${index + 1}, ${causeOf(ours[index] as Node, theirs[index] as Node, context)}`;
+  if (index < 0) return "the brackets or the shape differ";
+  const [our, their] = [ours[index], theirs[index]] as [Node, Node];
+  return `in item ${index + 1}, ${causeOf(our, their, context) ?? differs(show(our), show(their))}`;
 };
 
 const variables: Cause = (answer, reference) => {
@@ -62,12 +63,13 @@ const variables: Cause = (answer, reference) => {
 
 const CAUSES = [option, label, unit, count, item, variables];
 
-export function causeOf(answer: Node, reference: Node, context: Context): string {
+/** Gives `undefined` where no more can be said than that the two differ. */
+export function causeOf(answer: Node, reference: Node, context: Context): string | undefined {
   for (const cause of CAUSES) {
     const found = cause(answer, reference, context);
     if (found !== undefined) return found;
   }
-  return differs(show(answer), show(reference));
+  return undefined;
 }
 
 function withoutLabel(node: Node): [Node | undefined, Node] {

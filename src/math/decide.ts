@@ -62,7 +62,8 @@ function byMeaning(answer: Reading, reference: Reading, circumstances: Circumsta
   if (same) return { correct: true, rule: context.rule };
   const [ours, theirs] = [answer.nodes[0], reference.nodes[0]];
   if (ours === undefined || theirs === undefined) return asText(answer, reference, "normalised text");
-  return { correct: false, rule: rule ?? context.rule, cause: causeOf(ours, theirs, context) };
+  const cause = causeOf(ours, theirs, context) ?? differs(answer.text, reference.text);
+  return { correct: false, rule: rule ?? context.rule, cause };
 }
 
 /** Whether both are only words, and the same ones but for punctuation and an opening article. */

@@ -76,60 +76,77 @@ const LANGUAGES: Record<string, Language> = {
   Swahili: { answer: "jibu", is: ";ni", so: "kwa hivyo,kwa hiyo", and: ";na", or: ";au", maybe: "labda,huenda", not: "sio,siyo;si", million: "milioni" },
 };
 
-interface Translator {
-  /** Finds a word that tells the language. */
-  telling: RegExp;
+const KINDS = Object.keys(ENGLISH) as Kind[];
+
+/** A language's words of one kind, also with a capital. `shared` includes those that do not tell the language. */
+function wordsOf(language: Language, kind: Kind, shared: boolean): string[] {
+  return (language[kind] ?? "")
+    .split(";", shared ? 2 : 1)
+    .flatMap((part) => part.normalize().match(/[^,]+/g) ?? [])
+    .flatMap((word) => (word.length > 1 ? [word, word.charAt(0).toUpperCase() + word.slice(1)] : [word]));
+}
+
+class Translator {
+  /** Finds a phrase that tells the language. */
+  readonly telling: RegExp;
   /** Finds the label of an answer, and captures the verb after it. */
-  label: RegExp;
-  all: RegExp;
-  english: Map<string, string>;
-  decimalComma: boolean;
+  readonly label: RegExp;
+  readonly all: RegExp;
+  readonly english: Map<string, string>;
+
+  constructor(language: Language) {
+    const anyOf = (words: string[]): string => {
+      const choice = `(?:${words.toSorted((a, b) => b.length - a.length).join("|")})`;
+      return language.unspaced ? choice : `${WORD_START}${choice}(?!${LETTER}|-)`;
+    };
+    const all = (kind: Kind): string[] => wordsOf(language, kind, true);
+    this.english = new Map(KINDS.flatMap((kind) => all(kind).map((word) => [word, ENGLISH[kind]] as const)));
+    this.telling = new RegExp(anyOf(KINDS.flatMap((kind) => wordsOf(language, kind, false))));
+    this.label = new RegExp(`${anyOf(all("answer"))}( ?${anyOf(all("is"))})?`, "g");
+    this.all = new RegExp(anyOf([...this.english.keys()]), "g");
+  }
 }
 
+const LETTER = String.raw`[A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ\u0400-\u05ff\u0620-\u065f\u066e-\u06d3\u0900-\u0963\u0970-\u1cff]`;
+/** A word of one Latin letter stands between spaces and away from any sign, since elsewhere it is a variable. */
+const WORD_START = String.raw`(?<!${LETTER}|[\\_^])(?=\S${LETTER}|(?<=[^-+=*/<>] )\S [^-+=*/<>]|[^\0-~])`;
+
+const translators = new Map<Language, Translator>();
+
+/** Built when first needed, which for most languages is never. */
 function translatorFor(language: Language): Translator {
-  const kinds = Object.keys(ENGLISH) as Kind[];
-  const wordsOf = (kind: Kind, parts: number): string[] =>
-    (language[kind] ?? "")
-      .split(";", parts)
-      .flatMap((part) => part.normalize().split(","))
-      .filter((word) => word !== "")
-      .flatMap((word) => (word.length > 1 ? [word, word.charAt(0).toUpperCase() + word.slice(1)] : [word]));
-  const anyOf = (words: string[]): string => {
-    const choice = `(?:${words.toSorted((a, b) => b.length - a.length).join("|")})`;
-    // A word of one letter stands between spaces, since elsewhere it is a variable.
-    const apart = String.raw`(?<![\p{L}\p{M}\\_^])(?=\S[\p{L}\p{M}]|(?<=[^-+=*/<>] )\S [^-+=*/<>]|[^\0-~])`;
-    return language.unspaced ? choice : String.raw`${apart}${choice}(?![-\p{L}\p{M}])`;
-  };
-  const english = new Map(kinds.flatMap((kind) => wordsOf(kind, 2).map((word) => [word, ENGLISH[kind]] as const)));
-  return {
-    telling: new RegExp(anyOf(kinds.flatMap((kind) => wordsOf(kind, 1))), "u"),
-    label: new RegExp(`${anyOf(wordsOf("answer", 2))}( ?${anyOf(wordsOf("is", 2))})?`, "gu"),
-    all: new RegExp(anyOf([...english.keys()]), "gu"),
-    english,
-    decimalComma: language.decimalComma === true,
-  };
+  const translator = translators.get(language) ?? new Translator(language);
+  translators.set(language, translator);
+  return translator;
 }
 
-let built: Translator[] | undefined;
-
-/** Built when first needed, which in most runs is never. */
-function translators(): Translator[] {
-  built ??= Object.values(LANGUAGES).map(translatorFor);
-  return built;
+/** The languages that have a telling phrase which opens with a word. */
+const BY_OPENER = new Map<string, Language[]>();
+for (const language of Object.values(LANGUAGES)) {
+  const phrases = KINDS.flatMap((kind) => wordsOf(language, kind, false));
+  for (const word of new Set(phrases.map((phrase) => phrase.replace(/[- ].*/, ""))))
+    BY_OPENER.set(word, [...(BY_OPENER.get(word) ?? []), language]);
 }
+
+const DENIALS = Object.values(LANGUAGES).flatMap((language) => wordsOf(language, "not", true));
+/** A quick test for a denial in another language. */
+export const MAY_DENY = new RegExp(
+  String.raw`[^\0-~]|\b(?:${DENIALS.filter((word) => /^[ -~]+$/.test(word)).join("|")}) `,
+);
 
 /** The English for one word, if it is among those that matter. */
 export function englishFor(word: string): string | undefined {
-  return translators()
-    .find(({ english, telling }) => english.has(word) && telling.test(word))
-    ?.english.get(word);
+  const language = BY_OPENER.get(word)?.[0];
+  return language && translatorFor(language).english.get(word);
 }
 
 /** A letter of a script that mathematics is not written in. */
 export const OTHER_SCRIPT = String.raw`[\u0400-\u1cff\u3040-\ud7ff]`;
 const HAS_OTHER_SCRIPT = new RegExp(OTHER_SCRIPT);
 const RUN = new RegExp(`[万亿]|(?:(?![万亿])${OTHER_SCRIPT})+`, "g");
-const SURELY_ENGLISH = /\b(?:[Tt]h(?:e|is|at|us|ere|erefore)|[Aa]nswer|[Hh]ence|and|with)\b/;
+const SURELY_ENGLISH = /\b(?:[Tt]h(?:e|is|at|us|ere|erefore)|[Aa]nswer|[Hh]ence|So|and|with)\b/;
+const WORD = new RegExp(`${LETTER}+`, "g");
+const PROSE = /(?<![\\A-Za-z])[A-Za-zÀ-ɏḀ-ỿ]{2}/;
 const STOPS = new Map(
   [..."。.．.।.۔.，,、,،,：:；;؛;！!？?؟?（(）)".matchAll(/(.)(.)/g)].map(([, from, to]) => [from, to]),
 );
@@ -139,17 +156,33 @@ const CONTINENTAL_NUMBER = /(?<![\d.,(])(?:[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?|\d+
 /** Whether the end of a text needs no translating. */
 export function endsInEnglish(text: string): boolean {
   const ending = text.slice(-80);
-  return !HAS_OTHER_SCRIPT.test(ending) && (SURELY_ENGLISH.test(ending) || !/[A-Za-zÀ-ɏḀ-ỿ]{2}/.test(text.slice(-200)));
+  return !HAS_OTHER_SCRIPT.test(ending) && (SURELY_ENGLISH.test(ending) || !PROSE.test(text.slice(-200)));
+}
+
+/** The languages of a text's last sentences. Looking its words up spares running every language's pattern. */
+function languagesOf(text: string): Language[] {
+  const ending = text.slice(-240);
+  const hasOtherScript = HAS_OTHER_SCRIPT.test(ending);
+  const candidates: Language[] = [];
+  for (const word of ending.match(WORD) ?? []) {
+    if (BY_OPENER.has(word)) candidates.push(...(BY_OPENER.get(word) as Language[]));
+  }
+  if (candidates.length === 0 && !hasOtherScript) return [];
+  return Object.values(LANGUAGES).filter(
+    (language) =>
+      (language.unspaced ? hasOtherScript : candidates.includes(language)) &&
+      translatorFor(language).telling.test(ending),
+  );
 }
 
 /** With `onlyLabels`, an answer that is itself in words is left as it was written. */
 export function inEnglish(text: string, onlyLabels = false): string {
+  const spoken = languagesOf(text);
+  if (spoken.length === 0 && !HAS_OTHER_SCRIPT.test(text)) return text;
   let result = plainDigits(text)
     .replace(/<eo[ae]>/g, "\n")
     .replace(STOP, (stop) => (stop === "（" ? "(" : `${STOPS.get(stop)} `));
-  const spoken = translators().filter(({ telling }) => telling.test(result));
-  if (spoken.length === 0 && !HAS_OTHER_SCRIPT.test(result)) return text;
-  for (const { label, all, english } of spoken) {
+  for (const { label, all, english } of spoken.map(translatorFor)) {
     result = onlyLabels
       ? result.replace(label, (_, verb) => (verb === undefined ? " answer " : " answer is "))
       : result.replace(all, (word) => ` ${english.get(word)} `);

@@ -21,6 +21,7 @@ export function letterAt(index: number): string {
 
 /** From a list of texts, a list of `{letter: text}`, an object from letters to texts, or `{label, text}`. */
 export function optionsInField(field: Json | undefined): Options | undefined {
+  if (field === undefined) return undefined;
   const value = typeof field === "string" ? jsonOrText(field) : field;
   const listed = isObject(value) && Array.isArray(value.text) ? value.text : value;
   const items = Array.isArray(listed) ? listed : isObject(listed) ? [listed] : [];
@@ -58,8 +59,7 @@ export function optionsInPrompt(prompt: string): Options | undefined {
   return texts.length > 0 ? new Map(texts) : undefined;
 }
 
-const OPENS_WITH_LETTER =
-  /^(?:[\s$*(]|\\[a-z]+\{|option|choice){0,8}[A-Z](?![a-z])|^\W{0,3}(?:\\text\w*\{)?\(?[a-j]\b/i;
+const OPENS_WITH_LETTER = /^(?:[\s$*(]|\\[a-z]+\{|[Oo]ption|[Cc]hoice){0,8}[A-Za-j][\s$*}]*(?:$|[).:])/;
 
 function letterIn(reading: Reading): string | undefined {
   const node = OPENS_WITH_LETTER.test(reading.text) ? reading.nodes[0] : undefined;
@@ -73,7 +73,9 @@ export function byOption(
   listed: () => Options | undefined,
   decide: (answer: Reading, reference: Reading, exactly?: boolean) => Verdict,
 ): Verdict | undefined {
-  const [ours, theirs] = [letterIn(answer), letterIn(reference)];
+  if (answer.text === reference.text) return undefined;
+  const ours = letterIn(answer);
+  const theirs = letterIn(reference);
   const options = ours === theirs ? undefined : listed();
   if (options === undefined) return undefined;
   // The e of Euler, and the I of "I only", are values.

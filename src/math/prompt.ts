@@ -26,6 +26,7 @@ export function asksForDate(prompt: string): boolean {
  * figures, so one in a question or an instruction outranks it.
  */
 export function scaleAskedFor(prompt: string): string | undefined {
+  if (!prompt.includes("illion") && !prompt.includes("housand")) return undefined;
   const asked = [
     ...endsOf(prompt).matchAll(
       /\b(?:in (?:units of )?(?:[A-Z]{2,3}\$? |\\?\$ ?)?|how many )(thousand|million|billion|trillion)s?\b(?=([^\n.?]{0,200}\?)?)/gi,

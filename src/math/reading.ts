@@ -72,7 +72,7 @@ export class Reading {
 
 /** Without the backslashes that escaping twice added, or that trimming `\ ` left. */
 function tidied(text: string): string {
-  if (!text.includes("\\\\") && !text.endsWith("\\")) return text;
+  if (!/\\(?:\\|$)/.test(text)) return text;
   const isDoubled = /\\\\[a-zA-Z]{2}/.test(text) && !text.replaceAll("\\\\", "").includes("\\");
   return (isDoubled ? text.replaceAll("\\\\", "\\") : text).replace(/ ?\\{1,2}$/, "");
 }

@@ -41,9 +41,16 @@ const inScale: SecondReading = ({ nodes: [node], text, isAnswer }, other, prompt
 };
 
 /** The end of `S/π = 48` or of a longer chain, where its left side is what the prompt asks for. */
-const askedValue: SecondReading = ({ text, isAnswer }, _other, prompt) => {
-  const [left = "", ...sides] = isAnswer && text.includes("=") ? text.split("=") : [];
-  if (sides.length === 0 || /[,;]|\bor\b|quad/.test(sides.join("")) || !asksFor(prompt(), left)) return undefined;
+const askedValue: SecondReading = ({ text, isAnswer }, other, prompt) => {
+  const [left = "", ...sides] = isAnswer && text.includes("=") && !other.text.includes("=") ? text.split("=") : [];
+  // A name is a label whatever the prompt says.
+  if (
+    sides.length === 0 ||
+    /^\s*\\?[A-Za-z]+(?:_\w|\(\w\))?\s*$/.test(left) ||
+    /[,;]|\bor\b|quad/.test(sides.join("")) ||
+    !asksFor(prompt(), left)
+  )
+    return undefined;
   // The last two sides must agree, where both are numbers.
   const lastTwo = sides.length > 1 ? parse(sides.slice(-2).join("="), USUAL) : undefined;
   return lastTwo !== undefined && isConstant(lastTwo) ? lastTwo : parse(sides.at(-1) as string, USUAL);

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import * as z from "zod";
-import { isObject, type Json } from "../core/json.js";
+import type { Json } from "../core/json.js";
 import { promptText } from "../core/messages.js";
 import type { Rollout } from "../core/records.js";
 import { RewardError } from "../core/reward-error.js";
@@ -71,12 +71,13 @@ function listedOptions({ fields, metadata }: Rollout): ReturnType<typeof options
 
 /** Beside a field of options, a whole number is an index from 0. As text it is one only if no option says that. */
 function letterFor(reference: Json | undefined, rollout: Rollout): string | undefined {
-  const index = isObject(reference) ? undefined : String(reference);
-  const options = index !== undefined && /^\d\d?$/.test(index) ? listedOptions(rollout) : undefined;
+  const options = listedOptions(rollout);
+  const index = options === undefined || typeof reference === "object" ? "" : String(reference);
+  if (options === undefined || !/^\d\d?$/.test(index)) return undefined;
   const letter = letterAt(Number(index));
-  if (options === undefined || !options.has(letter)) return undefined;
+  if (!options.has(letter)) return undefined;
   const isValue = (text: string): boolean =>
-    decide(new Reading(text, "answer"), readReference(String(index)), { tolerance: 0, prompt: () => "" }).correct;
+    decide(new Reading(text, "answer"), readReference(index), { tolerance: 0, prompt: () => "" }).correct;
   return typeof reference === "number" || ![...options.values()].some(isValue) ? letter : undefined;
 }
 

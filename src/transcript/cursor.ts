@@ -25,8 +25,8 @@ export class Cursor {
   }
 
   /** The first marker that holds. The caller must then move up to it. */
-  search(holds: (match: Match) => boolean, inCode: Parameters<Markers["next"]>[2]): Match | undefined {
-    let match = this.#markers.next(this.text, this.at, inCode);
+  search(holds: (match: Match) => boolean, inCode: Parameters<Markers["next"]>[2], from = this.at): Match | undefined {
+    let match = this.#markers.next(this.text, from, inCode);
     while (match !== undefined && !holds(match)) match = this.#markers.next(this.text, match.end, inCode);
     return match;
   }

@@ -3,7 +3,7 @@
 import { bareCallAt, callsIn } from "./calls.js";
 import { Cursor } from "./cursor.js";
 import { END_OF_TEXT, type Family, INLINE, RESPONSE, THINK } from "./families.js";
-import { isOrdinary, type Kind, type Marker, type Markers, type Match } from "./markers.js";
+import { isOrdinary, type Kind, type Marker, type Markers, type Match, mayInterruptReasoning } from "./markers.js";
 import { confirmCalls, newTurn, type ParsedTurn, type Part, type PartKind, type Role, roleNamed } from "./parts.js";
 import { beginsNextTurn, REACH, startsAfresh } from "./run-on.js";
 import { ASSISTANT_WORD, TOOL_WORD } from "./stripped.js";
@@ -248,7 +248,12 @@ class FlatReader {
       const last = before.length > 1 ? (before[0] as string).slice(-1) : '"';
       return last === "\n" || (!`"'`.includes(last) && cursor.indexOf(closer, end) < 0);
     };
-    const stop = cursor.search((match) => closes(match) || calls(match) || this.#endsTurn(match), spansCloser);
+    // The first reasoning is most of the text, and usually runs straight to its closer.
+    const closerAt = cursor.indexOf(closer);
+    const end = closerAt < 0 ? cursor.text.length : closerAt;
+    const isFirst = opener !== undefined && cursor.at < 100;
+    const from = isFirst && !mayInterruptReasoning(cursor.text.slice(cursor.at, end)) ? end : cursor.at;
+    const stop = cursor.search((match) => closes(match) || calls(match) || this.#endsTurn(match), spansCloser, from);
     const closed = stop !== undefined && (closes(stop) || calls(stop));
     const text = cursor.take(stop?.start).replace(/<\|tool_calls_section_begin\|>$/, "");
     if (stop !== undefined && closes(stop)) cursor.at = stop.end;

@@ -173,12 +173,40 @@ export function isOrdinary({ text }: Marker): boolean {
   return ORDINARY_TAGS.has(text) || /^[\w#]/.test(text);
 }
 
-const MAY_BE_MARKED = new RegExp(SIGNS);
+/**
+ * A character that each of `SIGNS` has, and what stands around it there. Looking for one character at a time is
+ * several times quicker than any pattern.
+ */
+const ANCHORS: [string, RegExp][] = [
+  ["<", /<[|｜/a-zA-Z]|(?<=\])</y],
+  ["◁", /◁/y],
+  ["~", /(?<=\]|\[e|\]!p)~/y],
+  ["[", /\[(?:\/?[A-Z]{3}|gM)/y],
+];
+const AT_LABEL = new RegExp(`:(?<=${LABELS})`, "y");
+
+function hasAt(text: string, anchor: string, pattern: RegExp): boolean {
+  for (let at = text.indexOf(anchor); at >= 0; at = text.indexOf(anchor, at + 1)) {
+    pattern.lastIndex = at;
+    if (pattern.test(text)) return true;
+  }
+  return false;
+}
+
+function hasSign(text: string): boolean {
+  return ANCHORS.some(([anchor, pattern]) => hasAt(text, anchor, pattern));
+}
+
+/** False of most reasoning, in which nothing then needs to be searched for. */
+export function mayInterruptReasoning(text: string): boolean {
+  return hasSign(text) || text.includes("```") || text.includes("~~~");
+}
+
 /** A call without a marker, or a family whose markers are words. */
 const MARKED_START = /\s*(?:[{[]|Here is my |analysis|commentary|final|thought\n|call:|to=)/y;
 
 /** False of most plain text, which then needs no reader. */
 export function mayBeMarked(text: string): boolean {
   MARKED_START.lastIndex = 0;
-  return MAY_BE_MARKED.test(text) || text.includes("user\n") || MARKED_START.test(text);
+  return hasSign(text) || hasAt(text, ":", AT_LABEL) || text.includes("user\n") || MARKED_START.test(text);
 }

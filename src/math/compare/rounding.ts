@@ -1,6 +1,7 @@
 // When two unequal numbers are the same answer.
 
 import { isReal } from "../evaluate/complexes.js";
+import { areClearlyDifferent } from "../evaluate/estimate.js";
 import { decimalValue, evaluate, type Point } from "../evaluate/evaluate.js";
 import { pointsFor } from "../evaluate/points.js";
 import { magnitude, ONE, toDouble } from "../evaluate/reals.js";
@@ -31,6 +32,7 @@ export function closeEnough(answer: Node, reference: Node, context: Context): bo
 export function agreesWithRounded(answer: Node, reference: Node, context: Context): boolean {
   const theirs = context.tolerance === undefined ? leadingNumber(reference) : undefined;
   if (theirs === undefined || !mayBeRounded(theirs, answer, reference, context)) return false;
+  if (areClearlyDifferent(answer, reference, NO_VARIABLES, 2 * MAX_ROUNDING)) return false;
   const { approximate, unit } = context;
   const isMeasured = approximate || theirs.scale !== undefined || (unit !== undefined && isScientific(unit));
 

@@ -19,8 +19,8 @@ const GAP = 1e-4;
 /** Keeps clear of overflow and underflow, even in a ratio. */
 const RANGE = 1e150;
 
-export function areClearlyDifferent(a: Node, b: Node, point: Point): boolean {
-  return areApart(estimate(a, point).value, estimate(b, point).value);
+export function areClearlyDifferent(a: Node, b: Node, point: Point, gap = GAP): boolean {
+  return areApart(estimate(a, point).value, estimate(b, point).value, gap);
 }
 
 /** Whether a / b is clearly not the same at all of the points. */
@@ -29,8 +29,8 @@ export function isRatioClearlyVarying(a: Node, b: Node, points: Point[]): boolea
   return ratios.some((ratio) => areApart(ratio, ratios[0] as number));
 }
 
-function areApart(x: number, y: number): boolean {
-  return Math.abs(x - y) > GAP * Math.max(Math.abs(x), Math.abs(y));
+function areApart(x: number, y: number, gap = GAP): boolean {
+  return Math.abs(x - y) > gap * Math.max(Math.abs(x), Math.abs(y));
 }
 
 function checked(value: number, error: number): Estimate {
@@ -77,6 +77,10 @@ function unary(operator: Operator, { value, error }: Estimate): Estimate {
       const result = operator === "sin" ? Math.sin(value) : Math.cos(value);
       return checked(result, error * Math.abs(value / result));
     }
+    case "percent":
+      return checked(value / 100, error);
+    case "degrees":
+      return checked((value * Math.PI) / 180, error);
     case "exp":
       return checked(Math.exp(value), error * Math.abs(value));
     case "ln":
@@ -99,6 +103,8 @@ function binary(operator: Operator, x: Estimate, y: Estimate): Estimate {
       return checked(x.value / y.value, x.error + y.error);
     case "pow":
       return power(x, y);
+    case "log":
+      return binary("div", unary("ln", x), unary("ln", y));
     case "root":
       return x.value > 0 ? power(x, checked(1 / y.value, y.error)) : UNKNOWN;
     default:

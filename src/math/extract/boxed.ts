@@ -1,9 +1,9 @@
 // The answer in the last box, together with the boxes that belong with it.
 
-import { endsInEnglish, inEnglish } from "../languages.js";
+import { endsInEnglish, inEnglish, MAY_DENY } from "../languages.js";
 import { type Box, findBoxes } from "./boxes.js";
 import { ALTERNATIVE, CIRCUMSTANCE, DENIED_AFTER, RECONSIDERS } from "./cues.js";
-import { type Found, isEcho, isOption, type Wanted } from "./found.js";
+import { type Found, isEcho, isOption, type Wanted, withoutStruckOut } from "./found.js";
 import { phrasesOf } from "./phrases.js";
 import { inProse } from "./prose-box.js";
 import { sentencesOf } from "./sentences.js";
@@ -17,7 +17,7 @@ const PLACEHOLDER =
 /** Between boxes, all but the words that could tell them apart. */
 const MARKUP = /\\(?:text\w*|q?quad|[()[\],; ])|(?:\b[A-Za-z]|\\[a-z]+)(?:_\{?\w+\}?)?\s*=|\n *\d\d?[.)]|[\s$*{}&.-]+/g;
 const DENIED_BEFORE =
-  /(?:(?:\bnot|n't|\bnever|cannot|false that(?: \S+){0,2})(?: be| equal)?[\s$*]*(?:\\\()?\s*|[=$(\s]-|frac\{|\}\{)$/;
+  /(?:(?:\bnot|n't|\bnever|cannot|false that(?: \S+){0,2})(?: be| equal)?[\s$*]*(?:\\\()?\s*|~~|<(?:s|del)>|[=$(\s]-|frac\{|\}\{)$/;
 const CLOSING_MARKUP = /^(?:[\s$*]|\\[)\]])*/;
 
 export interface Boxed {
@@ -34,9 +34,10 @@ export function boxedAnswer(text: string, wanted: Wanted): Boxed | undefined {
 
 function answerOf(text: string, boxes: Box[], { start, end, content }: Box, wanted: Wanted): Found {
   if (content === undefined) return { why: "the last box is not closed" };
-  const after = text.length - end > 1 ? wordsOf(text.slice(end, end + 120)).replace(CLOSING_MARKUP, "") : "";
+  const after =
+    text.length - end > 1 ? wordsOf(text.slice(end, end + 120).replace(CLOSING_MARKUP, "")).trimStart() : "";
   if (
-    DENIED_BEFORE.test(wordsOf(text.slice(Math.max(0, start - 24), start))) ||
+    isDeniedBefore(text.slice(Math.max(0, start - 24), start)) ||
     (after !== "" && DENIED_AFTER.test(after)) ||
     text.startsWith("\\sqrt", end)
   ) {
@@ -45,14 +46,18 @@ function answerOf(text: string, boxes: Box[], { start, end, content }: Box, want
   const others = after.length < 3 ? "" : othersIn(after, wanted);
   const parts = boxes.length === 1 ? [content.trim()] : partsOf(text, boxes, wanted);
   const source = parts.length > 1 ? `the last ${parts.length} boxes` : "the last box";
-  const joined = parts.join(", ");
+  const joined = withoutStruckOut(parts.join(", "));
   const answer = inProse(joined, wanted) ?? joined;
   return typeof answer === "string" ? { answer: answer + others, source } : answer;
 }
 
+function isDeniedBefore(before: string): boolean {
+  return DENIED_BEFORE.test(MAY_DENY.test(before) ? inEnglish(before) : before);
+}
+
 /** The words around a box, in English. */
 function wordsOf(stretch: string): string {
-  return endsInEnglish(stretch) ? stretch : inEnglish(stretch);
+  return stretch === "" || stretch === "." || endsInEnglish(stretch) ? stretch : inEnglish(stretch);
 }
 
 function wordsBetween(text: string, earlier: Box | undefined, later: Box | undefined): string {

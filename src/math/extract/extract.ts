@@ -5,7 +5,7 @@ import { Reading } from "../reading.js";
 import { boxedAnswer } from "./boxed.js";
 import { closingAnswer } from "./closing.js";
 import { ADMITS_ERROR, RECONSIDERS } from "./cues.js";
-import { type Found, HEDGED, isEcho, isOption, type Wanted, WINDOW } from "./found.js";
+import { type Found, HEDGED, isEcho, isOption, type Wanted, WINDOW, withoutStruckOut } from "./found.js";
 import { cuedAnswer, hashedAnswer, hasNamedParts } from "./stated.js";
 import { lastTagged, type Tagged } from "./tags.js";
 
@@ -16,8 +16,7 @@ const BARE_LENGTH = 300;
  * `text` has had its reasoning removed. The last box, `####` or answer tag counts. Words count where there is none of
  * those, or where they take it back.
  */
-export function extractAnswer(reply: string, wanted: Wanted): Found {
-  const text = withoutStruckOut(reply);
+export function extractAnswer(text: string, wanted: Wanted): Found {
   const boxed = boxedAnswer(text, wanted);
   const tag = lastTagged(text, "answer", boxed?.end);
   const isTagged = tag !== undefined && !isEcho(text, tag.start, tag.end, wanted);
@@ -31,15 +30,6 @@ export function extractAnswer(reply: string, wanted: Wanted): Found {
   return correction(text, standing, hashed?.start ?? marked?.end ?? 0, wanted) ?? standing;
 }
 
-const STRUCK_OUT =
-  /<(s|del|strike)>.{1,200}?<\/\1>|~~(?=\S).{1,200}?~~|\\(?:[xb]?cancel|sout)\{(?:[^{}]|\{[^{}]{0,50}\}){0,100}\}/g;
-
-function withoutStruckOut(text: string): string {
-  const start = Math.max(0, text.length - 120);
-  STRUCK_OUT.lastIndex = start;
-  return STRUCK_OUT.test(text) ? text.slice(0, start) + text.slice(start).replace(STRUCK_OUT, "") : text;
-}
-
 export function boxedOnly(text: string, wanted: Wanted): Found {
   return boxedAnswer(text, wanted)?.found ?? { why: "no box", silent: true };
 }
@@ -50,7 +40,8 @@ export function hashedOnly(text: string, wanted: Wanted): Found {
 
 /** A new answer after the completion has gone back on the one that ends at `from`. */
 function correction(text: string, standing: Found, from: number, wanted: Wanted): Found | undefined {
-  const rest = text.length - from > 15 ? text.slice(from, from + WINDOW) : "";
+  if (text.length - from < 10) return undefined;
+  const rest = text.slice(from, from + WINDOW);
   // A boxed count along the way gives way to a final one.
   const final = /^\d+$/.test(standing.answer ?? "") ? /final answer is \**(\d+)\**\.?$/.exec(rest)?.[1] : undefined;
   if (final !== undefined && final !== standing.answer) return cuedAnswer(text, from, wanted);
@@ -83,7 +74,8 @@ function taggedAnswer(text: string, { start, content }: Tagged, wanted: Wanted):
   return found === HEDGED || content.trim() === "" ? found : { answer: content.trim(), source: "the answer tag" };
 }
 
-function inWords(written: string, asked: Wanted): Found {
+function inWords(reply: string, asked: Wanted): Found {
+  const written = withoutStruckOut(reply);
   const [text, wanted] = endsInEnglish(written) ? [written, asked] : translated(written, asked);
   const cued = cuedAnswer(text, 0, wanted);
   if (cued !== undefined) return cued;

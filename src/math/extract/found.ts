@@ -35,3 +35,12 @@ export function isEcho(text: string, start: number, end: number, { prompt }: Wan
   const stretch = text.slice(Math.max(0, start - 30), end);
   return end - start < WINDOW && stretch.length >= 20 && prompt().includes(stretch);
 }
+
+const STRUCK_OUT =
+  /<(s|del|strike)>.{1,200}?<\/\1>|~~(?=\S).{1,200}?~~|\\(?:[xb]?cancel|sout)\{(?:[^{}]|\{[^{}]{0,50}\}){0,100}\}/g;
+
+export function withoutStruckOut(text: string): string {
+  if (text.length < 5) return text;
+  STRUCK_OUT.lastIndex = Math.max(0, text.length - 300);
+  return STRUCK_OUT.test(text) ? text.slice(0, -300) + text.slice(-300).replace(STRUCK_OUT, "") : text;
+}

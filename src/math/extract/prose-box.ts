@@ -11,25 +11,26 @@ const OPENS_SENTENCE = /^\s*(?:[A-Z][a-z]+,? +[a-z]+ +\S|(?:Since|So|Thus|Hence|
 
 /** The answer that the box's content comes to, or `undefined` if the content is to be read as it is. */
 export function inProse(content: string, wanted: Wanted): Found | string | undefined {
-  if (content.length > WINDOW || !TWO_WORDS.test(content)) return undefined;
+  if (content.length < 10 || content.length > WINDOW || !TWO_WORDS.test(content)) return undefined;
   const text = asSentences(content);
   const inside = { ...wanted, cutOff: false };
   const stated = (said: string): string | undefined =>
     (cuedAnswer(said, 0, inside) ?? closingAnswer(`${said}.`, inside)).answer;
 
   const yesOrNo = /^(Yes|No), (?!.*\b(?:or|yes|no)\b)[a-z ]+\.?$/.exec(text)?.[1];
-  if (yesOrNo !== undefined || wanted.kind() === "words") return yesOrNo;
+  const isProse = text.search(CORRECTS) > 0 || OPENS_SENTENCE.test(text);
+  if (yesOrNo !== undefined || !isProse || wanted.kind() === "words") return yesOrNo;
   const correction = [...text.matchAll(CORRECTS)].at(-1);
   if (correction !== undefined && correction.index > 0) {
     const rest = text.slice(correction.index + correction[0].length).replace(/^[\s,.:!]+| \)$/g, "");
     return stated(rest) ?? { why: "the box takes its value back" };
   }
-  if (!OPENS_SENTENCE.test(text) || hasNamedParts(text)) return undefined;
+  if (hasNamedParts(text)) return undefined;
   const node = new Reading(content, "answer").nodes[0];
   return node?.kind === "set" || node?.kind === "bracketed" ? undefined : stated(text);
 }
 
-export function asSentences(latex: string): string {
+function asSentences(latex: string): string {
   return latex
     .replace(/(?<![_^]\{?)\\text(?:bf|it|rm)?\{([^{}]*)\}/g, " $1 ")
     .replace(/\\\\|\\ |\\q?quad\b/g, " ")

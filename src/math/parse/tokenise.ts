@@ -43,7 +43,7 @@ const ROW_GAP = /\[[\d.]+[a-z]{2}\]/y;
 const PLAIN_SIGNS: Record<string, string> = { "<=": "≤", ">=": "≥", "!=": "≠", "+/-": "±", "**": "^", "...": "…" };
 
 const MAY_NEED_REWRITING =
-  /[a-z]\.[a-z]|frac\{\\(?:text|mathrm)|\\mu|μ|Omega|Ω|odot|approx|≈|\d ?'|prime|\{:\}|mathring|\d\.\/|Rs|hat|[\d}]_|\$[\d.,]+ ?[kKMB]|#|\{d\^|[ ,;~]\{|\\(?:SI|si|qty|unit)\b/;
+  /[a-z]\.[a-z]|frac\{\\(?:text|mathrm)|\\mu|μ|Omega|Ω|odot|approx|≈|\d ?'|prime|\{:\}|mathring|\d\.\/|Rs|hat|\^(?:\d|\{[^{}]{1,9}\})_|\$[\d.,]+ ?[kKMB]|#|\{d\^|\{\\rm|\d(?: |\\[, ;]|~){1,3}\{|\\(?:SI|si|qty|unit)\b/;
 const REWRITES: [RegExp, string][] = [
   [/\b(?:np|numpy|math|sympy)\.(?=[a-z])/g, ""],
   // Units that are set as mathematics.
