@@ -5,7 +5,7 @@ import { membersOf } from "./compare/collections.js";
 import type { Context } from "./compare/context.js";
 import { isEquation, isName } from "./compare/labels.js";
 import { letterOf } from "./compare/notations.js";
-import { childrenOf, isScalar, type Node, variablesOf } from "./nodes.js";
+import { childrenOf, isConstant, isScalar, type Node, variablesOf } from "./nodes.js";
 import { show } from "./show.js";
 import { converted } from "./units.js";
 
@@ -53,7 +53,7 @@ const item: Cause = (answer, reference, context) => {
 };
 
 const variables: Cause = (answer, reference) => {
-  if (!isScalar(answer) || !isScalar(reference)) return undefined;
+  if (!isScalar(answer) || !isScalar(reference) || (isConstant(answer) && isConstant(reference))) return undefined;
   const [ours, theirs] = [variablesOf(answer), variablesOf(reference)];
   const extra = ours.filter((name) => !theirs.includes(name)).join(", ");
   const missing = theirs.filter((name) => !ours.includes(name)).join(", ");

@@ -41,7 +41,7 @@ export function scaleAskedFor(prompt: string): string | undefined {
 /** Whether the prompt has this expression and does not give its value, as "Find S/π" does. */
 export function asksFor(prompt: string, expression: string): boolean {
   const wanted = normalisedText(expression);
-  const parts = wanted === "" ? [] : normalisedText(prompt.slice(-REACH)).split(wanted);
+  const parts = wanted === "" ? [] : normalisedText(prompt.slice(-500)).split(wanted);
   return parts.length > 1 && parts.slice(1).every((after) => !/^=[^?_\\]/.test(after));
 }
 

@@ -5,7 +5,7 @@ import { areClearlyDifferent } from "../evaluate/estimate.js";
 import { decimalValue, evaluate, type Point } from "../evaluate/evaluate.js";
 import { pointsFor } from "../evaluate/points.js";
 import { magnitude, ONE, toDouble } from "../evaluate/reals.js";
-import { contains, isConstant, type Node, number, operation, variablesOf } from "../nodes.js";
+import { contains, isConstant, type Node, number, operation } from "../nodes.js";
 import { asksForRounding } from "../prompt.js";
 import { show } from "../show.js";
 import { isScientific } from "../units.js";
@@ -32,7 +32,6 @@ export function closeEnough(answer: Node, reference: Node, context: Context): bo
 export function agreesWithRounded(answer: Node, reference: Node, context: Context): boolean {
   const theirs = context.tolerance === undefined ? leadingNumber(reference) : undefined;
   if (theirs === undefined || !mayBeRounded(theirs, answer, reference, context)) return false;
-  if (areClearlyDifferent(answer, reference, NO_VARIABLES, 2 * MAX_ROUNDING)) return false;
   const { approximate, unit } = context;
   const isMeasured = approximate || theirs.scale !== undefined || (unit !== undefined && isScientific(unit));
 
@@ -85,11 +84,14 @@ function isWhole(node: Node, context: Context): boolean {
 
 /** Whether `value` gives `rounded` when it is rounded to the `digits` that `rounded` opens with. */
 function roundsTo(value: Node, rounded: Node, digits: string, context: Context): boolean {
-  if (variablesOf(value).join() !== variablesOf(rounded).join()) return false;
+  if (isConstant(value) !== isConstant(rounded)) return false;
   const unrounded = operation("mul", number(digits), operation("div", value, rounded));
-  const points = isConstant(unrounded) ? [NO_VARIABLES] : pointsFor(value, rounded);
+  const points = isConstant(value) ? [NO_VARIABLES] : pointsFor(value, rounded);
+  // As a share of the number, a unit in its last place is at most this. The estimate itself is good to 1e-7.
+  const lastPlace = Math.max(10 ** (1 - significant(digits).length), 1e-4);
   return points.every(
     (point) =>
+      !areClearlyDifferent(value, rounded, point, lastPlace) &&
       isInLastPlace(unrounded, digits, 0, context, point) &&
       isWithin(MAX_ROUNDING, unrounded, number(digits), context, point),
   );

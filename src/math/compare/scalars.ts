@@ -109,6 +109,13 @@ function probe(answer: Node, reference: Node, context: Context): boolean | undef
 
 /** Boltzmann's constant is k or k_B, and the integer of a general solution such as π/6 + kπ is k, m or n. */
 function withNamesOf(reference: Node, answer: Node): Node {
+  if (
+    !contains(
+      reference,
+      (part) => (part.kind === "symbol" || part.kind === "constant") && /^(?:π|k|k_B)$/.test(part.name),
+    )
+  )
+    return answer;
   const [ours, theirs] = [variablesOf(answer), variablesOf(reference)];
   const [from = "", ...more] = ours.filter((name) => !theirs.includes(name));
   const to = theirs.find((name) => !ours.includes(name)) ?? "";

@@ -17,7 +17,8 @@ const PLACEHOLDER =
 /** Between boxes, all but the words that could tell them apart. */
 const MARKUP = /\\(?:text\w*|q?quad|[()[\],; ])|(?:\b[A-Za-z]|\\[a-z]+)(?:_\{?\w+\}?)?\s*=|\n *\d\d?[.)]|[\s$*{}&.-]+/g;
 const DENIED_BEFORE =
-  /(?:(?:\bnot|n't|\bnever|cannot|false that(?: \S+){0,2})(?: be| equal)?[\s$*]*(?:\\\()?\s*|~~|<(?:s|del)>|[=$(\s]-|frac\{|\}\{)$/;
+  /(?<=(?:\bnot|n't|\bnever|cannot|false that(?: \S{1,20}){0,2})(?: be| equal)?[\s$*]{0,9}(?:\\\()?\s{0,3}|~~|<(?:s|del)>|[=$(\s]-|frac\{|\}\{)/y;
+const AFTER_WORD = /(?<=[A-Za-z\u00c0-\uffff][\s$*]{0,9}(?:\\\( ?)?)/y;
 const CLOSING_MARKUP = /^(?:[\s$*]|\\[)\]])*/;
 
 export interface Boxed {
@@ -36,11 +37,7 @@ function answerOf(text: string, boxes: Box[], { start, end, content }: Box, want
   if (content === undefined) return { why: "the last box is not closed" };
   const after =
     text.length - end > 1 ? wordsOf(text.slice(end, end + 120).replace(CLOSING_MARKUP, "")).trimStart() : "";
-  if (
-    isDeniedBefore(text.slice(Math.max(0, start - 24), start)) ||
-    (after !== "" && DENIED_AFTER.test(after)) ||
-    text.startsWith("\\sqrt", end)
-  ) {
+  if (isDeniedBefore(text, start) || (after !== "" && DENIED_AFTER.test(after)) || text.startsWith("\\sqrt", end)) {
     return { why: "the boxed value is denied or changed by the words around it" };
   }
   const others = after.length < 3 ? "" : othersIn(after, wanted);
@@ -51,8 +48,12 @@ function answerOf(text: string, boxes: Box[], { start, end, content }: Box, want
   return typeof answer === "string" ? { answer: answer + others, source } : answer;
 }
 
-function isDeniedBefore(before: string): boolean {
-  return DENIED_BEFORE.test(MAY_DENY.test(before) ? inEnglish(before) : before);
+function isDeniedBefore(text: string, start: number): boolean {
+  AFTER_WORD.lastIndex = start;
+  const before = AFTER_WORD.test(text) ? text.slice(Math.max(0, start - 24), start) : "";
+  const english = before !== "" && MAY_DENY.test(before) ? inEnglish(before) : undefined;
+  DENIED_BEFORE.lastIndex = english?.length ?? start;
+  return DENIED_BEFORE.test(english ?? text);
 }
 
 /** The words around a box, in English. */

@@ -49,7 +49,8 @@ export const RECONSIDERS = new RegExp(
 );
 
 /** Within a box, sets aside what came before. */
-export const CORRECTS = /\b(?:in fact|actually|wait|oops|correction|or rather|I mean|should be|sorry|scratch that)\b/gi;
+export const CORRECTS =
+  /\b(?:[Ii]n fact|[Aa]ctually|[Ww]ait|[Oo]ops|[Cc]orrection|or rather|I mean|should be|[Ss]orry|[Ss]cratch that)\b/g;
 
 const REFUSAL =
   /\b(?:I (?:cannot|can't|am unable|(?:do not|don't) have|have no|would need)|(?:no|without) (?:access|information|data)|not (?:provided?|given|enough information|possible to (?:determine|calculate))|(?:cannot|can't) be (?:determined|calculated))\b/i;
@@ -64,7 +65,7 @@ export function isSupposed(text: string, start: number, end: number): boolean {
 
 /** Common in English, or put there by translation, and rare in other languages. */
 export const ENGLISH_WORD =
-  /(?<!\p{L})(?:th(?:e|ere|is|at|ey|us|en|eir|an)|therefore|hence|so|answer|is|are|was|were|has|have|had|and|or|of|with|for|from|it|he|she|we|you|his|her|will|would|total|result|left|each|about|[a-z]{3,}(?:ed|ing|ly)|(?:make|need|get|take|give|earn|pay|cost|spend|equal)s?|made|got|took|paid|spent)(?!\p{L})/iu;
+  /(?<![A-Za-zÀ-ɏ])(?:th(?:e|ere|is|at|ey|us|en|eir|an)|therefore|hence|so|answer|is|are|was|were|has|have|had|and|or|of|with|for|from|it|he|she|we|you|his|her|will|would|total|result|left|each|about|[a-z]{3,}(?:ed|ing|ly)|(?:make|need|get|take|give|earn|pay|cost|spend|equal)s?|made|got|took|paid|spent)(?![A-Za-zÀ-ɏ])/i;
 
 /** Tests one word: the kind that opens a conclusion. */
 export const CONCLUDES = /^(?:so|therefore|thus|hence)$/i;

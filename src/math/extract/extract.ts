@@ -40,7 +40,7 @@ export function hashedOnly(text: string, wanted: Wanted): Found {
 
 /** A new answer after the completion has gone back on the one that ends at `from`. */
 function correction(text: string, standing: Found, from: number, wanted: Wanted): Found | undefined {
-  if (text.length - from < 10) return undefined;
+  if (text.length - from < 12) return undefined;
   const rest = text.slice(from, from + WINDOW);
   // A boxed count along the way gives way to a final one.
   const final = /^\d+$/.test(standing.answer ?? "") ? /final answer is \**(\d+)\**\.?$/.exec(rest)?.[1] : undefined;

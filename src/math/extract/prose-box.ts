@@ -5,13 +5,13 @@ import { CORRECTS } from "./cues.js";
 import { type Found, type Wanted, WINDOW } from "./found.js";
 import { cuedAnswer, hasNamedParts } from "./stated.js";
 
-const TWO_WORDS = /[A-Za-z]{2}[,.]?\\? +[A-Za-z]{2}|\\text\w*\{[^{}]*[A-Za-z]{2}/;
+const MAY_BE_PROSE = new RegExp(String.raw`^(?:\\text\w*\{ ?)?[A-Z][a-z]+\b[,:\\ ]|${CORRECTS.source}`);
 /** Three words in a row open a sentence, and so do some words alone. */
 const OPENS_SENTENCE = /^\s*(?:[A-Z][a-z]+,? +[a-z]+ +\S|(?:Since|So|Thus|Hence|Therefore|Answer)\b)/;
 
 /** The answer that the box's content comes to, or `undefined` if the content is to be read as it is. */
 export function inProse(content: string, wanted: Wanted): Found | string | undefined {
-  if (content.length < 10 || content.length > WINDOW || !TWO_WORDS.test(content)) return undefined;
+  if (content.length < 10 || content.length > WINDOW || !MAY_BE_PROSE.test(content)) return undefined;
   const text = asSentences(content);
   const inside = { ...wanted, cutOff: false };
   const stated = (said: string): string | undefined =>
