@@ -13,9 +13,9 @@ const timings = [];
 for (let pass = 0; pass < Number(passes); pass++) {
   const timing = { verdicts: [], milliseconds: [] };
   const before = process.cpuUsage();
-  for (const { response, ground_truth } of rollouts) {
+  for (const { prompt, response, ground_truth } of rollouts) {
     const started = performance.now();
-    const rollout = new TranscribedRollout({ completion: response, reference: ground_truth, fields: {} });
+    const rollout = new TranscribedRollout({ prompt, completion: response, reference: ground_truth, fields: {} });
     timing.verdicts.push(Boolean(math.score(response, ground_truth, rollout, options).value));
     timing.milliseconds.push(performance.now() - started);
   }

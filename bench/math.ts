@@ -6,8 +6,10 @@ import { least, type RealRollout, repeated, toFile } from "./cpu.js";
 import { outsideData, PYTHON, quantile, ROLLSCORE, round, scratch, toLines, type Usage } from "./measure.js";
 
 const COPIES = 20;
+const OTHER_SETS = ["choices", "gaokao", "odyssey", "physics", "suites"];
 
 interface Case {
+  prompt?: string;
   response: string;
   ground_truth: string;
   label: boolean | null;
@@ -27,6 +29,9 @@ export async function math(): Promise<void> {
   if (rollouts === undefined || pairs === undefined) return;
   const hasPeer = spawnSync(PYTHON, ["-c", "import math_verify"]).status === 0;
   if (!hasPeer) console.log("Math-Verify is skipped: pip install math-verify, and set PYTHON if need be");
+
+  console.log("other people's labelled answers, all rows");
+  console.table(Object.fromEntries(OTHER_SETS.flatMap((name) => otherSet(name, hasPeer))));
 
   console.log(`${rollouts.length} rollouts`);
   const table = compared(rollouts, hasPeer ? ["response", "box"] : []);
@@ -58,6 +63,44 @@ export async function math(): Promise<void> {
 
 type Table = Record<string, Record<string, number>>;
 
+function output(command: string, ...args: string[]) {
+  return JSON.parse(execFileSync(command, args, { encoding: "utf8", maxBuffer: 2 ** 28 }));
+}
+
+interface Labelled {
+  prompt: string;
+  completion: string;
+  reference: string;
+  label: boolean;
+  /** Math-Verify's verdict, where the file records one. */
+  math_verify?: boolean;
+}
+
+function otherSet(name: string, hasPeer: boolean): [string, Record<string, number>][] {
+  const rows = outsideData<Labelled>(`verdicts/${name}.jsonl`);
+  if (rows === undefined) return [];
+  const cases = rows.map(({ prompt, completion, reference, label }) => ({
+    prompt,
+    response: completion,
+    ground_truth: reference,
+    label,
+  }));
+  const path = scratch(`${name}.jsonl`);
+  writeFileSync(path, toLines(cases));
+  const heldOut = ({ prompt, ground_truth }: Case): boolean => isInFifth(prompt + ground_truth);
+  const verdicts: Record<string, boolean[] | undefined> = {
+    rollscore: output(process.execPath, "bench/math-reward.mjs", path, "1")[0].verdicts,
+    "Math-Verify": hasPeer
+      ? output(PYTHON, "bench/math_verify_peer.py", path, "response", "letters").verdicts
+      : undefined,
+    "Math-Verify as recorded":
+      rows[0]?.math_verify === undefined ? undefined : rows.map((row) => row.math_verify === true),
+  };
+  return Object.entries(verdicts).flatMap(([verifier, own]) =>
+    own === undefined ? [] : [[`${name}, ${verifier}`, { rows: rows.length, ...accuracy(cases, own, heldOut) }]],
+  );
+}
+
 function compared(cases: Case[], peerFields: string[]): Table {
   const path = scratch("cases.jsonl");
   const withBox = ({ response, ground_truth }: Case) => ({
@@ -66,8 +109,6 @@ function compared(cases: Case[], peerFields: string[]): Table {
     box: `\\boxed{${findBoxes(response).at(-1)?.content ?? ""}}`,
   });
   writeFileSync(path, toLines(cases.map(withBox)));
-  const output = (command: string, ...args: string[]) =>
-    JSON.parse(execFileSync(command, args, { encoding: "utf8", maxBuffer: 2 ** 28 }));
 
   const table: Table = {};
   for (const field of peerFields) {
@@ -82,21 +123,27 @@ function compared(cases: Case[], peerFields: string[]): Table {
   };
 }
 
-/** A fifth of the references, whose cases were not looked at while the verifier was written. */
-function isHeldOut({ ground_truth }: Case): boolean {
-  return createHash("sha256").update(ground_truth).digest().readUInt32BE(0) % 5 === 0;
+/** Picks the fifth of the cases that were not looked at while the verifier was written. */
+function isInFifth(key: string): boolean {
+  return createHash("sha256").update(key).digest().readUInt32BE(0) % 5 === 0;
 }
 
-function figures(cases: Case[], { verdicts, milliseconds, cpu }: Timing): Record<string, number> {
+function accuracy(cases: Case[], verdicts: boolean[], isHeldOut: (item: Case) => boolean): Record<string, number> {
   const labelled = cases
     .map((item, index) => ({ ...item, verdict: verdicts[index] }))
     .filter(({ label }) => label !== null);
-  const accuracy = (some: typeof labelled) =>
+  const share = (some: typeof labelled) =>
     round((100 * some.filter(({ label, verdict }) => label === verdict).length) / some.length, 2);
   return {
-    "right %": accuracy(labelled),
-    "held out %": accuracy(labelled.filter(isHeldOut)),
+    "right %": share(labelled),
+    "held out %": share(labelled.filter(isHeldOut)),
     "false accepts": labelled.filter(({ label, verdict }) => verdict && !label).length,
+  };
+}
+
+function figures(cases: Case[], { verdicts, milliseconds, cpu }: Timing): Record<string, number> {
+  return {
+    ...accuracy(cases, verdicts, ({ ground_truth }) => isInFifth(ground_truth)),
     "per CPU s": round(cases.length / cpu),
     "p99 ms": round(quantile(milliseconds, 0.99), 2),
     "worst ms": round(quantile(milliseconds, 1), 1),

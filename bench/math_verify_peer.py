@@ -6,19 +6,36 @@ import sys
 import time
 from importlib.metadata import version
 
-from math_verify import parse, verify
+from math_verify import LatexExtractionConfig, StringExtractionConfig, parse, verify
+
+LETTERS = tuple("ABCDEFGHIJ")
 
 
-def main(path: str, field: str) -> None:
+def is_right(response: str, reference: str) -> bool:
+    return bool(verify(parse("\\boxed{" + reference + "}"), parse(response)))
+
+
+def is_right_if_told(response: str, reference: str) -> bool:
+    """The peer reads an option's letter only when it is told to look for one."""
+    letter = reference.strip("$. ")
+    if letter not in LETTERS:
+        return is_right(response, reference.replace("$", ""))
+    letters = StringExtractionConfig(strings=LETTERS)
+    found = verify(parse(letter, [letters]), parse(response, [letters, LatexExtractionConfig()]))
+    return bool(found) or is_right(response, letter)
+
+
+def main(path: str, field: str, setup: str = "default") -> None:
     logging.disable(logging.CRITICAL)
     with open(path, encoding="utf-8") as lines:
         rollouts = [json.loads(line) for line in lines]
+    judge = is_right_if_told if setup == "letters" else is_right
     verdicts: list[bool] = []
     milliseconds: list[float] = []
     cpu_before = time.process_time()
     for rollout in rollouts:
         started = time.perf_counter()
-        verdicts.append(bool(verify(parse("\\boxed{" + rollout["ground_truth"] + "}"), parse(rollout[field]))))
+        verdicts.append(judge(rollout[field], rollout["ground_truth"]))
         milliseconds.append(1000 * (time.perf_counter() - started))
     cpu = time.process_time() - cpu_before
     print(
