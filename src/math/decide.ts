@@ -18,6 +18,7 @@ export interface Verdict {
 
 const SAME_TEXT: Verdict = { correct: true, rule: "identical text" };
 const PLAIN_FRACTION = /^(-?)\\d?frac\{(\d{1,15})\}\{([1-9]\d{0,14})\}$/;
+const CURRENCY = /[€£¥₹]|\$(?=\d[^$]*$)/;
 const PLAIN_NUMBER = /^-?\d+(?:\.\d+)?$/;
 
 /** Whether an answer means the same as a reference. */
@@ -29,6 +30,10 @@ export function decide(answer: Reading, reference: Reading, circumstances: Circu
     return { correct: false, rule: "the limit on an answer's length", cause: "the answer is too long" };
   if (tight(answer.text) === tight(reference.text) && !reference.isEmpty) return SAME_TEXT;
   if (sameWording(answer.text, reference.text)) return { correct: true, rule: "the words" };
+  const ourCurrency = CURRENCY.exec(answer.text)?.[0];
+  const theirCurrency = ourCurrency && CURRENCY.exec(reference.text)?.[0];
+  if (theirCurrency && ourCurrency !== theirCurrency)
+    return { correct: false, rule: "conflicting units", cause: differs(ourCurrency, theirCurrency) };
   try {
     return byMeaning(answer, reference, circumstances);
   } catch (error) {
@@ -40,7 +45,7 @@ export function decide(answer: Reading, reference: Reading, circumstances: Circu
 /** Tries each reading of the answer against each of the reference. */
 function byMeaning(answer: Reading, reference: Reading, circumstances: Circumstances): Verdict {
   const context = new Context(circumstances, compare);
-  context.approximate = /≈|\\approx|\\sim|\babout\b|\bapprox/.test(reference.text);
+  context.written = reference.text;
   let rule: string | undefined;
   const matches = (ours: Node | undefined, theirs: Node | undefined): boolean => {
     if (ours === undefined || theirs === undefined) return false;

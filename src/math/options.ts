@@ -59,10 +59,10 @@ export function optionsInPrompt(prompt: string): Options | undefined {
   return texts.length > 0 ? new Map(texts) : undefined;
 }
 
-const OPENS_WITH_LETTER = /^(?:[\s$*(]|\\[a-z]+\{|[Oo]ption|[Cc]hoice){0,8}[A-Za-j][\s$*}]*(?:$|[).:])/;
+const MAY_BE_LETTER = /(?<![\w\\])[A-Z](?![\w^])|^\W{0,3}(?:\\text\w*\{)?\(?[a-j][\s$}]*(?:$|[).:])/;
 
 function letterIn(reading: Reading): string | undefined {
-  const node = OPENS_WITH_LETTER.test(reading.text) ? reading.nodes[0] : undefined;
+  const node = MAY_BE_LETTER.test(reading.text) ? reading.nodes[0] : undefined;
   return node && letterOf(node);
 }
 
@@ -76,7 +76,7 @@ export function byOption(
   if (answer.text === reference.text) return undefined;
   const ours = letterIn(answer);
   const theirs = letterIn(reference);
-  const options = ours === theirs ? undefined : listed();
+  const options = ours === undefined && theirs === undefined ? undefined : listed();
   if (options === undefined) return undefined;
   // The e of Euler, and the I of "I only", are values.
   const isLetter = (letter: string | undefined, { text }: Reading): letter is string =>
@@ -85,12 +85,15 @@ export function byOption(
       /^\$?[a-z]\$?$/.test(text) &&
       [...options.values()].some((own) => own.replaceAll("$", "") === text.replaceAll("$", ""))
     );
-  if (isLetter(ours, answer) === isLetter(theirs, reference)) return undefined;
-
   const rule = "the options listed";
+  if (isLetter(ours, answer) === isLetter(theirs, reference))
+    return ours === theirs && isLetter(ours, answer) ? { correct: true, rule } : undefined;
   if (isLetter(ours, answer)) {
     const { correct } = decide(new Reading(options.get(ours) as string, "answer"), reference, true);
-    return correct ? { correct, rule } : { correct, rule, cause: `option ${ours} is not the reference's value` };
+    if (!correct) return { correct, rule, cause: `option ${ours} is not the reference's value` };
+    // A value after the letter must be right too.
+    const [node] = answer.nodes;
+    return node?.kind === "choice" && node.items[0]?.kind === "number" ? undefined : { correct, rule };
   }
   const matched = optionsMatching(answer, options, decide);
   if (matched.join() === theirs) return { correct: true, rule };
@@ -101,10 +104,11 @@ export function byOption(
 /** Options may be equal in value, or round alike, so the closest kind of match counts. */
 function optionsMatching(answer: Reading, options: Options, decide: Parameters<typeof byOption>[3]): string[] {
   const readings = [...options].map(([letter, text]) => ({ letter, option: new Reading(text, "answer") }));
+  const mayBeUnlisted = readings.some(({ option }) => /none of/i.test(option.text));
   const tests = [
     (option: Reading) => option.normalised === answer.normalised,
     (option: Reading) => decide(answer, option, true).correct,
-    (option: Reading) => decide(answer, option).correct,
+    (option: Reading) => !mayBeUnlisted && decide(answer, option).correct,
   ];
   for (const test of tests) {
     const matched = readings.filter(({ option }) => test(option));

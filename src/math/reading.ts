@@ -1,12 +1,12 @@
-import { contains, isScalar, type Node, rewrite } from "./nodes.js";
-import { parse, USUAL } from "./parse/parse.js";
+import { contains, isScalar, type Node } from "./nodes.js";
+import { type Defined, readDefinitions } from "./parse/definitions.js";
+import { type ParseOptions, parse, USUAL } from "./parse/parse.js";
 import { normalisedText } from "./parse/text.js";
 import { show } from "./show.js";
 
 /** Ways of setting out several parts without commas. */
 const LAYOUT = /\\q?quad|\\begin\{(?:cases|align|gather)/;
 const PART_LABEL = /(?<![\w)^_\\])(?:\\text\w*\{ ?)?\(([a-e]|[1-5]|i{1,3}|iv)\)(?: ?\}| |(?=\\[, ]))/g;
-const DEFINITIONS = /,?(?:[\s$]|\\q?quad|\\[, ]){1,8}(?:\\text\{ ?(?:where|with) ?\}|(?:where|with)\b)(?=.{1,30}=)/;
 
 /** Options chosen together, such as ACD. */
 const OPTIONS = /^(?=..)A?B?C?D?E?F?G?$/;
@@ -32,10 +32,9 @@ export class Reading {
     return this.text.length < 40 && /^(?:[\s$]|\\(?:boxed|text)\{\s*\})*$/.test(this.text);
   }
 
-  /** The two halves of "x + k, where k = 2". */
-  get defined(): { value: string; definitions: string } | undefined {
-    const [value = "", definitions] = /w(?:here|ith)/.test(this.text) ? this.text.split(DEFINITIONS, 3) : [];
-    return definitions === undefined ? undefined : { value, definitions };
+  /** What it defines after "where" or "with", if anything. */
+  get defined(): Defined | undefined {
+    return /w(?:here|ith)/.test(this.text) ? readDefinitions(this.text) : undefined;
   }
 
   get normalised(): string {
@@ -47,6 +46,11 @@ export class Reading {
     return shown.length > 0 ? shown.join(", or else ") : `the text ${JSON.stringify(this.normalised)}`;
   }
 
+  readAs(options: ParseOptions): Node | undefined {
+    const { text } = this;
+    return parse(hasParts(text) ? withCommas(text.replace(PART_LABEL, ", \\text{part $1}: ")) : text, options);
+  }
+
   #parse(): Node[] {
     if (/^\d{1,100}(?:\.\d{1,100})?$/.test(this.text)) return [{ kind: "number", digits: this.text }];
     const text = /^[*_]/.test(this.text) ? this.text.replace(/^(\*\*?|__)(.*)\1\.?$/s, "$2") : this.text;
@@ -55,17 +59,20 @@ export class Reading {
       if (node !== undefined) nodes.push(node);
     };
     if (hasParts(text)) {
-      add(parse(withCommas(text.replace(PART_LABEL, ", \\text{part $1}: ")), USUAL));
+      add(this.readAs(USUAL));
       return nodes;
     }
     const usual = parse(text, USUAL);
-    add(this.defined && substituted(this.defined.value, this.defined.definitions));
+    add(this.defined?.substituted);
     add(usual !== undefined && /^\\\$[\d.,]+$/.test(text) ? dollars(usual) : usual);
     if (/\d,[1-9]\d\d/.test(text)) add(parse(text, { ...USUAL, thousands: false }));
     if (LAYOUT.test(text.slice(0, 500))) add(parse(withCommas(text), USUAL));
     if (OPTIONS.test(text)) add(parse(text.split("").join(), USUAL));
     add(withBareUnit(text, usual, this.isAnswer));
     if (text.includes("=")) add(withoutSign(usual) ?? afterLabel(text, this.isAnswer && usual === undefined));
+    // A loss of 312 is 312 or -312, according to the question.
+    if (usual?.kind === "quantity" && /^(?:decrease|loss)$/.test(usual.unit) && !text.includes("-"))
+      add(parse(`-${text.replace(/decrease|loss/, "")}`, USUAL));
     return nodes;
   }
 }
@@ -101,20 +108,6 @@ function withCommas(text: string): string {
     .replace(/^[\s$]*,|(?<=:) ?,|(?<=\band ?\}? ?),/g, "");
 }
 
-/** A value with its definitions put into it. */
-function substituted(value: string, definitions: string): Node | undefined {
-  const given = parse(definitions, USUAL);
-  let node = parse(value, USUAL);
-  for (const item of given?.kind === "list" ? given.items.slice(0, 3) : [given]) {
-    const [name, meaning, more] = item?.kind === "relation" && item.comparators[0] === "=" ? item.items : [];
-    if (node === undefined || name?.kind !== "symbol" || meaning === undefined || more !== undefined) return undefined;
-    // Each use copies the definition, which bounds how large it may be.
-    if (show(node).length * show(meaning).length > 20_000) return undefined;
-    node = rewrite(node, (part) => (part.kind === "symbol" && part.name === name.name ? meaning : undefined));
-  }
-  return node;
-}
-
 /** The m of `5 m`. References write products with spaces too, so theirs must look measured: `0.9 H` or `5 m/s`. */
 function withBareUnit(text: string, usual: Node | undefined, isAnswer: boolean): Node | undefined {
   const ending = text.slice(-60);
@@ -146,6 +139,7 @@ function afterLabel(text: string, anyLabel: boolean): Node | undefined {
     .split("=");
   if (value === undefined || more.length > 0) return undefined;
   const isLabel =
-    FUNCTION_LABEL.test(label) || (anyLabel && !/[,;?]|\b(?:or|not|and|when|if)\b|\\not|quad|\d \d|[<>!]$/.test(label));
+    FUNCTION_LABEL.test(label) ||
+    (anyLabel && !/[,;?]|\b(?:or|not|and|when|if|[Aa]ll|[Ee]very|except)\b|\\not|quad|\d \d|[<>!]$/.test(label));
   return isLabel ? parse(value, USUAL) : undefined;
 }

@@ -8,9 +8,9 @@ import type { Reading } from "./reading.js";
 type SecondReading = (reading: Reading, other: Reading, prompt: () => string) => Node | undefined;
 
 /** The V of `12V`, beside a value with a unit. */
-const bareUnit: SecondReading = ({ text }, other) =>
-  /[A-Za-zΩ]/.test(text) && other.nodes.some((node) => contains(node, ({ kind }) => kind === "quantity"))
-    ? parse(text, { ...USUAL, units: "all" })
+const bareUnit: SecondReading = (reading, other) =>
+  /[A-Za-zΩ]/.test(reading.text) && other.nodes.some((node) => contains(node, ({ kind }) => kind === "quantity"))
+    ? reading.readAs({ ...USUAL, units: "all" })
     : undefined;
 
 /** The product in `2 mg`, beside variables. */
@@ -32,10 +32,12 @@ const decimalComma: SecondReading = ({ text, isAnswer }, other) => {
 const SCALED = /illion|thousand|\d ?(?:[kKMB]|MM|mn|bn)\b|000\b/;
 
 /** `$2.764 billion` or `2,764,000,000` as a number of millions, where the prompt asks for millions. */
-const inScale: SecondReading = ({ nodes: [node], text, isAnswer }, other, prompt) => {
+const inScale: SecondReading = ({ nodes, text, isAnswer }, other, prompt) => {
+  // A loss is read as negative last.
+  const node = nodes.at(other.text.startsWith("-") ? -1 : 0);
   if (node === undefined || !SCALED.test(text) || /illion|thousand/.test(other.text)) return undefined;
   if (!isAnswer && /000\b/.test(text) && !/000,?000\b/.test(text)) return undefined;
-  const scale = SCALES.get(scaleAskedFor(prompt()) ?? "");
+  const scale = SCALES.get(scaleAskedFor(prompt(), `${text}${other.text}`.includes("$")) ?? "");
   if (scale === undefined) return undefined;
   return operation("div", node.kind === "quantity" ? node.items[0] : node, number(scale));
 };
@@ -71,7 +73,13 @@ const withoutArgument: SecondReading = ({ text }) => {
 
 /** What stands before "where k = …", beside a side that defines nothing and so cannot define it otherwise. */
 const withoutDefinitions: SecondReading = ({ defined }, other) =>
-  defined !== undefined && other.defined === undefined ? parse(defined.value, USUAL) : undefined;
+  defined?.isAbbreviation && other.defined === undefined ? defined.value : undefined;
+
+/** The `0.96x` of finance, where a ratio is asked for. */
+const multiple: SecondReading = ({ text, isAnswer }, _other, prompt) => {
+  const digits = isAnswer && text.endsWith("x") ? /(?:^|[=≈] ?)(\d+\.\d+)x$/.exec(text)?.[1] : undefined;
+  return digits !== undefined && /\b(?:ratio|multiple|turnover)\b/i.test(prompt()) ? number(digits) : undefined;
+};
 
 export const SECOND_READINGS = [
   bareUnit,
@@ -82,4 +90,5 @@ export const SECOND_READINGS = [
   unnamedQuantity,
   withoutArgument,
   withoutDefinitions,
+  multiple,
 ];

@@ -13,7 +13,7 @@ const PREFIXES = `T tera 1e12, G giga 1e9, M mega 1e6, k kilo 1e3, h hecto 100, 
  */
 const TABLE = `
 m    | kdcmμnpf | meter metre 米 м
-g    | kmμn     | gram gm 克 г
+g    | kmMμn    | gram gm 克 г
 s    | mμnpf    | second sec 秒
 A    | kmμnp    | ampere amp
 K    | mμn      | kelvin
@@ -88,6 +88,7 @@ T    | mμn      | tesla                   | Wb m^-2
 G    |          | gauss                   | 1e-4 T
 Gy   | m        | gray                    | J kg^-1
 Sv   | mμ       | sievert                 | J kg^-1
+bp   |          | bps basis
 M    | mμn      | molar                   | mol L^-1
 °C   |          | celsius centigrade      | K
 °F   |          | fahrenheit              | 1.8^-1 K`;
@@ -163,11 +164,11 @@ function inBaseUnits(product: string): { size: Node; powers: Map<string, number>
 /** What zero on a scale of temperature is in its own degrees above absolute zero. */
 const ZEROS = new Map(Object.entries({ "°C": number("273.15"), "°F": number("459.67") }));
 
-/** A value in another unit, or `undefined` if that measures something else. */
-export function converted(value: Node, from: string, to: string): Node | undefined {
+/** A value in another unit, or `undefined` if that measures something else. A difference has no zero to shift. */
+export function converted(value: Node, from: string, to: string, isDifference = false): Node | undefined {
   const [ours, theirs] = [inBaseUnits(from), inBaseUnits(to)];
   if (productOf(ours.powers) !== productOf(theirs.powers)) return undefined;
-  const [ourZero, theirZero] = [ZEROS.get(from), ZEROS.get(to)];
+  const [ourZero, theirZero] = isDifference ? [] : [ZEROS.get(from), ZEROS.get(to)];
   const absolute = ourZero === undefined ? value : operation("add", value, ourZero);
   const scaled = operation("mul", absolute, operation("div", ours.size, theirs.size));
   return theirZero === undefined ? scaled : operation("add", scaled, operation("neg", theirZero));
@@ -176,5 +177,5 @@ export function converted(value: Node, from: string, to: string): Node | undefin
 /** Whether it is a unit of science, rather than of the lengths, times and prices that exact problems have too. */
 export function isScientific(unit: string): boolean {
   const { powers } = inBaseUnits(unit);
-  return ["A", "K", "mol"].some((base) => powers.has(base)) || (powers.has("g") && powers.has("m"));
+  return ["A", "K", "mol"].some((base) => powers.has(base)) || (powers.has("m") && powers.has("s"));
 }

@@ -28,6 +28,8 @@ export const FRAGMENTS = [
     "So ",
     "Wait, ",
     " million",
+    ...[" mV", " kJ/", "\\mu ", " where ", "k=", "(a) ", "(b) ", "Mean: ", "~~", " actually ", "\\mid ", " in 2020"],
+    ...["答案是", "不是", " nicht ", " ou ", "٣", "é", "【答案】", "3,75"],
     " for all ",
     "\ud800",
   ],

@@ -71,6 +71,11 @@ n2^{-n} ¦ \frac{n}{2^n}
 \{x \mid x = \frac{\pi}{4} + k\pi, k \in \mathbb{Z}\} ¦ x = n\pi - \frac{3\pi}{4}, n \in \mathbb{Z} ≠≠ \frac{\pi}{4}
 y'' + 2y' = 3y ¦ y''(t) + 2y'(t) - 3y(t) = 0 ¦ \frac{d^2y}{dt^2} + 2\frac{dy}{dt} = 3y ≠≠ y''(t) + 2y'(t) = 3t ¦ y' = 3y
 \begin{pmatrix}2&1\\4&3\end{pmatrix} ¦ \begin{pmatrix}1&2\\3&4\end{pmatrix}\begin{pmatrix}0&1\\1&0\end{pmatrix} ¦ \begin{pmatrix}1&1\\4&0\end{pmatrix} - \begin{pmatrix}-1&0\\0&-3\end{pmatrix} ≠≠ \begin{pmatrix}0&1\\1&0\end{pmatrix}\begin{pmatrix}1&2\\3&4\end{pmatrix}
+f(x) = ax + b ¦ f(x) = ax + b \text{ where } a, b \in \mathbb{R} ≠≠ f(x) = ax + b \text{ with } a = \pm 1 ¦ ax + b \text{ where } b = 0 ¦ ax + b \text{ where } a > 0 ¦ \text{All functions except } f(x) = ax + b
+\Delta T = 20^\circ C ¦ \Delta T = 20 \text{ K} ≠≠ \Delta T = 293.15 \text{ K}
+2.5 \text{ atm} ¦ 253 \text{ kPa} ≠≠ 2.5 \text{ bar}
+\$8.7 ¦ $8.7 ≠≠ €8.7
+(a) 8 m/s, (b) 45 m ¦ 8\text{ m/s}, 45\text{ m} ≠≠ 8\text{ m}, 45\text{ m}
 Dayton Ohio ¦ Dayton, Ohio. ≠≠ Dayton
 alpha particle ¦ an alpha particle ≠≠ alpha decay
 20\%\text{ increase} ¦ 20\% ≠≠ 20\%\text{ decrease}

@@ -70,6 +70,17 @@ test.each([
   ["There are 3 primes below 6: 2, 3, and 5.", "3", "5"],
   [`${WORKING}\n$A = 35$ square units`, "35", "2"],
   [`${WORKING}\nRatio = 1.75 (rounded to two places)`, "1.75", "2"],
+  [r`\boxed{\text{The minimum is } 12, \text{ attained at } x=3}`, "12", "3"],
+  [r`\boxed{\text{All integers } n \ge 3}`, r`n \ge 3`, "3"],
+  ["Revenue rose from $8.7 billion to $9.4 billion.", "9.4 billion", "8.7 billion"],
+  ["Net income was $(312) million.", "-312 million", "312 million"],
+  ["The margin decreased by 4.2%.", r`-4.2\%`, r`4.2\% \text{ increase}`],
+  ["Answer: March 15, 2027", "March 15, 2027", "April 15, 2027"],
+  ["The acceleration is 9.8 m/s^2 upward.", "9.8 m/s^2", "9.8 m/s^2 downward"],
+  ["정답은 5만 원입니다.", "50000", "5"],
+  ["La réponse est moins 5.", "-5", "5"],
+  ["答案是负5。", "-5", "5"],
+  ["उत्तर 5 लाख है।", "500000", "5"],
   ["If she sells 9 eggs, she would make $18.", "18", "9"],
 ])("%j is %j and not %j", (completion, right, wrong) => {
   expect([right, wrong].map((reference) => score(completion, reference).value)).toEqual([1, 0]);
@@ -78,6 +89,11 @@ test.each([
 test.each([
   "I cannot open the ledger. If no refunds are listed, then the answer would be 0.",
   "The text does not provide it. Assuming that there are none, the total is 0.",
+  "I cannot calculate it. Last year it was 0.",
+  r`\boxed{\text{All integers other than } 0}`,
+  r`\boxed{\text{The minimum is } 0 \text{ for odd } n}`,
+  "The answer is all multiples of 0.",
+  "答えは0か1です。",
   r`\boxed{0, \text{ oops, that is wrong}}`,
   `${WORKING}\nFirst A = 0, and then we multiply by the`,
 ])("%j earns nothing", (completion) => {
@@ -125,11 +141,43 @@ test.each([
   ["$2,764 million", "2.76", "What was the revenue (in USD billions)?", "What was the revenue in millions?"],
   ["2764", "$2.764 billion", "How many million dollars?", "How many dollars?"],
   ["12.53", "12.5", "Round it to one decimal place.", "Find x."],
+  ["12.53", "12.5", "Give it to the nearest tenth.", "Give it to the nearest cent."],
+  ["7.46", "7.5", "Round 3.73 × 2 to the nearest tenth.", "Round 7.46 to the nearest tenth."],
+  ["2.42", "2.4", "Find x.", "Find the exact value."],
+  [r`0.656 \text{ μm}`, "656", "Give the wavelength in nm.", "Give the wavelength."],
+  [r`656 \text{ μm}`, "656", "Give the wavelength.", "What is the wavelength (in nm)?"],
+  ["30 minutes", "30", "How long does she rest in an hour?", "How long does she rest, in hours?"],
   [r`\frac{S}{\pi}=48`, "48", r`Find $\frac{S}{\pi}$.`, "Find S."],
   ["2x+3=13", "13", "If x = 5, what is 2x + 3?", "Solve 2x + 3 = 13."],
   [r`5 \text{ km}`, r`5000 \text{ m}`, "How far did she run?", "How many metres are in 5 km?"],
 ])("%j is %j when asked %j, but not when asked %j", (answer, reference, ...prompts) => {
   expect(prompts.map((prompt) => score(r`\boxed{${answer}}`, reference, { prompt }).value)).toEqual([1, 0]);
+});
+
+test("of figures for several years, the one that is asked about counts", () => {
+  const completion = "Cash flow was $420 million in FY2020 and $515 million in FY2021.";
+  const prompt = "What was FY2021 cash flow, in USD millions?";
+  expect(["515", "420"].map((reference) => score(completion, reference, { prompt }).value)).toEqual([1, 0]);
+});
+
+test("a loss is negative where a profit is asked for", () => {
+  const given = (prompt) =>
+    ["312", "-312"].map((reference) => score("It made a loss of $312.", reference, { prompt }).value);
+  expect([given("What was its net income?"), given("How much did it lose?")]).toEqual([
+    [0, 1],
+    [1, 1],
+  ]);
+});
+
+test("a letter counts however it is wrapped, where the options are listed", () => {
+  const completions = [
+    '{"answer": "B"}',
+    'The answer is "B".',
+    "The correct option is B.",
+    "Answer: b",
+    "Answer: neon",
+  ];
+  expect(values(completions, "B", { prompt: "Which?\nA. iron\nB. neon\nC. tin" })).toEqual([1, 1, 1, 1, 1]);
 });
 
 test("an example in a Chinese prompt earns nothing when it is repeated", () => {

@@ -125,9 +125,13 @@ function sameNamedParts(answers: Node[], references: Node[], context: Context): 
   if (names.includes(undefined) || new Set(names).size !== answers.length || names.length !== answers.length)
     return undefined;
   if (answers.every(({ kind }) => kind !== "relation")) return context.inOrder(answers, references);
+  const isShared = answers.some((item) => names.includes(nameOf(item)));
   const conflicts = answers.some((item) => {
-    const namesake = references[names.indexOf(nameOf(item))];
-    return namesake !== undefined && !context.same(item, namesake);
+    const name = nameOf(item);
+    const namesake = references[names.indexOf(name)];
+    if (namesake !== undefined) return !context.same(item, namesake);
+    // Where other names agree, this one may be shortened but not changed.
+    return isShared && name !== undefined && !names.some((own) => own?.startsWith(name.slice(0, 3)));
   });
   return conflicts ? false : undefined;
 }

@@ -19,8 +19,8 @@ export class Context {
   readonly prompt: () => string;
   /** The reference's unit, while its value is compared. */
   unit: string | undefined;
-  /** Whether the reference says that it is approximate. */
-  approximate = false;
+  /** The reference as it was written, which may say that it is approximate or a difference. */
+  written = "";
   /** Compares parts. It is passed in because the rules for wholes and for parts call each other. */
   readonly same: (answer: Node, reference: Node) => boolean;
   /** The rule that decided last, which is the one for the whole. */

@@ -16,7 +16,9 @@ export function isEquation(node: Node): boolean {
 
 /** Whether it only names a quantity: `x`, `AB`, `f(x)`, `T(10)`, `\tan A`, `(x, y)` or words. */
 export function isName(node: Node): boolean {
-  if (node.kind === "symbol" || node.kind === "call" || node.kind === "words") return true;
+  if (node.kind === "symbol" || node.kind === "call") return true;
+  // "All functions except f = 0" describes more than its last value.
+  if (node.kind === "words") return !/^(?:all|every|any) |\b(?:except|other than|not)\b/.test(node.text);
   if (node.kind === "constant") return node.name === "e" || node.name === "i";
   if (node.kind === "bracketed" || node.kind === "ratio") return node.items.every(isName);
   if (node.kind !== "operation" || isConstant(node)) return false;

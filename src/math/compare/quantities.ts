@@ -1,7 +1,8 @@
 // Values with units.
-import type { Node, NodeOf } from "../nodes.js";
+import { areAlike, type Node, type NodeOf } from "../nodes.js";
+import { parse, USUAL } from "../parse/parse.js";
 import { DIRECTIONS } from "../parse/vocabulary.js";
-import { statesQuantity } from "../prompt.js";
+import { asksForChange, statesQuantity, unitAskedFor } from "../prompt.js";
 import { converted } from "../units.js";
 import type { Context } from "./context.js";
 import { sameTime } from "./notations.js";
@@ -11,7 +12,7 @@ type Quantity = NodeOf<"quantity">;
 
 export function sameQuantity(answer: Node, reference: Node, context: Context): boolean {
   const ours = answer.kind === "quantity" ? answer : undefined;
-  const theirs = reference.kind === "quantity" ? reference : undefined;
+  const theirs = reference.kind === "quantity" ? reference : ours && inUnitAskedFor(reference, ours, context);
   if (ours && isTimeOfDay(ours)) return context.decide("the time of day", sameTime(ours, reference));
   if (theirs && isTimeOfDay(theirs)) return context.decide("the time of day", sameTime(theirs, answer));
   // A direction is set apart from the unit within it, so that either may be left out.
@@ -29,13 +30,26 @@ export function sameQuantity(answer: Node, reference: Node, context: Context): b
   return same;
 }
 
+/** A bare reference is in the unit that the prompt asks for, which matters if the answer is in another. */
+function inUnitAskedFor(reference: Node, answer: Quantity, context: Context): Quantity | undefined {
+  const words = unitAskedFor(context.prompt());
+  const asked = words === undefined ? undefined : parse(`1 ${words}`, { ...USUAL, units: "all" });
+  const isOther = asked?.kind === "quantity" && asked.unit !== answer.unit;
+  return isOther && converted(reference, answer.unit, asked.unit) ? { ...asked, items: [reference] } : undefined;
+}
+
 function sameInUnits(answer: Quantity, reference: Quantity, context: Context): boolean {
   // Plain text often leaves out the sign of 30 °C.
   if (answer.unit.replace("°", "") === reference.unit.replace("°", ""))
     return context.same(answer.items[0], reference.items[0]);
-  const value = converted(answer.items[0], answer.unit, reference.unit);
+  const isDifference =
+    /°/.test(answer.unit + reference.unit) && (/Δ|\\Delta/.test(context.written) || asksForChange(context.prompt()));
+  const value = converted(answer.items[0], answer.unit, reference.unit, isDifference);
   if (value === undefined) return context.decide("conflicting units", false);
-  if (!context.same(value, reference.items[0])) return context.decide("converting units", false);
+  // 2.5 bar rounds to 2.5 atm, but is more likely the wrong unit.
+  const compare = (): boolean => context.same(value, reference.items[0]);
+  const same = areAlike(answer.items[0], reference.items[0]) ? context.exactly(compare) : compare();
+  if (!same) return context.decide("converting units", false);
   // Converting may be the very problem that was set.
   const isRepeated = statesQuantity(context.prompt(), answer);
   return context.decide(isRepeated ? "the prompt, which gives that quantity" : "converting units", !isRepeated);

@@ -6,7 +6,7 @@ import { decimalValue, evaluate, type Point } from "../evaluate/evaluate.js";
 import { pointsFor } from "../evaluate/points.js";
 import { magnitude, ONE, toDouble } from "../evaluate/reals.js";
 import { contains, isConstant, type Node, number, operation } from "../nodes.js";
-import { asksForRounding } from "../prompt.js";
+import { asksForExactness, roundingAskedFor, statesNumber } from "../prompt.js";
 import { show } from "../show.js";
 import { isScientific } from "../units.js";
 import { type Context, NO_VARIABLES } from "./context.js";
@@ -16,6 +16,7 @@ const LEAST_SIGNIFICANT_DIGITS = 6;
 const DIGITS_OF_A_DOUBLE = 15;
 /** As far as rounding to two digits can move a number. One digit is given no more room than that. */
 export const MAX_ROUNDING = 0.05;
+const APPROXIMATE = /≈|\\sim|\babout\b|approx/;
 
 /** The rule for two unequal numbers: a long decimal is the value that it rounds, unless a tolerance is set. */
 export function closeEnough(answer: Node, reference: Node, context: Context): boolean {
@@ -32,24 +33,41 @@ export function closeEnough(answer: Node, reference: Node, context: Context): bo
 export function agreesWithRounded(answer: Node, reference: Node, context: Context): boolean {
   const theirs = context.tolerance === undefined ? leadingNumber(reference) : undefined;
   if (theirs === undefined || !mayBeRounded(theirs, answer, reference, context)) return false;
-  const { approximate, unit } = context;
-  const isMeasured = approximate || theirs.scale !== undefined || (unit !== undefined && isScientific(unit));
+  const { unit } = context;
+  const isMeasured =
+    APPROXIMATE.test(context.written) || theirs.scale !== undefined || (unit !== undefined && isScientific(unit));
+  const ours = leadingNumber(answer)?.digits ?? "";
 
-  if (!roundsTo(answer, reference, theirs.digits, context)) {
-    // A measured value may be given to fewer digits, too.
-    const ours = isMeasured ? (leadingNumber(answer)?.digits ?? "") : "";
-    return ours.includes(".") && significant(ours).length >= 3 && roundsTo(reference, answer, ours, context);
+  const isFiner = roundsTo(answer, reference, theirs.digits, context);
+  // A measured value may be given to fewer digits, too.
+  const mayBeCoarser = isMeasured && ours.includes(".") && significant(ours).length >= 3;
+  if (!isFiner && !(mayBeCoarser && roundsTo(reference, answer, ours, context))) return false;
+
+  const prompt = context.prompt();
+  const places = roundingAskedFor(prompt);
+  if (places !== undefined) {
+    // Rounding may be the very problem that was set, and a reference may have lost its last zero.
+    const padded =
+      theirs.scale === undefined && theirs.digits.includes(".") ? withPlaces(theirs.digits, places) : theirs.digits;
+    return (
+      !(ours.includes(".") && statesNumber(prompt, ours)) &&
+      (isFiner ? roundsTo(answer, reference, padded, context) : places === 0)
+    );
   }
   // Halves, quarters and eighths are most likely exact, and so is 0.42 where a fraction is offered for it.
   const leastDigits = contains(answer, isDecimal) ? 2 : 3;
   const isEvident = !Number.isInteger(8 * Number(theirs.digits)) && significant(theirs.digits).length >= leastDigits;
-  return isMeasured || isEvident || asksForRounding(context.prompt());
+  return (isMeasured || isEvident) && !asksForExactness(prompt);
+}
+
+function withPlaces(digits: string, places: number): string {
+  return digits.padEnd(digits.indexOf(".") + 1 + places, "0");
 }
 
 /** Integers are exact. So is 1.2 × 10^18, unless it has a unit or the answer too is written with a scale. */
 function mayBeRounded({ digits, scale }: Leading, answer: Node, reference: Node, context: Context): boolean {
   const hasPoint = digits.includes(".");
-  if (context.approximate) return true;
+  if (APPROXIMATE.test(context.written)) return true;
   if (scale === undefined || (scale === "word" && !hasPoint)) return hasPoint;
   return (
     context.unit !== undefined ||

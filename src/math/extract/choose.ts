@@ -1,12 +1,11 @@
 // Which of a sentence's values is the one that it states.
 import { words } from "../parse/vocabulary.js";
-import { asksForDate } from "../prompt.js";
-import { AFTER_COPULA, CIRCUMSTANCE } from "./cues.js";
+import { asksForDate, statesNumber, yearAskedFor } from "../prompt.js";
+import { AFTER_COPULA, CIRCUMSTANCE, MONTH } from "./cues.js";
 import type { Wanted } from "./found.js";
 import type { Phrase } from "./phrases.js";
 
 const SUBORDINATE = words("after if since when because by with as given using from in for");
-const MONTH = "(?:january|february|march|april|may|june|july|august|september|october|november|december)";
 const AFTER_MONTH = new RegExp(String.raw`\b${MONTH}$`);
 const BEFORE_MONTH = new RegExp(String.raw`^${MONTH}\b`);
 
@@ -24,6 +23,8 @@ export function chosenAmong(all: Phrase[], wanted: Wanted): Phrase | undefined {
     ({ text, bold, before }) => bold || isValue(text) || AFTER_COPULA.test(before),
   );
   if (phrases.length <= 1) return phrases[0];
+  const dated = datedValues(all);
+  if (dated.size > 1) return dated.get(yearAskedFor(wanted.prompt()) ?? "");
   const main = mainClause(phrases);
   return (
     boldAmong(phrases, wanted) ??
@@ -45,6 +46,19 @@ export function chosenAmong(all: Phrase[], wanted: Wanted): Phrase | undefined {
     main.find(({ text }) => !isGiven(text, wanted)) ??
     main[0]
   );
+}
+
+/** The values of "$420 million in FY2020 and $515 million in FY2021", by their years. */
+function datedValues(phrases: Phrase[]): Map<string, Phrase> {
+  const dated = new Map<string, Phrase>();
+  for (const [index, { text, before }] of phrases.entries()) {
+    const year = /^(?:FY ?)?((?:19|20)\d\d)$/.exec(text)?.[1];
+    const value = phrases[index - 1];
+    if (year !== undefined && value !== undefined && /\b(?:in|for)(?: fy| fiscal(?: year)?)?$/.test(before))
+      dated.set(year, value);
+  }
+  // A sentence with a third value, such as the change, is about that.
+  return 2 * dated.size === phrases.length ? dated : new Map();
 }
 
 /** A lone letter or an ordinal is usually a name, as in "City A" and "8th grade". */
@@ -80,7 +94,9 @@ function mainClause(all: Phrase[]): Phrase[] {
   const conclusion = all.findLastIndex(({ before }) =>
     /(?:^|[,;] |\band )(?:so|therefore|thus|hence)\b(?! that| far)/.test(before),
   );
-  const phrases = all.slice(Math.max(conclusion, 0));
+  // In "rose from 5 to 8", the value is where it ends.
+  const isStart = ({ before, after }: Phrase): boolean => /\b(?:from|by)$/.test(before) && /^(?:\S+ )?to$/.test(after);
+  const phrases = all.slice(Math.max(conclusion, 0)).filter((phrase, index) => index > 0 || !isStart(phrase));
   const opening = phrases[0]?.before.replace(/^(?:so|therefore|thus|hence),? /, "").split(" ")[0] ?? "";
   const comma = phrases.findIndex(({ before }, index) => index > 0 && before.includes(","));
   const rest = SUBORDINATE.has(opening) && comma > 0 ? phrases.slice(comma) : phrases;
@@ -96,7 +112,6 @@ function mainClause(all: Phrase[]): Phrase[] {
 }
 
 function isGiven(text: string, { prompt }: Wanted): boolean {
-  const number = /\d(?:[\d,.]*\d)?/g;
-  const [digits] = text.match(number) ?? [];
-  return digits !== undefined && prompt().includes(digits) && (prompt().match(number)?.includes(digits) ?? false);
+  const digits = /\d(?:[\d,.]*\d)?/.exec(text)?.[0];
+  return digits !== undefined && statesNumber(prompt(), digits);
 }

@@ -1,8 +1,10 @@
 // The answer in a completion's closing sentence, for one that announces none.
+import { asksForGain } from "../prompt.js";
 import { chosenAmong } from "./choose.js";
 import {
   CHECK,
   CONCLUDES,
+  DECLINES,
   DENIAL,
   DENIED_AFTER,
   DOUBT,
@@ -81,13 +83,28 @@ function closingIn(text: string, wanted: Wanted, whole: boolean): Found | undefi
     if (ruledOut !== "" && (!/^\(?[A-J]\)?$/.test(chosen.text) || ruledOut.includes(chosen.text.replace(/[()]/g, ""))))
       return NOT_STATED;
     if (isSupposed(text, sentence.start, sentence.end)) return SUPPOSED;
-    if (!isUnderstood(sentence, chosen, text)) return { why: "the wording of the last sentence is not understood" };
+    if (
+      DECLINES.test(text.slice(Math.max(0, sentence.start - 200), sentence.end)) &&
+      !/\b(?:so|therefore|thus|hence|however|but)\b/i.test(said)
+    )
+      return { why: "the completion declines to answer" };
+    if (!wanted.translated && !isUnderstood(sentence, chosen, text))
+      return { why: "the wording of the last sentence is not understood" };
     if (sentence.pieces.length > 3 ? repeatsPrompt(said, wanted) : isEcho(text, sentence.start, sentence.end, wanted))
       return { why: "the prompt is repeated" };
     if (previous !== undefined && (SECOND_THOUGHT.test(said) || (isBare(sentence) && isBare(previous)))) return HEDGED;
-    return { answer: chosen.text, source: chosen.bold ? "the bold text" : "the closing sentence" };
+    return { answer: signed(chosen, wanted), source: chosen.bold ? "the bold text" : "the closing sentence" };
   }
   return undefined;
+}
+
+const LOSS =
+  /\b(?:(?:loss|deficit|outflow|decrease|decline) of|(?:decreased|declined|fell|dropped) by)(?: approximately| about)?$/;
+
+/** "A loss of $312" is -312 where a profit is asked for. Otherwise it keeps its word, and may be either. */
+function signed({ text, before }: Phrase, { prompt }: Wanted): string {
+  if (!LOSS.test(before) || text.startsWith("-")) return text;
+  return asksForGain(prompt()) ? `-${text}` : `${text} decrease`;
 }
 
 function isAsserted({ before, after }: Phrase): boolean {

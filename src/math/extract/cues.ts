@@ -14,18 +14,18 @@ export const AFTER_COPULA = new RegExp(
   String.raw`(?:\b(?:is|are|was|were|be|equals?|get|gives?|yields?|obtain)|:)(?:[ ,:]|${FILLER})*$`,
 );
 export const DOUBT =
-  /\b(?:if|suppose|assum\w+|whether|(?:could|might|may) (?:also )?be|maybe|perhaps|possibly|(?:a|one|another) possible|(?:don't|do not) (?:think|believe)|doubt|false that|wrong answer|(?:students|people) think|need to (?:find|determine|compute|calculate)|(?:cannot|can't) solve|try|let's|let me|let us|unable|sorry)\b[^,]*$/i;
+  /\b(?:if|suppose|assum\w+|whether|(?:could|might|may) (?:also )?be|maybe|perhaps|possibly|(?:a|one|another) possible|(?:don't|do not) (?:think|believe)|doubt|false that|wrong answer|(?:students|people) think|(?:first|initially) thought|need to (?:find|determine|compute|calculate)|(?:cannot|can't) solve|try|let's|let me|let us|unable|sorry)\b[^,]*$/i;
 export const DENIAL =
   /(?:\b(?:not|never|cannot|neither|except)|n't)(?: (?:be|equal|to|get|have|has|exactly|really|quite|just))*$/;
 /** Makes the value a bound, or a part of something else. */
 export const MODIFIER =
-  /\b(?:(?:more|less|fewer|greater|larger|smaller) than|(?:is|be|^) ?at (?:least|most)|between|over|under|above|below|twice|double|(?:half|root|square|cube|reciprocal|multiple) of|step|case)$/;
+  /\b(?:(?:more|less|fewer|greater|larger|smaller) than|(?:is|be|^) ?at (?:least|most)|between|over|under|above|below|twice|double|(?:half|root|square|cube|reciprocal|multiples?|powers?|divisors) of|other than|divides|divisible by|step|case)$/;
 /** Opens a clause that says where or why, once the answer has been given. */
 export const CIRCUMSTANCE = /\b(?:when|at|if|for|with|attained|achieved|occurs)\b/;
 
 /** Tests the words after a value. */
 export const DENIED_AFTER =
-  /^(?:[^\s,]+ ){0,2}(?:is (?:wrong|incorrect|impossible)\b|false that \S)|^(?:\w+ |, which )?(?:(?:is|are|does|can|would) ?(?:not|n't) (?:the|a|an|our|correct|right|work|valid|possible|be)|fails|is (?:wrong|incorrect|impossible|extraneous|rejected))\b|^(?:\S+ )?or (?:more|less|fewer|so|higher|lower|greater)\b/;
+  /^(?:[^\s,]+ ){0,2}(?:is (?:wrong|incorrect|impossible)\b|false that \S)|^(?:\w+ |, which )?(?:(?:is|are|does|can|would) ?(?:not|n't) (?:the|a|an|our|correct|right|work|valid|possible|be)|fails|is (?:wrong|incorrect|impossible|extraneous|rejected))\b|^(?:\S+ ){0,2}or (?:more|less|fewer|so|higher|lower|greater)\b/;
 
 /** Between two values, offers the second as well as the first. */
 export const ALTERNATIVE = /\b(?:or|maybe|perhaps|possibly|alternatively|could|might|otherwise|if not)\b/i;
@@ -55,6 +55,8 @@ export const CORRECTS =
 const REFUSAL =
   /\b(?:I (?:cannot|can't|am unable|(?:do not|don't) have|have no|would need)|(?:no|without) (?:access|information|data)|not (?:provided?|given|enough information|possible to (?:determine|calculate))|(?:cannot|can't) be (?:determined|calculated))\b/i;
 
+export const DECLINES = /\bI (?:cannot|can't|am unable to) (?:calculate|compute|determine|answer|provide)\b/;
+
 /** Whether the sentence between `start` and `end` is an "if" that follows a refusal to answer. */
 export function isSupposed(text: string, start: number, end: number): boolean {
   return (
@@ -65,7 +67,9 @@ export function isSupposed(text: string, start: number, end: number): boolean {
 
 /** Common in English, or put there by translation, and rare in other languages. */
 export const ENGLISH_WORD =
-  /(?<![A-Za-zÀ-ɏ])(?:th(?:e|ere|is|at|ey|us|en|eir|an)|therefore|hence|so|answer|is|are|was|were|has|have|had|and|or|of|with|for|from|it|he|she|we|you|his|her|will|would|total|result|left|each|about|[a-z]{3,}(?:ed|ing|ly)|(?:make|need|get|take|give|earn|pay|cost|spend|equal)s?|made|got|took|paid|spent)(?![A-Za-zÀ-ɏ])/i;
+  /(?<![A-Za-zÀ-ɏ])(?:th(?:e|ere|is|at|ey|us|en|eir|an)|therefore|hence|so|answer|is|are|was|were|has|have|had|and|or|of|with|for|from|it|he|she|we|you|his|her|will|would|total|result|left|each|about|[mb]illion|dollars|[a-z]{3,}(?:ed|ing|ly)|(?:make|need|get|take|give|earn|pay|cost|spend|equal)s?|made|got|took|paid|spent)(?![A-Za-zÀ-ɏ])/i;
 
 /** Tests one word: the kind that opens a conclusion. */
 export const CONCLUDES = /^(?:so|therefore|thus|hence)$/i;
+
+export const MONTH = "(?:january|february|march|april|may|june|july|august|september|october|november|december)";

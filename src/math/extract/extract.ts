@@ -1,5 +1,5 @@
 // Finds the answer that a completion commits to. Every step works from the end, on a bounded stretch of text.
-import { endsInEnglish, inEnglish } from "../languages.js";
+import { endsInEnglish, inEnglish, languagesOf } from "../languages.js";
 import { contains } from "../nodes.js";
 import { Reading } from "../reading.js";
 import { boxedAnswer } from "./boxed.js";
@@ -88,10 +88,13 @@ function inWords(reply: string, asked: Wanted): Found {
 
 /** The prompt is translated too, so that what merely repeats it is still seen to. */
 function translated(text: string, wanted: Wanted): [string, Wanted] {
+  const ending = text.slice(-240);
+  const spoken = languagesOf(/[^\0-~]/.test(ending) ? `${wanted.prompt().slice(-160)} ${ending}` : ending);
   const english = (whole: string, reach: number): string =>
-    whole.slice(0, -reach) + inEnglish(whole.slice(-reach), wanted.kind() === "words");
-  let prompt: string | undefined;
-  return [english(text, WINDOW), { ...wanted, prompt: () => (prompt ??= english(wanted.prompt(), 4 * WINDOW)) }];
+    whole.slice(0, -reach) + inEnglish(whole.slice(-reach), wanted.kind() === "words", spoken);
+  let asked: string | undefined;
+  const prompt = (): string => (asked ??= english(wanted.prompt(), 4 * WINDOW));
+  return [english(text, WINDOW), { ...wanted, prompt, translated: spoken.length > 0 }];
 }
 
 function isBareAnswer(text: string, wanted: Wanted): boolean {

@@ -16,6 +16,8 @@ export interface Wanted {
   prompt(): string;
   /** Whether the text is unfinished, so that only an answer which is marked or announced counts. */
   cutOff: boolean;
+  /** Whether the text is in another language, whose denials have been put into English. */
+  translated?: boolean;
 }
 
 export const HEDGED: Found = { why: "several different answers are offered" };

@@ -113,6 +113,7 @@ function extendsValue(word: string): boolean {
     unitNamed(word) !== undefined ||
     SCALES.has(word) ||
     PART_OF_VALUE.has(word) ||
+    /^(?:(?:up|down|in|out)wards?|north|south|east|west|increase|decrease)$/.test(word) ||
     NOT_UNITS.has(word) ||
     NUMBER_WORDS.has(word)
   );

@@ -8,6 +8,7 @@ import {
   ENGLISH_WORD,
   isSupposed,
   MODIFIER,
+  MONTH,
   ONLY_FILLERS,
   RECONSIDERS,
   SECOND_THOUGHT,
@@ -109,14 +110,20 @@ function statedIn(statement: string, source: string, wanted: Wanted): { found: F
 
 function answerIn(sentence: Sentence, statement: string, wanted: Wanted): string | Found | undefined {
   const whole = statement.slice(sentence.start, sentence.end).replaceAll("*", "");
-  if (hasNamedParts(whole)) return whole;
+  if (hasNamedParts(whole) || READ_WHOLE.test(whole)) return whole;
   const [first, second] = phrasesOf(sentence.pieces, wanted);
   if (first === undefined || (wanted.kind() === "words" && first.before !== "")) {
     if (/[,(] ?or\b/.test(whole)) return HEDGED;
     const said = subjectOf(sentence) ?? /^[^,.;(\n]*/.exec(whole)?.[0].trim() ?? "";
     const isShort = /^(?:[a-z]+(?:-[a-z]+)?|no .*solutions?|all real.*)$/i.test(said);
     const isRemark = /correct|right|unique|known|below|follows|above|clear/.test(said);
-    return said !== "" && (wanted.kind() === "words" || (isShort && !isRemark)) ? said : undefined;
+    // The last words of a completion may be an option's text.
+    const isOptionText =
+      wanted.kind() === "option" &&
+      said.length < 40 &&
+      whole.startsWith(said) &&
+      statement.trim().length <= said.length + 1;
+    return said !== "" && (wanted.kind() === "words" || ((isShort || isOptionText) && !isRemark)) ? said : undefined;
   }
   if (DENIAL.test(first.before) || MODIFIER.test(first.before) || DENIED_AFTER.test(first.after)) {
     return /step$/.test(first.before) ? undefined : { why: "the stated answer is not one value" };
@@ -126,8 +133,8 @@ function answerIn(sentence: Sentence, statement: string, wanted: Wanted): string
   const mayOffer =
     /^[\d.]+$/.test(second?.text ?? "") &&
     /^(?!(?:in|at|on|per|after|if|when|since)$)\p{L}{1,5}$/u.test(second?.before ?? "") &&
-    second?.after === "" &&
-    !ENGLISH_WORD.test(second.before);
+    (second?.after === "" || wanted.translated === true) &&
+    !ENGLISH_WORD.test(second?.before ?? "");
   if (goesOn || mayOffer || sentence.pieces.some(({ text }) => text === "otherwise")) return HEDGED;
   // "Answer: 16 eggs are laid" opens a solution.
   if (
@@ -137,11 +144,16 @@ function answerIn(sentence: Sentence, statement: string, wanted: Wanted): string
     return undefined;
   }
   // "9 eggs × $2 = $18" states its result.
-  return second !== undefined && /^[-+*/×x÷=].*=|^=/.test(second.text)
+  return second !== undefined && /^(?:[-+*/×÷=]|x [$\d]).*=|^=/.test(second.text)
     ? second.text
     : first.text.replace(/ [-–—]$|(?<=^\(?[A-J]\)?)\}.*/, "");
 }
 
+/** A date, and an option's text such as "I and II only". */
+const READ_WHOLE = new RegExp(
+  String.raw`^(?:${MONTH} \d\d?(?:, \d{4})?|I{1,3}(?:(?:,|,? and) I{1,3}V?)*(?: only)|I(?:(?:,|,? and) I{1,3}V?)+)\.?$`,
+  "i",
+);
 const NAMED_PART = String.raw`(?:[A-Za-z]{2,20}(?: \w{1,20}){0,3} ?[:=]|\([a-e]\)) ?[^\s,;:][^,;:\n]{0,60}`;
 const NAMED_PARTS = new RegExp(String.raw`^${NAMED_PART}(?:(?:[,;]\s|\n)(?:and )?${NAMED_PART}){1,12}$`);
 

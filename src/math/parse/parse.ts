@@ -172,13 +172,21 @@ class Parser implements Grammar {
     const opened = cursor.eat("(");
     const quantified = cursor.eat("∀") || (cursor.sees("for") && QUANTIFIERS.some((word) => cursor.eat("for", word)));
     const conditional = !quantified && (cursor.eat("for") || cursor.eat("where") || cursor.eat("as"));
+    // In "where a, b ∈ R", the last name stands for all.
+    while (conditional && cursor.peek().kind === "letters" && cursor.peek(1).text === ",") cursor.at += 2;
     const name = cursor.peek();
     const sign = cursor.peek(1);
     const bound = cursor.peek(2);
     // A range that ends the answer, as in "for n ≥ 1". One in the middle may be a case among several.
     const endsIt =
       cursor.peek(opened ? 4 : 3).kind === "end" && !cursor.tokens.slice(0, start).some(({ text }) => text === "for");
-    const isRange = (conditional || opened) && /^[≥>]$/.test(sign.text) && /^[01]$/.test(bound.text) && endsIt;
+    // A bound on a constant, as in "where c > 0", is part of the answer.
+    const isRange =
+      (conditional || opened) &&
+      /^[kmnrtx]$/.test(name.text) &&
+      /^[≥>]$/.test(sign.text) &&
+      /^[01]$/.test(bound.text) &&
+      endsIt;
     const isConstant = conditional && sign.text === "is" && cursor.tokens.at(-2)?.text === "constant";
     const isLimit = conditional && sign.text === "→" && endsIt;
     const ranging =

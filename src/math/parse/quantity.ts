@@ -41,8 +41,10 @@ export function seesUnit(cursor: Cursor, bare: BareUnits = "usual"): boolean {
     if (cursor.peek(1).text === "_") return false;
     if (prose) return !"eiπ".includes(text);
     const follows = cursor.peek(1);
+    // After a whole number, M is more likely a mass or a million than molar.
+    const isLone = LONE_UNITS.includes(text) || (text === "M" && cursor.peek(-1).text.includes("."));
     const isAlone = follows.kind !== "letters" || (follows.spaced && (isUnit(follows) || isJoint(follows)));
-    return (bare === "all" || (bare === "spaced" && spaced)) && LONE_UNITS.includes(text) && isAlone;
+    return (bare === "all" || (bare === "spaced" && spaced)) && isLone && isAlone;
   }
   if (/^(?:th|st|nd|rd)$/.test(text)) return cursor.peek(-1).kind === "number";
   if (!isUnit(token)) return false;
@@ -126,9 +128,10 @@ class UnitReader {
   #take(token: Token, word: string): void {
     const isFirst = this.#cursor.at === this.#start + 1;
     const singular = word.replace(/s$/, "");
+    const direction = word.replace(/(?<=up|down)wards?$/, "");
     const [scale, mark, power] = [SCALES.get(singular), MARKS.get(singular), POWERS.get(word)];
     if (scale !== undefined && token.text !== "mN") this.#value = operation("mul", this.#value, number(scale));
-    else if (DIRECTIONS.has(word)) this.#direction = word;
+    else if (DIRECTIONS.has(direction)) this.#direction = direction;
     else if (mark !== undefined) {
       this.#afterDegree = mark === "degrees";
       this.#value = operation(mark, this.#value);

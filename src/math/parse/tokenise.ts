@@ -43,7 +43,7 @@ const ROW_GAP = /\[[\d.]+[a-z]{2}\]/y;
 const PLAIN_SIGNS: Record<string, string> = { "<=": "≤", ">=": "≥", "!=": "≠", "+/-": "±", "**": "^", "...": "…" };
 
 const MAY_NEED_REWRITING =
-  /[a-z]\.[a-z]|frac\{\\(?:text|mathrm)|\\mu|μ|Omega|Ω|odot|approx|≈|\d ?'|prime|\{:\}|mathring|\d\.\/|Rs|hat|\^(?:\d|\{[^{}]{1,9}\})_|\$[\d.,]+ ?[kKMB]|#|\{d\^|\{\\rm|\d(?: |\\[, ;]|~){1,3}\{|\\(?:SI|si|qty|unit)\b/;
+  /[a-z]\.[a-z]|frac\{\\(?:text|mathrm)|\\mu|μ|Omega|Ω|odot|approx|≈|\d ?'|prime|\{:\}|mathring|\d\.\/|^[RU]|Rs|\$\(|\(\\?\$|\)\\?%|%\)|hat|\^(?:\d|\{[^{}]{1,9}\})_|\$[\d.,]+ ?[kKMB]|#|\{d\^|\{\\rm|\d(?: |\\[, ;]|~){1,3}\{|\\(?:SI|si|qty|unit)\b/;
 const REWRITES: [RegExp, string][] = [
   [/\b(?:np|numpy|math|sympy)\.(?=[a-z])/g, ""],
   // Units that are set as mathematics.
@@ -60,6 +60,8 @@ const REWRITES: [RegExp, string][] = [
   [/(\$[\d.,]+) ?[kK]\b/g, "$1 thousand"],
   [/(\$[\d.,]+) ?MM?\b/g, "$1 million"],
   [/(\$[\d.,]+) ?B\b/g, "$1 billion"],
+  // Accounts write a negative amount in brackets.
+  [/^(?:\\?\$\(([\d.,]+)\)(?!.*\$)|\(\\?\$([\d.,]+(?: \w+)?)\)|\(([\d.]+\\?%)\)$|\(([\d.]+)\)(?=\\?%$))/g, "-$1$2$3$4"],
   // v^2_0 is v_0^2.
   [/(?<=[A-Za-z])(\^(?:\d|\{[^{}]{1,9}\}))(_(?:\w|\{[^{}]{1,20}\}))/g, "$2$1"],
   [/\\frac\{d\^(?:2|\{2\}) ?([A-Za-z])\}\{d ?[a-z]\^(?:2|\{2\})\}/g, " $1'' "],
@@ -70,7 +72,7 @@ const REWRITES: [RegExp, string][] = [
   [/(\d)\.\//g, "$1/"],
   [/(\d)\^\{?\\prime\}?/g, "$1'"],
   [/\\mathring\{A\}/g, "Å"],
-  [/^(?:\\text\{ ?)?Rs\.? ?\}?/g, ""],
+  [/^(?:\\text\{ ?)?(?:R[sp]\.?|R\\?\$|US\\?\$|USD) ?\}?/g, ""],
   [/\\hat ?(?:\{([ijk])\}|\{\\mathbf\{([ijk])\}\})/g, " $1$2 "],
   [/M_\{?\\odot\}?$/g, "\\text{ suns}"],
   [/\( ?(?:\\approx|≈) ?([\d.]+) ?\)$/g, "≈ $1"],

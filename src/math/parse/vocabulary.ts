@@ -64,11 +64,11 @@ export const NOT_UNITS =
   words(`not no never wrong incorrect false maybe perhaps possibly probably if unless except otherwise
   when where than least most above below under over plus minus times divided squared cubed factorial root power negative
   half halves third thirds fourths quarter fifths sixths sevenths eighths ninths tenths hundredths thousandths repeating
-  recurring remainder to through but either nor actually fact wait oops correction rather instead`);
+  recurring remainder to through but either nor actually fact wait oops correction rather instead choose`);
 
 /** After a value, these must agree if both sides have one. */
 export const DIRECTIONS = words(
-  "increase decrease profit loss north south east west left right up down clockwise counterclockwise",
+  "increase decrease profit loss north south east west left right up down inward outward clockwise counterclockwise",
 );
 
 export const NO_SOLUTION =
