@@ -62,7 +62,7 @@ export function optionsInPrompt(prompt: string): Options | undefined {
 const MAY_BE_LETTER = /(?<![\w\\])[A-Z](?![\w^])|^\W{0,3}(?:\\text\w*\{)?\(?[a-j][\s$}]*(?:$|[).:])/;
 
 function letterIn(reading: Reading): string | undefined {
-  const node = MAY_BE_LETTER.test(reading.text) ? reading.nodes[0] : undefined;
+  const node = MAY_BE_LETTER.test(reading.text.slice(0, 30)) ? reading.nodes[0] : undefined;
   return node && letterOf(node);
 }
 

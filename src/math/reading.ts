@@ -67,7 +67,7 @@ export class Reading {
     add(usual !== undefined && /^\\\$[\d.,]+$/.test(text) ? dollars(usual) : usual);
     if (/\d,[1-9]\d\d/.test(text)) add(parse(text, { ...USUAL, thousands: false }));
     if (LAYOUT.test(text.slice(0, 500))) add(parse(withCommas(text), USUAL));
-    if (OPTIONS.test(text)) add(parse(text.split("").join(), USUAL));
+    if (text.length < 8 && OPTIONS.test(text)) add(parse(text.split("").join(), USUAL));
     add(withBareUnit(text, usual, this.isAnswer));
     if (text.includes("=")) add(withoutSign(usual) ?? afterLabel(text, this.isAnswer && usual === undefined));
     // A loss of 312 is 312 or -312, according to the question.

@@ -12,7 +12,7 @@ import type { ParsedTranscript } from "../transcript/transcript.js";
 import type { RewardDetails } from "./define.js";
 import { UNCLOSED } from "./reasoning.js";
 
-const GIVES_UP = /\b(?:sorry|unable)\b/i;
+const DOUBTS = [RECONSIDERS, UNSURE, /\b(?:sorry|unable)\b/i];
 
 /**
  * The answer in the reply, latest turn first. `find` looks in one turn's text, which is not `concluded` if it was cut
@@ -21,7 +21,11 @@ const GIVES_UP = /\b(?:sorry|unable)\b/i;
 export function findAnswer(transcript: ParsedTranscript, find: (text: string, concluded: boolean) => Found): Found {
   if (transcript.unclosed) return { why: UNCLOSED };
   let latest: Found | undefined;
+  let later: string | undefined;
   for (const { text, unwrapped, concluded } of transcript.statements()) {
+    // A later turn that has doubts does not let an earlier answer stand.
+    const ending = later?.slice(-WINDOW);
+    if (ending !== undefined && DOUBTS.some((doubt) => doubt.test(ending))) break;
     // A line that a call follows is whole.
     const look = (said: string): Found => find(concluded || transcript.cutOff ? said : `${said}\n`, concluded);
     const found = look(text);
@@ -33,8 +37,8 @@ export function findAnswer(transcript: ParsedTranscript, find: (text: string, co
     }
     latest ??= found;
     const whole = unwrapped ?? text;
-    const isSilent = found.silent && (unwrapped === undefined || look(whole).answer === undefined);
-    if (!isSilent || [RECONSIDERS, UNSURE, GIVES_UP].some((doubt) => doubt.test(whole.slice(-WINDOW)))) break;
+    if (!found.silent || (unwrapped !== undefined && look(whole).answer !== undefined)) break;
+    later = whole;
   }
   return latest ?? { why: "cut off before a final answer" };
 }

@@ -16,9 +16,11 @@ const PLACEHOLDER =
   /^[\s?.]*$|^\s*\\(?:phantom|[lc]?dots|q?quad)\b[^\d\\]*(?:\{\d\})?$|^(?:\\text\{)?(?:your |final )*answer\}?$/i;
 /** Between boxes, all but the words that could tell them apart. */
 const MARKUP = /\\(?:text\w*|q?quad|[()[\],; ])|(?:\b[A-Za-z]|\\[a-z]+)(?:_\{?\w+\}?)?\s*=|\n *\d\d?[.)]|[\s$*{}&.-]+/g;
+// These look back from a box.
 const DENIED_BEFORE =
-  /(?<=(?:\bnot|n't|\bnever|cannot|false that(?: \S{1,20}){0,2})(?: be| equal)?[\s$*]{0,9}(?:\\\()?\s{0,3}|~~|<(?:s|del)>|[=$(\s]-|frac\{|\}\{)/y;
-const AFTER_WORD = /(?<=[A-Za-z\u00c0-\uffff][\s$*]{0,9}(?:\\\( ?)?)/y;
+  /(?<=(?:\bnot|n't|\bnever|cannot|false that(?: \S{1,20}){0,2})(?: be| equal)?[\s$*]{0,9}(?:\\\()?\s{0,3})/y;
+const CHANGED_BEFORE = /(?<=~~|<(?:s|del)>|[=$(\s]-|frac\{|\}\{)/y;
+const AFTER_WORD = /(?<=[A-Za-z\u00c0-\uffff][\s$*]{0,9}(?:\\\( ?)?)(?<!\b(?:is|are|Answer)[\s$*\\(]{1,9})/y;
 const CLOSING_MARKUP = /^(?:[\s$*]|\\[)\]])*/;
 
 export interface Boxed {
@@ -49,9 +51,10 @@ function answerOf(text: string, boxes: Box[], { start, end, content }: Box, want
 }
 
 function isDeniedBefore(text: string, start: number): boolean {
-  AFTER_WORD.lastIndex = start;
-  const before = AFTER_WORD.test(text) ? text.slice(Math.max(0, start - 24), start) : "";
-  const english = before !== "" && MAY_DENY.test(before) ? inEnglish(before) : undefined;
+  AFTER_WORD.lastIndex = CHANGED_BEFORE.lastIndex = start;
+  if (!AFTER_WORD.test(text)) return CHANGED_BEFORE.test(text);
+  const before = text.slice(Math.max(0, start - 24), start);
+  const english = MAY_DENY.test(before) ? inEnglish(before) : undefined;
   DENIED_BEFORE.lastIndex = english?.length ?? start;
   return DENIED_BEFORE.test(english ?? text);
 }
