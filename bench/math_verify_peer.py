@@ -6,7 +6,7 @@ import sys
 import time
 from importlib.metadata import version
 
-from math_verify import LatexExtractionConfig, StringExtractionConfig, parse, verify
+from math_verify import StringExtractionConfig, parse, verify
 
 LETTERS = tuple("ABCDEFGHIJ")
 
@@ -20,9 +20,9 @@ def is_right_if_told(response: str, reference: str) -> bool:
     letter = reference.strip("$. ")
     if letter not in LETTERS:
         return is_right(response, reference.replace("$", ""))
-    letters = StringExtractionConfig(strings=LETTERS)
-    found = verify(parse(letter, [letters]), parse(response, [letters, LatexExtractionConfig()]))
-    return bool(found) or is_right(response, letter)
+    letters = StringExtractionConfig(strings=LETTERS + tuple(f"({each})" for each in LETTERS))
+    found = [str(each).strip("()").upper() for each in parse(response, [letters])]
+    return letter in found or is_right(response, letter)
 
 
 def main(path: str, field: str, setup: str = "default") -> None:
