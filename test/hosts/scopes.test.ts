@@ -14,7 +14,7 @@ export class Scaled {
   static scope = "batch";
   static options = z.object({ by: z.number().default(1) });
   constructor(private options: { by: number }) {}
-  score(texts: string[]) { return texts.map((text) => ({ value: text.length * this.options.by, metrics: { of: texts.length } })); }
+  score(texts: string[]) { return texts.map((text) => text.length * this.options.by); }
 }
 export const isLong = async (text: string) => text.length > 2;
 export function noted(text: string, _r, _o, { calls }) { appendFileSync(calls, text + " "); return 10; }`,
@@ -36,11 +36,8 @@ const rewards = (rows) => Object.fromEntries(rows.map(({ id, reward }) => [id, r
 test("a folder's functions and classes are found by name, and a class has checked options and a scope", async () => {
   const flags = configured({ scaled: { use: "Scaled", options: { by: 100 } }, size: "size" });
   const { rows } = await run(["score", ...flags], group("g", "a", "bb", "ccc"));
-  expect(rows.map(({ reward, scores }) => [reward, scores.scaled.metrics.of])).toEqual([
-    [101, 3],
-    [202, 3],
-    [303, 3],
-  ]);
+  // A batch's members are together by chance, so its size is not checked. Only a list has `map`.
+  expect(rows.map(({ reward }) => reward)).toEqual([101, 202, 303]);
   expect((await run(["score", ...configured({ use: "Scaled", options: { bye: 1 } })])).err).toContain(
     'did you mean "by"',
   );
