@@ -50,10 +50,21 @@ export function unitAskedFor(prompt: string): string | undefined {
   )?.[1];
 }
 
-/** The year that the question is about, if it names only one. */
+/** The year that the question is about, if it names only one and does not count on from it. */
 export function yearAskedFor(prompt: string): string | undefined {
-  const years = new Set(questionOf(prompt).match(/(?<!\d)(?:19|20)\d\d(?!\d)/g));
-  return years.size === 1 ? [...years][0] : undefined;
+  const question = questionOf(prompt);
+  const years = new Set(question.match(/(?<!\d)(?:19|20)\d\d(?!\d)/g));
+  const countsOn = /\b(?:if|given|later|earlier|after|before|since|from|ago|next|following|previous|prior|now)\b/i;
+  return years.size === 1 && !countsOn.test(question) ? [...years][0] : undefined;
+}
+
+const COMPARES =
+  /\b(?:more|less|fewer|than|by how|how (?:much|many)(?: \w+)? \w+er|extra|additional|further|differ|compar|chang|increas|decreas|rise|gr[eo]w|drop|fall|declin|gain|los[est]|sav[ei]|profit|exceed|short|need|left|remain|gap)/i;
+
+/** Whether there is a question, and it asks for an amount and not for how far it is from another. */
+export function asksForAmount(prompt: string): boolean {
+  const question = questionOf(prompt);
+  return question !== "" && !COMPARES.test(question);
 }
 
 export function asksForChange(prompt: string): boolean {
@@ -74,7 +85,7 @@ export function asksForDate(prompt: string): boolean {
 
 /**
  * The scale word in which the answer is asked for, as in "in USD millions". A table's heading says the same of its own
- * figures, so it counts only for money, and only if no question or instruction names a scale.
+ * figures, so it counts only for sums of money, and only if no question or instruction names a scale.
  */
 export function scaleAskedFor(prompt: string, isMoney: boolean): string | undefined {
   if (!prompt.includes("illion") && !prompt.includes("housand")) return undefined;
@@ -86,7 +97,8 @@ export function scaleAskedFor(prompt: string, isMoney: boolean): string | undefi
   const isRequest = ({ 2: question, index, input }: RegExpExecArray): boolean =>
     question !== undefined ||
     /\b(?:answer|express|give)\b[^.\n]*$|\? \(?$/i.test(input.slice(Math.max(0, index - 60), index));
-  return (asked.findLast(isRequest) ?? (isMoney ? asked.at(-1) : undefined))?.[1]?.toLowerCase();
+  const isSum = isMoney && !/\b(?:EPS|per|price|each)\b/i.test(questionOf(prompt));
+  return (asked.findLast(isRequest) ?? (isSum ? asked.at(-1) : undefined))?.[1]?.toLowerCase();
 }
 
 /** Whether the prompt has this expression and does not give its value, as "Find S/π" does. */

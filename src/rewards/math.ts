@@ -71,9 +71,9 @@ function listedOptions({ fields, metadata }: Rollout): ReturnType<typeof options
 
 /** Beside a field of options, a whole number is an index from 0. As text it is one only if no option says that. */
 function letterFor(reference: Json | undefined, rollout: Rollout): string | undefined {
-  const options = listedOptions(rollout);
-  const index = options === undefined || typeof reference === "object" ? "" : String(reference);
-  if (options === undefined || !/^\d\d?$/.test(index)) return undefined;
+  const index = typeof reference === "object" ? "" : String(reference);
+  const options = /^\d\d?$/.test(index) ? listedOptions(rollout) : undefined;
+  if (options === undefined) return undefined;
   const letter = letterAt(Number(index));
   if (!options.has(letter)) return undefined;
   const isValue = (text: string): boolean =>

@@ -197,3 +197,18 @@ test.each([
 ])("the reason why %s is not %s names the cause", (answer, reference, explanation) => {
   expect(score(r`\boxed{${answer}}`, reference).explanation).toBe(explanation);
 });
+
+const STATEMENT = "Income statement (in millions, except per share data)\n";
+
+test.each([
+  ["The answer is $3.45 million.", "$3.45", "What was the revenue?", "What was diluted EPS?"],
+  [r`\boxed{\$3,450,000}`, "3.45", "What was the dividend?", "What was the dividend per share?"],
+  ["Revenue was $310 million higher than in 2021.", "$310", "By how much did revenue rise?", "What was revenue?"],
+  ["So Ann has 12 more than Tom.", "12", "How many more does Ann have?", "How many does Ann have?"],
+  ["In 2022, revenue was $42 million.", "$42", "What was revenue in 2022?", "What was revenue in 2023?"],
+  ["It gives none for 2023. Revenue was $42 million in 2022.", "$42", "What was FY2022 revenue?", "And for 2023?"],
+  ["In 2030, it is 200.", "200", "If it is 100 in 2020, what is it ten years later?", "What is it in 2020?"],
+])("%s answers one question and not another", (completion, reference, right, wrong) => {
+  expect(score(completion, reference, { prompt: STATEMENT + right }).value).toBe(1);
+  expect(score(completion, reference, { prompt: STATEMENT + wrong }).value).toBe(0);
+});

@@ -1,11 +1,12 @@
 // Which of a sentence's values is the one that it states.
 import { words } from "../parse/vocabulary.js";
-import { asksForDate, statesNumber, yearAskedFor } from "../prompt.js";
+import { asksForAmount, asksForDate, statesNumber, yearAskedFor } from "../prompt.js";
 import { AFTER_COPULA, CIRCUMSTANCE, MONTH } from "./cues.js";
 import type { Wanted } from "./found.js";
 import type { Phrase } from "./phrases.js";
 
 const SUBORDINATE = words("after if since when because by with as given using from in for");
+const YEAR = /^(?:FY ?)?((?:19|20)\d\d)$/;
 const AFTER_MONTH = new RegExp(String.raw`\b${MONTH}$`);
 const BEFORE_MONTH = new RegExp(String.raw`^${MONTH}\b`);
 
@@ -52,13 +53,29 @@ export function chosenAmong(all: Phrase[], wanted: Wanted): Phrase | undefined {
 function datedValues(phrases: Phrase[]): Map<string, Phrase> {
   const dated = new Map<string, Phrase>();
   for (const [index, { text, before }] of phrases.entries()) {
-    const year = /^(?:FY ?)?((?:19|20)\d\d)$/.exec(text)?.[1];
+    const year = YEAR.exec(text)?.[1];
     const value = phrases[index - 1];
     if (year !== undefined && value !== undefined && /\b(?:in|for)(?: fy| fiscal(?: year)?)?$/.test(before))
       dated.set(year, value);
   }
   // A sentence with a third value, such as the change, is about that.
   return 2 * dated.size === phrases.length ? dated : new Map();
+}
+
+/** Whether a sentence's one value answers another question: it is another year's, or a difference for an amount. */
+export function answersAnother(chosen: Phrase, phrases: Phrase[], { prompt }: Wanted): boolean {
+  if (/^(?:\w+ )?(?:more|less|fewer|higher|lower|greater) than\b/.test(chosen.after)) return asksForAmount(prompt());
+  if (phrases.length < 2 || phrases.some((phrase) => phrase !== chosen && !YEAR.test(phrase.text))) return false;
+  const at = phrases.indexOf(chosen);
+  const isDatedBefore =
+    /^(?:,[\w' ]*)? ?\b(?:is|was|were)$/.test(chosen.before) && !/\b(?:so|thus)\b/.test(chosen.before);
+  const date = /^(?:\w+ )?(?:in|for)$/.test(chosen.after)
+    ? phrases[at + 1]
+    : isDatedBefore
+      ? phrases[at - 1]
+      : undefined;
+  const year = YEAR.exec(date?.text ?? "")?.[1];
+  return year !== undefined && year !== (yearAskedFor(prompt()) ?? year);
 }
 
 /** A lone letter or an ordinal is usually a name, as in "City A" and "8th grade". */

@@ -1,6 +1,6 @@
 // The answer in a completion's closing sentence, for one that announces none.
 import { asksForGain } from "../prompt.js";
-import { chosenAmong } from "./choose.js";
+import { answersAnother, chosenAmong } from "./choose.js";
 import {
   CHECK,
   CONCLUDES,
@@ -67,9 +67,8 @@ function closingIn(text: string, wanted: Wanted, whole: boolean): Found | undefi
       break;
 
     const isCheck = previous !== undefined && CHECK.test(said);
-    const chosen = isCheck
-      ? undefined
-      : (chosenAmong(phrasesOf(sentence.pieces, wanted), wanted) ?? wordsIn(sentence, wanted));
+    const phrases = isCheck ? [] : phrasesOf(sentence.pieces, wanted);
+    const chosen = isCheck ? undefined : (chosenAmong(phrases, wanted) ?? wordsIn(sentence, wanted));
     if (chosen === undefined) {
       if (RECONSIDERS.test(said) || UNSURE.test(said)) return NOT_STATED;
       continue;
@@ -82,6 +81,7 @@ function closingIn(text: string, wanted: Wanted, whole: boolean): Found | undefi
     if (sentence.pieces.at(-1)?.stop.includes("?") || !isAsserted(chosen)) return NOT_STATED;
     if (ruledOut !== "" && (!/^\(?[A-J]\)?$/.test(chosen.text) || ruledOut.includes(chosen.text.replace(/[()]/g, ""))))
       return NOT_STATED;
+    if (answersAnother(chosen, phrases, wanted)) return { why: "the last sentence answers another question" };
     if (isSupposed(text, sentence.start, sentence.end)) return SUPPOSED;
     if (
       DECLINES.test(text.slice(Math.max(0, sentence.start - 200), sentence.end)) &&
