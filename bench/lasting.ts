@@ -1,6 +1,6 @@
 // What it costs to lose nothing: --state and --nats beside memory, on short rollouts in batches.
 import { setTimeout as sleep } from "node:timers/promises";
-import { sumOf } from "../src/core/sum.js";
+import { sumOf } from "../src/util/lists.js";
 import { flatOut, post } from "./load.js";
 import { outsideData, quantile, ROLLSCORE, round, scratch } from "./measure.js";
 import { consume, rateOf, type Server, started } from "./servers.js";

@@ -36,8 +36,11 @@ async function bundle(name, entryPoint) {
 rmSync("dist/bundles", { recursive: true, force: true });
 cpSync("scripts/run-bundle.cjs", "dist/bundles/run.cjs");
 // CommonJS, which spares each thread from starting Node's loader of ES modules.
-writeFileSync("dist/workers/worker.cjs", `module.exports = ${await bundle("worker", "src/workers/worker.ts")};\n`);
-writeFileSync("dist/hosts/node-host.cjs", `${await bundle("node-host", "src/hosts/node-host.ts")};\n`);
+writeFileSync(
+  "dist/bundles/worker.cjs",
+  `module.exports = ${await bundle("worker", "src/workers/threads/worker.ts")};\n`,
+);
+writeFileSync("dist/bundles/node-host.cjs", `${await bundle("node-host", "src/workers/processes/node-host.ts")};\n`);
 writeFileSync(
   "dist/cli/main.js",
   `#!/usr/bin/env node

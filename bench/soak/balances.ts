@@ -1,5 +1,5 @@
 // What the server's counters must equal once it is idle.
-import { sumOf } from "../../src/core/sum.js";
+import { sumOf } from "../../src/util/lists.js";
 import { TERMS } from "./rollouts.js";
 import type { Traffic } from "./traffic.js";
 

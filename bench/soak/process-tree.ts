@@ -1,6 +1,6 @@
 // What a process and its descendants hold, from Linux's /proc.
 import { readdirSync, readFileSync } from "node:fs";
-import { sumOf } from "../../src/core/sum.js";
+import { sumOf } from "../../src/util/lists.js";
 
 export interface Holdings {
   residentMiB: number;

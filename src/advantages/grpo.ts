@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { oneOf } from "../core/validation.js";
+import { oneOf } from "../util/validation.js";
 import { defineEstimator } from "./estimator.js";
 import { epsilon } from "./options.js";
 

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
-import { supportingFiles } from "../config/input.js";
 import type { RunSettings } from "../config/settings.js";
-import { groupWriter } from "../io/output.js";
-import { outputFormat } from "../io/output-format.js";
-import { outputFile, Sink, standardOutput } from "../io/sink.js";
-import type { Output } from "../server/in-memory.js";
+import { groupWriter } from "../io/write/output.js";
+import { outputFormat } from "../io/write/output-format.js";
+import { outputFile, Sink, standardOutput } from "../io/write/sink.js";
+import { supportingFiles } from "../pipeline/input.js";
+import type { Output } from "../runs/in-memory.js";
 import type { PipelineFlags } from "./pipeline-flags.js";
 
 /** The files that a server or a worker writes. They are appended to, so that a restart destroys nothing that was acknowledged. */

@@ -1,6 +1,6 @@
 // For the command only: V8's flags belong to the whole process, so the library must leave them alone.
 import { setFlagsFromString } from "node:v8";
-import type { Plan } from "../core/plan.js";
+import type { Plan } from "../model/plan.js";
 
 /** On a run of a few seconds, compiling takes a fifth of the CPU, and each thread does all of it again. */
 const FOR_ALL = [

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
-import { killChildren } from "../workers/children.js";
+import { killChildren } from "../workers/threads/children.js";
 
 export const Exit = {
   finished: 0,

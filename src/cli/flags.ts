@@ -6,9 +6,9 @@ import { readConfigFile } from "../config/file.js";
 import { DEFAULT_REWARD, resolveSettings, type Settings } from "../config/settings.js";
 import { hydraValue } from "../config/trainers/source.js";
 import { isTrainerConfig, isTrainerKey, nativeConfig } from "../config/trainers/translate.js";
-import { ConfigError } from "../core/errors.js";
-import { isObject, type Json, type JsonObject, jsonOrText, valueAt } from "../core/json.js";
-import { importOf } from "../core/plan.js";
+import { importOf } from "../model/plan.js";
+import { ConfigError } from "../util/errors.js";
+import { isObject, type Json, type JsonObject, jsonOrText, valueAt } from "../util/json.js";
 import { printConfig, refuseHidden } from "./print-config.js";
 
 export interface RewardFlags {

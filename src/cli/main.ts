@@ -1,15 +1,15 @@
 import { Command, CommanderError } from "commander";
-import { ConfigError, messageOf } from "../core/errors.js";
-import { VERSION } from "../core/version.js";
+import { ConfigError, messageOf } from "../util/errors.js";
+import { VERSION } from "../util/paths.js";
+import { explainCommand } from "./commands/explain.js";
+import { preferencesCommand } from "./commands/preferences.js";
+import { reportCommand } from "./commands/report/command.js";
+import { rewardsCommand } from "./commands/rewards.js";
+import { sampleCommand } from "./commands/sample/command.js";
+import { scoreCommand } from "./commands/score.js";
+import { serveCommand } from "./commands/serve.js";
+import { workerCommand } from "./commands/worker.js";
 import { Exit, exit, trackThreads } from "./exit.js";
-import { explainCommand } from "./explain.js";
-import { preferencesCommand } from "./preferences.js";
-import { reportCommand } from "./report.js";
-import { rewardsCommand } from "./rewards.js";
-import { sampleCommand } from "./sample.js";
-import { scoreCommand } from "./score.js";
-import { serveCommand } from "./serve.js";
-import { workerCommand } from "./worker.js";
 
 const program = new Command("rollscore")
   .description("Scores rollouts as they stream in, and turns each group's rewards into advantages.")

@@ -1,5 +1,5 @@
-import type { Pipeline } from "../config/pipeline.js";
-import type { Log } from "../core/log.js";
+import type { Pipeline } from "../pipeline/pipeline.js";
+import type { Log } from "../util/log.js";
 
 /** Serves metrics on `--metrics-port`, if it was given. */
 export async function serveMetrics({ monitor, settings }: Pipeline, log: Log): Promise<void> {

@@ -1,8 +1,8 @@
 // The flags of every command that runs the pipeline.
 import { type Command, Option } from "commander";
 import type { Settings } from "../config/settings.js";
-import { jsonOrText } from "../core/json.js";
 import type { LogFormat } from "../telemetry/log.js";
+import { jsonOrText } from "../util/json.js";
 import { mapOverrides, type Override, type RewardFlags, repeatable, settingsFrom, withRewardFlags } from "./flags.js";
 
 export interface PipelineFlags extends RewardFlags {

@@ -1,5 +1,5 @@
-import { ConfigError } from "../core/errors.js";
-import { type JsonObject, stringifyWith } from "../core/json.js";
+import { ConfigError } from "../util/errors.js";
+import { type JsonObject, stringifyWith } from "../util/json.js";
 import { print } from "./terminal.js";
 
 const HIDDEN = "***";

@@ -1,7 +1,7 @@
-import { type Log, occasionally } from "../core/log.js";
-import type { Rejection } from "../core/records.js";
-import { rejectionWriter } from "../io/output.js";
-import type { Sink } from "../io/sink.js";
+import { rejectionWriter } from "../io/write/output.js";
+import type { Sink } from "../io/write/sink.js";
+import type { Rejection } from "../model/rollout.js";
+import { type Log, occasionally } from "../util/log.js";
 
 const MAX_LOGGED_REJECTIONS = 20;
 

@@ -1,5 +1,5 @@
 import { finished } from "node:stream";
-import type { Log } from "../core/log.js";
+import type { Log } from "../util/log.js";
 import { Exit, exit } from "./exit.js";
 
 /** The first SIGINT or SIGTERM drains. Another gives up on what is in flight. */

@@ -1,9 +1,9 @@
 // Where a run's rows and rejections go.
 import { fstatSync, type Stats, statSync } from "node:fs";
 import type { Writable } from "node:stream";
-import { type OutputFormat, outputFormat } from "../io/output-format.js";
-import { outputFile, Sink, standardOutput } from "../io/sink.js";
-import { StagedFile } from "../io/staged-file.js";
+import { type OutputFormat, outputFormat } from "../io/write/output-format.js";
+import { outputFile, Sink, standardOutput } from "../io/write/sink.js";
+import { StagedFile } from "../io/write/staged-file.js";
 import type { PipelineFlags } from "./pipeline-flags.js";
 
 export interface SinkOptions {
@@ -41,5 +41,5 @@ export async function openSinks(flags: PipelineFlags, { inUse, live, emit, hold 
 }
 
 async function encoded(format: OutputFormat, file: Writable): Promise<Writable> {
-  return format === "lines" ? file : (await import("../io/table-stream.js")).tableStream(format, file);
+  return format === "lines" ? file : (await import("../io/write/table-stream.js")).tableStream(format, file);
 }

@@ -1,8 +1,9 @@
 // What `serve` and `worker` share: both stand until they are told to stop, and append to their files meanwhile.
-import { Pipeline } from "../config/pipeline.js";
+
 import type { Settings } from "../config/settings.js";
-import type { Rejection } from "../core/records.js";
-import type { Output } from "../server/in-memory.js";
+import type { Rejection } from "../model/rollout.js";
+import { Pipeline } from "../pipeline/pipeline.js";
+import type { Output } from "../runs/in-memory.js";
 import { AppendedFiles } from "./appended-files.js";
 import { Exit } from "./exit.js";
 import type { PipelineFlags } from "./pipeline-flags.js";

@@ -1,12 +1,12 @@
 // A run's tally, in words for people.
-import { isCutOff } from "../core/read-record.js";
-import { unjoinedNote } from "../core/references.js";
-import { sumOf } from "../core/sum.js";
+import { isCutOff } from "../model/finish-reason.js";
+import { unjoinedNote } from "../records/references.js";
 import { printable } from "../telemetry/log.js";
 import type { Monitor } from "../telemetry/monitor.js";
 import type { Tally } from "../telemetry/tally.js";
 import type { TaskTally } from "../telemetry/task-tally.js";
 import { Counts } from "../telemetry/totals.js";
+import { sumOf } from "../util/lists.js";
 
 const HEADINGS = ["task", "rollouts", "mean reward", "accuracy", "groups", "flat", "unscored"];
 

@@ -1,4 +1,4 @@
-import { ClosedPipe, Sink, standardOutput } from "../io/sink.js";
+import { ClosedPipe, Sink, standardOutput } from "../io/write/sink.js";
 
 /** Past this much unwritten log, messages are dropped: a log that nobody reads must not stop or swell the run. */
 const MAX_UNWRITTEN_BYTES = 2 ** 22;

@@ -1,5 +1,5 @@
-import type { Log } from "../core/log.js";
 import { createLog, type LogFormat } from "../telemetry/log.js";
+import type { Log } from "../util/log.js";
 import { Terminal } from "./terminal.js";
 
 /** All that a command writes to standard error. */

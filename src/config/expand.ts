@@ -1,7 +1,7 @@
 // Rewrites a configuration's short forms, so that flags can then set any key within it.
 import { basename, extname, resolve } from "node:path";
-import { isObject, type Json, type JsonObject } from "../core/json.js";
-import { importOf, moduleOf } from "../core/plan.js";
+import { importOf, moduleOf } from "../model/plan.js";
+import { isObject, type Json, type JsonObject } from "../util/json.js";
 
 /** Also makes paths absolute, from the folder `base`. What it does not recognise is left for the schema to refuse. */
 export function expand(config: JsonObject, base: string): JsonObject {

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { extname } from "node:path";
-import { ConfigError, codeOf, messageOf } from "../core/errors.js";
-import { isObject, type JsonObject, kindOf } from "../core/json.js";
+import { ConfigError, codeOf, messageOf } from "../util/errors.js";
+import { isObject, type JsonObject, kindOf } from "../util/json.js";
 
 const YES_AND_NO = {
   tag: "tag:yaml.org,2002:bool",

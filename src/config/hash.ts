@@ -1,10 +1,10 @@
 // The hashes that say whether two runs would give the same results.
 import { hash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
-import { hashValue } from "../core/hash.js";
-import { moduleOf, type Sources, type TermSpec } from "../core/plan.js";
-import { VERSION } from "../core/version.js";
-import { resolveInputs } from "../io/inputs.js";
+import { resolveInputs } from "../io/read/inputs.js";
+import { moduleOf, type Sources, type TermSpec } from "../model/plan.js";
+import { hashValue } from "../util/hash.js";
+import { VERSION } from "../util/paths.js";
 import type { Settings } from "./settings.js";
 
 /** Options of the built-ins that set how fast, how often or as whom they work. */

@@ -1,10 +1,9 @@
 // The configuration file, key by key.
 import { availableParallelism } from "node:os";
 import * as z from "zod";
-import { FIELD_NAMES, type FieldName } from "../core/fields.js";
-import { CONVENTIONS, DEFAULT_LIMITS, SCOPES } from "../core/plan.js";
-import { bytes, duration } from "../core/quantities.js";
-import { oneOf, section } from "../core/validation.js";
+import { CONVENTIONS, DEFAULT_LIMITS, FIELD_NAMES, type FieldName, SCOPES } from "../model/plan.js";
+import { bytes, duration } from "../util/quantities.js";
+import { oneOf, section } from "../util/validation.js";
 
 const term = section({
   use: z.string().min(1),

@@ -1,10 +1,10 @@
 import type { z } from "zod";
 import type { Estimator } from "../advantages/estimator.js";
 import { estimators } from "../advantages/registry.js";
-import { ConfigError } from "../core/errors.js";
-import type { JsonObject } from "../core/json.js";
-import type { Plan } from "../core/plan.js";
-import { section, unknownName, validate } from "../core/validation.js";
+import type { Plan } from "../model/plan.js";
+import { ConfigError } from "../util/errors.js";
+import type { JsonObject } from "../util/json.js";
+import { section, unknownName, validate } from "../util/validation.js";
 import { expand } from "./expand.js";
 import { type Config, configSchema } from "./schema.js";
 

@@ -1,5 +1,5 @@
 // Where an OpenAI-compatible server is and how to be let in, with the secrets kept out of all that is shown.
-import { ConfigError } from "../core/errors.js";
+import { ConfigError } from "../util/errors.js";
 
 /** Shorter ones are placeholders, and hiding them would garble every message. */
 const SHORTEST_SECRET = 4;

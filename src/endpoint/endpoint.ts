@@ -1,7 +1,7 @@
 import { Agent, type Dispatcher, request } from "undici";
-import { clip } from "../core/errors.js";
-import { isObject, type JsonObject, jsonOrText, stringifyJson } from "../core/json.js";
-import type { Log } from "../core/log.js";
+import { clip } from "../util/errors.js";
+import { isObject, type JsonObject, jsonOrText, stringifyJson } from "../util/json.js";
+import type { Log } from "../util/log.js";
 import type { Address } from "./address.js";
 import { retryAfterMs } from "./backoff.js";
 import {

@@ -1,6 +1,6 @@
 // What an OpenAI-compatible server's failures mean for the one who asked.
-import { codeOf, messageOf } from "../core/errors.js";
-import { isObject, type Json, stringifyJson, valueAt } from "../core/json.js";
+import { codeOf, messageOf } from "../util/errors.js";
+import { isObject, type Json, stringifyJson, valueAt } from "../util/json.js";
 import { LONGEST_RETRY_AFTER_MS } from "./backoff.js";
 import { saysOverflow } from "./overflow.js";
 

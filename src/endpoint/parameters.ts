@@ -1,6 +1,6 @@
 // Keys of a request that some models refuse outright, as OpenAI's reasoning models do.
-import type { JsonObject } from "../core/json.js";
-import type { Log } from "../core/log.js";
+import type { JsonObject } from "../util/json.js";
+import type { Log } from "../util/log.js";
 
 /** Each with the key that takes its place, if any. */
 const REPLACEMENTS = new Map([

@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
-import { type Json, valueAt } from "../core/json.js";
-import { readFinishReason } from "../core/read-record.js";
+import { readFinishReason } from "../model/finish-reason.js";
+import { type Json, valueAt } from "../util/json.js";
 import { EndpointFailure } from "./failure.js";
 
 interface ReplyPart {

@@ -1,10 +1,10 @@
 // One request's reply, taken apart into its choices.
 
-import { Choice, type Generated } from "../core/choice.js";
-import { isObject, type JsonObject } from "../core/json.js";
 import type { Chunk, Endpoint } from "../endpoint/endpoint.js";
 import { EndpointFailure } from "../endpoint/failure.js";
 import { finishReasonOf } from "../endpoint/reply.js";
+import { Choice, type Generated } from "../records/choice.js";
+import { isObject, type JsonObject } from "../util/json.js";
 
 interface ChoicesOptions {
   /** How many were asked for. */

@@ -1,15 +1,15 @@
 // A model server as an input: prompts go to it, and its completions come back as rollouts.
 
 import { setMaxListeners } from "node:events";
-import type { Batch, Refused } from "../core/batch.js";
-import { messageOf } from "../core/errors.js";
-import { unjoinedNote } from "../core/references.js";
-import { groupKey } from "../core/row.js";
-import { Slots } from "../core/slots.js";
 import type { Endpoint } from "../endpoint/endpoint.js";
-import { type PlainOptions, type PlainRecord, plainRecords } from "../io/plain-records.js";
-import type { BatchInput, CutOptions, Input } from "../io/readers.js";
-import { Outbox } from "./outbox.js";
+import { type PlainOptions, type PlainRecord, plainRecords } from "../io/read/plain-records.js";
+import type { BatchInput, CutOptions, Input } from "../io/read/readers.js";
+import type { Batch, Refused } from "../model/batch.js";
+import { groupKey } from "../model/group-key.js";
+import { unjoinedNote } from "../records/references.js";
+import { messageOf } from "../util/errors.js";
+import { Slots } from "../util/slots.js";
+import { Produced } from "./produced.js";
 import type { Prompt, PromptReader } from "./prompt.js";
 import { SampledGroup } from "./sampled-group.js";
 import { Sampler, type SamplerOptions } from "./sampler.js";
@@ -33,7 +33,7 @@ export class GeneratorInput implements BatchInput {
   readonly #prompts: Input;
   readonly #endpoint: Endpoint;
   readonly #options: GeneratorOptions;
-  readonly #outbox: Outbox;
+  readonly #produced: Produced;
   readonly #sampler: Sampler;
   readonly #cancel = new AbortController();
   /** For each group name under way, the end of the last prompt to use it. */
@@ -49,20 +49,20 @@ export class GeneratorInput implements BatchInput {
     this.#prompts = prompts;
     this.#endpoint = endpoint;
     this.#options = options;
-    this.#outbox = new Outbox(prompts.name);
+    this.#produced = new Produced(prompts.name);
     setMaxListeners(0, this.#cancel.signal);
     this.#sampler = new Sampler(endpoint, options, {
       cancel: this.#cancel.signal,
-      room: () => this.#outbox.room(),
+      room: () => this.#produced.room(),
       halt: (cause) => this.#halt(cause),
     });
   }
 
   async *batches({ stop, batchBytes }: CutOptions): AsyncGenerator<Batch | Refused> {
     stop.addEventListener("abort", () => this.#cancel.abort());
-    void this.#sampleAll().finally(() => this.#outbox.end());
+    void this.#sampleAll().finally(() => this.#produced.end());
     try {
-      yield* this.#outbox.batches(batchBytes);
+      yield* this.#produced.batches(batchBytes);
     } finally {
       this.#cancel.abort();
       await this.#endpoint.close();
@@ -91,12 +91,12 @@ export class GeneratorInput implements BatchInput {
     let position = 0;
     try {
       for await (const source of oneByOne(plainRecords([this.#prompts], { ...reading, stop: signal }))) {
-        await this.#outbox.room();
+        await this.#produced.room();
         if (signal.aborted) break;
         const prompt = this.#read(source, position++);
         if (prompt === undefined) continue;
         await slots.take();
-        void this.#start(new SampledGroup(prompt, source, this.#outbox, maxLineBytes), source).finally(() =>
+        void this.#start(new SampledGroup(prompt, source, this.#produced, maxLineBytes), source).finally(() =>
           slots.give(),
         );
       }
@@ -114,7 +114,7 @@ export class GeneratorInput implements BatchInput {
       this.#options.check(prompt);
       return prompt;
     } catch (error) {
-      this.#outbox.reject(line, messageOf(error), text());
+      this.#produced.reject(line, messageOf(error), text());
       return undefined;
     }
   }

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../core/json.js";
+import type { JsonObject } from "../util/json.js";
 import type { Prompt } from "./prompt.js";
 
 export const ROUTES = { chat: "chat/completions", completions: "completions" } as const;

@@ -1,12 +1,14 @@
 // Turns one record of the prompts file into all that its rollouts have in common.
-import { RecordError } from "../core/errors.js";
-import { adviseMap, FIELD_NAMES, FieldFinder } from "../core/fields.js";
-import { isObject, type Json, type JsonObject, kindOf } from "../core/json.js";
-import { isMessage } from "../core/messages.js";
-import type { Plan } from "../core/plan.js";
-import { readRecord } from "../core/read-record.js";
-import type { Message, Rollout } from "../core/records.js";
-import { ReferenceJoiner, type References } from "../core/references.js";
+
+import { isMessage } from "../model/messages.js";
+import type { Plan, References } from "../model/plan.js";
+import { FIELD_NAMES } from "../model/plan.js";
+import type { Message, Rollout } from "../model/rollout.js";
+import { adviseMap, FieldFinder } from "../records/fields.js";
+import { readRecord } from "../records/read-record.js";
+import { ReferenceJoiner } from "../records/references.js";
+import { RecordError } from "../util/errors.js";
+import { isObject, type Json, type JsonObject, kindOf } from "../util/json.js";
 
 export interface Prompt extends Omit<Rollout, "prompt"> {
   prompt: string | Message[];

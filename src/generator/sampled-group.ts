@@ -1,9 +1,9 @@
-import type { Generated } from "../core/choice.js";
-import { stringifyExactly } from "../core/json.js";
 import type { EndpointFailure } from "../endpoint/failure.js";
-import type { PlainRecord } from "../io/plain-records.js";
+import type { PlainRecord } from "../io/read/plain-records.js";
+import type { Generated } from "../records/choice.js";
+import { stringifyExactly } from "../util/json.js";
 import { completionTooLong } from "./choices.js";
-import type { Outbox } from "./outbox.js";
+import type { Produced } from "./produced.js";
 import type { Prompt } from "./prompt.js";
 import type { Order } from "./sampler.js";
 
@@ -18,15 +18,15 @@ export class SampledGroup implements Order {
   varied = false;
   #first: string | undefined;
   readonly #source: PlainRecord;
-  readonly #outbox: Outbox;
+  readonly #produced: Produced;
   readonly #maxLineBytes: number;
   /** Its records, until `release`. */
   #held: string[] | undefined = [];
 
-  constructor(prompt: Prompt, source: PlainRecord, outbox: Outbox, maxLineBytes: number) {
+  constructor(prompt: Prompt, source: PlainRecord, produced: Produced, maxLineBytes: number) {
     this.prompt = prompt;
     this.#source = source;
-    this.#outbox = outbox;
+    this.#produced = produced;
     this.#maxLineBytes = maxLineBytes;
   }
 
@@ -59,7 +59,7 @@ export class SampledGroup implements Order {
   /** Accounts for the seats that failed, and says how. Only a stopped run leaves a group `open`. */
   conclude(): "rejected" | "closed" | "open" {
     if (this.refusal !== undefined && this.filled === 0) {
-      this.#outbox.reject(this.#source.line, this.refusal.message, this.#source.text());
+      this.#produced.reject(this.#source.line, this.refusal.message, this.#source.text());
       return "rejected";
     }
     for (const [seat, { message }] of this.failures) {
@@ -79,7 +79,7 @@ export class SampledGroup implements Order {
   }
 
   #send(text: string): void {
-    if (this.#held === undefined) this.#outbox.add(text, this.#source.line);
+    if (this.#held === undefined) this.#produced.add(text, this.#source.line);
     else this.#held.push(text);
   }
 }

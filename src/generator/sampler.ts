@@ -1,12 +1,12 @@
 // Gets a prompt all of its completions, in however many requests that takes.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Generated } from "../core/choice.js";
-import { messageOf } from "../core/errors.js";
-import type { Log } from "../core/log.js";
-import { Slots } from "../core/slots.js";
 import { backoffMs } from "../endpoint/backoff.js";
 import type { Endpoint } from "../endpoint/endpoint.js";
 import { EndpointFailure } from "../endpoint/failure.js";
+import type { Generated } from "../records/choice.js";
+import { messageOf } from "../util/errors.js";
+import type { Log } from "../util/log.js";
+import { Slots } from "../util/slots.js";
 import { requestChoices } from "./choices.js";
 import { payloadFor, type Sampling } from "./payload.js";
 import type { Prompt } from "./prompt.js";

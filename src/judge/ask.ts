@@ -1,6 +1,7 @@
 // How a reward function, wherever it runs, reaches the one client on the main thread.
-import type { Message } from "../core/records.js";
-import { RewardError } from "../core/reward-error.js";
+
+import { RewardError } from "../model/reward-error.js";
+import type { Message } from "../model/rollout.js";
 import { type JudgeOptions, type JudgeSettings, judgeSettings } from "./settings.js";
 
 export interface JudgeRequest {

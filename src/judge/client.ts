@@ -1,18 +1,18 @@
 // The one client through which every judge's requests go. It runs on the main thread.
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import { messageOf } from "../core/errors.js";
-import { hashValue } from "../core/hash.js";
-import { type JsonObject, valueAt } from "../core/json.js";
-import type { JudgeEvent } from "../core/judging.js";
-import { type Log, occasionally } from "../core/log.js";
-import { contentText } from "../core/messages.js";
 import { Address } from "../endpoint/address.js";
 import { backoffMs } from "../endpoint/backoff.js";
 import { Endpoint } from "../endpoint/endpoint.js";
 import { EndpointFailure } from "../endpoint/failure.js";
 import { withheldKeyAdvice } from "../endpoint/openai-key.js";
 import { finishReasonOf } from "../endpoint/reply.js";
+import type { JudgeEvent } from "../model/judging.js";
+import { contentText } from "../model/messages.js";
+import { messageOf } from "../util/errors.js";
+import { hashValue } from "../util/hash.js";
+import { type JsonObject, valueAt } from "../util/json.js";
+import { type Log, occasionally } from "../util/log.js";
 import type { JudgeReply, JudgeRequest } from "./ask.js";
 import { Limiter } from "./limiter.js";
 import { type JudgeSettings, NO_KEY } from "./settings.js";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Slots } from "../core/slots.js";
+import { Slots } from "../util/slots.js";
 import { DEFAULT_CONCURRENCY, type JudgeSettings } from "./settings.js";
 
 /** The limits of one endpoint. Where its users state different ones, the lowest holds. */

@@ -1,7 +1,8 @@
 // Makes the policy's prompts from a preference row.
-import { RecordError } from "../core/errors.js";
-import { isObject, type Json, type JsonObject, kindOf } from "../core/json.js";
-import { conversationText, isMessage } from "../core/messages.js";
+
+import { conversationText, isMessage } from "../model/messages.js";
+import { RecordError } from "../util/errors.js";
+import { isObject, type Json, type JsonObject, kindOf } from "../util/json.js";
 import { baselineMargin, type RunSetting, responseText } from "./preferences.js";
 import { fill } from "./template.js";
 

@@ -1,7 +1,8 @@
 // What the paths of rubric learning know about a preference row.
-import { isObject, type Json, valueAt } from "../core/json.js";
-import { isMessage } from "../core/messages.js";
+
+import { isMessage } from "../model/messages.js";
 import { readTranscript } from "../transcript/read.js";
+import { isObject, type Json, valueAt } from "../util/json.js";
 
 export const RUN_SETTINGS = [
   "standard_rm_pointwise",

@@ -1,8 +1,8 @@
 // Which judge to ask and how hard, from options and the environment.
 import * as z from "zod";
-import { messageOf } from "../core/errors.js";
 import { Address } from "../endpoint/address.js";
 import { openAiKeyFor } from "../endpoint/openai-key.js";
+import { messageOf } from "../util/errors.js";
 
 export const DEFAULT_CONCURRENCY = 1024;
 /** What vLLM's clients send to a server that needs no key. */

@@ -1,8 +1,8 @@
 // Fills a judge's prompt so that what is put in stays text.
 import type { RefinementCtx } from "zod";
-import { stringifyJson } from "../core/json.js";
-import type { Turn } from "../core/records.js";
+import type { Turn } from "../model/rollout.js";
 import { escapeTokens } from "../transcript/tokens.js";
+import { stringifyJson } from "../util/json.js";
 
 /** A LaTeX command, but not the `\n` of a template that was typed in a shell. */
 const COMMAND = String.raw`\\(?![nrt]\b|n[A-Z])[a-zA-Z]+`;

@@ -1,7 +1,8 @@
 // Reads one whole verdict from a judge's reply.
-import { clip } from "../core/errors.js";
-import { RewardError } from "../core/reward-error.js";
+
+import { RewardError } from "../model/reward-error.js";
 import { replyOf } from "../transcript/read.js";
+import { clip } from "../util/errors.js";
 
 const TAGGED = /<(verdict|score|answer)>([^<]{0,200})<\/\1>/gi;
 /** The verdict alone, give or take a label, emphasis, quotes, a box and a full stop. */

@@ -1,6 +1,6 @@
 // Says in what a wrong answer differs from its reference.
 
-import { clip } from "../core/errors.js";
+import { clip } from "../util/errors.js";
 import { membersOf } from "./compare/collections.js";
 import type { Context } from "./compare/context.js";
 import { isEquation, isName } from "./compare/labels.js";

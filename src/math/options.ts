@@ -1,5 +1,5 @@
 // Multiple choice. An option's letter and its value are the same answer.
-import { isObject, type Json, jsonOrText } from "../core/json.js";
+import { isObject, type Json, jsonOrText } from "../util/json.js";
 import { letterOf } from "./compare/notations.js";
 import type { Verdict } from "./decide.js";
 import { Reading } from "./reading.js";

@@ -1,5 +1,6 @@
 import { asyncScheduler, interval, Observable, type SchedulerLike, type Subscriber } from "rxjs";
-import type { Admitted, Batch, Refused } from "../core/batch.js";
+import type { Batch, Refused } from "../model/batch.js";
+import type { Admitted } from "../model/events.js";
 import type { Credits } from "./credits.js";
 
 export interface AdmitOptions {

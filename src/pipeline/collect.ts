@@ -1,19 +1,13 @@
 import { concatWith, defer, EMPTY, filter, map, type OperatorFunction, throwError } from "rxjs";
-import {
-  type CollectedGroup,
-  type Filling,
-  type OpenGroups,
-  type Placement,
-  type Route,
-  type Scores,
-  type Scoring,
-  withOwnBytes,
-} from "../core/batch.js";
-import { now } from "../core/clock.js";
+import type { GroupAssignment, Route } from "../model/assignment.js";
+import type { Scores, Scoring } from "../model/events.js";
+import type { CollectedGroup, Filling, OpenGroups } from "../model/group.js";
+import { withOwnBytes } from "../model/scored.js";
+import { now } from "../util/time.js";
 import type { Credits } from "./credits.js";
 import type { GroupWarnings } from "./group-warnings.js";
-import { type Gathering, Membership, type MembershipOptions } from "./membership.js";
-import { type MemoOptions, Memos } from "./memos.js";
+import { Membership, type MembershipOptions, type OpenGroup } from "./membership.js";
+import { ChangeLog, type ChangeLogOptions } from "./membership-changes.js";
 
 export interface CollectOptions extends MembershipOptions {
   credits: Credits;
@@ -26,7 +20,7 @@ export interface CollectOptions extends MembershipOptions {
   /** Is given a live view of the open groups. */
   watch?: (open: OpenGroups) => void;
   /** Given where the records are stored. */
-  memos?: MemoOptions | undefined;
+  memos?: ChangeLogOptions | undefined;
   warnings?: GroupWarnings;
 }
 
@@ -53,7 +47,7 @@ export function collect(options: CollectOptions): OperatorFunction<Scoring, Coll
 }
 
 interface Seating {
-  groups: Gathering[];
+  groups: OpenGroup[];
   seats: number[];
 }
 
@@ -61,10 +55,10 @@ class Collector implements OpenGroups {
   failure: unknown;
   readonly #options: CollectOptions;
   readonly #membership: Membership;
-  readonly #memos: Memos | undefined;
-  readonly #seatings = new Map<Placement, Seating & { unscored: number }>();
+  readonly #memos: ChangeLog | undefined;
+  readonly #seatings = new Map<GroupAssignment, Seating & { unscored: number }>();
   /** Groups due to be emitted. In ordered output they join on closing, and wait here for their scores. */
-  readonly #due: Gathering[] = [];
+  readonly #due: OpenGroup[] = [];
   #openBytes = 0;
   #dueBytes = 0;
   #anyClosed = false;
@@ -79,7 +73,7 @@ class Collector implements OpenGroups {
       this.#dueBytes += group.bytes;
       if (options.ordered || group.unscored === 0) this.#due.push(group);
     });
-    this.#memos = options.memos && new Memos(this.#membership, options.memos);
+    this.#memos = options.memos && new ChangeLog(this.#membership, options.memos);
   }
 
   get count(): number {
@@ -94,7 +88,7 @@ class Collector implements OpenGroups {
     return this.#membership.find(key);
   }
 
-  oldest(): Gathering | undefined {
+  oldest(): OpenGroup | undefined {
     return this.#membership.oldest();
   }
 
@@ -104,8 +98,8 @@ class Collector implements OpenGroups {
 
   absorb(event: Scoring): CollectedGroup[] {
     if (event.type !== "scores")
-      this.#membership.arrivedAt = event.type === "placed" ? event.placement.arrivedAt : now();
-    if (event.type === "placed") this.#seat(event.placement);
+      this.#membership.arrivedAt = event.type === "assigned" ? event.assignment.arrivedAt : now();
+    if (event.type === "assigned") this.#seat(event.assignment);
     else if (event.type === "scores") this.#fill(event);
     else if (event.type === "tick") {
       // The clock stands still until all that was stored has been read again.
@@ -118,27 +112,27 @@ class Collector implements OpenGroups {
     return this.#takeReady();
   }
 
-  #seat(placement: Placement): void {
-    const { keys, counts, sizes } = placement.spans;
-    const groups: Gathering[] = [];
+  #seat(assignment: GroupAssignment): void {
+    const { keys, counts, sizes } = assignment.spans;
+    const groups: OpenGroup[] = [];
     const seats: number[] = [];
-    this.#options.warnings?.placed(placement);
+    this.#options.warnings?.assigned(assignment);
     for (let span = 0; span < keys.length; span++) {
       const key = keys[span] as string;
       const count = counts[span] as number;
       const size = sizes[span] as number;
-      const ticket = placement.records?.tickets?.[span];
-      if (ticket !== undefined) this.#memos?.reach(ticket);
-      if (count === 0) this.#addTicket(ticket, this.#membership.mark(key, size));
+      const offset = assignment.records?.offsets?.[span];
+      if (offset !== undefined) this.#memos?.reach(offset);
+      if (count === 0) this.#addOffset(offset, this.#membership.mark(key, size));
       for (let left = count; left > 0; ) {
-        const route = placement.routes[placement.routeOf[groups.length] as number] as Route;
-        const [group, taken] = this.#membership.join(key, left, size, route, placement.stepFile?.id);
-        this.#options.warnings?.joined(group, placement);
-        this.#addTicket(ticket, group);
-        const receipt = placement.records?.receipts[span];
-        if (receipt) {
-          group.receipts ??= [];
-          group.receipts.push(receipt);
+        const route = assignment.routes[assignment.routeOf[groups.length] as number] as Route;
+        const [group, taken] = this.#membership.join(key, left, size, route, assignment.stepFile?.id);
+        this.#options.warnings?.joined(group, assignment);
+        this.#addOffset(offset, group);
+        const idempotencyKey = assignment.records?.idempotencyKeys[span];
+        if (idempotencyKey) {
+          group.idempotencyKeys ??= [];
+          group.idempotencyKeys.push(idempotencyKey);
         }
         for (let seat = group.joined - taken; seat < group.joined; seat++, left--) {
           groups.push(group);
@@ -149,23 +143,23 @@ class Collector implements OpenGroups {
         this.#overflow(`more than ${this.#options.maxOpen} groups are open at once`, "group.max_open");
       }
     }
-    if (placement.stepFile?.settled) this.#membership.settle(placement.stepFile.id);
-    if (groups.length > 0) this.#seatings.set(placement, { groups, seats, unscored: groups.length });
+    if (assignment.stepFile?.settled) this.#membership.settle(assignment.stepFile.id);
+    if (groups.length > 0) this.#seatings.set(assignment, { groups, seats, unscored: groups.length });
   }
 
-  #addTicket(ticket: number | undefined, group: Gathering | undefined): void {
-    if (ticket === undefined) return;
-    if (group === undefined) this.#options.memos?.onUnused(ticket);
-    else if (group.tickets === undefined) group.tickets = [ticket];
-    else group.tickets.push(ticket);
+  #addOffset(offset: number | undefined, group: OpenGroup | undefined): void {
+    if (offset === undefined) return;
+    if (group === undefined) this.#options.memos?.onUnused(offset);
+    else if (group.offsets === undefined) group.offsets = [offset];
+    else group.offsets.push(offset);
   }
 
-  #fill({ placement, from, rollouts }: Scores): void {
-    const seating = this.#seatings.get(placement);
+  #fill({ assignment, from, rollouts }: Scores): void {
+    const seating = this.#seatings.get(assignment);
     if (seating === undefined) throw new Error("scores arrived for a batch that has no seats");
     let index = from;
     for (const rollout of rollouts) {
-      const group = seating.groups[index] as Gathering;
+      const group = seating.groups[index] as OpenGroup;
       // A row that waits would keep its whole batch in memory, which wastes nothing only while every row waits.
       const mayOutliveBatch = this.#anyClosed && !group.closed;
       group.members[seating.seats[index++] as number] = mayOutliveBatch ? withOwnBytes(rollout) : rollout;
@@ -176,7 +170,7 @@ class Collector implements OpenGroups {
       if (--group.unscored === 0 && group.closed && !this.#options.ordered) this.#due.push(group);
     }
     seating.unscored -= rollouts.length;
-    if (seating.unscored === 0) this.#seatings.delete(placement);
+    if (seating.unscored === 0) this.#seatings.delete(assignment);
     if (this.#openBytes > this.#options.maxBytes) {
       this.#overflow(`open groups hold more than ${this.#options.maxBytes} bytes`, "group.max_bytes");
     }

@@ -1,8 +1,8 @@
 import { map, type OperatorFunction } from "rxjs";
 import type { Estimator } from "../advantages/estimator.js";
 import { type Moments, moments } from "../advantages/statistics.js";
-import type { CollectedGroup, FinishedGroup } from "../core/batch.js";
-import type { RubricSpec } from "../core/plan.js";
+import type { CollectedGroup, FinishedGroup } from "../model/group.js";
+import type { RubricSpec } from "../model/plan.js";
 
 export interface FinishOptions {
   /** Absent for the estimator `none`. */
@@ -17,7 +17,7 @@ export function finish(options: FinishOptions): OperatorFunction<CollectedGroup[
 }
 
 export function finishGroup(group: CollectedGroup, options: FinishOptions): FinishedGroup {
-  const { key, route, closedBy, late, members, receipts, tickets, firstAt, closedAt } = group;
+  const { key, route, closedBy, late, members, idempotencyKeys, offsets, firstAt, closedAt } = group;
   const rewards: number[] = [];
   for (const { reward } of members) if (reward !== null) rewards.push(reward);
   const spread = moments(rewards);
@@ -38,8 +38,8 @@ export function finishGroup(group: CollectedGroup, options: FinishOptions): Fini
     closedBy,
     late,
     members,
-    receipts,
-    tickets,
+    idempotencyKeys,
+    offsets,
     firstAt,
     closedAt,
     flat,

@@ -1,8 +1,10 @@
 // Says, once each, where the input leaves it open which rollouts are one sampling.
-import type { Placement } from "../core/batch.js";
-import { DISTINGUISHED_BY } from "../core/fields.js";
-import type { Log } from "../core/log.js";
-import type { Gathering } from "./membership.js";
+
+import type { GroupAssignment } from "../model/assignment.js";
+import { hasStep } from "../model/group-key.js";
+import { DISTINGUISHED_BY } from "../records/fields.js";
+import type { Log } from "../util/log.js";
+import type { OpenGroup } from "./membership.js";
 
 export class GroupWarnings {
   readonly #log: Log;
@@ -15,15 +17,15 @@ export class GroupWarnings {
     this.#log = log;
   }
 
-  placed({ aliases }: Placement): void {
+  assigned({ aliases }: GroupAssignment): void {
     this.#distinction ??= aliases.find((alias) => alias.startsWith(DISTINGUISHED_BY))?.slice(DISTINGUISHED_BY.length);
   }
 
   /** Without a step or a size, files may be shards of one step as well as several steps. */
-  joined(group: Gathering, { file }: Placement): void {
+  joined(group: OpenGroup, { file }: GroupAssignment): void {
     group.firstFile ??= file;
     if (group.firstFile === file || !this.#watchesFiles) return;
-    if (Number.isFinite(group.closesAt) || group.key.includes(`,"step":`)) return;
+    if (Number.isFinite(group.closesAt) || hasStep(group.key)) return;
     this.#watchesFiles = false;
     this.#log.warn(
       `rollouts of ${group.firstFile} and ${file} were merged into the same group, since they have no step. If these ` +
@@ -32,7 +34,7 @@ export class GroupWarnings {
   }
 
   /** One group of several shows that the field is shared. */
-  closed({ joined, closedBy, late }: Gathering): void {
+  closed({ joined, closedBy, late }: OpenGroup): void {
     const field = this.#distinction;
     if (field === undefined || !this.#watchesSizes || late || (joined === 1 && closedBy === "size")) return;
     this.#watchesSizes = false;

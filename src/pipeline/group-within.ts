@@ -1,5 +1,7 @@
-import type { CollectedGroup, Route, ScoredRollout } from "../core/batch.js";
-import { type Gathering, Membership } from "./membership.js";
+import type { Route } from "../model/assignment.js";
+import type { CollectedGroup } from "../model/group.js";
+import type { ScoredRollout } from "../model/scored.js";
+import { Membership, type OpenGroup } from "./membership.js";
 
 /** Consecutive rollouts of one group, or a marker if there are none. */
 export interface Span {
@@ -23,7 +25,7 @@ export function groupWithin(
   const never = Number.POSITIVE_INFINITY;
   const membership = new Membership({ size, timeoutMs: never, lateWindowMs: never, maxOpen: never }, () => {});
   membership.arrivedAt = arrivedAt;
-  const indexes = new Map<Gathering, number>();
+  const indexes = new Map<OpenGroup, number>();
   const seats: Grouping["seats"] = [];
   for (const span of spans) {
     if (span.count === 0) membership.mark(span.key, span.size);

@@ -1,6 +1,8 @@
 // Decides which group each rollout joins and when groups close, from input order and the input clock alone.
-import { type CollectedGroup, type Filling, NO_SIZE, type Route } from "../core/batch.js";
-import type { ClosedBy } from "../core/records.js";
+
+import { NO_SIZE, type Route } from "../model/assignment.js";
+import type { CollectedGroup, Filling } from "../model/group.js";
+import type { ClosedBy } from "../model/rollout.js";
 
 export interface MembershipOptions {
   size: number | undefined;
@@ -19,7 +21,7 @@ export interface Expectation {
   trailed?: number | undefined;
 }
 
-export interface Gathering extends CollectedGroup {
+export interface OpenGroup extends CollectedGroup {
   /** How many have joined. `members` fills in as their scores arrive. */
   joined: number;
   unscored: number;
@@ -54,9 +56,9 @@ export class Membership {
   /** Hears of each change to what `expectationOf` gives, but for one that is only age. */
   onExpectation: ((key: string) => void) | undefined;
   readonly #options: MembershipOptions;
-  readonly #onClose: (group: Gathering) => void;
+  readonly #onClose: (group: OpenGroup) => void;
   // Maps keep insertion order, so in each of these the oldest entry comes first.
-  readonly #open = new Map<string, Gathering>();
+  readonly #open = new Map<string, OpenGroup>();
   readonly #timedOut = new Map<string, Absent>();
   /** Sizes from markers that came ahead of their rollouts. */
   readonly #announced = new Map<string, number>();
@@ -64,7 +66,7 @@ export class Membership {
   readonly #trailed = new Map<string, number>();
   #time = 0;
 
-  constructor(options: MembershipOptions, onClose: (group: Gathering) => void) {
+  constructor(options: MembershipOptions, onClose: (group: OpenGroup) => void) {
     this.#options = options;
     this.#onClose = onClose;
   }
@@ -78,7 +80,7 @@ export class Membership {
     return this.#open.get(key) ?? (absent && { ...absent, late: true });
   }
 
-  oldest(): Gathering | undefined {
+  oldest(): OpenGroup | undefined {
     return this.#open.values().next().value;
   }
 
@@ -115,7 +117,7 @@ export class Membership {
   }
 
   /** Seats up to `count` consecutive rollouts, as the last of the returned group so far. It takes fewer if it fills. */
-  join(key: string, count: number, statedSize: number, route: Route, file?: number): [group: Gathering, taken: number] {
+  join(key: string, count: number, statedSize: number, route: Route, file?: number): [group: OpenGroup, taken: number] {
     // Groups usually come whole and leave these maps empty, and then no key is ever hashed.
     const open = this.#open.size > 0 ? this.#open.get(key) : undefined;
     const group = open ?? this.#start(key, statedSize, route, file);
@@ -130,7 +132,7 @@ export class Membership {
   }
 
   /** A marker closes its group, once as many rollouts as it states have come. Returns that group, if it was open. */
-  mark(key: string, size: number): Gathering | undefined {
+  mark(key: string, size: number): OpenGroup | undefined {
     const group = this.#open.get(key);
     const absent = this.#timedOut.get(key);
     if (group !== undefined) {
@@ -180,15 +182,15 @@ export class Membership {
     for (const group of this.#open.values()) this.#close(group, closedBy);
   }
 
-  #start(key: string, statedSize: number, route: Route, file: number | undefined): Gathering {
-    const group: Gathering = {
+  #start(key: string, statedSize: number, route: Route, file: number | undefined): OpenGroup {
+    const group: OpenGroup = {
       key,
       route,
       closedBy: "size",
       late: false,
       members: [],
-      receipts: undefined,
-      tickets: undefined,
+      idempotencyKeys: undefined,
+      offsets: undefined,
       firstAt: this.arrivedAt,
       closedAt: this.arrivedAt,
       joined: 0,
@@ -216,7 +218,7 @@ export class Membership {
     return statedSize === NO_SIZE ? Object.assign(group, { closedBy: "marker", closesAt: announced }) : group;
   }
 
-  #close(group: Gathering, closedBy: ClosedBy): void {
+  #close(group: OpenGroup, closedBy: ClosedBy): void {
     if (this.#open.size > 0) this.#open.delete(group.key);
     group.closed = true;
     group.closedBy = closedBy;

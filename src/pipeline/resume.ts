@@ -1,7 +1,10 @@
 // The stages that wait for terms in other processes. Neither holds a batch's credit, so neither blocks the threads.
 import { concatMap, defer, type MonoTypeOperatorFunction, map, mergeAll, mergeMap, Observable, of } from "rxjs";
-import type { CollectedGroup, Resuming, Route, ScoredRollout, Scores, Scoring } from "../core/batch.js";
-import { sumOf } from "../core/sum.js";
+import type { Route } from "../model/assignment.js";
+import type { Resuming, Scores, Scoring } from "../model/events.js";
+import type { CollectedGroup } from "../model/group.js";
+import type { ScoredRollout } from "../model/scored.js";
+import { sumOf } from "../util/lists.js";
 import type { Credits } from "./credits.js";
 
 export interface ResumeOptions {
@@ -21,9 +24,9 @@ export function resume(options: ResumeOptions): MonoTypeOperatorFunction<Scoring
       return events.pipe(
         mergeMap((event) => {
           if (event.type !== "scores" || event.rollouts.length === 0) return of(event);
-          const suspended = sumOf(event.rollouts, (rollout) => Number(rollout.suspended));
-          options.resumer.noteBatch(suspended, event.rollouts.length);
-          return suspended > 0 ? resumed(event, options.resumer, backlog) : of(event);
+          const partial = sumOf(event.rollouts, (rollout) => Number(rollout.partial));
+          options.resumer.noteBatch(partial, event.rollouts.length);
+          return partial > 0 ? resumed(event, options.resumer, backlog) : of(event);
         }),
       );
     });
@@ -50,7 +53,7 @@ export function resumeGroups(
     });
 }
 
-function resumed({ placement, from, rollouts }: Scores, resumer: Resuming, backlog: Backlog): Observable<Scoring> {
+function resumed({ assignment, from, rollouts }: Scores, resumer: Resuming, backlog: Backlog): Observable<Scoring> {
   return new Observable((subscriber) => {
     const results = [...rollouts];
     let ready: number[] = [];
@@ -65,7 +68,7 @@ function resumed({ placement, from, rollouts }: Scores, resumer: Resuming, backl
         while (indexes[end] === first + end - start) end++;
         subscriber.next({
           type: "scores",
-          placement,
+          assignment,
           from: from + first,
           rollouts: results.slice(first, first + end - start),
         });
@@ -79,8 +82,8 @@ function resumed({ placement, from, rollouts }: Scores, resumer: Resuming, backl
         // Replies come many at a time, and go on together.
         if (ready.push(index) === 1) queueMicrotask(flush);
       };
-      const route = placement.routes[placement.routeOf[from + index] as number] as Route;
-      if (rollout.suspended) resumer.resume(rollout, route, placement.arrivedAt, done);
+      const route = assignment.routes[assignment.routeOf[from + index] as number] as Route;
+      if (rollout.partial) resumer.resume(rollout, route, assignment.arrivedAt, done);
       else done(rollout);
     }
   });

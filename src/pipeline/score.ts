@@ -1,12 +1,12 @@
 import { defer, mergeMap, Observable, type OperatorFunction, of, type Subscriber, tap } from "rxjs";
-import type { Admitted, Executor, Scoring } from "../core/batch.js";
+import type { Admitted, BatchScorer, Scoring } from "../model/events.js";
 import type { Credits } from "./credits.js";
 
 /**
- * Scores batches side by side. Placements leave in input order, because that order decides who is in which group.
- * Scores follow their placement whenever they are ready, so a slow rollout delays only its own group.
+ * Scores batches side by side. Assignments leave in input order, because that order decides who is in which group.
+ * Scores follow their assignment whenever they are ready, so a slow rollout delays only its own group.
  */
-export function score(executor: Executor, credits: Credits): OperatorFunction<Admitted, Scoring> {
+export function score(scorer: BatchScorer, credits: Credits): OperatorFunction<Admitted, Scoring> {
   return (admitted) =>
     defer(() => {
       const queue = new Queue();
@@ -18,7 +18,7 @@ export function score(executor: Executor, credits: Credits): OperatorFunction<Ad
             input.release();
             credits.give();
           };
-          return queue.join(executor.run(input.lines)).pipe(tap({ complete }));
+          return queue.join(scorer.run(input.lines)).pipe(tap({ complete }));
         }),
       );
     });

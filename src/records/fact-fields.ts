@@ -1,10 +1,11 @@
 // How facts travel from the workers: in a row, in the place of its kept fields.
-import type { ScoredRollout } from "../core/batch.js";
-import { hashText } from "../core/hash.js";
-import { bytesOf } from "../core/json-writer.js";
-import { fieldAt } from "../core/read-record.js";
-import type { RolloutRecord } from "../core/records.js";
+
+import type { RolloutRecord } from "../model/rollout.js";
+import type { ScoredRollout } from "../model/scored.js";
+import { hashText } from "../util/hash.js";
+import { bytesOf } from "../util/json-writer.js";
 import { type Facts, factsOf } from "./facts.js";
+import { fieldAt } from "./read-record.js";
 
 type Given<Name extends keyof Facts> = NonNullable<Facts[Name]> | null;
 

@@ -1,9 +1,10 @@
 // What a report needs to know of a rollout, besides its row.
-import { type Json, stringifyJson } from "../core/json.js";
-import { conversationText } from "../core/messages.js";
-import { seatOf } from "../core/read-record.js";
-import type { RolloutRecord, Turn } from "../core/records.js";
+
+import { conversationText } from "../model/messages.js";
+import type { RolloutRecord, Turn } from "../model/rollout.js";
+import { indexInRecord } from "../model/rollout.js";
 import { readTranscript } from "../transcript/read.js";
+import { type Json, stringifyJson } from "../util/json.js";
 
 export const MAX_EXCERPT = 3000;
 
@@ -72,7 +73,7 @@ export function shortened(text: Excerpt, most: number): Excerpt {
 /** A record that holds a whole group has a list of rewards, beside its list of completions. */
 function ownShare(value: Json | undefined, { id = "", completion, fields = {} }: Content): Json | undefined {
   if (!Array.isArray(value) || completion === undefined) return value;
-  const seat = seatOf(id);
+  const seat = indexInRecord(id);
   const own: unknown[] = [completion, ...(typeof completion === "string" ? [] : completion)];
   const isCompletions = (list: Json | undefined): boolean =>
     Array.isArray(list) && list !== completion && list.length === value.length && own.includes(list[seat]);

@@ -1,7 +1,7 @@
 // A finished group as the report takes it, whether it was scored now or before.
 
-import type { GroupName } from "../core/read-record.js";
-import type { Score } from "../core/records.js";
+import type { GroupName } from "../model/group-key.js";
+import type { Score } from "../model/rollout.js";
 import type { Facts, Texts } from "../records/facts.js";
 
 export interface Member {

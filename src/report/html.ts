@@ -1,6 +1,8 @@
 // The page: one file, with its script, styles and data inside.
+
 import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { inPackage } from "../util/paths.js";
 import type { Report } from "./shape.js";
 
 /** With no `<` in it, nothing in the data can end its script element or open a comment. */
@@ -35,7 +37,6 @@ export function pageOf(report: Report): string {
 </html>`;
 }
 
-/** The path holds both from this module and from the command's bundle. */
 function asset(name: string): string {
-  return readFileSync(new URL(`../report/${name}`, import.meta.url), "utf8");
+  return readFileSync(inPackage(`dist/report/${name}`), "utf8");
 }

@@ -2,8 +2,8 @@
 import type { Estimator, Members } from "../advantages/estimator.js";
 import { estimators } from "../advantages/registry.js";
 import { moments } from "../advantages/statistics.js";
-import { ConfigError } from "../core/errors.js";
 import { countedValue } from "../rewards/rubric.js";
+import { ConfigError } from "../util/errors.js";
 import type { AuditOptions } from "./audit/slice.js";
 import type { Member, RunGroup } from "./group.js";
 

@@ -1,8 +1,8 @@
 // Says so when `--against` names a field that holds no rewards.
-import { ConfigError } from "../core/errors.js";
-import { isObject, type Json } from "../core/json.js";
-import type { Log } from "../core/log.js";
-import { unknownName } from "../core/validation.js";
+import { ConfigError } from "../util/errors.js";
+import { isObject, type Json } from "../util/json.js";
+import type { Log } from "../util/log.js";
+import { unknownName } from "../util/validation.js";
 import type { RunGroup } from "./group.js";
 import type { Report } from "./shape.js";
 

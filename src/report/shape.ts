@@ -1,10 +1,10 @@
 // What `--json` writes and the page draws. Null means that the input cannot tell; it never stands for 0.
 
 /** Raised when a field is removed or changes its meaning. */
-export const VERSION = 1;
+export const REPORT_VERSION = 1;
 
 export interface Report {
-  version: typeof VERSION;
+  version: typeof REPORT_VERSION;
   source: Source;
   all: Slice;
   /** Largest first. Empty where the run has only one task. */

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Json } from "../core/json.js";
-import { SCOPES, type Scope } from "../core/plan.js";
-import type { Rollout } from "../core/records.js";
 import type { JudgeSettings } from "../judge/settings.js";
+import { SCOPES, type Scope } from "../model/plan.js";
+import type { Rollout } from "../model/rollout.js";
 import type { SandboxUse } from "../sandbox/settings.js";
+import type { Json } from "../util/json.js";
 
 export interface RewardDetails {
   /** `null` skips the rollout. */

@@ -1,15 +1,16 @@
 // Turns whatever a reward function returned or threw into a score.
-import { fileURLToPath } from "node:url";
-import { clip, messageOf } from "../core/errors.js";
-import { isObject, type Json, kindOf, stringifyJson } from "../core/json.js";
-import { FAILURE_CODES, type Failed, type FailureCode, type Score, type Scored } from "../core/records.js";
-import { isRewardError } from "../core/reward-error.js";
+
+import { isRewardError } from "../model/reward-error.js";
+import { FAILURE_CODES, type Failed, type FailureCode, type Score, type Scored } from "../model/rollout.js";
+import { clip, messageOf } from "../util/errors.js";
+import { isObject, type Json, kindOf, stringifyJson } from "../util/json.js";
+import { inPackage } from "../util/paths.js";
 import type { RewardDetails } from "./define.js";
 
 /** Sums of squares of larger values could overflow. */
 const MAX_VALUE = 1e100;
 const MAX_TEXT = 2000;
-const OWN_CODE = fileURLToPath(new URL("../../dist/", import.meta.url));
+const OWN_CODE = inPackage("dist");
 
 export function failed(code: FailureCode, message: string): Failed {
   return { status: "failed", code, message: clip(message, MAX_TEXT) };

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { clip, RecordError } from "../core/errors.js";
+import { clip, RecordError } from "../util/errors.js";
 
 /** Finds a task's rubric: by its exact name, else the first glob that fits, else `default`. */
 export function router(patterns: readonly string[]): (task: string | undefined) => number {

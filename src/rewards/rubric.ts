@@ -1,7 +1,7 @@
-import { ConfigError } from "../core/errors.js";
-import type { TermSpec } from "../core/plan.js";
-import type { Score, Scored } from "../core/records.js";
-import { unknownName } from "../core/validation.js";
+import type { TermSpec } from "../model/plan.js";
+import type { Score, Scored } from "../model/rollout.js";
+import { ConfigError } from "../util/errors.js";
+import { unknownName } from "../util/validation.js";
 
 /** Runs the term at an index of the rubric on the rollout at hand. */
 type RunTerm = (index: number) => Score | Promise<Score>;

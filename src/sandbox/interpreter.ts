@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
-import { codeOf, messageOf } from "../core/errors.js";
+import { codeOf, messageOf } from "../util/errors.js";
 
 export interface Interpreter {
   executable: string;

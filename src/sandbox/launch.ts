@@ -1,11 +1,12 @@
 // Starts a supervisor: inside bubblewrap, or for those who ask for that, in a temporary folder.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
+import { inPackage } from "../util/paths.js";
 import type { Interpreter } from "./interpreter.js";
 import type { RepositoryRequest, Setup } from "./protocol.js";
 import { isFilterable, seccompFilter } from "./seccomp.js";
@@ -18,7 +19,7 @@ export interface Launched {
   places: Pick<RepositoryRequest, "original" | "changed" | "tree"> | undefined;
 }
 
-const PACKAGE = fileURLToPath(new URL("../../python/sandbox/rollscore_sandbox", import.meta.url));
+const PACKAGE = inPackage("python/sandbox/rollscore_sandbox");
 const INSIDE = { package: "/run/rollscore/rollscore_sandbox", original: "/run/original", changed: "/run/changed" };
 /** Not all of /usr, since container images keep their application and its data in /usr/src. */
 const SYSTEM = [

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Duplex, Readable } from "node:stream";
-import { messageOf } from "../core/errors.js";
-import { NEWLINE } from "../core/lines.js";
+import { NEWLINE } from "../util/bytes.js";
+import { messageOf } from "../util/errors.js";
 import type { Launched } from "./launch.js";
 import type { Ending, Finding, Limits, Ran, RepositoryRequest, Request } from "./protocol.js";
 

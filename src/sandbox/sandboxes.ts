@@ -1,8 +1,8 @@
 // The sandboxes of this process, which all its terms share.
 import { availableParallelism } from "node:os";
-import { messageOf } from "../core/errors.js";
-import { pythonCommand } from "../core/python.js";
-import { Slots } from "../core/slots.js";
+import { messageOf } from "../util/errors.js";
+import { pythonCommand } from "../util/paths.js";
+import { Slots } from "../util/slots.js";
 import { findInterpreter, type Interpreter } from "./interpreter.js";
 import { launchConfined, launchUnconfined } from "./launch.js";
 import type { Limits, Ran } from "./protocol.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import { bytes, duration } from "../core/quantities.js";
+import { bytes, duration } from "../util/quantities.js";
 import type { Limits } from "./protocol.js";
 
 /** What a sandbox is built from. Runs with the same settings can take turns in one. */

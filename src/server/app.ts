@@ -1,9 +1,9 @@
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from "fastify";
-import { ConfigError, clip, messageOf } from "../core/errors.js";
-import { addressOf } from "../core/origin.js";
 import { Counts } from "../telemetry/totals.js";
+import { ConfigError, clip, messageOf } from "../util/errors.js";
+import { addressOf } from "../util/origin.js";
 import { JSON_TYPE, NDJSON_TYPE } from "./body.js";
 import { HttpError } from "./errors.js";
 import type { Guard } from "./guard.js";

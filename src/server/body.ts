@@ -1,13 +1,13 @@
 // Takes in a request's body, within its limits, and finds the records in it.
 import type { IncomingMessage } from "node:http";
 import type { ServerSettings } from "../config/settings.js";
-import { clip } from "../core/errors.js";
-import { isObject, type JsonObject, parseJson } from "../core/json.js";
-import { unknownName } from "../core/validation.js";
-import { lineRecords, listRecords, oneRecord } from "../io/records.js";
+import { lineRecords, listRecords, oneRecord } from "../io/text/body-records.js";
+import type { RequestRecords } from "../runs/request-records.js";
+import { clip } from "../util/errors.js";
+import { isObject, type JsonObject, parseJson } from "../util/json.js";
+import { unknownName } from "../util/validation.js";
 import type { Charge } from "./budget.js";
 import { badField, HttpError, unreadable } from "./errors.js";
-import type { Records } from "./records.js";
 
 export const JSON_TYPE = "application/json";
 export const NDJSON_TYPE = "application/x-ndjson";
@@ -79,7 +79,7 @@ export function readBody(
 
 interface Body {
   /** Absent for a JSON body that has no list of rollouts. */
-  records: Records | undefined;
+  records: RequestRecords | undefined;
   /** What a JSON body has beside its rollouts. */
   fields: JsonObject;
 }
@@ -125,7 +125,7 @@ async function findRecords(
     return { records: list?.records, fields: list === undefined ? {} : fieldsIn(list.envelope, known) };
   }
   if (format === "ndjson") return { records: (await lineRecords(body, 1, most))[0], fields: {} };
-  const { arrowRecords } = await import("../io/arrow-request.js");
+  const { arrowRecords } = await import("../io/arrow/request.js");
   const onGrowth = (bytes: number): void => charge.add(bytes);
   return {
     records: await arrowRecords(body, { maxRecords: most, maxBytes: limits.max_body_bytes, onGrowth }),

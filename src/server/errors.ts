@@ -1,4 +1,4 @@
-import { RecordError } from "../core/errors.js";
+import { RecordError } from "../util/errors.js";
 
 /** A refusal. `details` join `error` in the JSON reply. */
 export class HttpError extends Error {

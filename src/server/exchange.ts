@@ -1,6 +1,6 @@
 // What every route that takes a body or gives rows does with its request and its reply.
 import type { FastifyReply, FastifyRequest } from "fastify";
-import { unknownName } from "../core/validation.js";
+import { unknownName } from "../util/validation.js";
 import { announcedBytes, JSON_TYPE } from "./body.js";
 import { type Budget, Charge } from "./budget.js";
 import { badField, shuttingDown } from "./errors.js";

@@ -2,8 +2,8 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import type { ServerSettings } from "../config/settings.js";
-import { ConfigError } from "../core/errors.js";
-import { foreignOrigin, isLoopback } from "../core/origin.js";
+import { ConfigError } from "../util/errors.js";
+import { foreignOrigin, isLoopback } from "../util/origin.js";
 import { HttpError } from "./errors.js";
 
 /** Returns the refusal, if there is one. An `open` route needs no token. */

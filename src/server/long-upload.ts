@@ -1,14 +1,14 @@
 // NDJSON of no stated length, which may go on for a whole run. Each line is taken in as it ends.
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { lineTooLong, NEWLINE } from "../core/lines.js";
-import { sumOf } from "../core/sum.js";
-import { lineRecords } from "../io/records.js";
+import { lineRecords } from "../io/text/body-records.js";
+import type { Upload } from "../runs/outcome.js";
+import { A_REQUEST } from "../runs/request-records.js";
+import { rejectFrom } from "../runs/store.js";
+import { lineTooLong, NEWLINE } from "../util/bytes.js";
+import { sumOf } from "../util/lists.js";
 import { type Charge, SMALL_BYTES } from "./budget.js";
 import { HttpError, shuttingDown, unreadable } from "./errors.js";
-import { rejectFrom } from "./keeper.js";
-import type { Upload } from "./outcome.js";
-import { A_REQUEST } from "./records.js";
 import type { Service } from "./service.js";
 
 interface LongUpload {

@@ -1,5 +1,5 @@
 // The routes, described for /openapi.json.
-import { CLOSINGS, FAILURE_CODES } from "../core/records.js";
+import { CLOSINGS, FAILURE_CODES } from "../model/rollout.js";
 import { ARROW_TYPE, JSON_TYPE, NDJSON_TYPE } from "./body.js";
 import { STORE_HEADER } from "./store-header.js";
 

@@ -1,20 +1,20 @@
 // What the routes share: the runs, the memory budget, and the way to stop.
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Pipeline } from "../config/pipeline.js";
 import type { ServerSettings } from "../config/settings.js";
-import type { Log } from "../core/log.js";
-import type { Rejection } from "../core/records.js";
-import { sumOf } from "../core/sum.js";
+import type { Rejection } from "../model/rollout.js";
+import type { Pipeline } from "../pipeline/pipeline.js";
+import { Run } from "../runs/run.js";
+import type { Storage } from "../runs/store.js";
 import { DEFAULT_RUN } from "../telemetry/monitor.js";
 import { Counts } from "../telemetry/totals.js";
+import { sumOf } from "../util/lists.js";
+import type { Log } from "../util/log.js";
 import { Budget } from "./budget.js";
 import { badField, HttpError, shuttingDown } from "./errors.js";
-import type { Keeping } from "./keeper.js";
-import { Run } from "./run.js";
 
 interface ServiceOptions {
-  keeping: Keeping;
+  storage: Storage;
   /** Whether groups go to a file, and not to consumers. */
   writesFile: boolean;
   onRejected(rejection: Rejection): void;
@@ -51,13 +51,16 @@ export class Service {
       const runs = [...this.#runs.values()];
       return {
         bufferedBytes: this.budget.used + sumOf(runs, ({ outbox }) => outbox.bytes),
-        queuedRecords: sumOf(runs, ({ scoreLane, keeper }) => scoreLane.intake.queuedRecords + keeper.queuedRecords),
+        queuedRecords: sumOf(
+          runs,
+          ({ scoreRequests, keeper }) => scoreRequests.intake.queuedRecords + keeper.queuedRecords,
+        ),
         unacknowledged: runs.map(({ name, outbox }) => [name, outbox.size]),
         responses: this.responses,
         fallbacks: this.fallbacks,
       };
     };
-    for (const name of options.keeping.runs) this.#open(name);
+    for (const name of options.storage.runs) this.#open(name);
   }
 
   /** Aborts when the server stops admitting. */
@@ -70,7 +73,7 @@ export class Service {
     const failing = [...this.#runs.values()].find(({ unscored }) => unscored.overflowsNow);
     return failing
       ? `most of the latest rollouts of the run ${failing.name} were unscored`
-      : this.options.keeping.trouble?.();
+      : this.options.storage.trouble?.();
   }
 
   has(name = DEFAULT_RUN): boolean {
@@ -99,7 +102,7 @@ export class Service {
   }
 
   async #handOver({ name, outbox, hasConsumer }: Run): Promise<void> {
-    if (this.options.keeping.lasts) return;
+    if (this.options.storage.lasts) return;
     for (let progress = hasConsumer; progress && outbox.size > 0; ) {
       const { delivered } = outbox;
       progress = (await outbox.changed(GRACE_MS)) || outbox.delivered > delivered;
@@ -117,8 +120,8 @@ export class Service {
   }
 
   #open(name: string): Run {
-    const { keeping, onRejected } = this.options;
-    const run = new Run({ run: name, pipeline: this.pipeline, onRejected }, keeping);
+    const { storage, onRejected } = this.options;
+    const run = new Run({ run: name, pipeline: this.pipeline, onRejected }, storage);
     run.done.catch(this.#fail);
     this.#runs.set(name, run);
     return run;

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import type { Log } from "../core/log.js";
+import type { Log } from "../util/log.js";
 
 export type LogFormat = "text" | "json";
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { ConfigError, messageOf } from "../core/errors.js";
-import { addressOf, foreignOrigin, isLoopback } from "../core/origin.js";
+import { ConfigError, messageOf } from "../util/errors.js";
+import { addressOf, foreignOrigin, isLoopback } from "../util/origin.js";
 import { metricsRegistry } from "./metrics.js";
 import type { Monitor } from "./monitor.js";
 

@@ -1,12 +1,12 @@
 // Shows a monitor to Prometheus. Closed lists of labels start at 0, since `rate` misses a series' first value.
 
 import type { Registry } from "prom-client";
-import { FINISH_REASONS } from "../core/batch.js";
-import { JUDGE_OUTCOMES } from "../core/judging.js";
-import { CLOSINGS, FAILURE_CODES } from "../core/records.js";
-import { sumOf } from "../core/sum.js";
+import { FINISH_REASONS } from "../model/finish-reason.js";
+import { JUDGE_OUTCOMES } from "../model/judging.js";
+import { CLOSINGS, FAILURE_CODES } from "../model/rollout.js";
+import { sumOf } from "../util/lists.js";
 import { Instruments, type Series } from "./instruments.js";
-import { type Calls, DISCARDS, type Monitor, type ServerLoad } from "./monitor.js";
+import { type CallTally, DISCARDS, type Monitor, type ServerLoad } from "./monitor.js";
 import { SPREADS, type TaskTally, type TermTally } from "./task-tally.js";
 import type { Histogram, SignedTotal } from "./totals.js";
 
@@ -70,7 +70,7 @@ function learning(add: Instruments, monitor: Monitor): void {
 
 function keepingUp(add: Instruments, monitor: Monitor): void {
   const { pool, discarded } = monitor;
-  const byFunction = <Value>(read: (calls: Calls) => Series<Value>[]) => within("function", monitor.calls, read);
+  const byFunction = <Value>(read: (calls: CallTally) => Series<Value>[]) => within("function", monitor.calls, read);
 
   add.counter("rollouts_discarded_total", "Input that gave no row.", ["reason"], () =>
     each("reason", DISCARDS, (reason) => discarded.get(reason)),

@@ -1,6 +1,7 @@
-import type { Outcome, PoolLoad, Timing } from "../core/batch.js";
-import type { JudgeEvent, JudgeOutcome } from "../core/judging.js";
-import type { RubricSpec } from "../core/plan.js";
+import type { PoolLoad } from "../model/events.js";
+import type { JudgeEvent, JudgeOutcome } from "../model/judging.js";
+import type { RubricSpec } from "../model/plan.js";
+import type { Outcome, Timing } from "../model/scored.js";
 import { Tally } from "./tally.js";
 import { Counts, Histogram } from "./totals.js";
 
@@ -11,7 +12,7 @@ export type Discard = (typeof DISCARDS)[number];
 const CALL_BUCKETS = [1e-5, 1e-4, 5e-4, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
 
 /** The calls of the terms that share a name, whatever their run and task. */
-export class Calls {
+export class CallTally {
   readonly waited = new Histogram(CALL_BUCKETS);
   readonly took = new Histogram(CALL_BUCKETS);
   readonly failures = new Counts<Outcome>();
@@ -23,7 +24,7 @@ export class Calls {
 }
 
 /** The requests that the terms of one name have made of judges. */
-export class Judging {
+export class JudgeTally {
   readonly outcomes = new Counts<JudgeOutcome>();
   readonly tokens = { prompt: 0, completion: 0 };
   readonly took = new Histogram(CALL_BUCKETS);
@@ -41,8 +42,8 @@ export interface ServerLoad {
 /** Everything that a process has counted: a tally for each run, and the totals that must outlast a forgotten run. */
 export class Monitor {
   readonly runs = new Map<string, Tally>();
-  readonly calls: ReadonlyMap<string, Calls>;
-  readonly judging = new Map<string, Judging>();
+  readonly calls: ReadonlyMap<string, CallTally>;
+  readonly judging = new Map<string, JudgeTally>();
   readonly discarded = new Counts<Discard>();
   readonly rubrics: readonly RubricSpec[];
   readonly rewardBuckets: readonly number[];
@@ -56,7 +57,7 @@ export class Monitor {
     this.rubrics = rubrics;
     this.rewardBuckets = rewardBuckets;
     this.pool = pool;
-    this.calls = new Map(rubrics.flatMap(({ terms }) => terms.map(({ name }) => [name, new Calls()])));
+    this.calls = new Map(rubrics.flatMap(({ terms }) => terms.map(({ name }) => [name, new CallTally()])));
   }
 
   tallyOf(run: string): Tally {
@@ -67,7 +68,7 @@ export class Monitor {
 
   addJudging({ term, outcome, usage }: JudgeEvent): void {
     const name = this.calls.has(term) ? term : "other";
-    const judging = this.judging.get(name) ?? new Judging();
+    const judging = this.judging.get(name) ?? new JudgeTally();
     this.judging.set(name, judging);
     judging.outcomes.add(outcome);
     if (usage === undefined) return;

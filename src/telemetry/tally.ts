@@ -1,6 +1,9 @@
-import type { FinishedGroup, OpenGroups, Route, ScoredRollout, Scores, Scoring } from "../core/batch.js";
-import { clip } from "../core/errors.js";
-import { sumOf } from "../core/sum.js";
+import type { Route } from "../model/assignment.js";
+import type { Scores, Scoring } from "../model/events.js";
+import type { FinishedGroup, OpenGroups } from "../model/group.js";
+import type { ScoredRollout } from "../model/scored.js";
+import { clip } from "../util/errors.js";
+import { sumOf } from "../util/lists.js";
 import type { Monitor } from "./monitor.js";
 import { TaskTally } from "./task-tally.js";
 
@@ -49,20 +52,18 @@ export class Tally {
     if (event.type === "scores") this.#addScores(event);
     else if (event.type === "end") this.interrupted = event.closedBy === "shutdown";
     else if (event.type === "refused" && !event.rejection.continues) this.addRejected(1);
-    else if (event.type === "placed") {
-      this.addRejected(event.placement.rejections.length);
-      this.step = event.placement.step ?? this.step;
-      this.ungrouped += event.placement.ungrouped;
-      this.unjoined += event.placement.unjoined;
-      for (const alias of event.placement.aliases) this.aliases.add(alias);
+    else if (event.type === "assigned") {
+      this.addRejected(event.assignment.rejections.length);
+      this.step = event.assignment.step ?? this.step;
+      this.ungrouped += event.assignment.ungrouped;
+      this.unjoined += event.assignment.unjoined;
+      for (const alias of event.assignment.aliases) this.aliases.add(alias);
     }
   }
 
   /** Those that still wait for their group are left for later. */
   addScored(rollouts: ScoredRollout[], { task, rubric }: Route): void {
-    const scored = rollouts.some(({ suspended }) => suspended)
-      ? rollouts.filter(({ suspended }) => !suspended)
-      : rollouts;
+    const scored = rollouts.some(({ partial }) => partial) ? rollouts.filter(({ partial }) => !partial) : rollouts;
     this.#task(task).addScored(scored, this.#termNames[rubric] as string[]);
   }
 
@@ -84,7 +85,7 @@ export class Tally {
     this.#monitor.discarded.add("rejected", count);
   }
 
-  #addScores({ placement: { routes, routeOf }, from, rollouts }: Scores): void {
+  #addScores({ assignment: { routes, routeOf }, from, rollouts }: Scores): void {
     for (let start = 0, end = 1; start < rollouts.length; start = end++) {
       const route = routeOf[from + start] as number;
       while (end < rollouts.length && routeOf[from + end] === route) end++;

@@ -1,16 +1,11 @@
-import {
-  type FinishedGroup,
-  type FinishReason,
-  NO_TOKENS,
-  type Outcome,
-  type ScoredRollout,
-  type TermResult,
-  verdictOf,
-} from "../core/batch.js";
-import { now } from "../core/clock.js";
-import type { ClosedBy } from "../core/records.js";
-import { scoresOf } from "../core/row.js";
-import type { Calls, Monitor } from "./monitor.js";
+import type { FinishReason } from "../model/finish-reason.js";
+import type { FinishedGroup } from "../model/group.js";
+import type { ClosedBy } from "../model/rollout.js";
+import { scoresOf } from "../model/row.js";
+import type { Outcome } from "../model/scored.js";
+import { NO_TOKENS, type ScoredRollout, type TermResult, verdictOf } from "../model/scored.js";
+import { now } from "../util/time.js";
+import type { CallTally, Monitor } from "./monitor.js";
 import { Counts, Histogram, SignedTotal } from "./totals.js";
 
 export const SPREADS = ["varied", "flat_correct", "flat_wrong", "flat_other", "too_few"] as const;
@@ -105,7 +100,7 @@ export class TaskTally {
   #addTerm(rollouts: readonly ScoredRollout[], index: number, name: string): void {
     const tally = this.terms.get(name) ?? new TermTally();
     this.terms.set(name, tally);
-    const calls = this.#calls.get(name) as Calls;
+    const calls = this.#calls.get(name) as CallTally;
     for (const rollout of rollouts) {
       const { outcome, value, timing } = rollout.terms[index] as TermResult;
       tally.outcomes.add(outcome);

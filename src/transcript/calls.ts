@@ -1,7 +1,8 @@
 // Reads the names and arguments of tool calls, in each of the ways that families spell them.
-import { isObject, type Json, type JsonObject, jsonOrText, setKey, stringifyJson } from "../core/json.js";
-import { parseLiteral } from "../core/python-literal.js";
-import type { ToolCall } from "../core/records.js";
+
+import type { ToolCall } from "../model/rollout.js";
+import { isObject, type Json, type JsonObject, jsonOrText, setKey, stringifyJson } from "../util/json.js";
+import { parseLiteral } from "../util/python-literal.js";
 
 type Syntax = (body: string) => ToolCall[] | undefined;
 

@@ -1,4 +1,4 @@
-import type { Message } from "../core/records.js";
+import type { Message } from "../model/rollout.js";
 import type { ParsedTurn } from "./parts.js";
 import { readMessages } from "./structured.js";
 

@@ -1,6 +1,8 @@
 // What a record says of how its completion ended.
-import { isObject, type Json } from "../core/json.js";
-import { isCutOff, seatOf } from "../core/read-record.js";
+
+import { isCutOff } from "../model/finish-reason.js";
+import { indexInRecord } from "../model/rollout.js";
+import { isObject, type Json } from "../util/json.js";
 import type { Source } from "./read.js";
 
 /** Unset where the record does not say. */
@@ -16,7 +18,7 @@ function stopOf({ id = "", fields = {} }: Source): Json | undefined {
   const given = STOP_FIELDS.map((name) => fields[name]).filter((value) => value !== undefined);
   const named = given.find((value) => value !== null) ?? given[0];
   const stop = named === undefined && isObject(fields.finish_reason) ? fields.finish_reason.matched : named;
-  return Array.isArray(stop) ? stop[seatOf(id)] : stop;
+  return Array.isArray(stop) ? stop[indexInRecord(id)] : stop;
 }
 
 /** The closing tag that the server stopped on and left out, if the text lacks it. */

@@ -1,5 +1,5 @@
 // What a reader makes of a completion, before it is put to any use.
-import type { ToolCall } from "../core/records.js";
+import type { ToolCall } from "../model/rollout.js";
 
 export type Role = "assistant" | "user" | "tool" | "system";
 

@@ -1,6 +1,6 @@
 // What the end of a prompt says about the completion that follows it.
-import { contentText, isAssistant } from "../core/messages.js";
-import type { RolloutRecord } from "../core/records.js";
+import { contentText, isAssistant } from "../model/messages.js";
+import type { RolloutRecord } from "../model/rollout.js";
 import type { Family } from "./families.js";
 import { type Marker, type Markers, markersFor, type ReasoningTags } from "./markers.js";
 import { roleNamed } from "./parts.js";

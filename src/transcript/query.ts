@@ -1,5 +1,5 @@
 // Finds where the prompt ends in a text that was decoded with its prompt and its special tokens.
-import { normalised } from "../core/unicode.js";
+import { normalised } from "../util/unicode.js";
 import { type Match, markersFor } from "./markers.js";
 import { roleNamed } from "./parts.js";
 

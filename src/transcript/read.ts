@@ -1,6 +1,6 @@
 // Reads a rollout's completion, with what its prompt and its record say about it.
-import { contentText, promptText } from "../core/messages.js";
-import type { Message, RolloutRecord, TranscriptSettings } from "../core/records.js";
+import { contentText, promptText } from "../model/messages.js";
+import type { Message, RolloutRecord, TranscriptSettings } from "../model/rollout.js";
 import { likelyStop, removedStop, wasCutOff } from "./ending.js";
 import { FAMILIES, type Family } from "./families.js";
 import { type Context, type Opened, readFlat } from "./flat.js";
@@ -14,7 +14,7 @@ import { ParsedTranscript } from "./transcript.js";
 
 export type Source = Partial<RolloutRecord> & Pick<RolloutRecord, "completion">;
 
-export interface ReadOptions extends TranscriptSettings {
+export interface TranscriptOptions extends TranscriptSettings {
   /** In the place of every family's markers of reasoning. */
   reasoning_tags?: ReasoningTags | undefined;
   /** Opening tags that mark no use of a tool. */
@@ -29,7 +29,7 @@ const [HARMONY, GEMMA] = ["gpt-oss", "Gemma 4"].map((name) => FAMILIES.find((fam
   Family,
 ];
 
-export function readTranscript(source: Source, options: ReadOptions = {}): ParsedTranscript {
+export function readTranscript(source: Source, options: TranscriptOptions = {}): ParsedTranscript {
   const { reasoning_tags: tags } = options;
   const end = promptEndOf(source.prompt, options);
   const opened = tags?.length === 0 ? false : (end.opens ?? options.opened_by_prompt);
@@ -43,7 +43,7 @@ export function readTranscript(source: Source, options: ReadOptions = {}): Parse
 function readTurns(
   given: Source["completion"],
   source: Source,
-  options: ReadOptions,
+  options: TranscriptOptions,
   end: PromptEnd,
   opened: Opened,
 ): ParsedTurn[] {
@@ -66,7 +66,7 @@ function readTurns(
 /** A group's rollouts usually come together, with the same prompt. */
 let lastPrompt: { prompt: Source["prompt"]; end: PromptEnd } = { prompt: undefined, end: UNTOLD };
 
-function promptEndOf(prompt: Source["prompt"], { reasoning_tags: tags }: ReadOptions): PromptEnd {
+function promptEndOf(prompt: Source["prompt"], { reasoning_tags: tags }: TranscriptOptions): PromptEnd {
   if (tags !== undefined || typeof prompt !== "string") return readPromptEnd(prompt, tags);
   if (prompt !== lastPrompt.prompt) lastPrompt = { prompt, end: readPromptEnd(prompt) };
   return lastPrompt.end;

@@ -1,6 +1,6 @@
 // Gives a rollout its transcript, which is read once and only when asked for.
-import type { Rollout, RolloutRecord, Transcript, TranscriptSettings } from "../core/records.js";
-import { type ReadOptions, readTranscript } from "./read.js";
+import type { Rollout, RolloutRecord, Transcript, TranscriptSettings } from "../model/rollout.js";
+import { readTranscript, type TranscriptOptions } from "./read.js";
 import type { ParsedTranscript } from "./transcript.js";
 
 /** A rollout as built-ins get it. */
@@ -38,7 +38,7 @@ export class TranscribedRollout implements Rollout {
     return this.read().toJSON();
   }
 
-  read(options?: ReadOptions): ParsedTranscript {
+  read(options?: TranscriptOptions): ParsedTranscript {
     if (options !== undefined) return readTranscript(this, { ...this.#settings, ...options });
     this.#parsed ??= readTranscript(this, this.#settings);
     return this.#parsed;
@@ -46,7 +46,7 @@ export class TranscribedRollout implements Rollout {
 }
 
 /** For built-ins, which need more of it than plug-ins are promised. */
-export function transcriptOf(rollout: Rollout, options?: ReadOptions): ParsedTranscript {
+export function transcriptOf(rollout: Rollout, options?: TranscriptOptions): ParsedTranscript {
   return (rollout as TranscribedRollout).read(options);
 }
 

@@ -1,7 +1,8 @@
 // Reads OpenAI's messages, Anthropic's blocks and the Responses API's items into turns.
-import { isAbsent, isObject, type Json, type JsonObject, stringifyJson } from "../core/json.js";
-import { contentText } from "../core/messages.js";
-import type { Message } from "../core/records.js";
+
+import { contentText } from "../model/messages.js";
+import type { Message } from "../model/rollout.js";
+import { isAbsent, isObject, type Json, type JsonObject, stringifyJson } from "../util/json.js";
 import { callOf } from "./calls.js";
 import { THINK } from "./families.js";
 import { type Context, type Opened, readFlat } from "./flat.js";

@@ -1,7 +1,7 @@
 // The views of a completion's turns that rewards need.
 
-import type { Transcript, Turn } from "../core/records.js";
-import { sumOf } from "../core/sum.js";
+import type { Transcript, Turn } from "../model/rollout.js";
+import { sumOf } from "../util/lists.js";
 import { type ParsedTurn, type PartKind, SPOKEN, textOf } from "./parts.js";
 import { isDraft } from "./run-on.js";
 

@@ -1,13 +1,14 @@
 // A rollout as another process gets it. The record travels as the text that it came in, which costs no encoding and
 // keeps 18.0 a float for Python.
-import type { FoundFields } from "../core/fields.js";
-import { type Json, type JsonObject, stringifyExactly, valueAt } from "../core/json.js";
-import { completionText } from "../core/messages.js";
-import type { Need } from "../core/plan.js";
-import type { Reading } from "../core/read-record.js";
-import type { RolloutRecord, TranscriptSettings } from "../core/records.js";
+
+import { completionText } from "../model/messages.js";
+import type { Need } from "../model/plan.js";
+import type { RolloutRecord, TranscriptSettings } from "../model/rollout.js";
+import type { FoundFields } from "../records/fields.js";
+import type { Reading } from "../records/read-record.js";
 import { asDecoded } from "../transcript/decoded.js";
 import { readTranscript } from "../transcript/read.js";
+import { type Json, type JsonObject, stringifyExactly, valueAt } from "../util/json.js";
 
 const CONTENT = ["prompt", "completion", "reference", "metadata"] as const;
 

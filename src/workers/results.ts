@@ -2,12 +2,13 @@
 //
 // Before its gap, a draft has three lines: the row's name, the scores so far (or nothing), and the kept fields. The first
 // and the last go into the row as they are. After the gap comes the payload for other processes.
-import type { ScoredRollout, TermResult } from "../core/batch.js";
-import { bytesOf, type JsonWriter, type Literal } from "../core/json-writer.js";
-import { NEWLINE } from "../core/lines.js";
-import type { Score } from "../core/records.js";
-import { writeName, writeReward, writeScores } from "../core/row.js";
+
+import type { Score } from "../model/rollout.js";
+import { writeName, writeReward, writeScores } from "../model/row.js";
+import type { ScoredRollout, TermResult } from "../model/scored.js";
 import { countedValue, type Rubric, verdictIn } from "../rewards/rubric.js";
+import { NEWLINE } from "../util/bytes.js";
+import { bytesOf, type JsonWriter, type Literal } from "../util/json-writer.js";
 
 /** What a row takes from its rollout. */
 export interface Naming {
@@ -17,10 +18,10 @@ export interface Naming {
 }
 
 /** A score is null until it is known. */
-export type DraftScores = (Score | null)[];
+export type PartialScores = (Score | null)[];
 
 /** A rubric, and what precedes each of its scores in a row. */
-export interface Layout {
+export interface RowFormat {
   rubric: Rubric;
   labels: Literal[];
 }
@@ -31,7 +32,7 @@ export function writeResult(
   out: JsonWriter,
   { id, key, kept }: Naming,
   scores: Score[],
-  { rubric, labels }: Layout,
+  { rubric, labels }: RowFormat,
   traits: Traits,
 ): ScoredRollout {
   const reward = rubric.reward(scores);
@@ -48,7 +49,7 @@ export function writeResult(
 export function writeDraft(
   out: JsonWriter,
   { id, key, kept }: Naming,
-  scores: DraftScores,
+  scores: PartialScores,
   payload: string,
   traits: Traits,
 ): ScoredRollout {
@@ -61,14 +62,14 @@ export function writeDraft(
   return written(out, scores, traits, null, true, start, gap);
 }
 
-export function draftScores({ bytes, start, terms }: ScoredRollout): DraftScores {
+export function draftScores({ bytes, start, terms }: ScoredRollout): PartialScores {
   const from = lineEnd(bytes, start) + 1;
   const to = lineEnd(bytes, from);
   return from === to ? terms.map(() => null) : JSON.parse(bytesOf(bytes, from, to).toString());
 }
 
 /** The same draft with more scores. */
-export function rewriteDraft(out: JsonWriter, draft: ScoredRollout, scores: DraftScores): ScoredRollout {
+export function rewriteDraft(out: JsonWriter, draft: ScoredRollout, scores: PartialScores): ScoredRollout {
   const start = out.length;
   const nameEnd = lineEnd(draft.bytes, draft.start);
   out.raw(draft.bytes, draft.start, nameEnd);
@@ -81,7 +82,7 @@ export function finishDraft(
   out: JsonWriter,
   draft: ScoredRollout,
   scores: Score[],
-  { rubric, labels }: Layout,
+  { rubric, labels }: RowFormat,
 ): ScoredRollout {
   const reward = rubric.reward(scores);
   const start = out.length;
@@ -95,7 +96,7 @@ export function finishDraft(
   return written(out, scores, draft, reward, false, start, gap);
 }
 
-function writeScoresLine(out: JsonWriter, scores: DraftScores): void {
+function writeScoresLine(out: JsonWriter, scores: PartialScores): void {
   out.char("\n");
   if (scores.some((score) => score !== null)) out.json(JSON.stringify(scores));
   out.char("\n");
@@ -109,10 +110,10 @@ function lineEnd(bytes: DataView, from: number): number {
 
 function written(
   out: JsonWriter,
-  scores: DraftScores,
+  scores: PartialScores,
   { estimatorInput, finishReason, tokens }: Traits,
   reward: number | null,
-  suspended: boolean,
+  partial: boolean,
   start: number,
   gap: number,
 ): ScoredRollout {
@@ -123,7 +124,7 @@ function written(
     estimatorInput,
     finishReason,
     tokens,
-    suspended,
+    partial,
     bytes: out.view,
     start,
     gap,

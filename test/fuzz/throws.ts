@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { Reading } from "../../src/math/reading.js";
-import { math } from "../../src/rewards/math.js";
+import { math } from "../../src/rewards/answers/math.js";
 import { withoutTagsInCode } from "../../src/transcript/code.js";
 import { splitQuery } from "../../src/transcript/query.js";
 import { readTranscript } from "../../src/transcript/read.js";

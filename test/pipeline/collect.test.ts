@@ -3,7 +3,7 @@ import { TestScheduler } from "rxjs/testing";
 import { expect, test } from "vitest";
 import { collect } from "../../src/pipeline/collect.js";
 import { Credits } from "../../src/pipeline/credits.js";
-import { end, placed, scores, tick } from "../support/events.js";
+import { assigned, end, scores, tick } from "../support/events.js";
 
 const defaults = { timeoutMs: 100, lateWindowMs: 1000, maxOpen: 100, maxBytes: 1e6, ordered: false };
 const operator = (options) => collect({ ...defaults, credits: new Credits(1), ...options });
@@ -15,10 +15,10 @@ function outcome(options, ...steps) {
   let position = 0;
   const events = steps.flatMap((step) => {
     if (step.type) return [step];
-    const batch = placed(step);
-    return batch.placement.count === 0
+    const batch = assigned(step);
+    return batch.assignment.count === 0
       ? [batch]
-      : [batch, scores(batch, 0, ...Array.from(batch.placement.lineOf, () => position++))];
+      : [batch, scores(batch, 0, ...Array.from(batch.assignment.lineOf, () => position++))];
   });
   const groups = [];
   from(events)
@@ -32,7 +32,7 @@ test.each([
   [false, "--x-y|", { x: ["b:1,3 size"], y: ["a:0,2 size"] }],
   [true, "----y|", { y: ["a:0,2 size", "b:1,3 size"] }],
 ])("with ordered %s, scores that arrive out of order take their seats", (ordered, expected, values) => {
-  const batch = placed("a", "b", "a", "b");
+  const batch = assigned("a", "b", "a", "b");
   const events = { p: batch, 0: scores(batch, 0, 0), 1: scores(batch, 1, 1, 2), 3: scores(batch, 3, 3), t: tick(1) };
   new TestScheduler((actual, wanted) => expect(actual).toEqual(wanted)).run(({ cold, expectObservable }) => {
     expectObservable(cold("p31t0|", events).pipe(operator({ size: 2, ordered }), map(brief))).toBe(expected, values);

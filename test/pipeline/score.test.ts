@@ -19,7 +19,7 @@ function marbles(input, runs, expected) {
   return returned;
 }
 
-// Capitals are placements, and small letters their scores.
+// Capitals are assignments, and small letters their scores.
 test("a slow batch delays neither the scores nor the credit of a later one", () => {
   expect(marbles("xy|", { x: "-A-------a|", y: "-Bb|" }, "-ABb-----a|")).toEqual([4, 10]);
 });

@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
-import { bcp } from "../../src/rewards/bcp.js";
-import { cosineLength } from "../../src/rewards/cosine-length.js";
-import { overlong } from "../../src/rewards/overlong.js";
-import { qa } from "../../src/rewards/qa.js";
-import { regex } from "../../src/rewards/regex.js";
-import { repetition } from "../../src/rewards/repetition.js";
-import { thinkFormat } from "../../src/rewards/think-format.js";
-import { verlDapo } from "../../src/rewards/verl-dapo.js";
-import { verlGsm8k } from "../../src/rewards/verl-gsm8k.js";
-import { verlMath } from "../../src/rewards/verl-math.js";
-import { xmlFormat } from "../../src/rewards/xml-format.js";
+import { qa } from "../../src/rewards/answers/qa.js";
+import { cosineLength } from "../../src/rewards/format/cosine-length.js";
+import { overlong } from "../../src/rewards/format/overlong.js";
+import { regex } from "../../src/rewards/format/regex.js";
+import { repetition } from "../../src/rewards/format/repetition.js";
+import { thinkFormat } from "../../src/rewards/format/think-format.js";
+import { xmlFormat } from "../../src/rewards/format/xml-format.js";
+import { bcp } from "../../src/rewards/judges/bcp.js";
+import { verlDapo } from "../../src/rewards/verl/dapo.js";
+import { verlGsm8k } from "../../src/rewards/verl/gsm8k.js";
+import { verlMath } from "../../src/rewards/verl/math.js";
 import { scoreWith } from "../support/reward.js";
 
 const values = (reward, options, texts, reference?) =>

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { overlong } from "../../src/rewards/overlong.js";
-import { qa } from "../../src/rewards/qa.js";
-import { thinkFormat } from "../../src/rewards/think-format.js";
-import { verlDapo } from "../../src/rewards/verl-dapo.js";
-import { verlGsm8k } from "../../src/rewards/verl-gsm8k.js";
-import { verlMath } from "../../src/rewards/verl-math.js";
+import { qa } from "../../src/rewards/answers/qa.js";
+import { overlong } from "../../src/rewards/format/overlong.js";
+import { thinkFormat } from "../../src/rewards/format/think-format.js";
+import { verlDapo } from "../../src/rewards/verl/dapo.js";
+import { verlGsm8k } from "../../src/rewards/verl/gsm8k.js";
+import { verlMath } from "../../src/rewards/verl/math.js";
 import { outsideData } from "../support/data.js";
 import { scoreWith } from "../support/reward.js";
 

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { exactMatch } from "../../src/rewards/exact-match.js";
-import { field } from "../../src/rewards/field.js";
-import { match } from "../../src/rewards/match.js";
+import { exactMatch } from "../../src/rewards/answers/exact-match.js";
+import { match } from "../../src/rewards/answers/match.js";
+import { wordle } from "../../src/rewards/answers/wordle.js";
+import { field } from "../../src/rewards/basic/field.js";
 import { scoreOfResult } from "../../src/rewards/result.js";
-import { wordle } from "../../src/rewards/wordle.js";
 import { scoreWith } from "../support/reward.js";
 
 test("match compares the last closed box outside the reasoning", () => {

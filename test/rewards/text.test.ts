@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { normalised } from "../../src/core/unicode.js";
 import { plainSigns } from "../../src/math/parse/symbols.js";
-import { inLanguage } from "../../src/rewards/ifeval/language.js";
-import { textUnits } from "../../src/rewards/ngram-units.js";
-import { repetition } from "../../src/rewards/repetition.js";
-import { normalisedAnswer } from "../../src/rewards/short-answer.js";
+import { normalisedAnswer } from "../../src/rewards/answers/short-answer.js";
+import { inLanguage } from "../../src/rewards/format/ifeval/language.js";
+import { textUnits } from "../../src/rewards/format/ngram-units.js";
+import { repetition } from "../../src/rewards/format/repetition.js";
+import { normalised } from "../../src/util/unicode.js";
 import { scoreWith } from "../support/reward.js";
 
 describe("short answers", () => {

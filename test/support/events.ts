@@ -1,11 +1,11 @@
 // Builders for what flows between the operators.
-import { NO_SIZE } from "../../src/core/batch.js";
-import { literal } from "../../src/core/json-writer.js";
+import { NO_SIZE } from "../../src/model/assignment.js";
+import { literal } from "../../src/util/json-writer.js";
 
 export const ROUTE = { task: undefined, rubric: 0 };
 
 /** Each span is a group's key for one rollout, or `[key, count, size]`. */
-export function placed(...spans) {
+export function assigned(...spans) {
   const long = spans.map((span) => (typeof span === "string" ? [span, 1] : span));
   const count = long.reduce((sum, [, members]) => sum + members, 0);
   const columns = {
@@ -14,7 +14,7 @@ export function placed(...spans) {
     sizes: long.map((s) => s[2] ?? NO_SIZE),
   };
   const zeros = new Int32Array(count);
-  const placement = {
+  const assignment = {
     count,
     spans: columns,
     routes: [ROUTE],
@@ -25,7 +25,7 @@ export function placed(...spans) {
     ungrouped: 0,
     arrivedAt: 0,
   };
-  return { type: "placed", placement };
+  return { type: "assigned", assignment };
 }
 
 export function member(reward, { input = 0, values = [reward] } = {}) {
@@ -42,8 +42,8 @@ export function member(reward, { input = 0, values = [reward] } = {}) {
   };
 }
 
-export function scores({ placement }, from, ...rewards) {
-  return { type: "scores", placement, from, rollouts: rewards.map((reward) => member(reward)) };
+export function scores({ assignment }, from, ...rewards) {
+  return { type: "scores", assignment, from, rollouts: rewards.map((reward) => member(reward)) };
 }
 
 export const tick = (time) => ({ type: "tick", time });

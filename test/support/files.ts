@@ -2,9 +2,9 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
-import { resolveInputs } from "../../src/io/inputs.js";
-import { plainRecords } from "../../src/io/plain-records.js";
-import { streamInput } from "../../src/io/readers.js";
+import { resolveInputs } from "../../src/io/read/inputs.js";
+import { plainRecords } from "../../src/io/read/plain-records.js";
+import { streamInput } from "../../src/io/read/readers.js";
 import { fixture } from "./command.js";
 
 const VENV = resolve("python/.venv/bin/python");

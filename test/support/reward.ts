@@ -1,6 +1,6 @@
-import { FieldFinder } from "../../src/core/fields.js";
-import { completionText } from "../../src/core/messages.js";
-import { readRecord } from "../../src/core/read-record.js";
+import { completionText } from "../../src/model/messages.js";
+import { FieldFinder } from "../../src/records/fields.js";
+import { readRecord } from "../../src/records/read-record.js";
 import { scoreOfError, scoreOfResult } from "../../src/rewards/result.js";
 import { TranscribedRollout } from "../../src/transcript/rollout.js";
 

@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
-import { exactMatch } from "../../src/rewards/exact-match.js";
-import { gsm8k } from "../../src/rewards/gsm8k.js";
-import { ifeval } from "../../src/rewards/ifeval/ifeval.js";
-import { match } from "../../src/rewards/match.js";
-import { math } from "../../src/rewards/math.js";
-import { qa } from "../../src/rewards/qa.js";
-import { regex } from "../../src/rewards/regex.js";
-import { repetition } from "../../src/rewards/repetition.js";
-import { thinkFormat } from "../../src/rewards/think-format.js";
-import { xmlFormat } from "../../src/rewards/xml-format.js";
+import { exactMatch } from "../../src/rewards/answers/exact-match.js";
+import { gsm8k } from "../../src/rewards/answers/gsm8k.js";
+import { match } from "../../src/rewards/answers/match.js";
+import { math } from "../../src/rewards/answers/math.js";
+import { qa } from "../../src/rewards/answers/qa.js";
+import { ifeval } from "../../src/rewards/format/ifeval/ifeval.js";
+import { regex } from "../../src/rewards/format/regex.js";
+import { repetition } from "../../src/rewards/format/repetition.js";
+import { thinkFormat } from "../../src/rewards/format/think-format.js";
+import { xmlFormat } from "../../src/rewards/format/xml-format.js";
 import { rolloutOf, scoreWith } from "../support/reward.js";
 
 const QWEN = "<|im_start|>user\nWhat is 6 times 7?<|im_end|>\n<|im_start|>assistant\n";

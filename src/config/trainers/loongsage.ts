@@ -1,9 +1,8 @@
 import { readFileSync } from "node:fs";
-import { ConfigError } from "../../core/errors.js";
-import { hashValue } from "../../core/hash.js";
-import type { Json, JsonObject } from "../../core/json.js";
-import { unlessFails } from "../../workers/children.js";
-import { modulesAt, PYTHON_MODULE } from "../../workers/modules.js";
+import { ConfigError, unlessFails } from "../../util/errors.js";
+import { hashValue } from "../../util/hash.js";
+import type { Json, JsonObject } from "../../util/json.js";
+import { modulesAt, PYTHON_MODULE } from "../../workers/loading/modules.js";
 import type { Source, Trainer } from "./source.js";
 
 const SHARED = "data_source";

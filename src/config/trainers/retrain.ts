@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { ConfigError } from "../../core/errors.js";
-import { isObject } from "../../core/json.js";
-import { oneOf, section, validate } from "../../core/validation.js";
+import { ConfigError } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
+import { oneOf, section, validate } from "../../util/validation.js";
 import type { Trainer } from "./source.js";
 
 const table = section({

@@ -1,5 +1,5 @@
-import { ConfigError } from "../../core/errors.js";
-import { isObject, type Json, type JsonObject, jsonOrText, kindOf, valueAt } from "../../core/json.js";
+import { ConfigError } from "../../util/errors.js";
+import { isObject, type Json, type JsonObject, jsonOrText, kindOf, valueAt } from "../../util/json.js";
 
 export interface Trainer {
   name: string;

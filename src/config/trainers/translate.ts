@@ -1,7 +1,7 @@
 // Turns a trainer's own configuration into ours. Nothing past this folder knows a trainer's keys.
 import type { z } from "zod";
-import { ConfigError } from "../../core/errors.js";
-import type { Json, JsonObject } from "../../core/json.js";
+import { ConfigError } from "../../util/errors.js";
+import type { Json, JsonObject } from "../../util/json.js";
 import { expand } from "../expand.js";
 import { configSchema } from "../schema.js";
 import { loongsage } from "./loongsage.js";

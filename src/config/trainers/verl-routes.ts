@@ -1,5 +1,5 @@
 // What verl and siiRL score each `data_source` with. examples/verl.yaml is generated from this.
-import type { JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../util/json.js";
 
 /** verl's reward functions read the reasoning too. */
 const ANYWHERE = { reasoning_tags: [] };

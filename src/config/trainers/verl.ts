@@ -1,9 +1,9 @@
 // verl and siiRL. Later versions of verl keep the same keys under `reward`.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { ConfigError } from "../../core/errors.js";
-import { isObject, type JsonObject } from "../../core/json.js";
-import { unknownName } from "../../core/validation.js";
+import { ConfigError } from "../../util/errors.js";
+import { isObject, type JsonObject } from "../../util/json.js";
+import { unknownName } from "../../util/validation.js";
 import type { Source, Trainer } from "./source.js";
 import { verlRubrics } from "./verl-routes.js";
 

@@ -1,5 +1,5 @@
 // Gives each way of writing a sign one spelling.
-import { streamSafe } from "../../core/unicode.js";
+import { streamSafe } from "../../util/unicode.js";
 
 function table(rows: Record<string, string>): Map<string, string> {
   return new Map(

@@ -1,5 +1,5 @@
-import { sumOf } from "../../core/sum.js";
 import type { Facts } from "../../records/facts.js";
+import { sumOf } from "../../util/lists.js";
 import { type Against, SIGNS } from "../shape.js";
 import { type Inspected, signOf } from "./inspect.js";
 import { type Cite, recordOf, Sample } from "./sample.js";

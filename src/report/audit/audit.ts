@@ -1,9 +1,9 @@
-import { clip } from "../../core/errors.js";
+import { clip } from "../../util/errors.js";
 import { findingsOf } from "../findings/findings.js";
 import { unavailableIn } from "../findings/unavailable.js";
 import type { RunGroup } from "../group.js";
 import { scriptJson } from "../html.js";
-import { type Measures, type Report, type Slice, type Source, VERSION } from "../shape.js";
+import { type Measures, REPORT_VERSION, type Report, type Slice, type Source } from "../shape.js";
 import { Gallery } from "./gallery.js";
 import { inspect } from "./inspect.js";
 import { type AuditOptions, SliceTally } from "./slice.js";
@@ -49,7 +49,7 @@ export class Audit {
       unavailable: unavailableIn(slice, source),
     });
     return {
-      version: VERSION,
+      version: REPORT_VERSION,
       source,
       all: complete(all, tasks),
       tasks: tasks.map((task) => complete(task)),

@@ -1,7 +1,8 @@
 // Writes out the groups that figures point to, within a fixed size.
-import { clip } from "../../core/errors.js";
+
 import { type Excerpt, MAX_EXCERPT, shortened } from "../../records/facts.js";
 import { countedValue } from "../../rewards/rubric.js";
+import { clip } from "../../util/errors.js";
 import { answerOf, decidingScore, type Member, reasonOf } from "../group.js";
 import { scriptJson } from "../html.js";
 import type { Example, ExampleRollout, Pointer } from "../shape.js";

@@ -1,6 +1,6 @@
 // What can be told from one group alone.
 import { moments } from "../../advantages/statistics.js";
-import { hashText } from "../../core/hash.js";
+import { hashText } from "../../util/hash.js";
 import { answerOf, type Member, type RunGroup } from "../group.js";
 import type { GroupKind, Sign } from "../shape.js";
 

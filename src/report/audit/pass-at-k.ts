@@ -1,4 +1,4 @@
-import { sumOf } from "../../core/sum.js";
+import { sumOf } from "../../util/lists.js";
 import type { Groups } from "../shape.js";
 
 interface Outcome {

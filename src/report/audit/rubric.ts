@@ -1,7 +1,8 @@
 // The terms of one task's rubric. What is stuck in one task may vary in another, so tasks are only added up at the end.
-import { clip } from "../../core/errors.js";
-import { sumOf } from "../../core/sum.js";
+
 import { countedValue } from "../../rewards/rubric.js";
+import { clip } from "../../util/errors.js";
+import { sumOf } from "../../util/lists.js";
 import { decidingScore, reasonOf } from "../group.js";
 import type { Term } from "../shape.js";
 import type { Inspected } from "./inspect.js";

@@ -1,5 +1,5 @@
 // Counts that remember a few of the groups behind them.
-import { clip } from "../../core/errors.js";
+import { clip } from "../../util/errors.js";
 import type { Figure, Pointer, Reason } from "../shape.js";
 import type { Inspected } from "./inspect.js";
 

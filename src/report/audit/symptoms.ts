@@ -1,6 +1,6 @@
 // The simple counts that point at a gamed reward or at bad data.
-import { isCutOff } from "../../core/read-record.js";
-import { sumOf } from "../../core/sum.js";
+import { isCutOff } from "../../model/finish-reason.js";
+import { sumOf } from "../../util/lists.js";
 import type { Member } from "../group.js";
 import type { Data, Gaming } from "../shape.js";
 import type { Inspected } from "./inspect.js";

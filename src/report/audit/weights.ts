@@ -1,5 +1,5 @@
 // Rows do not say what each term weighed. But a reward is the weighted sum of its terms, so the weights can be solved for.
-import { sumOf } from "../../core/sum.js";
+import { sumOf } from "../../util/lists.js";
 import type { WithinGroups } from "./moments.js";
 
 const TOLERANCE = 1e-7;

@@ -1,4 +1,4 @@
-import { sumOf } from "../../core/sum.js";
+import { sumOf } from "../../util/lists.js";
 import type { Against, Figure, Severity } from "../shape.js";
 import { count, portion } from "../words.js";
 import type { Remark } from "./remark.js";

@@ -1,4 +1,4 @@
-import { sumOf } from "../../core/sum.js";
+import { sumOf } from "../../util/lists.js";
 import type { Gaming, Length, Term } from "../shape.js";
 import { counted, decimal, percent, portion, shareOf } from "../words.js";
 import { graded, type Remark } from "./remark.js";

@@ -1,14 +1,16 @@
 // A raw dump, scored by the usual pipeline.
 import { identity, tap } from "rxjs";
-import type { Pipeline } from "../../config/pipeline.js";
-import { type FinishedGroup, type ScoredRollout, type Scoring, verdictOf } from "../../core/batch.js";
-import { JsonWriter } from "../../core/json-writer.js";
-import type { Rejection, Row } from "../../core/records.js";
-import type { Input } from "../../io/readers.js";
+import type { Input } from "../../io/read/readers.js";
+import type { Scoring } from "../../model/events.js";
+import type { FinishedGroup } from "../../model/group.js";
+import type { Rejection, Row } from "../../model/rollout.js";
+import { type ScoredRollout, verdictOf } from "../../model/scored.js";
+import type { Pipeline } from "../../pipeline/pipeline.js";
 import { type PackedFacts, textsStart, unpacked } from "../../records/fact-fields.js";
 import type { Texts } from "../../records/facts.js";
+import { JsonWriter } from "../../util/json-writer.js";
 import type { Member, RunGroup } from "../group.js";
-import { Spool, type Ticket } from "./spool.js";
+import { Spool, type SpoolRange } from "./spool.js";
 
 export interface Listener {
   onGroup(group: RunGroup): void;
@@ -20,7 +22,7 @@ export function scoreDump(pipeline: Pipeline, inputs: readonly Input[], listener
   const { group, estimator } = pipeline.settings;
   const out = new JsonWriter();
   const spooling = tap((event: Scoring) => {
-    if (event.type === "scores") spool.checkIn(event.rollouts);
+    if (event.type === "scores") spool.moveTexts(event.rollouts);
   });
   const groupsStayOpen = group.size === undefined && estimator !== undefined;
   return pipeline
@@ -76,7 +78,7 @@ function runGroupOf({ members, advantages, late }: FinishedGroup, out: JsonWrite
 
 function textsReader(bytes: Buffer, start: number | undefined, end: number | undefined, spool: Spool): () => Texts {
   return () => {
-    const texts: Texts | Ticket = JSON.parse(bytes.toString("utf8", start, end));
+    const texts: Texts | SpoolRange = JSON.parse(bytes.toString("utf8", start, end));
     return Array.isArray(texts) ? spool.read(texts) : texts;
   };
 }

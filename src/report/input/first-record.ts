@@ -1,8 +1,9 @@
 // A report must see its input's first record to tell a scored run from a raw dump, and then read it all.
-import type { Json } from "../../core/json.js";
-import { type PlainOptions, plainRecords } from "../../io/plain-records.js";
-import type { ByteInput } from "../../io/readers.js";
-import { spooled } from "../../io/seekable.js";
+
+import { type PlainOptions, plainRecords } from "../../io/read/plain-records.js";
+import type { ByteInput } from "../../io/read/readers.js";
+import { spooled } from "../../io/read/seekable.js";
+import type { Json } from "../../util/json.js";
 
 /** A pipe is copied to a temporary file, which goes with the process. */
 export async function rereadable(input: ByteInput, stop: AbortSignal): Promise<ByteInput> {

@@ -1,8 +1,8 @@
 // What the records that `rollscore score` writes look like.
 import * as z from "zod";
-import { rowOf } from "../../core/columns.js";
-import { isAbsent, isObject, type Json, valueAt } from "../../core/json.js";
-import { FAILURE_CODES } from "../../core/records.js";
+import { FAILURE_CODES } from "../../model/rollout.js";
+import { rowOf } from "../../records/columns.js";
+import { isAbsent, isObject, type Json, valueAt } from "../../util/json.js";
 
 /** Tables write null, and pandas NaN, for a field that a row lacks. */
 function optional<Schema extends z.ZodType>(schema: Schema) {

@@ -1,13 +1,15 @@
 // Reads back the records that `rollscore score` writes.
 import { estimators } from "../../advantages/registry.js";
-import { clip, RecordError } from "../../core/errors.js";
-import { FieldFinder } from "../../core/fields.js";
-import { type Json, type JsonObject, valueAt } from "../../core/json.js";
-import type { Plan } from "../../core/plan.js";
-import { type GroupName, readRecord, seatOf } from "../../core/read-record.js";
-import type { Score } from "../../core/records.js";
-import { ReferenceJoiner } from "../../core/references.js";
+import type { GroupName } from "../../model/group-key.js";
+import type { Plan } from "../../model/plan.js";
+import type { Score } from "../../model/rollout.js";
+import { indexInRecord } from "../../model/rollout.js";
 import { type Content, factsOf } from "../../records/facts.js";
+import { FieldFinder } from "../../records/fields.js";
+import { readRecord } from "../../records/read-record.js";
+import { ReferenceJoiner } from "../../records/references.js";
+import { clip, RecordError } from "../../util/errors.js";
+import { type Json, type JsonObject, valueAt } from "../../util/json.js";
 import type { Member } from "../group.js";
 import { rowSchema } from "./row-schema.js";
 
@@ -58,7 +60,7 @@ export class RowReader {
     const old = this.#oldReward?.(row);
     // Metadata is kept whole, so it may hold the old rewards of all the group.
     const isOneEach = Array.isArray(old) && old.length === size && /-\d+$/.test(id);
-    const { facts, texts } = factsOf(content, isOneEach ? (old[seatOf(id)] ?? null) : old);
+    const { facts, texts } = factsOf(content, isOneEach ? (old[indexInRecord(id)] ?? null) : old);
     const estimatorInput = estimatorInputs(content, row);
     const member = { id, reward, advantage, correct, scores, facts, texts: () => texts, estimatorInput };
     return { group, task, step, run, size, late, member };
@@ -73,7 +75,7 @@ export class RowReader {
       0,
       this.#finder,
     );
-    if (kind === "whole") return { ...rollouts[seatOf(id)], id };
+    if (kind === "whole") return { ...rollouts[indexInRecord(id)], id };
     return hasCompletion ? (rollouts[0] ?? {}) : { ...rollouts[0], completion: undefined };
   }
 

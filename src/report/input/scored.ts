@@ -1,8 +1,8 @@
 // A run that was scored before.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { stringifyJson } from "../../core/json.js";
-import { unjoinedNote } from "../../core/references.js";
-import type { PlainRecord } from "../../io/plain-records.js";
+import type { PlainRecord } from "../../io/read/plain-records.js";
+import { unjoinedNote } from "../../records/references.js";
+import { stringifyJson } from "../../util/json.js";
 import { counted } from "../words.js";
 import type { Listener } from "./dump.js";
 import { Regrouper } from "./regroup.js";

@@ -3,14 +3,14 @@ import { randomUUID } from "node:crypto";
 import { openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { ScoredRollout } from "../../core/batch.js";
-import { messageOf } from "../../core/errors.js";
-import { bytesOf, copyOf, JsonWriter } from "../../core/json-writer.js";
+import type { ScoredRollout } from "../../model/scored.js";
 import { textsStart } from "../../records/fact-fields.js";
 import type { Texts } from "../../records/facts.js";
+import { messageOf } from "../../util/errors.js";
+import { bytesOf, copyOf, JsonWriter } from "../../util/json-writer.js";
 
 /** Where a row's texts are, in their place. */
-export type Ticket = [offset: number, length: number];
+export type SpoolRange = [offset: number, length: number];
 
 /** A small input never touches the disk. */
 const BUFFER_BYTES = 2 ** 23;
@@ -22,9 +22,9 @@ export class Spool {
   #file: number | undefined;
 
   /** Gives each rollout a row with a ticket for its texts. A draft is left alone, since it is not yet a row. */
-  checkIn(rollouts: readonly ScoredRollout[]): void {
+  moveTexts(rollouts: readonly ScoredRollout[]): void {
     const rows = this.#rows;
-    const finished = rollouts.filter(({ suspended }) => !suspended);
+    const finished = rollouts.filter(({ partial }) => !partial);
     for (const rollout of finished) {
       const { bytes, start, gap, end } = rollout;
       const from = textsStart(rollout);
@@ -41,7 +41,7 @@ export class Spool {
     if (this.#unwritten.length > BUFFER_BYTES) this.#flush();
   }
 
-  read([offset, length]: Ticket): Texts {
+  read([offset, length]: SpoolRange): Texts {
     const at = offset - this.#written;
     if (at >= 0) return JSON.parse(bytesOf(this.#unwritten.view, at, at + length).toString());
     const bytes = Buffer.alloc(length);

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { oneOf } from "../../core/validation.js";
 import { limitsOf, sandboxOptions, sandboxSettings } from "../../sandbox/settings.js";
+import { oneOf } from "../../util/validation.js";
 import { defineDeferred } from "../deferred.js";
-import { fencedBlocks, lastBlock } from "../fences.js";
-import { noAnswer, reasoningTags, transcriptFor, UNCLOSED } from "../reasoning.js";
+import { noAnswer, reasoningTags, transcriptFor, UNCLOSED } from "../reading/reasoning.js";
+import { fencedBlocks, lastBlock } from "./fences.js";
 import type { Language } from "./language.js";
 import { python } from "./python.js";
 import { readTests } from "./tests.js";

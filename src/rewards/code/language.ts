@@ -10,7 +10,7 @@ export interface Conditions {
   keepGoing: boolean;
 }
 
-export interface Tally {
+export interface TestCounts {
   total: number;
   passed: number;
   /** Of the first test that failed. It begins with the kind of outcome. */
@@ -21,5 +21,5 @@ export interface Tally {
 export interface Language {
   /** What its fences are called. */
   fences: readonly string[];
-  test(program: string, tests: Tests, conditions: Conditions): Promise<Tally>;
+  test(program: string, tests: Tests, conditions: Conditions): Promise<TestCounts>;
 }

@@ -1,5 +1,5 @@
-import { clip } from "../../core/errors.js";
-import { NUMERAL } from "../numeral.js";
+import { clip } from "../../util/errors.js";
+import { NUMERAL } from "../reading/numeral.js";
 
 /** Says where a program's output differs from the expected one, if it does. Space around it and at line ends is ignored. */
 export function difference(output: string, expected: string, tolerance: number): string | undefined {

@@ -1,9 +1,9 @@
-import { clip } from "../../core/errors.js";
 import type { Finding, Limits, Ran } from "../../sandbox/protocol.js";
 import { explainStop } from "../../sandbox/settings.js";
-import { detailOf, lastLine, runSandboxed } from "../sandboxed.js";
-import type { Conditions, Language, Tally } from "./language.js";
+import { clip } from "../../util/errors.js";
+import type { Conditions, Language, TestCounts } from "./language.js";
 import { difference } from "./output.js";
+import { detailOf, lastLine, runSandboxed } from "./sandboxed.js";
 import type { CallingTests, StreamTests } from "./tests.js";
 
 const FAILURES: Partial<Record<Finding[0], string>> = { wrong: "wrong answer", error: "error", memory: "memory" };
@@ -14,8 +14,8 @@ export const python: Language = {
     "cases" in tests ? testStreams(program, tests, conditions) : testCalls(program, tests, conditions),
 };
 
-async function testStreams(program: string, { cases }: StreamTests, conditions: Conditions): Promise<Tally> {
-  const tally: Tally = { total: cases.length, passed: 0, failure: undefined };
+async function testStreams(program: string, { cases }: StreamTests, conditions: Conditions): Promise<TestCounts> {
+  const tally: TestCounts = { total: cases.length, passed: 0, failure: undefined };
   for (const [index, { input, output }] of cases.entries()) {
     // The right answer must always fit.
     const limits = { ...conditions.limits, output: Math.max(conditions.limits.output, 4 * output.length) };
@@ -32,9 +32,9 @@ async function testStreams(program: string, { cases }: StreamTests, conditions: 
 }
 
 /** The tests share one run. If a test ends it, the rest get another. */
-async function testCalls(program: string, tests: CallingTests, conditions: Conditions): Promise<Tally> {
+async function testCalls(program: string, tests: CallingTests, conditions: Conditions): Promise<TestCounts> {
   const { sandbox, limits, tolerance, keepGoing } = conditions;
-  const tally: Tally = { total: 1, passed: 0, failure: undefined };
+  const tally: TestCounts = { total: 1, passed: 0, failure: undefined };
   for (let skip = 0; skip < tally.total && (keepGoing || tally.failure === undefined); ) {
     const job = { kind: "tests", program, ...tests, tolerance, skip, keep_going: keepGoing } as const;
     const ran = await runSandboxed(sandbox, job, limits);
@@ -58,7 +58,7 @@ function failuresOf(ran: Ran, left: number, limits: Limits): (string | undefined
   return [...decided.slice(0, left - 1), explainEnd(ran, limits)];
 }
 
-function record(tally: Tally, index: number, failure: string | undefined): void {
+function record(tally: TestCounts, index: number, failure: string | undefined): void {
   if (failure === undefined) tally.passed++;
   else tally.failure ??= tally.total > 1 ? `${failure} (test ${index + 1} of ${tally.total})` : failure;
 }

@@ -1,9 +1,10 @@
 // Reads the forms in which data sets keep a problem's tests.
-import { noReference } from "../../core/fields.js";
-import { isObject, type Json, type JsonObject, jsonOrText, kindOf, stringifyExactly } from "../../core/json.js";
-import type { Rollout } from "../../core/records.js";
-import { RewardError } from "../../core/reward-error.js";
+
+import { RewardError } from "../../model/reward-error.js";
+import type { Rollout } from "../../model/rollout.js";
+import { noReference } from "../../records/fields.js";
 import type { TestsRequest } from "../../sandbox/protocol.js";
+import { isObject, type Json, type JsonObject, jsonOrText, kindOf, stringifyExactly } from "../../util/json.js";
 
 /** The program is run once for each input. */
 export interface StreamTests {

@@ -1,13 +1,13 @@
 // GET /v1/groups and POST /v1/groups/ack: a run's finished groups, until its consumer acknowledges them.
 import { pipeline } from "node:stream/promises";
 import type { FastifyInstance } from "fastify";
-import { parseJson } from "../../core/json.js";
-import type { Group } from "../../core/records.js";
-import type { Delivered } from "../../io/arrow-rows.js";
+import type { Delivered } from "../../io/arrow/writer.js";
+import type { Group } from "../../model/rollout.js";
+import { type OutboxGroup, unknownCursor } from "../../runs/outbox.js";
+import { parseJson } from "../../util/json.js";
 import { ARROW_TYPE, fieldsIn, NDJSON_TYPE, readBody } from "../body.js";
 import { HttpError } from "../errors.js";
 import { flag, queryOf } from "../exchange.js";
-import { type OutboxGroup, unknownCursor } from "../outbox.js";
 import type { Service } from "../service.js";
 import { checkStore } from "../store-header.js";
 
@@ -58,7 +58,7 @@ export function groupsRoutes(app: FastifyInstance, service: Service): void {
     const limits = { ...service.settings, max_body_bytes: MAX_ACK_BYTES };
     const { cursor } = fieldsIn(await readBody(request.raw, undefined, limits), ["cursor"]);
     // For a run that has not begun, every cursor is foreign.
-    if (!service.has(query.run) && !service.options.keeping.lasts) throw unknownCursor(cursor, "cursor");
+    if (!service.has(query.run) && !service.options.storage.lasts) throw unknownCursor(cursor, "cursor");
     const { keeper, outbox } = service.run(query.run);
     // Another server may have delivered the group.
     if (!outbox.knows(cursor)) await keeper.refresh?.();
@@ -79,7 +79,7 @@ async function* asEvents(chunks: Chunks): AsyncGenerator<string> {
 }
 
 async function* asArrow(chunks: Chunks): AsyncGenerator<Uint8Array> {
-  const { arrowStream } = await import("../../io/arrow-rows.js");
+  const { arrowStream } = await import("../../io/arrow/writer.js");
   const rowsOf = ({ cursor, json }: OutboxGroup): Delivered[] =>
     (parseJson(json.toString()) as unknown as Group).rollouts.map((row) => [row, cursor]);
   async function* batches(): AsyncGenerator<Delivered[]> {

@@ -1,12 +1,12 @@
 // POST /v1/rollouts: takes rollouts in, to be delivered with their groups.
 import type { FastifyInstance } from "fastify";
-import { oneRecord } from "../../io/records.js";
+import { oneRecord } from "../../io/text/body-records.js";
+import { OTHER_CONTENT, Upload } from "../../runs/outcome.js";
+import type { Run } from "../../runs/run.js";
 import { formatOf, readBody, recordsIn } from "../body.js";
 import { badField, HttpError } from "../errors.js";
 import { letIn, queryOf, send } from "../exchange.js";
 import { longUpload } from "../long-upload.js";
-import { OTHER_CONTENT, Upload } from "../outcome.js";
-import type { Run } from "../run.js";
 import type { Service } from "../service.js";
 import { checkStore } from "../store-header.js";
 

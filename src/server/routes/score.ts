@@ -2,20 +2,21 @@
 import { buffer } from "node:stream/consumers";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { FastifyInstance } from "fastify";
-import type { Pipeline } from "../../config/pipeline.js";
-import type { Route, ScoredRollout } from "../../core/batch.js";
-import { now } from "../../core/clock.js";
-import { parseJson } from "../../core/json.js";
-import { JsonWriter, literal } from "../../core/json-writer.js";
-import type { Row } from "../../core/records.js";
-import { writeRow } from "../../core/row.js";
-import type { Delivered } from "../../io/arrow-rows.js";
+import type { Delivered } from "../../io/arrow/writer.js";
+import type { Route } from "../../model/assignment.js";
+import type { Row } from "../../model/rollout.js";
+import { writeRow } from "../../model/row.js";
+import type { ScoredRollout } from "../../model/scored.js";
 import { finishGroup } from "../../pipeline/finish.js";
 import { groupWithin } from "../../pipeline/group-within.js";
+import type { Pipeline } from "../../pipeline/pipeline.js";
+import type { ScoredRequest } from "../../runs/score-requests.js";
+import { parseJson } from "../../util/json.js";
+import { JsonWriter, literal } from "../../util/json-writer.js";
+import { now } from "../../util/time.js";
 import { ARROW_TYPE, type Format, fieldsIn, formatOf, readBody, recordsIn } from "../body.js";
 import { badField, HttpError } from "../errors.js";
 import { flag, letIn, queryOf, send } from "../exchange.js";
-import type { ScoredRequest } from "../score-lane.js";
 import type { Service } from "../service.js";
 
 const FIELDS = ["rollouts", "advantages"];
@@ -42,13 +43,13 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
         throw badField("advantages", "this server's estimator is none");
       }
 
-      const { scoreLane, pipeline } = service.run(query.run);
-      if (request.headers["rollscore-batched"] !== undefined && pipeline.hosts.resumer?.takesAnyList) {
+      const { scoreRequests, pipeline } = service.run(query.run);
+      if (request.headers["rollscore-batched"] !== undefined && pipeline.executor.resumer?.takesAnyList) {
         throw new HttpError(409, "a reward here is given each call's rollouts together, so send one call a request");
       }
       const arrivedAt = now();
       const abandoned = (): boolean => request.raw.socket.destroyed;
-      const scored = await scoreLane.score({ records, protocol: grouped ? "advantages" : "score", abandoned });
+      const scored = await scoreRequests.score({ records, protocol: grouped ? "advantages" : "score", abandoned });
       if (scored === undefined) return reply.hijack();
       refuseIfRejected(scored, format);
 
@@ -117,7 +118,7 @@ function asJson(count: number, write: RowWriter, out: JsonWriter): Buffer {
 }
 
 async function asArrow(count: number, write: RowWriter): Promise<Buffer> {
-  const { arrowStream } = await import("../../io/arrow-rows.js");
+  const { arrowStream } = await import("../../io/arrow/writer.js");
   const out = new JsonWriter();
   async function* batches(): AsyncGenerator<Delivered[]> {
     for (let from = 0; from < count; from += ARROW_BATCH_ROWS) {

@@ -1,14 +1,15 @@
 // POST /get_reward and POST /slime: the protocols of OpenRLHF and slime, neither of which can carry null.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import type { Route, ScoredRollout } from "../../core/batch.js";
-import { occasionally } from "../../core/log.js";
-import { scoresOf } from "../../core/row.js";
-import { oneRecord } from "../../io/records.js";
+import { oneRecord } from "../../io/text/body-records.js";
+import type { Route } from "../../model/assignment.js";
+import { scoresOf } from "../../model/row.js";
+import type { ScoredRollout } from "../../model/scored.js";
+import { MOST_UNSCORED, type UnscoredWindow, WINDOW } from "../../runs/unscored-window.js";
+import { occasionally } from "../../util/log.js";
 import { readBody } from "../body.js";
 import { HttpError } from "../errors.js";
 import { letIn, queryOf, send } from "../exchange.js";
 import type { Service } from "../service.js";
-import { MOST_UNSCORED, type UnscoredWindow, WINDOW } from "../unscored-window.js";
 
 const ROUTES = { openrlhf: "/get_reward", slime: "/slime" } as const;
 
@@ -47,8 +48,8 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
       const charge = letIn(service, request);
       try {
         const records = oneRecord(await readBody(request.raw, charge, settings));
-        const { scoreLane, pipeline, unscored } = service.run(run);
-        const scored = await scoreLane.score({
+        const { scoreRequests, pipeline, unscored } = service.run(run);
+        const scored = await scoreRequests.score({
           records,
           protocol,
           task,

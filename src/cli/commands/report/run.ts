@@ -1,0 +1,155 @@
+// Runs `rollscore report`, from the first signal handler to the exit status.
+import { isatty } from "node:tty";
+import { termName } from "../../../config/expand.js";
+import type { Settings } from "../../../config/settings.js";
+import { resolveInputs } from "../../../io/read/inputs.js";
+import { plainRecords } from "../../../io/read/plain-records.js";
+import type { ByteInput } from "../../../io/read/readers.js";
+import { readOptions, referencesOf, supportingFiles } from "../../../pipeline/input.js";
+import { Pipeline } from "../../../pipeline/pipeline.js";
+import { unjoinedNote } from "../../../records/references.js";
+import type { Comparison } from "../../../report/audit/against.js";
+import { ReportBuilder } from "../../../report/build.js";
+import { type Listener, scoreDump } from "../../../report/input/dump.js";
+import { firstRecord, rereadable } from "../../../report/input/first-record.js";
+import { isScored, rowsIn } from "../../../report/input/row-schema.js";
+import { RowReader } from "../../../report/input/rows.js";
+import { readScored } from "../../../report/input/scored.js";
+import { checkOldField, oldFieldWatcher } from "../../../report/old-field.js";
+import type { Report } from "../../../report/shape.js";
+import { counted } from "../../../report/words.js";
+import { printable } from "../../../telemetry/log.js";
+import { ConfigError } from "../../../util/errors.js";
+import { type Json, valueAt } from "../../../util/json.js";
+import type { Log } from "../../../util/log.js";
+import { tuneCompiler } from "../../compiler.js";
+import { Exit } from "../../exit.js";
+import { pipelineSettings } from "../../pipeline-flags.js";
+import { rejectionReporter } from "../../rejections.js";
+import { stopOnSignals } from "../../signals.js";
+import { progressLine, summary } from "../../summary.js";
+import type { Terminal } from "../../terminal.js";
+import { voiceIn } from "../../voice.js";
+import type { ReportFlags } from "./command.js";
+import { ReportOutput } from "./output.js";
+
+const NAMED_FILES = 10;
+
+interface Context {
+  settings: Settings;
+  inputs: ByteInput[];
+  stop: AbortSignal;
+  log: Log;
+  terminal: Terminal;
+  /** Writes a summary. */
+  say(text: string): void;
+}
+
+/** Returns the exit status. */
+export async function runReport(files: string[], flags: ReportFlags): Promise<number> {
+  const { terminal, log, say } = voiceIn(flags.logFormat);
+  const stop = stopOnSignals(log);
+  const comparison = comparisonOf(flags);
+  const settings = await reportSettings(flags);
+  if (files.length === 0 && isatty(0)) throw new ConfigError("name a scored run or a raw dump, or pipe one in");
+  const supporting = supportingFiles(settings, flags.config);
+  const opened = resolveInputs(files.length > 0 ? files : ["-"], supporting);
+  const output = new ReportOutput(flags, [...opened.map(({ stats }) => stats), ...supporting]);
+  const inputs = await Promise.all(opened.map((input) => rereadable(input, stop)));
+  const context = { settings, inputs, stop, log, terminal, say };
+
+  const first = await firstRecord(inputs, { ...readOptions(settings), stop });
+  const [firstRow] = rowsIn(first);
+  const scoredNow = !isScored(first);
+  const builder = new ReportBuilder(settings, scoredNow, comparison);
+  const reportRejection = rejectionReporter(log, output.rejects);
+  const watchOldField = comparison && oldFieldWatcher(comparison.field, log);
+  let rejected = 0;
+  const listener: Listener = {
+    onGroup(group) {
+      watchOldField?.(group);
+      builder.add(group);
+    },
+    onRejected(rejection) {
+      if (!rejection.continues) rejected++;
+      reportRejection(rejection);
+    },
+  };
+  const notes = scoredNow ? [] : notesOnUnusedFlags(flags, settings, firstRow);
+  try {
+    if (scoredNow) notes.push(...(await fromDump(context, listener)));
+    else notes.push(...(await fromRows(context, listener, () => builder.rollouts)));
+  } finally {
+    terminal.hideProgress();
+    await output.rejects?.close();
+  }
+  if (stop.aborted) throw new Error("stopped before the end of the input");
+  if (builder.rollouts === 0) {
+    log.error("the input has no rollouts");
+    return Exit.incomplete;
+  }
+
+  const names = inputs.map(({ name }) => name);
+  const report = builder.report({ files: names.slice(0, NAMED_FILES), file_count: names.length, rejected, notes });
+  checkOldField(report, firstRow);
+  const outcome = await output.write(report);
+  say(printable([...findingLines(report), ...(outcome === undefined ? [] : [outcome]), ""].join("\n")));
+  return rejected > 0 || report.all.signal.mean_reward === null ? Exit.incomplete : Exit.finished;
+}
+
+function comparisonOf({ against, rightAbove }: ReportFlags): Comparison | undefined {
+  if (against === undefined && rightAbove !== undefined) throw new ConfigError("--right-above belongs to --against");
+  if (rightAbove !== undefined && !Number.isFinite(rightAbove)) throw new ConfigError("--right-above takes a number");
+  return against === undefined ? undefined : { field: against, rightAbove: Number(rightAbove ?? 0.5) };
+}
+
+async function reportSettings(flags: ReportFlags): Promise<Settings> {
+  const settings = await pipelineSettings(flags);
+  // The configuration may be a training run's, whose flat groups a report must still see.
+  const output = { ...settings.output, drop_flat: false };
+  return { ...settings, output, plan: { ...settings.plan, timed: false, report: { against: flags.against } } };
+}
+
+/** A scored run is never scored again, and nobody must take it that it was. */
+function notesOnUnusedFlags(
+  { reward, option, config }: ReportFlags,
+  { input }: Settings,
+  row: Json | undefined,
+): string[] {
+  if (option !== undefined || (reward !== undefined && valueAt(row, ["scores", termName(reward)]) === undefined)) {
+    throw new ConfigError("this run is already scored, so it takes no other reward; report on the raw dump instead");
+  }
+  const notes: string[] = [];
+  if (config !== undefined)
+    notes.push("This run was already scored. The configuration gave only weights and the estimator.");
+  if (input.references !== undefined)
+    notes.push("This run was already scored. The references are only shown beside it.");
+  return notes;
+}
+
+async function fromDump(context: Context, listener: Listener): Promise<string[]> {
+  const { settings, inputs, stop, log, terminal, say } = context;
+  const pipeline = await Pipeline.start(settings, log);
+  tuneCompiler(settings.plan);
+  stop.addEventListener("abort", () => pipeline.credits.close());
+  if (stop.aborted) pipeline.credits.close();
+  const started = performance.now();
+  const seconds = (): number => (performance.now() - started) / 1000;
+  terminal.showProgress(() => progressLine(pipeline.tally, seconds()));
+  await scoreDump(pipeline, inputs, listener).finally(() => pipeline.close());
+  say(`${summary(pipeline.tally, seconds())}\n`);
+  const { unjoined } = pipeline.tally;
+  return unjoined > 0 ? [unjoinedNote(counted(unjoined, "rollout"))] : [];
+}
+
+async function fromRows(context: Context, listener: Listener, rollouts: () => number): Promise<string[]> {
+  const { settings, inputs, stop, terminal } = context;
+  const reader = new RowReader({ ...settings.plan, references: await referencesOf(settings) });
+  terminal.showProgress(() => counted(rollouts(), "rollout"));
+  return readScored(plainRecords(inputs, { ...readOptions(settings), stop }), reader, listener);
+}
+
+function findingLines({ all, source }: Report): string[] {
+  const lines = all.findings.map(({ severity, headline }) => `${severity.padEnd(8)} ${headline}.`);
+  return [...lines, ...source.notes.map((note) => `note     ${note}`)].map((line) => line.replace(/\s/g, " "));
+}

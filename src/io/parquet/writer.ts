@@ -1,0 +1,36 @@
+// Rows as Parquet.
+import { ByteWriter, ParquetWriter, type SchemaElement } from "hyparquet-writer";
+import { type Cells, type ColumnKind, ROW_COLUMNS } from "../../records/columns.js";
+import type { TableEncoder } from "../write/table-encoder.js";
+
+const TYPES: Record<ColumnKind, Omit<SchemaElement, "name">> = {
+  text: { type: "BYTE_ARRAY", converted_type: "UTF8" },
+  integer: { type: "INT64" },
+  float: { type: "DOUBLE" },
+  boolean: { type: "BOOLEAN" },
+};
+
+/** Writes a row group for each list of rows. */
+export function parquetEncoder(): TableEncoder<Cells[]> {
+  const columns = Object.entries(ROW_COLUMNS).map(
+    ([name, kind]): SchemaElement => ({ name, repetition_type: "OPTIONAL", ...TYPES[kind] }),
+  );
+  const writer = new ByteWriter();
+  const parquet = new ParquetWriter({ writer, schema: [{ name: "root", num_children: columns.length }, ...columns] });
+  const drain = (): Uint8Array[] => {
+    const bytes = writer.getBytes().slice();
+    writer.index = 0;
+    return [bytes];
+  };
+  return {
+    add(rows) {
+      const columnData = columns.map(({ name }) => ({ name, data: rows.map((row) => row[name] ?? null) }));
+      parquet.write({ columnData, rowGroupSize: rows.length });
+      return drain();
+    },
+    end() {
+      parquet.finish();
+      return drain();
+    },
+  };
+}

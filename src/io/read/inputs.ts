@@ -1,0 +1,74 @@
+// Turns the paths on a command line into inputs, failing before any is read.
+import {
+  accessSync,
+  constants,
+  createReadStream,
+  fstatSync,
+  openSync,
+  readdirSync,
+  type Stats,
+  statSync,
+} from "node:fs";
+import { Socket } from "node:net";
+import { join } from "node:path";
+import { ConfigError, codeOf, messageOf } from "../../util/errors.js";
+import { isSameFile } from "../write/sink.js";
+import { type ByteInput, fileInput, streamInput } from "./readers.js";
+
+interface OpenedInput extends ByteInput {
+  stats: Stats;
+}
+
+const JSON_LINES = /^[^.].*\.(?:jsonl|ndjson)$/i;
+const READABLE = /^[^.].*\.(?:jsonl|ndjson|json|csv|tsv|parquet|pq|arrows?|feather|ipc)(?:\.(?:gz|gzip|zstd?))?$/i;
+/** What verifiers and Hugging Face's datasets save beside their records. */
+const SIDE_FILES = ["metadata.json", "dataset_info.json", "state.json"];
+
+/** A folder gives its files, less those that are `notRollouts`. */
+export function resolveInputs(paths: readonly string[], notRollouts: readonly Stats[] = []): OpenedInput[] {
+  if (paths.filter((path) => path === "-").length > 1) throw new ConfigError("standard input (-) is named twice");
+  return paths.flatMap((path) => {
+    try {
+      return path === "-" || path === "/dev/stdin" ? [standardInput()] : inputsAt(path, notRollouts);
+    } catch (error) {
+      if (error instanceof ConfigError) throw error;
+      throw new ConfigError(`cannot read ${path}: ${codeOf(error) === "ENOENT" ? "no such file" : messageOf(error)}`);
+    }
+  });
+}
+
+function standardInput(): OpenedInput {
+  const stats = fstatSync(0);
+  const redirectedFile = () => createReadStream("", { fd: 0, highWaterMark: 2 ** 19 });
+  return { ...streamInput("stdin", !stats.isFile(), stats.isFile() ? redirectedFile : () => process.stdin), stats };
+}
+
+function inputsAt(path: string, notRollouts: readonly Stats[]): OpenedInput[] {
+  const stats = statSync(path);
+  accessSync(path, constants.R_OK);
+  if (stats.isFile()) return [{ ...fileInput(path), stats }];
+  if (!stats.isDirectory()) {
+    // As a socket, a named pipe can be given up while it is silent. A blocking read would hold a thread for good.
+    const pipe = () => new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
+    return [{ ...streamInput(path, true, stats.isFIFO() ? pipe : () => createReadStream(path)), stats }];
+  }
+  const inputs = inReadingOrder(readdirSync(path).filter((name) => READABLE.test(name) && !SIDE_FILES.includes(name)))
+    .flatMap((name) => inputsAt(join(path, name), notRollouts))
+    .filter((input) => !notRollouts.some((other) => isSameFile(other, input.stats)));
+  if (inputs.length > 0) return inputs;
+  const nested = readdirSync(path, { withFileTypes: true }).find(
+    (entry) => entry.isDirectory() && entry.name[0] !== ".",
+  );
+  const advice = nested === undefined ? "" : `; subfolders are skipped, so name them, as in ${join(path, nested.name)}`;
+  throw new ConfigError(`the folder ${path} has no files of JSON Lines, JSON, CSV, TSV, Arrow or Parquet${advice}`);
+}
+
+/** Those of a folder's names that can be followed. */
+export function jsonLinesFiles(names: readonly string[]): string[] {
+  return inReadingOrder(names.filter((name) => JSON_LINES.test(name)));
+}
+
+/** In numeric order, so that step 2 comes before step 10. */
+function inReadingOrder(names: string[]): string[] {
+  return names.sort(new Intl.Collator("en", { numeric: true }).compare);
+}

@@ -1,0 +1,54 @@
+// A group on its way from open to finished.
+
+import type { Route } from "./assignment.js";
+import type { ClosedBy } from "./rollout.js";
+import type { ScoredRollout } from "./scored.js";
+
+/** The groups that are open now. */
+export interface OpenGroups {
+  readonly count: number;
+  readonly bytes: number;
+  /** The open group of that key, or else one that has timed out and has stragglers to come. */
+  find(key: string): Filling | undefined;
+  /** The next to time out. */
+  oldest(): { key: string; bytes: number } | undefined;
+  /** Starts a group's time-out again. */
+  postpone(key: string): void;
+}
+
+export interface Filling {
+  /** How many have joined. */
+  joined: number;
+  /** The count that closes it. */
+  closesAt: number;
+  /** Set if it has timed out. */
+  late?: boolean | undefined;
+}
+
+/** A group that is closed and whose members are all scored. */
+export interface CollectedGroup {
+  key: string;
+  route: Route;
+  closedBy: ClosedBy;
+  /** A straggler of a group that timed out. */
+  late: boolean;
+  members: ScoredRollout[];
+  /** Those of its records, if they came with any. */
+  idempotencyKeys: string[] | undefined;
+  /** Those of its records and its markers, if they are stored. */
+  offsets: number[] | undefined;
+  /** When its first rollout arrived, and when whatever closed it did. */
+  firstAt: number;
+  closedAt: number;
+}
+
+export interface FinishedGroup extends CollectedGroup {
+  flat: boolean;
+  mean: number | null;
+  std: number | null;
+  /** One for each member; absent with the estimator `none`. */
+  advantages: number[] | undefined;
+}
+
+/** Whether some rollouts are a whole group, or only what came together. */
+export type Extent = "group" | "part";

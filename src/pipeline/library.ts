@@ -1,0 +1,124 @@
+// The pipeline for programs: rollouts in, finished groups out.
+import {
+  concatWith,
+  defer,
+  EMPTY,
+  finalize,
+  map,
+  mergeAll,
+  type Observable,
+  type OperatorFunction,
+  pipe,
+  throwError,
+} from "rxjs";
+import type { Config } from "../config/schema.js";
+import { resolveSettings } from "../config/settings.js";
+import { isLive, keepEarly, objectInput } from "../io/read/objects.js";
+import type { Admitted, Scoring } from "../model/events.js";
+import type { CollectedGroup } from "../model/group.js";
+import type { Group, Rejection, RolloutSource } from "../model/rollout.js";
+import { groupText } from "../model/row.js";
+import { createLog } from "../telemetry/log.js";
+import { parseJson } from "../util/json.js";
+import type { Log } from "../util/log.js";
+import { Pipeline } from "./pipeline.js";
+import { pull } from "./pull.js";
+
+export interface ScoreOptions {
+  /** Hears of each record that gave no row. Without it, the first one stops the input and ends the run in an error. */
+  onRejected?: (rejection: Pick<Rejection, "line" | "reason">) => void;
+  /** Aborting stops the input. What was already taken is scored, and open groups close as `shutdown`. */
+  signal?: AbortSignal;
+  /** Where plug-ins' output goes. The default is standard error. */
+  log?: Log;
+}
+
+/** The stages for one stream of rollouts. What passes between them is opaque, and may change between releases. */
+export interface Stages {
+  admit(source: RolloutSource): Observable<Admitted>;
+  score(): OperatorFunction<Admitted, Scoring>;
+  collect(): OperatorFunction<Scoring, CollectedGroup[]>;
+  finish(): OperatorFunction<CollectedGroup[], Group>;
+  /** Pauses `admit` until the returned function is called. */
+  hold(): () => void;
+  /** Stops the threads. */
+  close(): Promise<void>;
+}
+
+/**
+ * Checks a configuration and starts its pool of threads.
+ *
+ * @example
+ * const { admit, score, collect, finish, close } = await openPipeline({ group: { size: 8 } });
+ * admit(rollouts).pipe(score(), collect(), finish(), finalize(close)).subscribe(train);
+ */
+export async function openPipeline(config: Config = {}, options: ScoreOptions = {}): Promise<Stages> {
+  const { onRejected, signal, log = createLog() } = options;
+  const settings = resolveSettings(config);
+  const pipeline = await Pipeline.start(settings, log);
+  const stop = (): void => pipeline.credits.close();
+  signal?.addEventListener("abort", stop);
+  if (signal?.aborted) stop();
+
+  let failure: Error | undefined;
+  const rejected = ({ line, reason, continues }: Rejection): void => {
+    if (onRejected === undefined) {
+      failure ??= new Error(`record ${line} was rejected: ${reason}`);
+      stop();
+    } else if (!continues) onRejected({ line, reason });
+  };
+  return {
+    admit: (source) => {
+      pipeline.live = isLive(source);
+      return defer(() => {
+        const early = keepEarly(source);
+        return pipeline.admit([objectInput(early.records)]).pipe(finalize(early.release));
+      });
+    },
+    score: () => pipeline.score(rejected),
+    // Deferred, since the operators may be made before `admit` is given its source.
+    collect: () => (events) => defer(() => events.pipe(pipeline.collect())),
+    finish: () =>
+      pipe(
+        pipeline.finish(),
+        mergeAll(),
+        map((group) => parseJson(groupText(group, pipeline.settings.configHash)) as unknown as Group),
+        concatWith(defer(() => (failure === undefined ? EMPTY : throwError(() => failure)))),
+      ),
+    hold: () => pipeline.credits.hold(),
+    close: () => {
+      signal?.removeEventListener("abort", stop);
+      return pipeline.close();
+    },
+  };
+}
+
+/**
+ * All the stages, on a pool that lasts as long as the loop over the result. A slow loop slows an iterable source.
+ *
+ * @example
+ * for await (const group of scoreRollouts(rollouts, { group: { size: 8 } })) train(group);
+ */
+export function scoreRollouts(
+  source: RolloutSource,
+  config: Config = {},
+  options: ScoreOptions = {},
+): AsyncGenerator<Group, void> {
+  return groupsOf(keepEarly(source), config, options);
+}
+
+async function* groupsOf(
+  early: ReturnType<typeof keepEarly>,
+  config: Config,
+  options: ScoreOptions,
+): AsyncGenerator<Group, void> {
+  let stages: Stages | undefined;
+  try {
+    stages = await openPipeline(config, options);
+    const { admit, score, collect, finish, hold } = stages;
+    yield* pull(admit(early.records).pipe(score(), collect(), finish()), hold);
+  } finally {
+    early.release();
+    await stages?.close();
+  }
+}

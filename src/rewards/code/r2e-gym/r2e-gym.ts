@@ -1,0 +1,159 @@
+import { realpathSync, statSync } from "node:fs";
+import { relative, resolve, sep } from "node:path";
+import { LRUCache } from "lru-cache";
+import * as z from "zod";
+import { RewardError } from "../../../model/reward-error.js";
+import type { Rollout } from "../../../model/rollout.js";
+import type { Ran } from "../../../sandbox/protocol.js";
+import { explainStop, limitsOf, sandboxOptions, sandboxSettings } from "../../../sandbox/settings.js";
+import { oneOf } from "../../../util/validation.js";
+import { defineDeferred } from "../../deferred.js";
+import type { RewardDetails } from "../../define.js";
+import { noAnswer, reasoningTags, transcriptFor } from "../../reading/reasoning.js";
+import { detailOf, lastLine, runSandboxed } from "../sandboxed.js";
+import { patchIn } from "./patch.js";
+import { expectedStatuses, isVouchedFor, reportedStatuses, type Statuses } from "./statuses.js";
+
+/** The tests, and all that changes how pytest runs them. */
+const TEST_FILES = [
+  ...["/run_tests.sh", "/r2e_tests", "tests", "tests.py", "/test", "test_*.py", "*_test.py", "conftest.py"],
+  ...["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "/pyproject.toml", "/setup.cfg", "/tox.ini"],
+  ...[
+    "sitecustomize*",
+    "usercustomize*",
+    "/pytest",
+    "/pytest.*",
+    "/_pytest",
+    "/pluggy",
+    "/pluggy.*",
+    "*.dist-info",
+    "*.egg-info",
+  ],
+];
+
+const options = () =>
+  z.object({
+    root: z
+      .string()
+      .refine((path) => folderAt(path) !== undefined, "is not a folder")
+      .describe("The folder under which repositories and work trees must be."),
+    changes: oneOf("source of changes", ["auto", "patch", "work_tree"])
+      .default("auto")
+      .describe("The completion's patch, or metadata.work_tree. With auto, the work tree if there is one."),
+    command: z.string().min(1).default("bash run_tests.sh").describe("Runs pytest, from the top of the repository."),
+    test_files: z
+      .array(z.string().min(1))
+      .default(TEST_FILES)
+      .describe("Globs for what is put back before the tests run. One with a slash is a path from the top."),
+    ...sandboxOptions({ cpu_time: "5m", wall_time: "2m", memory: "4GiB", processes: 256, file_size: "1GiB" }),
+    reasoning_tags: reasoningTags,
+  });
+type Options = z.output<ReturnType<typeof options>>;
+
+export const r2eGym = defineDeferred({
+  name: "r2e-gym",
+  description: "Runs a repository's tests in a sandbox, on a copy with the completion's changes.",
+  options,
+  sandbox: (given) => ({ settings: sandboxSettings(given), needs: ["bash", "git"], lazy: false }),
+  async score(_completion, reference, rollout, given) {
+    const expected = expectedStatuses(rollout.metadata?.expected_output_json ?? reference);
+    const original = underRoot(rollout, "repo_path", given.root);
+    const hasTree = given.changes === "auto" ? Boolean(rollout.metadata?.work_tree) : given.changes === "work_tree";
+    const changed = hasTree ? underRoot(rollout, "work_tree", given.root) : original;
+    const patch = hasTree ? null : patchIn(transcriptFor(rollout, given).reply);
+    if (patch === undefined) return noAnswer("no code: there is no patch");
+
+    const ran = await runTests({ original, changed }, patch, given);
+    const refusal = detailOf(ran, "not_applied");
+    if (refusal !== undefined) return noAnswer(`error: the patch does not apply: ${refusal}`);
+    const reported = reportedStatuses(ran.output);
+    if (reported !== undefined && isSound(ran, reported)) return compare(expected, reported);
+
+    // Whether the changes are to blame shows only in how the repository does without them.
+    const { hasXml } = await baseline(original, given);
+    if (ran.stopped) return noAnswer(explainStop(ran.stopped, limitsOf(given)));
+    if (reported !== undefined && !hasXml) return compare(expected, reported);
+    if (detailOf(ran, "finished") !== undefined && reported !== undefined) {
+      return noAnswer("error: the summary does not agree with pytest's own report");
+    }
+    return noAnswer(`error: ${detailOf(ran, "error") ?? `pytest did not finish: ${lastLine(ran.output)}`}`);
+  },
+});
+
+function runTests(
+  repository: { original: string; changed: string },
+  patch: string | null,
+  given: Options,
+): Promise<Ran> {
+  const { test_files, command } = given;
+  const job = { kind: "repository", patch, test_files, command } as const;
+  return runSandboxed({ ...sandboxSettings(given), repository }, job, limitsOf(given));
+}
+
+/** Whether the summary has the passes of pytest's XML report, which a summary that the code printed does not change. */
+function isSound(ran: Ran, reported: Statuses): boolean {
+  const passed = ran.report.filter(([outcome]) => outcome === "passed").map(([, name]) => name);
+  const listsPasses = passed.length === 0 || [...reported.values()].includes("PASSED");
+  return detailOf(ran, "finished") !== undefined && listsPasses && isVouchedFor(reported, passed);
+}
+
+interface Baseline {
+  /** Not if the command names its own file, or runs pytest more than once. */
+  hasXml: boolean;
+}
+
+let baselines: LRUCache<string, Promise<Baseline>> | undefined;
+
+/** How the tests run without changes. It rejects if the fault is in how they are set up. */
+function baseline(original: string, given: Options): Promise<Baseline> {
+  baselines ??= new LRUCache({ max: 1000, ttl: 10 * 60_000 });
+  const key = JSON.stringify([original, given]);
+  const result = baselines.get(key) ?? runTests({ original, changed: original }, null, given).then(baselineOf);
+  baselines.set(key, result, { noUpdateTTL: true });
+  return result;
+}
+
+function baselineOf(ran: Ran): Baseline {
+  const broken = (why: string) => new RewardError("unavailable", `the tests do not run even without changes: ${why}`);
+  if (detailOf(ran, "loaded") === undefined)
+    throw broken(detailOf(ran, "error") ?? `the copy passed its ${ran.stopped} limit`);
+  // A hang, or a name that conftest.py cannot import, may be the very fault that is to be mended.
+  const lacksName = ran.output.includes("while loading conftest") && !ran.output.includes("ModuleNotFoundError");
+  if (ran.stopped || lacksName) return { hasXml: true };
+  const reported = reportedStatuses(ran.output);
+  if (detailOf(ran, "passed") !== undefined && ![...(reported?.values() ?? [])].includes("PASSED")) {
+    throw broken("the command must let pytest list its passes, as -rA does");
+  }
+  if (reported === undefined) throw broken(lastLine(ran.output) || "no output");
+  return { hasXml: isSound(ran, reported) };
+}
+
+function compare(expected: Statuses, reported: Statuses): RewardDetails {
+  const differing = [...expected].filter(([name, status]) => reported.get(name) !== status);
+  const metrics = { tests: expected.size, as_expected: expected.size - differing.length };
+  if (differing[0] === undefined)
+    return { value: 1, explanation: "passed: every test has its expected status", metrics };
+  const [name, status] = differing[0];
+  const found = reported.get(name) ?? "missing";
+  return { value: 0, explanation: `wrong answer: ${name} is ${found}, and should be ${status}`, metrics };
+}
+
+function underRoot({ metadata }: Rollout, field: string, root: string): string {
+  const path = metadata?.[field];
+  if (typeof path !== "string" || path === "") throw new RewardError("bad_reference", `metadata.${field} is missing`);
+  const folder = folderAt(resolve(root, path));
+  // One message for both, so that a client cannot learn what exists elsewhere.
+  if (folder === undefined || relative(realpathSync(root), folder).split(sep)[0] === "..") {
+    throw new RewardError("bad_reference", `metadata.${field} is not a folder under the root: ${path}`);
+  }
+  return folder;
+}
+
+/** With its links resolved. */
+function folderAt(path: string): string | undefined {
+  try {
+    return statSync(path).isDirectory() ? realpathSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}

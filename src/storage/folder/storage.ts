@@ -1,0 +1,140 @@
+// `serve --state`: a request is stored, and only then let into the pipeline.
+import type { RunSettings } from "../../config/settings.js";
+import type { Outbox } from "../../runs/outbox.js";
+import type { Upload } from "../../runs/outcome.js";
+import type { RequestRecords } from "../../runs/request-records.js";
+import { type RunContext, type RunStore, type Storage, UNACKNOWLEDGED } from "../../runs/store.js";
+import { HttpError, shuttingDown } from "../../server/errors.js";
+import { messageOf } from "../../util/errors.js";
+import { type Log, occasionally } from "../../util/log.js";
+import { atMost } from "../../util/time.js";
+import { asJson } from "../journal/as-json.js";
+import { Replay } from "../journal/backlog.js";
+import { DurableUploads } from "../journal/durable-uploads.js";
+import { countFrom, decodeEntry, encodeEntry } from "../journal/entry.js";
+import { Folder } from "./folder.js";
+import { FolderJournalStore } from "./journal-store.js";
+
+const RECLAIM_MS = 200;
+const RESTORE_WAIT_MS = 5000;
+
+export function inFolder(path: string, settings: RunSettings, log: Log): Storage {
+  const folder = new Folder(path, settings, log);
+  return {
+    lasts: true,
+    runs: folder.runs,
+    trouble: () => (folder.hasRoomFor(0) ? undefined : "the state folder's disk is nearly full"),
+    keep: (context) => new FolderRunStore(context, folder, log),
+    close: () => folder.database.close(),
+  };
+}
+
+class FolderRunStore implements RunStore {
+  readonly outbox: Outbox;
+  readonly done: Promise<void>;
+  readonly #context: RunContext;
+  readonly #folder: Folder;
+  readonly #store: FolderJournalStore;
+  readonly #lane: DurableUploads;
+  readonly #log: Log;
+  readonly #mayLog = occasionally(1);
+  /** Entries go into the lane in the order of their offsets. */
+  #turn: Promise<unknown>;
+  #storingBytes = 0;
+  #restoring: Promise<void> | undefined;
+  #ended = false;
+
+  constructor(context: RunContext, folder: Folder, log: Log) {
+    const store = new FolderJournalStore(folder.database, context.run, context.pipeline.settings.server, log);
+    // A full disk does not stop the clock, since time-outs may be all that can free it.
+    const pushingBack = (): boolean => this.congestion !== undefined;
+    this.#context = context;
+    this.#folder = folder;
+    this.#store = store;
+    this.outbox = store.outbox;
+    this.#lane = new DurableUploads({
+      ...context,
+      store,
+      left: store.left(),
+      share: 1,
+      paceMs: 0,
+      reclaimMs: RECLAIM_MS,
+      pushingBack,
+    });
+    this.#log = log;
+    this.#turn = this.#restoring = this.#restore().then(() => {
+      this.#restoring = undefined;
+    });
+    this.done = Promise.all([this.#lane.done, this.#turn]).then(() => {});
+  }
+
+  get congestion(): string | undefined {
+    if (this.#lane.clogged) return "the state folder is behind";
+    return this.outbox.full ? UNACKNOWLEDGED : undefined;
+  }
+
+  get busy(): boolean {
+    return this.#storingBytes > 0 || this.#lane.retention.holdsEntries;
+  }
+
+  get queuedRecords(): number {
+    return this.#lane.uploads.intake.queuedRecords;
+  }
+
+  async add(given: RequestRecords, upload: Upload): Promise<void> {
+    if (this.#restoring !== undefined && !(await atMost(RESTORE_WAIT_MS, this.#restoring))) {
+      throw new HttpError(429, "what was stored before the restart is still being scored; try again later");
+    }
+    const records = await asJson(given, upload, this.#context);
+    const count = records.starts.length;
+    if (this.#ended) throw shuttingDown();
+    if (count === 0) return;
+    const storing = this.#append(encodeEntry([records]), count);
+    // In a list, so that the turn ends when the lane has the entry and not when it has read it.
+    const feeding = Promise.allSettled([this.#turn, storing]).then(async () => {
+      const first = await storing;
+      if (this.#ended) throw shuttingDown();
+      return [this.#lane.feed({ first, records, positions: countFrom(first, count) }, upload)];
+    });
+    this.#turn = feeding;
+    await Promise.all(await feeding);
+  }
+
+  acknowledge(upTo: number): Promise<number> {
+    return this.#store.acknowledge(upTo).catch(unwritable);
+  }
+
+  end(forever = false): void {
+    this.#ended = true;
+    if (forever) {
+      this.#lane.abandon(true);
+      void this.#store.clear();
+    } else this.#lane.stop();
+  }
+
+  async #restore(): Promise<void> {
+    const [backlog, end] = [new Replay(this.#lane), this.#store.position];
+    for (const first of this.#store.numbers("entry")) {
+      await backlog.add(decodeEntry(first, this.#store.read("entry", first)));
+      if (this.#ended) return;
+    }
+    await backlog.end(end);
+  }
+
+  async #append(entry: Buffer, count: number): Promise<number> {
+    this.#storingBytes += entry.length;
+    try {
+      if (!this.#folder.hasRoomFor(this.#storingBytes)) throw new Error("its disk is nearly full");
+      return await this.#store.append(entry, count);
+    } catch (error) {
+      if (this.#mayLog()) this.#log.error(`uploads are refused, since the state cannot grow: ${messageOf(error)}`);
+      return unwritable(error);
+    } finally {
+      this.#storingBytes -= entry.length;
+    }
+  }
+}
+
+function unwritable(error: unknown): never {
+  throw new HttpError(503, `nothing can be added to the state folder: ${messageOf(error)}`);
+}

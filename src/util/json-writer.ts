@@ -1,0 +1,140 @@
+import { BACKSLASH, QUOTE } from "./bytes.js";
+
+/** Below this, a loop beats the call into native code. */
+const SHORT = 200;
+
+/** Text encoded once. It keeps its length, since asking a view for that is a call that V8 does not inline. */
+export interface Literal {
+  view: DataView;
+  length: number;
+}
+
+export function literal(text: string): Literal {
+  const { buffer, length } = new TextEncoder().encode(text);
+  return { view: new DataView(buffer), length };
+}
+
+/** Part of a view, sharing its memory. */
+export function bytesOf(view: DataView, start: number, end: number): Buffer {
+  return Buffer.from(view.buffer, view.byteOffset + start, end - start);
+}
+
+export function copyOf(view: DataView, start: number, end: number): DataView {
+  return new DataView(new Uint8Array(bytesOf(view, start, end)).buffer);
+}
+
+/** Writes JSON straight into bytes. Joining a row from strings and encoding it costs as much as parsing its rollout. */
+export class JsonWriter {
+  /** Replaced by a larger copy whenever it is full. */
+  view: DataView;
+  length = 0;
+  /** The same memory as `view`. */
+  #bytes: Uint8Array;
+  #capacity: number;
+  #last: string | undefined;
+  #lastStart = 0;
+  #lastEnd = 0;
+
+  constructor(view = new DataView<ArrayBufferLike>(new ArrayBuffer(4096))) {
+    this.view = view;
+    this.#capacity = view.byteLength;
+    this.#bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+  }
+
+  literal({ view, length }: Literal): void {
+    this.raw(view, 0, length);
+  }
+
+  raw(source: DataView, start: number, end: number): void {
+    const view = this.#room(end - start);
+    let at = this.length;
+    this.length += end - start;
+    if (end - start > SHORT) bytesOf(view, at, this.length).set(bytesOf(source, start, end));
+    else if (end - start < 8) for (let from = start; from < end; from++) view.setUint8(at++, source.getUint8(from));
+    else {
+      // Eight bytes at a time, the last eight overlapping. No eight bytes of UTF-8 are a NaN, which a copy could alter.
+      for (let from = start; from < end - 8; from += 8, at += 8)
+        view.setFloat64(at, source.getFloat64(from, true), true);
+      view.setFloat64(this.length - 8, source.getFloat64(end - 8, true), true);
+    }
+  }
+
+  /** Returns what has been written, and starts again. */
+  take(): Buffer {
+    const bytes = Buffer.from(bytesOf(this.view, 0, this.length));
+    this.length = 0;
+    this.#last = undefined;
+    return bytes;
+  }
+
+  /** One ASCII character. */
+  char(char: string): void {
+    this.#room(1);
+    this.#bytes[this.length++] = char.charCodeAt(0);
+  }
+
+  number(value: number | null): void {
+    if (value === 0) this.char("0");
+    else if (value === 1) this.char("1");
+    else this.json(`${value}`);
+  }
+
+  /** Text that is JSON already. */
+  json(text: string): void {
+    if (!this.#ascii(text, false)) this.#encode(text);
+  }
+
+  /** JSON that is likely to be the same as last time, and can then be copied. */
+  repeated(text: string): void {
+    if (text === this.#last) {
+      this.raw(this.view, this.#lastStart, this.#lastEnd);
+      return;
+    }
+    this.#last = text;
+    this.#lastStart = this.length;
+    this.json(text);
+    this.#lastEnd = this.length;
+  }
+
+  string(text: string): void {
+    if (!this.#ascii(text, true)) this.#encode(JSON.stringify(text));
+  }
+
+  /** Writes nothing unless the text is short and is printable ASCII. */
+  #ascii(text: string, quoted: boolean): boolean {
+    const { length } = text;
+    if (length > SHORT) return false;
+    this.#room(2 * length + 2);
+    const bytes = this.#bytes;
+    let at = this.length;
+    if (quoted) bytes[at++] = QUOTE;
+    for (let index = 0; index < length; index++) {
+      // V8 has many kinds of string. A method looked up on all of them is not inlined, and is several times slower.
+      const code = String.prototype.charCodeAt.call(text, index);
+      if (code > 126 || (quoted && code < 32)) return false;
+      if (quoted && (code === QUOTE || code === BACKSLASH)) bytes[at++] = BACKSLASH;
+      bytes[at++] = code;
+    }
+    if (quoted) bytes[at++] = QUOTE;
+    this.length = at;
+    return true;
+  }
+
+  #encode(text: string): void {
+    const most = 3 * text.length;
+    this.length += bytesOf(this.#room(most), this.length, this.length + most).write(text);
+  }
+
+  #room(more: number): DataView {
+    if (this.length + more > this.#capacity) this.#grow(Math.max(2 * this.#capacity, this.length + more));
+    return this.view;
+  }
+
+  #grow(capacity: number): void {
+    const larger = new Uint8Array(capacity);
+    larger.set(bytesOf(this.view, 0, this.length));
+    this.view = new DataView(larger.buffer);
+    this.#bytes = larger;
+    this.#capacity = capacity;
+  }
+}

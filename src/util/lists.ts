@@ -1,0 +1,22 @@
+/** The index of the first item that `holds`, or the length. Once it holds of an item, it must of all later ones. */
+export function firstWhere<Item>(items: readonly Item[], holds: (item: Item) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (holds(items[middle] as Item)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** Removes the items at the front of a queue that all hold, and returns them. */
+export function takeWhile<Item>(queue: Item[], holds: (item: Item) => boolean): Item[] {
+  const end = queue.findIndex((item) => !holds(item));
+  return queue.splice(0, end < 0 ? queue.length : end);
+}
+
+export function sumOf<Item>(items: Iterable<Item>, read: (item: Item) => number): number {
+  let total = 0;
+  for (const item of items) total += read(item);
+  return total;
+}

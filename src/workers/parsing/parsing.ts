@@ -1,0 +1,201 @@
+// Turns one batch's records into rollouts, and works out where each belongs.
+
+import type { GroupAssignment, Route } from "../../model/assignment.js";
+import type { Lines } from "../../model/batch.js";
+import { wholeRecordKey } from "../../model/group-key.js";
+import type { Plan } from "../../model/plan.js";
+import type { RolloutRecord, Score } from "../../model/rollout.js";
+import { factFields } from "../../records/fact-fields.js";
+import { FieldFinder } from "../../records/fields.js";
+import { type Kept, keptFields } from "../../records/keep.js";
+import { fieldAt, type Reading, readRecord, stepOfFile } from "../../records/read-record.js";
+import { ReferenceJoiner } from "../../records/references.js";
+import { reshaped } from "../../records/shapes.js";
+import { router } from "../../rewards/router.js";
+import { readTranscript } from "../../transcript/read.js";
+import { RecordError, reasonOf } from "../../util/errors.js";
+import { isObject, type Json, kindOf } from "../../util/json.js";
+import { type Needs, payloadsOf } from "../payload.js";
+import type { BatchPart } from "../threads/protocol.js";
+import { GroupAssigner } from "./group-assigner.js";
+import { type Lazy, wholeGroupExtras } from "./whole-group.js";
+
+/** A rollout, with all that its row needs but the scores. */
+export interface Parsed {
+  rollout: RolloutRecord;
+  line: number;
+  rubric: number;
+  key: string;
+  kept: Lazy;
+  estimatorInput: number;
+  /** Only if its rubric has terms in other processes. */
+  payload: Lazy | undefined;
+  /** The score of every term, if none is to be called. */
+  instead: Score | undefined;
+}
+
+/** What a worker works out from the plan once, and reads every batch by. */
+export class Rules {
+  readonly plan: Plan;
+  readonly finder: FieldFinder;
+  readonly route: (task: string | undefined) => number;
+  readonly kept: Kept;
+  /** For each rubric, whether any of its terms runs in another process. It is known once they are bound. */
+  hosted: boolean[] = [];
+  /** For each rubric. */
+  readonly needs: Needs[];
+  /** The last record that the references file did not have. */
+  unjoined: Json | undefined;
+  readonly #joiner: ReferenceJoiner | undefined;
+  readonly #inputPath: string[] | undefined;
+
+  constructor(plan: Plan) {
+    this.plan = plan;
+    this.finder = new FieldFinder(plan.map);
+    this.route = router(plan.rubrics.map(({ task }) => task));
+    this.kept = extraFields(plan);
+    this.needs = plan.rubrics.map(({ terms }) => ({
+      needs: terms.flatMap(({ needs = [] }) => needs),
+      transcript: plan.transcript,
+    }));
+    this.#inputPath = plan.estimatorInput?.path.split(".");
+    this.#joiner = plan.references && new ReferenceJoiner(plan.references, plan.map);
+  }
+
+  /** A record in a rollout's shape and with its references: the very same one, unless that took a change. */
+  completed(record: Json): Json {
+    if (!isObject(record)) return record;
+    const shaped = reshaped(this.finder.respelt(record), this.plan.map);
+    if (this.#joiner === undefined) return shaped;
+    const joined = this.#joiner.join(shaped);
+    if (joined === shaped) this.unjoined = shaped;
+    return joined;
+  }
+
+  estimatorInput(rollout: RolloutRecord): number {
+    if (this.#inputPath === undefined || rollout.finish_reason === "abort") return 0;
+    const value =
+      this.#inputPath[0] === "completion_tokens" ? rollout.completion_tokens : fieldAt(rollout, this.#inputPath);
+    if (typeof value === "number" && Math.abs(value) < 1e100) return value;
+    const { estimator, path } = this.plan.estimatorInput ?? {};
+    const found = value === undefined ? "it is missing" : `it is ${typeof value === "number" ? value : kindOf(value)}`;
+    throw new RecordError(`the estimator ${estimator} needs a number in ${path}, but ${found}`);
+  }
+}
+
+/** What a row has besides its own fields. */
+function extraFields({ report, explain, keep, map, transcript }: Plan): Kept {
+  if (report !== undefined) return factFields(report.against);
+  const kept = keptFields(keep, map);
+  if (explain === undefined) return kept;
+  return (rollout, ...rest) => {
+    const aside = readTranscript(rollout, transcript).setAside();
+    return kept(rollout, ...rest) + (aside.length > 0 ? `,"set_aside":${JSON.stringify(aside)}` : "");
+  };
+}
+
+/** One batch, or one part of it, while it is being read. */
+export class Parsing {
+  readonly rules: Rules;
+  readonly lines: Lines;
+  readonly assigner: GroupAssigner;
+  /** Lines before this one belong to other workers. */
+  readonly fromLine: number;
+  /** For the records that are added from now on. */
+  instead: Score | undefined;
+  readonly #parsed: Parsed[] = [];
+  readonly #fileStep: number | undefined;
+  readonly #skip: number;
+  readonly #wanted: number;
+  /** How many of `#parsed` came from records that were read whole. */
+  #sound = 0;
+
+  constructor(rules: Rules, lines: Lines, part: BatchPart | undefined) {
+    this.rules = rules;
+    this.lines = lines;
+    this.assigner = new GroupAssigner(rules.route);
+    this.fromLine = part?.line ?? 0;
+    this.#fileStep = stepOfFile(lines.file);
+    this.#skip = part?.skip ?? 0;
+    this.#wanted = part === undefined ? Number.POSITIVE_INFINITY : part.skip + part.count;
+  }
+
+  get done(): boolean {
+    return this.#parsed.length >= this.#wanted;
+  }
+
+  /** `source` is the record's JSON, if it came as that. */
+  addRecord(record: Json, source: string | undefined, line: number, position: number): void {
+    const completed = this.rules.completed(record);
+    const reading = readRecord(completed, position, this.rules.finder, this.#fileStep);
+    this.add(reading, completed === record ? source : undefined, line, position);
+  }
+
+  /** Without `grouped`, the rollouts get no advantages, so they need not carry what the estimator reads. */
+  add(reading: Reading, source: string | undefined, line: number, position: number, grouped = true): void {
+    const { rules, assigner } = this;
+    const parsed = this.#parsed;
+    const { explain } = rules.plan;
+    if (explain !== undefined) {
+      reading.rollouts = reading.rollouts
+        .filter(({ id }) => id === (explain.id ?? id))
+        .slice(0, parsed.length > 0 ? 0 : 1);
+      if (reading.rollouts.length === 0) return;
+    }
+    const key = assigner.keyOf(reading);
+    if (reading.kind === "marker") {
+      assigner.span(key, 0, reading.size);
+      return;
+    }
+    const route = assigner.routeOf(reading.task);
+    const { rubric } = assigner.routes[route] as Route;
+    const { instead } = this;
+    const isHosted = rules.hosted[rubric] && instead === undefined;
+    const needs = rules.needs[rubric] as Needs;
+    const extras =
+      reading.kind === "whole"
+        ? wholeGroupExtras(reading, rules.kept, assigner.run, isHosted ? needs : undefined)
+        : undefined;
+    for (let seat = 0; seat < reading.rollouts.length; seat++) {
+      const rollout = reading.rollouts[seat] as RolloutRecord;
+      parsed.push({
+        rollout,
+        line,
+        rubric,
+        key,
+        kept: extras?.kept(seat) ?? rules.kept(rollout, assigner.run),
+        estimatorInput: grouped ? rules.estimatorInput(rollout) : 0,
+        payload: extras ? extras.payload(seat) : isHosted ? payloadsOf(reading, source, needs)(0) : undefined,
+        instead,
+      });
+    }
+    this.#sound = parsed.length;
+    assigner.span(
+      reading.kind === "member" ? key : wholeRecordKey(key, position),
+      reading.rollouts.length,
+      reading.size,
+    );
+    for (const _ of reading.rollouts) assigner.seat(line, route);
+    if (reading.kind === "ungrouped") assigner.ungrouped++;
+    if (reading.rollouts[0]?.fields === rules.unjoined) assigner.unjoined += reading.rollouts.length;
+  }
+
+  reject(error: unknown, line: number, text: string): void {
+    this.#parsed.length = this.#sound;
+    const reason = reasonOf(error);
+    const { file, firstLine, lineNumbers } = this.lines;
+    const pastLimit = error instanceof RangeError || undefined;
+    this.assigner.rejections.push({ file, line: lineNumbers?.[line] ?? firstLine + line, reason, text, pastLimit });
+  }
+
+  rollouts(): Parsed[] {
+    return this.lines.requests?.assignOnly ? [] : this.#parsed.slice(this.#skip, this.#wanted);
+  }
+
+  /** Only meaningful for a whole batch. */
+  assignment(arrivedAt: number): GroupAssignment {
+    const { file, stepFile, requests } = this.lines;
+    const assignment = this.assigner.assignment(this.rules.finder.aliasesUsed(), arrivedAt);
+    return { ...assignment, count: requests?.assignOnly ? 0 : assignment.count, file, stepFile };
+  }
+}

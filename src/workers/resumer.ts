@@ -1,0 +1,148 @@
+// Finishes the rollouts that a worker suspended because some of their terms run in other processes.
+
+import type { Route } from "../model/assignment.js";
+import type { Resuming } from "../model/events.js";
+import type { Extent } from "../model/group.js";
+import type { RubricSpec } from "../model/plan.js";
+import type { Score } from "../model/rollout.js";
+import { scoreLabels } from "../model/row.js";
+import type { ScoredRollout, TermResult } from "../model/scored.js";
+import { failed } from "../rewards/result.js";
+import { Rubric } from "../rewards/rubric.js";
+import { JsonWriter } from "../util/json-writer.js";
+import { sumOf } from "../util/lists.js";
+import { now } from "../util/time.js";
+import { callOnce, callWithoutFaulty, type TimedScore } from "./list-calls.js";
+import { PendingRollout, type RubricPlan } from "./pending-rollout.js";
+import type { ProcessPool } from "./processes/process-pool.js";
+import type { Hosted } from "./processes/runtime.js";
+import { finishDraft, rewriteDraft } from "./results.js";
+
+const NO_GROUP = failed("unavailable", "it scores whole groups, and this rollout came without its group");
+/** Throughput is judged over this long, and about this much work is let in ahead. */
+const PERIOD_MS = 200;
+const LEAST_AHEAD = 32;
+const MOST_AHEAD = 4096;
+const SLAB_BYTES = 2 ** 16;
+
+export class Resumer implements Resuming {
+  /** Whether any term waits for a group, and whether any cannot do without one. */
+  readonly needsGroups: boolean;
+  readonly requiresGroups: boolean;
+  readonly takesAnyList: boolean;
+  readonly #plans: RubricPlan[];
+  readonly #processPools: ProcessPool[];
+  #out = new JsonWriter();
+  #period = { endsAt: 0, finished: 0, finishedBefore: 0 };
+  #payloadBytes = 1024;
+  #partialShare = 1;
+
+  constructor(rubrics: readonly RubricSpec[], hosted: (Hosted | undefined)[][]) {
+    this.#plans = rubrics.map(({ terms }, index) => {
+      const [rubric, own] = [new Rubric(terms), hosted[index] ?? []];
+      const late = rubric.withDependents(own.map((found) => found?.term.scope === "group"));
+      return { rubric, labels: scoreLabels(terms.map(({ name }) => name)), hosted: own, late };
+    });
+    this.needsGroups = this.#plans.some(({ late }) => late.includes(true));
+    const terms = hosted.flat().flatMap((found) => found?.term ?? []);
+    this.requiresGroups = terms.some(({ scope, takesAnyList }) => scope === "group" && !takesAnyList);
+    this.takesAnyList = terms.some(({ takesAnyList }) => takesAnyList);
+    this.#processPools = [...new Set(hosted.flat().flatMap((found) => found?.processes ?? []))];
+  }
+
+  /** Enough to keep every process busy, and little enough that stopping never waits for long. */
+  get ahead(): number {
+    let capacity = 0;
+    for (const { kind, calls } of this.#processPools) {
+      for (const { size, concurrency } of calls.terms) {
+        capacity += kind.role === "serial" ? size * kind.processes : Math.max(size, concurrency);
+      }
+    }
+    const { finished, finishedBefore } = this.#period;
+    return Math.max(LEAST_AHEAD, 2 * capacity, Math.min(Math.max(finished, finishedBefore), MOST_AHEAD));
+  }
+
+  get batchBytes(): number {
+    return Math.ceil((this.ahead * this.#payloadBytes) / 4 / Math.max(this.#partialShare, 1e-3));
+  }
+
+  /** Where few rollouts are partial, batches can be as large as if none were. */
+  noteBatch(partial: number, rollouts: number): void {
+    this.#partialShare += (partial / rollouts - this.#partialShare) * Math.min(rollouts / 256, 1);
+  }
+
+  get load(): { processes: number; busySeconds: number; rollouts: number } {
+    return {
+      processes: sumOf(this.#processPools, ({ kind }) => kind.processes),
+      busySeconds: sumOf(this.#processPools, ({ busyMs }) => busyMs) / 1000,
+      rollouts: sumOf(this.#processPools, ({ calls }) => calls.pending),
+    };
+  }
+
+  resume(rollout: ScoredRollout, route: Route, arrivedAt: number, done: (rollout: ScoredRollout) => void): void {
+    this.#payloadBytes += (rollout.end - rollout.gap - this.#payloadBytes) / 16;
+    new PendingRollout(rollout, arrivedAt, this.#plans[route.rubric] as RubricPlan, (waited) =>
+      done(this.#write(waited, true)),
+    ).start();
+  }
+
+  async resumeGroup(members: readonly ScoredRollout[], route: Route, extent: Extent): Promise<ScoredRollout[]> {
+    const plan = this.#plans[route.rubric] as RubricPlan;
+    const { rubric, hosted, late } = plan;
+    const pending = members.map((member) => (member.partial ? new PendingRollout(member, now(), plan) : undefined));
+    const all = pending.filter((member) => member !== undefined);
+    for (const index of rubric.order.filter((term) => late[term])) {
+      const due = all.filter((member) => !member.fillIn(index));
+      if (due.length > 0) await call(hosted[index] as Hosted, due, index, extent);
+    }
+    return pending.map((member, seat) => (member ? this.#write(member, false) : (members[seat] as ScoredRollout)));
+  }
+
+  #write({ original, scores, timings, plan }: PendingRollout, beforeGroup: boolean): ScoredRollout {
+    // Rows keep views of the writer's memory, so it is never written over.
+    if (this.#out.length > SLAB_BYTES) this.#out = new JsonWriter(new DataView(new ArrayBuffer(SLAB_BYTES + 4096)));
+    const rollout =
+      beforeGroup && plan.late.includes(true)
+        ? rewriteDraft(this.#out, original, scores)
+        : finishDraft(this.#out, original, scores as Score[], plan);
+    for (let index = 0; index < rollout.terms.length; index++) {
+      (rollout.terms[index] as TermResult).timing = timings?.[index] ?? original.terms[index]?.timing;
+    }
+    this.#countFinished();
+    return rollout;
+  }
+
+  #countFinished(): void {
+    const { endsAt, finished } = this.#period;
+    const time = performance.now();
+    if (time > endsAt) {
+      this.#period = {
+        endsAt: time + PERIOD_MS,
+        finished: 0,
+        finishedBefore: time < endsAt + PERIOD_MS ? finished : 0,
+      };
+    }
+    this.#period.finished++;
+  }
+}
+
+/** Puts one term's scores into the drafts of a group's members. */
+async function call(hosted: Hosted, members: PendingRollout[], index: number, extent: Extent): Promise<void> {
+  const outcomes = await outcomesOf(hosted, members, extent);
+  for (const [at, member] of members.entries()) member.record(index, ...(outcomes[at] as TimedScore));
+}
+
+async function outcomesOf(hosted: Hosted, members: PendingRollout[], extent: Extent): Promise<TimedScore[]> {
+  const { term, processes } = hosted;
+  if (term.takesAnyList) return callWithoutFaulty(hosted, members);
+  if (term.scope === "group")
+    return extent === "group" ? callOnce(hosted, members) : members.map(() => [NO_GROUP, undefined]);
+  const outcomes = members.map(
+    ({ original, arrivedAt }) =>
+      new Promise<TimedScore>((done) =>
+        processes.calls.add(term, { original, arrivedAt, settle: (...outcome) => done(outcome) }),
+      ),
+  );
+  processes.wake();
+  return Promise.all(outcomes);
+}
