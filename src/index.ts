@@ -3,14 +3,12 @@ export type { Config } from "./config/schema.js";
 export { askJudge } from "./judge/ask.js";
 export type { JudgeOptions } from "./judge/settings.js";
 export { type VerifyOptions, verify } from "./math/verify.js";
+export type { Group, Row, Score } from "./model/output.js";
 export { RewardError } from "./model/reward-error.js";
 export type {
-  Group,
   Message,
   Rollout,
   RolloutSource,
-  Row,
-  Score,
   ToolCall,
   Transcript,
   Turn,

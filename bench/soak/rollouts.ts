@@ -1,5 +1,5 @@
 // The soak's rollouts, and whether their rows are right.
-import type { Row } from "../../src/model/rollout.js";
+import type { Row } from "../../src/model/output.js";
 
 export const TERMS = ["thread", "async", "python"] as const;
 export type Term = (typeof TERMS)[number];

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { get, type IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Group, Row } from "../../src/model/rollout.js";
+import type { Group, Row } from "../../src/model/output.js";
 import { toLines } from "../measure.js";
 import type { Caller } from "./caller.js";
 import { Account, type Rollout } from "./rollouts.js";

@@ -7,7 +7,8 @@ import uuid
 import pytest
 from support import MAIN, OBEY, Relay
 
-from rollscore import AsyncClient, Client, LocalServer, _retry
+from rollscore import AsyncClient, Client, LocalServer
+from rollscore._http import retry
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -16,7 +17,7 @@ def _own_environment():
         for name in [name for name in os.environ if name.startswith("ROLLSCORE_")]:
             patch.delenv(name)
         patch.setenv("ROLLSCORE_COMMAND", MAIN)
-        patch.setattr(_retry, "_FIRST_PAUSE", 0.002)
+        patch.setattr(retry, "_FIRST_PAUSE", 0.002)
         yield
 
 

@@ -43,7 +43,7 @@ class Restartable:
 
 @pytest.fixture
 def start(monkeypatch):
-    monkeypatch.setattr("rollscore._retry._LONGEST_PAUSE", 0.5)
+    monkeypatch.setattr("rollscore._http.retry._LONGEST_PAUSE", 0.5)
     started = []
     yield lambda *flags: started.append(Restartable(*flags)) or started[-1]
     for server in started:
@@ -69,7 +69,7 @@ def is_drained(client, groups):
 
 
 def held(client):
-    return [json.loads(copy.text) for copy in client._session._ledger._backlog.in_order()]
+    return [json.loads(copy.text) for copy in client._session._buffer._backlog.in_order()]
 
 
 def test_a_reader_alone_brings_back_what_was_unfinished(connect, start):
@@ -181,7 +181,7 @@ def test_a_reader_that_gave_up_can_start_again(start):
 
 
 def test_a_reader_raises_if_resending_fails(start, monkeypatch):
-    monkeypatch.setattr("rollscore._transport.RETRIED_STATUSES", set())
+    monkeypatch.setattr("rollscore._http.transport.RETRIED_STATUSES", set())
     server = start()
     client = Client(server.url)
     client.upload(members("a", 0) + members("b", 1))

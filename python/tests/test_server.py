@@ -11,7 +11,8 @@ from types import SimpleNamespace
 import pytest
 from support import CHECKOUT, MAIN, OBEY, eventually
 
-from rollscore import LocalServer, StartupError, UnreachableError, _command
+from rollscore import LocalServer, StartupError, UnreachableError
+from rollscore._local import command
 
 
 def is_running(pid):
@@ -88,20 +89,20 @@ def test_the_command_is_looked_for_in_order(monkeypatch, tmp_path):
     (tmp_path / "node").touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("ROLLSCORE_COMMAND", "npx 'roll score'")
-    assert _command.find_command(["mine"]) == ["mine"]
-    assert _command.find_command(None) == ["npx", "roll score"]
+    assert command.find_command(["mine"]) == ["mine"]
+    assert command.find_command(None) == ["npx", "roll score"]
     monkeypatch.delenv("ROLLSCORE_COMMAND")
-    assert _command.find_command(None) == [str(on_path)]
+    assert command.find_command(None) == [str(on_path)]
     on_path.unlink()
 
-    monkeypatch.setattr(_command, "__file__", str(tmp_path / "lib" / "site-packages" / "rollscore" / "_command.py"))
+    monkeypatch.setattr(command, "__file__", str(tmp_path / "lib" / "site-packages" / "rollscore" / "command.py"))
     origin = {"url": (CHECKOUT / "python").as_uri()}
     installed = SimpleNamespace(read_text=lambda _: json.dumps(origin))
-    monkeypatch.setattr(_command.metadata, "distribution", lambda _: installed)
-    assert _command.find_command(None) == [str(tmp_path / "node"), MAIN]
+    monkeypatch.setattr(command.metadata, "distribution", lambda _: installed)
+    assert command.find_command(None) == [str(tmp_path / "node"), MAIN]
     origin.clear()
     with pytest.raises(StartupError, match="ROLLSCORE_COMMAND"):
-        _command.find_command(None)
+        command.find_command(None)
 
 
 def test_it_ends_after_kill_9_despite_a_forked_child_and_a_hung_reward():

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 from support import OBEY
 
-from rollscore import Client, ConfigError, LocalServer, RefusedError, UnreachableError, _retry
+from rollscore import Client, ConfigError, LocalServer, RefusedError, UnreachableError
+from rollscore._http import retry
 
 ONE = {"completion": "1"}
 TOKEN = "s3cret/token"
@@ -17,7 +18,7 @@ def pauses(monkeypatch):
     """Retries wait in virtual time."""
     taken = []
     clock = SimpleNamespace(sleep=taken.append, monotonic=lambda: sum(taken), time=lambda: 1000)
-    monkeypatch.setattr(_retry, "time", clock)
+    monkeypatch.setattr(retry, "time", clock)
     return taken
 
 

@@ -30,15 +30,6 @@ export function moments(values: readonly number[]): Moments {
   return { mean, std: Math.sqrt(squares / (sorted.length - 1)), flat };
 }
 
-export function ascending(values: readonly number[]): ArrayLike<number> & Iterable<number> {
-  if (values.length > 16) return Float64Array.from(values).sort();
-  // On a usual group, the built-in sorts cost more than all the rest of the arithmetic.
-  const sorted = values.slice();
-  for (let next = 1; next < sorted.length; next++) {
-    const value = sorted[next] as number;
-    let at = next;
-    for (; at > 0 && (sorted[at - 1] as number) > value; at--) sorted[at] = sorted[at - 1] as number;
-    sorted[at] = value;
-  }
-  return sorted;
+export function ascending(values: readonly number[]): number[] {
+  return values.toSorted((a, b) => a - b);
 }

@@ -7,22 +7,19 @@ import { supportingFiles } from "../pipeline/input.js";
 import type { Output } from "../runs/in-memory.js";
 import type { PipelineFlags } from "./pipeline-flags.js";
 
-/** The files that a server or a worker writes. They are appended to, so that a restart destroys nothing that was acknowledged. */
+/** The files of a server or a worker. It appends, so that a restart destroys nothing that was acknowledged. */
 export class AppendedFiles {
   readonly sinks: Sink[] = [];
   readonly rejects: Sink | undefined;
   readonly output: Output | undefined;
-  #holds = 0;
 
   constructor({ output, rejects, config }: PipelineFlags, settings: RunSettings) {
     const inUse = supportingFiles(settings, config);
     if (output !== undefined) outputFormat(output, "a server appends to its file");
-    const hold = (): (() => void) => {
-      this.#holds++;
-      return () => void this.#holds--;
-    };
     const open = (path: string): Sink => {
-      const sink = new Sink(path, path === "-" ? standardOutput() : outputFile(path, inUse, "append"), hold, false);
+      const sink = new Sink(path, path === "-" ? standardOutput() : outputFile(path, inUse, "append"), {
+        mayClose: false,
+      });
       if (path !== "-") inUse.push(statSync(path));
       this.sinks.push(sink);
       return sink;
@@ -30,6 +27,6 @@ export class AppendedFiles {
     this.rejects = rejects === undefined ? undefined : open(rejects);
     if (output === undefined) return;
     const write = groupWriter(open(output), settings.output.emit, settings.configHash);
-    this.output = { write, isFull: () => this.#holds > 0 };
+    this.output = { write, isFull: () => this.sinks.some(({ isFull }) => isFull) };
   }
 }

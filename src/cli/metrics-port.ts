@@ -1,10 +1,15 @@
-import type { Pipeline } from "../pipeline/pipeline.js";
-import type { Log } from "../util/log.js";
+import type { Engine } from "../pipeline/engine.js";
+import type { Gauges } from "../telemetry/metrics.js";
 
 /** Serves metrics on `--metrics-port`, if it was given. */
-export async function serveMetrics({ monitor, settings }: Pipeline, log: Log): Promise<void> {
+export async function serveMetrics(
+  { monitor, settings, executor, log }: Engine,
+  server?: Gauges["server"],
+): Promise<void> {
   const { host, port } = settings.metrics;
   if (port === undefined) return;
-  const server = await import("../telemetry/metrics-server.js");
-  log.info(`metrics on ${await server.serveMetrics(monitor, host, port, settings.server.allowed_hosts)}`);
+  const { serveMetrics: serve } = await import("../telemetry/metrics-server.js");
+  log.info(
+    `metrics on ${await serve(monitor, { pool: executor.load, server }, host, port, settings.server.allowed_hosts)}`,
+  );
 }

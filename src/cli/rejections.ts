@@ -1,6 +1,6 @@
 import { rejectionWriter } from "../io/write/output.js";
 import type { Sink } from "../io/write/sink.js";
-import type { Rejection } from "../model/rollout.js";
+import type { Rejection } from "../model/rejection.js";
 import { type Log, occasionally } from "../util/log.js";
 
 const MAX_LOGGED_REJECTIONS = 20;

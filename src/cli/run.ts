@@ -1,4 +1,5 @@
 // Runs a command's input through the pipeline to its sinks, from the first signal handler to the exit status.
+
 import type { Stats } from "node:fs";
 import { isatty } from "node:tty";
 import type { Command } from "commander";
@@ -7,11 +8,13 @@ import type { Input } from "../io/read/readers.js";
 import { groupWriter } from "../io/write/output.js";
 import { ClosedPipe } from "../io/write/sink.js";
 import type { StagedFile } from "../io/write/staged-file.js";
+import { inputCredits } from "../pipeline/credits.js";
+import { Engine } from "../pipeline/engine.js";
 import { supportingFiles } from "../pipeline/input.js";
-import { Pipeline } from "../pipeline/pipeline.js";
+import { Stream } from "../pipeline/stream.js";
 import { printable } from "../telemetry/log.js";
+import { DEFAULT_RUN } from "../telemetry/monitor.js";
 import type { Log } from "../util/log.js";
-import { tuneCompiler } from "./compiler.js";
 import { Exit } from "./exit.js";
 import { serveMetrics } from "./metrics-port.js";
 import { type PipelineFlags, withPipelineFlags } from "./pipeline-flags.js";
@@ -48,19 +51,17 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
   const plan = await prepare(log);
   const { settings } = plan;
 
-  const pipeline = await Pipeline.start(settings, log);
-  tuneCompiler(settings.plan);
-  const { tally, credits } = pipeline;
-  stop.addEventListener("abort", () => credits.close());
-  if (stop.aborted) credits.close();
+  const engine = await Engine.start(settings, log);
+  const credits = inputCredits(settings, stop);
+  const tally = engine.monitor.tallyOf(DEFAULT_RUN);
   let cutShort = false;
   try {
-    await serveMetrics(pipeline, log);
+    await serveMetrics(engine);
     const { rows, rejects, staged, written } = await openSinks(flags, {
       inUse: [...plan.read, ...supportingFiles(settings, flags.config)],
       live: plan.writesLive ?? false,
       emit: settings.output.emit,
-      hold: () => credits.hold(),
+      credits,
     });
     const sinks = rejects === undefined ? [rows] : [rows, rejects];
     const started = performance.now();
@@ -68,10 +69,12 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
     // Rows on the same screen would tear the progress line.
     if (flags.output !== undefined || !isatty(1)) terminal.showProgress(() => progressLine(tally, seconds()));
 
-    const scoring = pipeline
-      .admit(plan.inputs(written))
-      .pipe(pipeline.score(rejectionReporter(log, rejects)), pipeline.collect(), pipeline.finish())
-      .forEach(groupWriter(rows, settings.output.emit, pipeline.settings.configHash));
+    const inputs = plan.inputs(written);
+    const stream = new Stream(engine, { live: inputs.some(({ live }) => live), credits });
+    const scoring = stream
+      .read(inputs)
+      .pipe(stream.score(rejectionReporter(log, rejects)), stream.collect(), stream.finish())
+      .forEach(groupWriter(rows, settings.output.emit, engine.settings.configHash));
     // Even a run that broke off writes out what it has, and says how much that was.
     const ended = scoring.then(() => true).catch(() => false);
     const reachedEnd = await Promise.race([ended, ...sinks.map((sink) => sink.failed)]);
@@ -90,7 +93,8 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
     throw error;
   } finally {
     terminal.hideProgress();
-    await pipeline.close();
+    credits.close();
+    await engine.close();
   }
 
   if (cutShort) throw new Error("stopped before the end of the input");

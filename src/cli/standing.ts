@@ -1,8 +1,8 @@
 // What `serve` and `worker` share: both stand until they are told to stop, and append to their files meanwhile.
 
 import type { Settings } from "../config/settings.js";
-import type { Rejection } from "../model/rollout.js";
-import { Pipeline } from "../pipeline/pipeline.js";
+import type { Rejection } from "../model/rejection.js";
+import { Engine } from "../pipeline/engine.js";
 import type { Output } from "../runs/in-memory.js";
 import { AppendedFiles } from "./appended-files.js";
 import { Exit } from "./exit.js";
@@ -12,7 +12,7 @@ import { summaries } from "./summary.js";
 import type { Voice } from "./voice.js";
 
 interface Standing {
-  pipeline: Pipeline;
+  engine: Engine;
   output: Output | undefined;
   onRejected(rejection: Rejection): void;
   /** Each rejects if one of the files cannot be written. */
@@ -21,27 +21,27 @@ interface Standing {
   closeFiles(): Promise<unknown>;
 }
 
-/** Starts the pipeline for `work`. Once that is done, it stops the pipeline and says what was scored. */
+/** Starts the engine for `work`. Once that is done, it stops the engine and says what was scored. */
 export async function standUntilDone(
   flags: PipelineFlags,
   settings: Settings,
   { log, say }: Voice,
   work: (standing: Standing) => Promise<void>,
 ): Promise<void> {
-  const pipeline = await Pipeline.start(settings, log);
+  const engine = await Engine.start(settings, log);
   const started = performance.now();
   try {
-    const { sinks, rejects, output } = new AppendedFiles(flags, pipeline.settings);
+    const { sinks, rejects, output } = new AppendedFiles(flags, engine.settings);
     await work({
-      pipeline,
+      engine,
       output,
       onRejected: rejectionReporter(log, rejects),
       fileFailures: sinks.map((sink) => sink.failed),
       closeFiles: () => Promise.all(sinks.map((sink) => sink.close())),
     });
   } finally {
-    await pipeline.close();
+    await engine.close();
   }
-  say(summaries(pipeline.monitor, (performance.now() - started) / 1000));
+  say(summaries(engine.monitor, (performance.now() - started) / 1000));
   process.exitCode = Exit.finished;
 }

@@ -37,7 +37,7 @@ export class Terminal {
 
 /** Writes a command's whole result to standard output. */
 export async function print(text: string): Promise<void> {
-  const sink = new Sink("standard output", standardOutput(), () => () => {});
+  const sink = new Sink("standard output", standardOutput());
   sink.write(`${text}\n`);
   await sink.close().catch((error) => {
     if (!(error instanceof ClosedPipe)) throw error;

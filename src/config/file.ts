@@ -10,38 +10,19 @@ const YES_AND_NO = {
   resolve: (text: string): boolean => /^(?:yes|on)$/i.test(text),
 };
 
-/** What comes along when a configuration is copied from a page. */
-const PASTED: [RegExp, string][] = [
-  [/^```/, "a Markdown fence"],
-  [/^[^#"']*\u00a0/, "a no-break space"],
-];
-
 /** Reads a YAML, TOML or JSON file. With `yesAndNo`, those words are booleans in YAML, as Python reads them. */
 export async function readConfigFile(path: string, { yesAndNo = false } = {}): Promise<JsonObject> {
   let config: unknown;
-  let text = "";
   try {
-    text = decode(await readFile(path)).replace(/\r\n?/g, "\n");
+    const text = decode(await readFile(path)).replace(/\r\n?/g, "\n");
     // A copy that failed must not pass for a wish to have the defaults.
     if (text.trim() === "") throw new Error("the file is empty");
     config = (await parse(text, extname(path).toLowerCase(), yesAndNo)) ?? {};
   } catch (error) {
-    throw new ConfigError(
-      `${path}: ${codeOf(error) === "ENOENT" ? "no such file" : causeIn(text) + messageOf(error).trim()}`,
-    );
+    throw new ConfigError(`${path}: ${codeOf(error) === "ENOENT" ? "no such file" : messageOf(error).trim()}`);
   }
   if (!isObject(config)) throw new ConfigError(`${path}: expected keys and values, found ${kindOf(config)}`);
   return config;
-}
-
-/** Names what a parser's own message would not, where the text has any. */
-function causeIn(text: string): string {
-  const lines = text.split("\n");
-  const [stray] = PASTED.flatMap(([sign, what]) => {
-    const at = lines.findIndex((line) => sign.test(line));
-    return at < 0 ? [] : [`line ${at + 1} has ${what}. `];
-  });
-  return stray ?? "";
 }
 
 function decode(bytes: Buffer): string {

@@ -1,7 +1,5 @@
 // The hashes that say whether two runs would give the same results.
 import { hash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
-import { resolveInputs } from "../io/read/inputs.js";
 import { moduleOf, type Sources, type TermSpec } from "../model/plan.js";
 import { hashValue } from "../util/hash.js";
 import { VERSION } from "../util/paths.js";
@@ -34,19 +32,6 @@ export function groupingHash({ group, estimatorName, estimatorOptions }: Setting
   return hashValue([group.size, estimatorName, estimatorOptions]);
 }
 
-/** A configuration's hash, with all else that must stay the same while rollouts are stored. */
-export function storageHash(configHash: string, { plan, input, output }: Settings): string {
-  const references = input.references === undefined ? [] : contentHashes(input.references);
-  return hashValue([configHash, plan.map, plan.maxLineBytes, plan.keep, output.drop_flat, ...references]);
-}
-
-function contentHashes(path: string): string[] {
-  const stats = statSync(path);
-  // A pipe has been read already, and cannot be again.
-  if (!stats.isFile() && !stats.isDirectory()) return [path];
-  return resolveInputs([path]).map((file) => digest(readFileSync(file.name)));
-}
-
-function digest(content: string | Buffer): string {
+export function digest(content: string | Buffer): string {
   return hash("sha256", content);
 }

@@ -47,8 +47,6 @@ const OVER_QUOTA = /exceeded your current quota/i;
 const NO_CREDIT = /\b(insufficient_quota|billing_hard_limit_reached|billing_not_active)\b/;
 const LASTING_QUOTA = /per[ _]?day|limit: 0\b/i;
 const PASSING_QUOTA = /per[ _]?(minute|second)/i;
-/** Older llama.cpp says this with status 500. */
-const ONE_CHOICE_ONLY = /only one completion choice/i;
 const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const BAD_TLS = /CERT|^ERR_(SSL|TLS)_|UNABLE_TO_VERIFY/;
 
@@ -60,10 +58,7 @@ export function kindOfReply(reply: ErrorReply, accepted = false): FailureKind {
   if ((status === 429 || status === 403) && OVER_QUOTA.test(message)) return kindOfQuota(reply);
   if (status === 403) return accepted ? "transient" : "denied";
   if (status === 408 || status === 409 || status === 425 || status === 429) return "transient";
-  if (status >= 500 && status !== 501) {
-    if (ONE_CHOICE_ONLY.test(message)) return "refused";
-    return saysOverflow(`${codes} ${message}`, false) ? "too_long" : "transient";
-  }
+  if (status >= 500 && status !== 501) return saysOverflow(`${codes} ${message}`, false) ? "too_long" : "transient";
   if (status === 413) return "too_long";
   if (status !== 400 && status !== 422) return "fatal";
   if (saysOverflow(`${codes} ${message}`, true)) return "too_long";

@@ -18,10 +18,8 @@ export async function* replyParts(body: AsyncIterable<Uint8Array>, maxLength: nu
   const parser = createParser({
     maxBufferSize: maxLength,
     onEvent: ({ event, data }) => parts.push({ kind: event === "error" ? "error" : "event", text: data }),
-    onError: ({ type, field, value }) => {
+    onError: ({ type }) => {
       if (type === "max-buffer-size-exceeded") tooLarge();
-      // Older llama.cpp reports errors in a field of its own.
-      if (field === "error") parts.push({ kind: "error", text: value ?? "" });
     },
   });
   const decoder = new TextDecoder();

@@ -16,11 +16,11 @@ export interface Sampling {
 /** Some servers keep a seed in 32 bits, and take a negative one to mean none. */
 const SEEDS = 2 ** 31;
 
-/** The request for `count` completions, the first of which takes `seat` in its group. */
+/** The request for `count` completions, the first of which has `index` in its group. */
 export function payloadFor(
   sampling: Sampling,
   prompt: Prompt,
-  seat: number,
+  index: number,
   count: number,
   withUsage: boolean,
 ): JsonObject {
@@ -29,7 +29,7 @@ export function payloadFor(
     model,
     ...(endpoint === "chat" ? { messages: messagesFor(prompt, sampling) } : { prompt: prompt.prompt }),
     n: count > 1 ? count : undefined,
-    seed: seed === undefined ? undefined : (seed + prompt.position * prompt.size + seat) % SEEDS,
+    seed: seed === undefined ? undefined : (seed + prompt.position * prompt.size + index) % SEEDS,
     stream: true,
     stream_options: withUsage && parameters.stream !== false ? { include_usage: true } : undefined,
     ...parameters,

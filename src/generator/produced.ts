@@ -1,6 +1,8 @@
 import { SharedBuffers } from "../io/read/buffers.js";
-import type { Batch, Refused } from "../model/batch.js";
-import type { Rejection } from "../model/rollout.js";
+import type { Batch, Lines, Refused } from "../model/batch.js";
+import type { Rejection } from "../model/rejection.js";
+import { Condition } from "../util/condition.js";
+import { sumOf } from "../util/lists.js";
 
 /** A record for the pipeline, and the line of the prompt that it came from. */
 interface Entry {
@@ -19,8 +21,8 @@ export class Produced {
   readonly #rejections: Rejection[] = [];
   #length = 0;
   #ended = false;
-  #wakeReader = (): void => {};
-  readonly #writers: (() => void)[] = [];
+  readonly #added = new Condition();
+  readonly #taken = new Condition();
 
   constructor(file: string) {
     this.#file = file;
@@ -29,34 +31,34 @@ export class Produced {
   add(text: string, line: number): void {
     this.#entries.push({ text, line });
     this.#length += text.length;
-    this.#wakeReader();
+    this.#added.notify();
   }
 
   reject(line: number, reason: string, text: string): void {
     this.#rejections.push({ file: this.#file, line, reason, text });
     this.#length += text.length + reason.length;
-    this.#wakeReader();
+    this.#added.notify();
   }
 
-  async room(): Promise<void> {
-    while (this.#length > MAX_UNREAD_LENGTH) await new Promise<void>((woken) => this.#writers.push(woken));
+  room(): Promise<void> {
+    return this.#taken.until(() => this.#length <= MAX_UNREAD_LENGTH);
   }
 
   end(): void {
     this.#ended = true;
-    this.#wakeReader();
+    this.#added.notify();
   }
 
   async *batches(batchBytes: () => number): AsyncGenerator<Batch | Refused> {
     while (this.#length > 0 || !this.#ended) {
       if (this.#length === 0) {
-        await new Promise<void>((woken) => (this.#wakeReader = woken));
+        await this.#added.next();
         continue;
       }
       const rejection = this.#rejections.shift();
       if (rejection !== undefined) this.#length -= rejection.text.length + rejection.reason.length;
       const item: Batch | Refused = rejection ? { type: "refused", rejection } : this.#takeBatch(batchBytes());
-      if (this.#length <= MAX_UNREAD_LENGTH) for (const wake of this.#writers.splice(0)) wake();
+      if (this.#length <= MAX_UNREAD_LENGTH) this.#taken.notify();
       yield item;
     }
   }
@@ -71,12 +73,13 @@ export class Produced {
     }
     this.#length -= length;
     const entries = this.#entries.splice(0, count);
-    const text = entries.map((entry) => entry.text).join("\n");
-    const buffer = this.#buffers.take(Buffer.byteLength(text));
-    const bytes = buffer.subarray(0, buffer.write(text));
+    const buffer = this.#buffers.take(sumOf(entries, ({ text }) => Buffer.byteLength(text)));
+    let end = 0;
+    const ends = entries.map(({ text }) => (end += buffer.write(text, end)));
     // Every record has its own id, so positions are never used.
-    const lines = {
-      bytes,
+    const lines: Lines = {
+      bytes: buffer.subarray(0, end),
+      layout: { format: "json", ends },
       file: this.#file,
       firstLine: 1,
       firstPosition: 0,

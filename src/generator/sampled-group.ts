@@ -11,7 +11,7 @@ import type { Order } from "./sampler.js";
 export class SampledGroup implements Order {
   readonly prompt: Prompt;
   refusal?: EndpointFailure;
-  /** Seats that got no completion, and why. */
+  /** By index, the rollouts that got no completion, and why. */
   readonly failures = new Map<number, EndpointFailure>();
   filled = 0;
   /** Whether any two of its completions differ. */
@@ -30,10 +30,10 @@ export class SampledGroup implements Order {
     this.#maxLineBytes = maxLineBytes;
   }
 
-  fill(seat: number, generated: Generated): void {
-    const text = this.#record(seat, generated);
+  fill(index: number, generated: Generated): void {
+    const text = this.#record(index, generated);
     if (Buffer.byteLength(text) > this.#maxLineBytes) {
-      this.fail([seat], completionTooLong(this.#maxLineBytes));
+      this.fail([index], completionTooLong(this.#maxLineBytes));
       return;
     }
     this.filled++;
@@ -45,8 +45,8 @@ export class SampledGroup implements Order {
     this.#send(text);
   }
 
-  fail(seats: number[], failure: EndpointFailure): void {
-    for (const seat of seats) this.failures.set(seat, failure);
+  fail(indexes: number[], failure: EndpointFailure): void {
+    for (const index of indexes) this.failures.set(index, failure);
   }
 
   /** Lets its records out, now that no earlier group of the same name can take them for its own. */
@@ -56,14 +56,14 @@ export class SampledGroup implements Order {
     for (const text of held) this.#send(text);
   }
 
-  /** Accounts for the seats that failed, and says how. Only a stopped run leaves a group `open`. */
+  /** Accounts for the rollouts that failed, and says how. Only a stopped run leaves a group `open`. */
   conclude(): "rejected" | "closed" | "open" {
     if (this.refusal !== undefined && this.filled === 0) {
       this.#produced.reject(this.#source.line, this.refusal.message, this.#source.text());
       return "rejected";
     }
-    for (const [seat, { message }] of this.failures) {
-      this.#send(this.#record(seat, { completion: "", finish_reason: "abort", generator_error: message }));
+    for (const [index, { message }] of this.failures) {
+      this.#send(this.#record(index, { completion: "", finish_reason: "abort", generator_error: message }));
     }
     return this.filled + this.failures.size === this.prompt.size ? "closed" : "open";
   }
@@ -74,8 +74,8 @@ export class SampledGroup implements Order {
     this.#send(stringifyExactly({ type: "group_end", group, task, step }));
   }
 
-  #record(seat: number, generated: Generated): string {
-    return stringifyExactly({ ...this.prompt.fields, id: `${this.prompt.id}-${seat}`, ...generated });
+  #record(index: number, generated: Generated): string {
+    return stringifyExactly({ ...this.prompt.fields, id: `${this.prompt.id}-${index}`, ...generated });
   }
 
   #send(text: string): void {

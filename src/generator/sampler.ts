@@ -23,14 +23,14 @@ export interface SamplerOptions {
   log: Log;
 }
 
-/** A group in the making. Its seats are numbered from 0. */
+/** A group in the making. Its rollouts are numbered from 0. */
 export interface Order {
   readonly prompt: Prompt;
   /** Set once the server has refused the prompt itself, which is then not sent again. */
   refusal?: EndpointFailure;
-  fill(seat: number, generated: Generated): void;
-  /** These seats will get no completion. */
-  fail(seats: number[], failure: EndpointFailure): void;
+  fill(index: number, generated: Generated): void;
+  /** These rollouts will get no completion. */
+  fail(indexes: number[], failure: EndpointFailure): void;
 }
 
 /** What the sampler needs from the run around it. */
@@ -66,12 +66,12 @@ export class Sampler {
     this.#maxChoices = options.maxChoices;
   }
 
-  /** Resolves once each seat is filled or failed, or the run is cancelled. */
+  /** Resolves once each rollout has a completion or has failed, or the run is cancelled. */
   async sample(order: Order): Promise<void> {
     await this.#fill(order, [...Array(order.prompt.size).keys()], 0);
   }
 
-  /** `probing` is for seats that were refused as part of a larger request. */
+  /** `probing` is for rollouts that were refused as part of a larger request. */
   async #fill(order: Order, wanted: number[], failures: number, probing = false): Promise<void> {
     const { cancel, room } = this.#controls;
     if (wanted.length === 0 || cancel.aborted) return;
@@ -113,13 +113,13 @@ export class Sampler {
     this.#giveUp(order, left, failure);
   }
 
-  #giveUp(order: Order, seats: number[], failure: EndpointFailure): void {
+  #giveUp(order: Order, indexes: number[], failure: EndpointFailure): void {
     if (failure.kind === "fatal" || failure.kind === "unreachable" || failure.kind === "denied") {
       this.#controls.halt(failure);
       return;
     }
     if (!failure.mayPass) order.refusal = failure;
-    order.fail(seats, failure);
+    order.fail(indexes, failure);
   }
 
   /** No two servers word it alike, so the way to tell whether `n` or the prompt was refused is to ask for fewer. */
@@ -131,21 +131,27 @@ export class Sampler {
 
   async #request(
     order: Order,
-    seats: number[],
+    indexes: number[],
     maxTokens: number | undefined,
   ): Promise<{ left: number[]; failure?: EndpointFailure }> {
-    const left = new Set(seats);
-    const payload = payloadFor(this.#options.sampling, order.prompt, seats[0] as number, seats.length, this.#withUsage);
+    const left = new Set(indexes);
+    const payload = payloadFor(
+      this.#options.sampling,
+      order.prompt,
+      indexes[0] as number,
+      indexes.length,
+      this.#withUsage,
+    );
     payload.max_tokens ??= maxTokens;
-    const onChoice = (index: number, generated: Generated): void => {
-      left.delete(seats[index] as number);
-      order.fill(seats[index] as number, generated);
+    const onChoice = (choice: number, generated: Generated): void => {
+      left.delete(indexes[choice] as number);
+      order.fill(indexes[choice] as number, generated);
     };
     this.requests++;
     try {
       const { cancel } = this.#controls;
       await requestChoices(this.#endpoint, payload, {
-        count: seats.length,
+        count: indexes.length,
         maxLength: this.#options.maxLineBytes,
         cancel,
         onChoice,
@@ -176,6 +182,8 @@ export class Sampler {
   }
 }
 
-function inLotsOf(size: number, seats: number[]): number[][] {
-  return Array.from({ length: Math.ceil(seats.length / size) }, (_, lot) => seats.slice(lot * size, (lot + 1) * size));
+function inLotsOf(size: number, indexes: number[]): number[][] {
+  return Array.from({ length: Math.ceil(indexes.length / size) }, (_, lot) =>
+    indexes.slice(lot * size, (lot + 1) * size),
+  );
 }

@@ -10,12 +10,13 @@ import type { JudgeSettings } from "./settings.js";
 export class Judges {
   /** Errors if no request can work. It never emits. */
   readonly failure = new ReplaySubject<never>();
-  onEvent = (_event: JudgeEvent): void => {};
   readonly #log: Log;
+  readonly #onEvent: (event: JudgeEvent) => void;
   #client: Promise<JudgeClient> | undefined;
 
-  constructor(log: Log) {
+  constructor(log: Log, onEvent: (event: JudgeEvent) => void) {
     this.#log = log;
+    this.#onEvent = onEvent;
   }
 
   async expect(settings: JudgeSettings): Promise<void> {
@@ -36,7 +37,7 @@ export class Judges {
       ({ JudgeClient }) =>
         new JudgeClient({
           log: this.#log,
-          onEvent: (event) => this.onEvent(event),
+          onEvent: this.#onEvent,
           onFatal: (error) => this.failure.error(error),
         }),
     );

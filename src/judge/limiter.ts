@@ -11,17 +11,12 @@ export class Limiter {
 
   tighten({ max_concurrent, max_per_minute }: JudgeSettings): void {
     if (max_concurrent !== undefined) this.#most = Math.min(this.#most ?? max_concurrent, max_concurrent);
-    this.#slots.limit = this.#most ?? DEFAULT_CONCURRENCY;
+    this.#slots.setLimit(this.#most ?? DEFAULT_CONCURRENCY);
     if (max_per_minute !== undefined) this.#intervalMs = Math.max(this.#intervalMs, 60_000 / max_per_minute);
   }
 
-  async within<Value>(work: () => Promise<Value>): Promise<Value> {
-    await this.#slots.take();
-    try {
-      return await work();
-    } finally {
-      this.#slots.give();
-    }
+  within<Value>(work: () => Promise<Value>): Promise<Value> {
+    return this.#slots.within(work);
   }
 
   /** Waits for this request's turn. Turns are evenly spaced, since servers enforce a minute's limit by the second. */

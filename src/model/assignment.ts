@@ -1,6 +1,6 @@
 // Which group each rollout of a batch belongs to.
 import type { StepFile } from "./batch.js";
-import type { Rejection } from "./rollout.js";
+import type { Rejection } from "./rejection.js";
 
 /** A task as the input names it, and the index of its rubric. */
 export interface Route {
@@ -30,6 +30,8 @@ export interface GroupAssignment {
   rejections: Rejection[];
   /** The aliases that fields were read from, as `reference=ground_truth`. */
   aliases: string[];
+  /** A field that has set problems with the same text apart. */
+  distinguishedBy?: string | undefined;
   /** Rollouts with neither group nor prompt. */
   ungrouped: number;
   /** Rollouts that the references file does not have. */
@@ -53,3 +55,8 @@ export interface SpanRecords {
 }
 
 export const NO_SIZE = -1;
+
+/** The route of a batch's rollout. */
+export function routeAt({ routes, routeOf }: GroupAssignment, index: number): Route {
+  return routes[routeOf[index] as number] as Route;
+}

@@ -1,12 +1,12 @@
 import type { Layout } from "./layout.js";
-import type { Rejection, Score } from "./rollout.js";
+import type { Score } from "./output.js";
+import type { Rejection } from "./rejection.js";
 import type { SkipMask } from "./skip-mask.js";
 
-/** Whole lines of JSON in shared memory, unless `layout` says otherwise. */
+/** Whole records in shared memory. Each counts as a line. */
 export interface Lines {
   bytes: Uint8Array;
-  /** With one, each record counts as a line. */
-  layout?: Layout;
+  layout: Layout;
   file: string;
   firstLine: number;
   /** How many records the whole input held before these. */
@@ -68,5 +68,5 @@ export interface Refused {
 
 /** How much input a batch holds. An Arrow batch is only a part of its bytes. */
 export function sizeOf({ bytes, layout }: Lines): number {
-  return layout?.format === "arrow" ? layout.bytes : bytes.length;
+  return layout.format === "arrow" ? layout.bytes : bytes.length;
 }

@@ -1,9 +1,5 @@
-// What travels between the stages of the pipeline. The main thread sees bytes, keys and numbers, never a rollout.
-
-import type { Observable } from "rxjs";
-import type { GroupAssignment, Route } from "./assignment.js";
-import type { Batch, Lines, Refused } from "./batch.js";
-import type { Extent } from "./group.js";
+import type { GroupAssignment } from "./assignment.js";
+import type { Batch, Refused } from "./batch.js";
 import type { ScoredRollout } from "./scored.js";
 
 export interface Assigned {
@@ -35,22 +31,6 @@ export interface End {
 export type Admitted = Batch | Refused | Tick | End;
 
 export type Scoring = Assigned | Scores | Refused | Tick | End;
-
-export interface BatchScorer {
-  /** Emits the assignment first, then every rollout's scores once, in any order, and completes. */
-  run(lines: Lines): Observable<Assigned | Scores>;
-}
-
-/** Runs the terms that workers leave to other processes. */
-export interface Resuming {
-  /** How many rollouts it wants to have waiting. */
-  readonly ahead: number;
-  noteBatch(partial: number, rollouts: number): void;
-  /** What `done` gets is still suspended if a term needs its group. */
-  resume(rollout: ScoredRollout, route: Route, arrivedAt: number, done: (rollout: ScoredRollout) => void): void;
-  /** Unless the members are a `whole` group, the terms that need one fail. */
-  resumeGroup(members: readonly ScoredRollout[], route: Route, extent: Extent): Promise<ScoredRollout[]>;
-}
 
 /** How hard the pool has worked, and what it holds now. */
 export interface PoolLoad {

@@ -1,5 +1,6 @@
 // A group's identity. Its text is part of the stored format.
 
+import { fnv1a } from "../util/hash.js";
 export interface GroupName {
   group: string;
   task: string | undefined;
@@ -31,8 +32,7 @@ export function hasStep(key: string): boolean {
 export function partitionOf(key: string, partitions: number): number {
   // A default group goes by its text alone, without what sets it apart from others of the same text.
   const name = nameOf(key).replace(/^("group":"[\da-f]{20})\+[\da-f]{20}/, "$1");
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193);
+  let hash = fnv1a(name);
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   return ((hash ^ (hash >>> 13)) >>> 0) % partitions;
 }

@@ -1,20 +1,8 @@
 // A group on its way from open to finished.
 
 import type { Route } from "./assignment.js";
-import type { ClosedBy } from "./rollout.js";
+import type { ClosedBy } from "./output.js";
 import type { ScoredRollout } from "./scored.js";
-
-/** The groups that are open now. */
-export interface OpenGroups {
-  readonly count: number;
-  readonly bytes: number;
-  /** The open group of that key, or else one that has timed out and has stragglers to come. */
-  find(key: string): Filling | undefined;
-  /** The next to time out. */
-  oldest(): { key: string; bytes: number } | undefined;
-  /** Starts a group's time-out again. */
-  postpone(key: string): void;
-}
 
 export interface Filling {
   /** How many have joined. */

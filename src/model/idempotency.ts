@@ -4,7 +4,7 @@ import { isObject, type Json } from "../util/json.js";
 
 const FIELD = "rollscore_sampling";
 const LAST_FIELD = new RegExp(`,"${FIELD}":"[\\w-]*"}\\s*$`);
-/** Starts the idempotencyKeys that cover a sampling. The others are as they have always been stored. */
+/** Starts the idempotency keys that cover a sampling. The others are as they have always been stored. */
 const MARK = "@";
 
 /** The sampling that a record names, and the record without it. */

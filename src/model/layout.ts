@@ -1,5 +1,7 @@
-// How a batch's bytes hold its records, where they are not JSON Lines. Plain data, so that it can cross threads.
+// How a batch's bytes hold its records. Plain data, so that it can cross threads.
 
+import type { Json } from "../util/json.js";
+import type { FieldMap } from "./plan.js";
 export type Layout = JsonLayout | CsvLayout | ArrowLayout;
 
 /** Where each record lies. Without `starts`, each begins where the last one ended. */
@@ -83,4 +85,20 @@ export function shareOf(frame: Frame, firstRow: number, wantedBytes: number): Ar
   const rowBytes = [[body], ...dictionaries.values()].reduce((sum, bodies) => sum + bytesPerRow(bodies), 1);
   const rows = Math.min(body.rows - firstRow, Math.ceil(wantedBytes / rowBytes), MAX_ARROW_ROWS);
   return { format: "arrow", frame, firstRow, rows, bytes: rowBytes * rows };
+}
+
+/** A batch's records, by their index in it. */
+export interface Records {
+  count: number;
+  /** Throws for one that cannot be read. */
+  read(index: number): Json;
+  /** The record as it came, if that was text. */
+  text(index: number): string | undefined;
+  /** Whether that text is JSON. */
+  isJson: boolean;
+}
+
+export interface RecordRules {
+  map: FieldMap;
+  maxLineBytes: number;
 }

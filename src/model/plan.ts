@@ -91,10 +91,12 @@ export interface Plan {
   estimatorInput: EstimatorInput | undefined;
   /** Whether to time each call, which only the metrics need. */
   timed: boolean;
-  /** For `rollscore explain`: scores carry their traces, and only one rollout is scored: this one, else the first. */
-  explain?: { id: string | undefined };
-  /** For `rollscore report`: rows carry facts in place of kept fields, with the old reward from this field. */
-  report?: { against: string | undefined };
+  /** Whether scores carry their traces. */
+  traces?: boolean;
+  /** With it, only one rollout is scored: that of this id, else the first. */
+  select?: { id: string | undefined };
+  /** Rows also carry what was set aside, or in the place of kept fields, facts with the old reward from `against`. */
+  extraFields?: { kind: "set_aside" } | { kind: "facts"; against: string | undefined };
 }
 
 const MODULE_USE = /^(.+\.(?:[cm]?[jt]s|py))(?::([^:/\\]+))?$/;

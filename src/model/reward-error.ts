@@ -1,4 +1,4 @@
-import type { FailureCode } from "./rollout.js";
+import type { FailureCode } from "./output.js";
 
 // From the global registry, because a plug-in may bring its own copy of this module.
 const REWARD_ERROR = Symbol.for("rollscore.reward-error");

@@ -1,4 +1,5 @@
-// The nouns: what comes in, and what goes out.
+// What comes in: a rollout, and its completion as turns.
+
 import type { Observable } from "rxjs";
 import type { Json, JsonObject } from "../util/json.js";
 
@@ -54,96 +55,6 @@ export interface TranscriptSettings {
   multi_turn?: boolean | undefined;
 }
 
-export const FAILURE_CODES = [
-  "timeout",
-  "crashed",
-  "threw",
-  "bad_result",
-  "bad_reference",
-  "invalid",
-  "unavailable",
-] as const;
-export type FailureCode = (typeof FAILURE_CODES)[number];
-
-/** One reward function's result for one rollout. */
-export type Score = Scored | Skipped | Failed;
-
-export interface Scored {
-  status: "scored";
-  value: number;
-  /** Absent if the value decides, and `null` if the reward only shapes. */
-  correct?: boolean | null;
-  answer?: string;
-  explanation?: string;
-  metrics?: Record<string, number>;
-  /** Only from `rollscore explain`. */
-  trace?: Record<string, string>;
-}
-
-export interface Skipped {
-  status: "skipped";
-  explanation?: string;
-}
-
-export interface Failed {
-  status: "failed";
-  code: FailureCode;
-  message: string;
-  /** What the reward counts in this score's place. */
-  fallback?: number;
-}
-
-export const CLOSINGS = ["size", "marker", "timeout", "input_end", "shutdown"] as const;
-export type ClosedBy = (typeof CLOSINGS)[number];
-
-/** What comes out for one rollout. With the estimator `none`, `advantage` and the group's fields are absent. */
-export interface Row {
-  id: string;
-  group: string;
-  task?: string;
-  step?: number;
-  /** Only from a server, for a run with a name. */
-  run?: string;
-  reward: number | null;
-  advantage?: number;
-  correct: boolean | null;
-  group_size?: number;
-  closed_by?: ClosedBy;
-  flat?: boolean;
-  late?: true;
-  scores: Record<string, Score>;
-  [keptField: string]: unknown;
-}
-
-/** What comes out for one finished group. */
-export interface Group {
-  id: string;
-  group: string;
-  task?: string;
-  step?: number;
-  closed_by: ClosedBy;
-  flat: boolean;
-  late?: true;
-  mean: number | null;
-  std: number | null;
-  config_hash: string;
-  rollouts: Row[];
-}
-
-/** A line of input that gave no row. */
-export interface Rejection {
-  file: string;
-  line: number;
-  reason: string;
-  text: string;
-  /** Set on every piece but the last of a line too long to hold at once. */
-  continues?: true;
-  /** Set when it is too large or too deep, rather than malformed. */
-  pastLimit?: true | undefined;
-  /** Set when no worker lived to read it, which may be no fault of its own. */
-  unread?: true;
-}
-
 /** Records as the lines of a file would hold them, aliases and markers included. */
 export type RolloutSource = Observable<object> | AsyncIterable<object> | Iterable<object>;
 
@@ -151,3 +62,6 @@ export type RolloutSource = Observable<object> | AsyncIterable<object> | Iterabl
 export function indexInRecord(id: string): number {
   return Number(id.slice(id.lastIndexOf("-") + 1));
 }
+
+/** As much of a rollout as is at hand. */
+export type PartOfRollout = Partial<RolloutRecord> & Pick<RolloutRecord, "completion">;

@@ -1,53 +1,36 @@
+import type { Settings } from "../config/settings.js";
+import { Slots } from "../util/slots.js";
 /**
  * The one channel that runs against the flow. A batch needs a credit to enter and gives it back once it is scored.
  * Waiting for its groups to finish instead would deadlock, since they may need rollouts that have yet to enter.
  */
-export class Credits {
-  readonly #closing = new AbortController();
-  #available: number;
-  #holds = 0;
-  #waiting: (() => void)[] = [];
-
-  constructor(count: number) {
-    this.#available = count;
-  }
-
+export class Credits extends Slots {
   /** Aborts when sources should hand over what they have already read, and end. */
-  get closed(): AbortSignal {
-    return this.#closing.signal;
+  readonly closed: AbortSignal;
+  readonly #closing = new AbortController();
+  readonly #count: number;
+  readonly #holds = new Set<object>();
+
+  /** They close when `stop` aborts. */
+  constructor(count: number, stop?: AbortSignal) {
+    super(count);
+    this.#count = count;
+    this.closed = stop === undefined ? this.#closing.signal : AbortSignal.any([this.#closing.signal, stop]);
   }
 
-  take(): Promise<void> {
-    return new Promise((granted) => {
-      this.#waiting.push(granted);
-      this.#grant();
-    });
-  }
-
-  give(): void {
-    this.#available++;
-    this.#grant();
-  }
-
-  /** Grants nothing until the returned function is called. This is how a full sink slows the producer. */
-  hold(): () => void {
-    let held = true;
-    this.#holds++;
-    return () => {
-      if (held) this.#holds--;
-      held = false;
-      this.#grant();
-    };
-  }
+  /** Grants nothing for as long as any holder has last said that it is full. So a sink slows the producer. */
+  readonly holdWhile = (holder: object, isFull: boolean): void => {
+    if (isFull) this.#holds.add(holder);
+    else this.#holds.delete(holder);
+    this.setLimit(this.#holds.size > 0 ? 0 : this.#count);
+  };
 
   close(): void {
     this.#closing.abort();
   }
+}
 
-  #grant(): void {
-    while (this.#holds === 0 && this.#available > 0 && this.#waiting.length > 0) {
-      this.#available--;
-      this.#waiting.shift()?.();
-    }
-  }
+/** For files and programs: one batch on each worker and one waiting for it. A stuck worker pins only its own. */
+export function inputCredits({ scoring }: Settings, stop?: AbortSignal): Credits {
+  return new Credits(2 * scoring.workers + 1, stop);
 }

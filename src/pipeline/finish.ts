@@ -1,4 +1,3 @@
-import { map, type OperatorFunction } from "rxjs";
 import type { Estimator } from "../advantages/estimator.js";
 import { type Moments, moments } from "../advantages/statistics.js";
 import type { CollectedGroup, FinishedGroup } from "../model/group.js";
@@ -8,16 +7,12 @@ export interface FinishOptions {
   /** Absent for the estimator `none`. */
   estimator: Estimator | undefined;
   estimatorOptions: Record<string, unknown>;
-  rubrics: RubricSpec[];
+  plan: { rubrics: RubricSpec[] };
 }
 
-/** Gives each group its advantages. Unscored members stay out of the baseline and get 0. */
-export function finish(options: FinishOptions): OperatorFunction<CollectedGroup[], FinishedGroup[]> {
-  return map((groups) => groups.map((group) => finishGroup(group, options)));
-}
-
+/** Adds its advantages to a group. Unscored members stay out of the baseline and get 0. */
 export function finishGroup(group: CollectedGroup, options: FinishOptions): FinishedGroup {
-  const { key, route, closedBy, late, members, idempotencyKeys, offsets, firstAt, closedAt } = group;
+  const { late, members } = group;
   const rewards: number[] = [];
   for (const { reward } of members) if (reward !== null) rewards.push(reward);
   const spread = moments(rewards);
@@ -32,21 +27,7 @@ export function finishGroup(group: CollectedGroup, options: FinishOptions): Fini
     for (const { reward } of members) advantages.push(reward === null ? 0 : (estimates?.[next++] ?? 0));
   }
   const any = rewards.length > 0;
-  return {
-    key,
-    route,
-    closedBy,
-    late,
-    members,
-    idempotencyKeys,
-    offsets,
-    firstAt,
-    closedAt,
-    flat,
-    mean: any ? mean : null,
-    std: any ? std : null,
-    advantages,
-  };
+  return Object.assign(group, { flat, mean: any ? mean : null, std: any ? std : null, advantages });
 }
 
 function estimate(
@@ -54,12 +35,12 @@ function estimate(
   rewards: number[],
   { mean, std, flat }: Moments,
   estimator: Estimator,
-  { estimatorOptions, rubrics }: FinishOptions,
+  { estimatorOptions, plan }: FinishOptions,
 ): number[] {
   const scored = () => members.filter(({ reward }) => reward !== null);
-  const inputs = () => scored().map((member) => member.estimatorInput);
+  const inputs = () => scored().map((member) => member.traits.estimatorInput);
   const terms = () =>
-    (rubrics[route.rubric] as RubricSpec).terms.map(({ weight }, index) => ({
+    (plan.rubrics[route.rubric] as RubricSpec).terms.map(({ weight }, index) => ({
       weight,
       values: scored().map((member) => member.terms[index]?.value ?? null),
     }));

@@ -2,7 +2,6 @@
 
 import type { GroupAssignment } from "../model/assignment.js";
 import { hasStep } from "../model/group-key.js";
-import { DISTINGUISHED_BY } from "../records/fields.js";
 import type { Log } from "../util/log.js";
 import type { OpenGroup } from "./membership.js";
 
@@ -17,8 +16,8 @@ export class GroupWarnings {
     this.#log = log;
   }
 
-  assigned({ aliases }: GroupAssignment): void {
-    this.#distinction ??= aliases.find((alias) => alias.startsWith(DISTINGUISHED_BY))?.slice(DISTINGUISHED_BY.length);
+  assigned({ distinguishedBy }: GroupAssignment): void {
+    this.#distinction ??= distinguishedBy;
   }
 
   /** Without a step or a size, files may be shards of one step as well as several steps. */

@@ -10,15 +10,22 @@ export interface Span {
   size: number;
 }
 
-export interface Grouping {
+/** Rollouts that are all scored, with the route of each. */
+export interface AtHand {
+  spans: Span[];
+  rollouts: ScoredRollout[];
+  routes: Route[];
+}
+
+interface Grouping {
   groups: CollectedGroup[];
-  /** For each rollout, the index of its group and its seat there. */
-  seats: [group: number, seat: number][];
+  /** For each rollout, the index of its group and its own there. */
+  places: [group: number, index: number][];
 }
 
 /** Groups rollouts that are all at hand and scored, by the same rules as a stream. */
 export function groupWithin(
-  { spans, rollouts, routes }: { spans: Span[]; rollouts: ScoredRollout[]; routes: Route[] },
+  { spans, rollouts, routes }: AtHand,
   size: number | undefined,
   arrivedAt: number,
 ): Grouping {
@@ -26,16 +33,16 @@ export function groupWithin(
   const membership = new Membership({ size, timeoutMs: never, lateWindowMs: never, maxOpen: never }, () => {});
   membership.arrivedAt = arrivedAt;
   const indexes = new Map<OpenGroup, number>();
-  const seats: Grouping["seats"] = [];
+  const places: Grouping["places"] = [];
   for (const span of spans) {
     if (span.count === 0) membership.mark(span.key, span.size);
     for (let left = span.count; left > 0; left--) {
-      const [group] = membership.join(span.key, 1, span.size, routes[seats.length] as Route);
+      const [group] = membership.join(span.key, 1, span.size, routes[places.length] as Route);
       if (!indexes.has(group)) indexes.set(group, indexes.size);
-      const seat = group.members.push(rollouts[seats.length] as ScoredRollout) - 1;
-      seats.push([indexes.get(group) as number, seat]);
+      const index = group.members.push(rollouts[places.length] as ScoredRollout) - 1;
+      places.push([indexes.get(group) as number, index]);
     }
   }
   membership.closeAll("input_end");
-  return { groups: [...indexes.keys()], seats };
+  return { groups: [...indexes.keys()], places };
 }

@@ -1,4 +1,5 @@
 // The pipeline for programs: rollouts in, finished groups out.
+
 import {
   concatWith,
   defer,
@@ -16,13 +17,17 @@ import { resolveSettings } from "../config/settings.js";
 import { isLive, keepEarly, objectInput } from "../io/read/objects.js";
 import type { Admitted, Scoring } from "../model/events.js";
 import type { CollectedGroup } from "../model/group.js";
-import type { Group, Rejection, RolloutSource } from "../model/rollout.js";
+import type { Group } from "../model/output.js";
+import type { Rejection } from "../model/rejection.js";
+import type { RolloutSource } from "../model/rollout.js";
 import { groupText } from "../model/row.js";
 import { createLog } from "../telemetry/log.js";
 import { parseJson } from "../util/json.js";
 import type { Log } from "../util/log.js";
-import { Pipeline } from "./pipeline.js";
+import { inputCredits } from "./credits.js";
+import { Engine } from "./engine.js";
 import { pull } from "./pull.js";
+import { Stream } from "./stream.js";
 
 export interface ScoreOptions {
   /** Hears of each record that gave no row. Without it, the first one stops the input and ends the run in an error. */
@@ -54,41 +59,51 @@ export interface Stages {
  */
 export async function openPipeline(config: Config = {}, options: ScoreOptions = {}): Promise<Stages> {
   const { onRejected, signal, log = createLog() } = options;
-  const settings = resolveSettings(config);
-  const pipeline = await Pipeline.start(settings, log);
-  const stop = (): void => pipeline.credits.close();
-  signal?.addEventListener("abort", stop);
-  if (signal?.aborted) stop();
+  const engine = await Engine.start(resolveSettings(config), log);
+  const credits = inputCredits(engine.settings, signal);
 
   let failure: Error | undefined;
   const rejected = ({ line, reason, continues }: Rejection): void => {
     if (onRejected === undefined) {
       failure ??= new Error(`record ${line} was rejected: ${reason}`);
-      stop();
+      credits.close();
     } else if (!continues) onRejected({ line, reason });
   };
+  // Only the source tells whether the stream is live, and the other operators may be made before `admit` has it.
+  let stream: Stream | undefined;
+  const ofStream =
+    <In, Out>(stage: (stream: Stream) => OperatorFunction<In, Out>): OperatorFunction<In, Out> =>
+    (events) =>
+      defer(() => {
+        if (stream === undefined) throw new Error("the stages must begin with admit");
+        return events.pipe(stage(stream));
+      });
   return {
     admit: (source) => {
-      pipeline.live = isLive(source);
+      const own = new Stream(engine, { live: isLive(source), credits });
+      stream = own;
       return defer(() => {
         const early = keepEarly(source);
-        return pipeline.admit([objectInput(early.records)]).pipe(finalize(early.release));
+        return own.read([objectInput(early.records)]).pipe(finalize(early.release));
       });
     },
-    score: () => pipeline.score(rejected),
-    // Deferred, since the operators may be made before `admit` is given its source.
-    collect: () => (events) => defer(() => events.pipe(pipeline.collect())),
+    score: () => ofStream((own) => own.score(rejected)),
+    collect: () => ofStream((own) => own.collect()),
     finish: () =>
       pipe(
-        pipeline.finish(),
+        ofStream((own) => own.finish()),
         mergeAll(),
-        map((group) => parseJson(groupText(group, pipeline.settings.configHash)) as unknown as Group),
+        map((group) => parseJson(groupText(group, engine.settings.configHash)) as unknown as Group),
         concatWith(defer(() => (failure === undefined ? EMPTY : throwError(() => failure)))),
       ),
-    hold: () => pipeline.credits.hold(),
+    hold() {
+      const holder = {};
+      credits.holdWhile(holder, true);
+      return () => credits.holdWhile(holder, false);
+    },
     close: () => {
-      signal?.removeEventListener("abort", stop);
-      return pipeline.close();
+      credits.close();
+      return engine.close();
     },
   };
 }

@@ -1,16 +1,14 @@
 import type { Expectation, Membership } from "./membership.js";
 
-/** What became expected of a key, once the stored record with that offset had been seated. */
+/** What became expected of a key, once the stored record with that offset had joined its group. */
 export type MembershipChange = [offset: number, key: string, expectation: Expectation];
 
 export interface ChangeLogOptions {
   /** Those of earlier processes, in order. */
   past: MembershipChange[];
-  onChange(memo: MembershipChange): void;
+  onChange(change: MembershipChange): void;
   /** Hears of a stored marker that is in no group. */
   onUnused(offset: number): void;
-  /** Is given the way to ask whether a key's memos still matter. */
-  watch(matters: (key: string) => boolean): void;
 }
 
 /**
@@ -20,26 +18,34 @@ export interface ChangeLogOptions {
 export class ChangeLog {
   readonly #membership: Membership;
   readonly #past: MembershipChange[];
+  readonly #onChange: ChangeLogOptions["onChange"];
   #offset = -1;
 
-  constructor(membership: Membership, { past, onChange, watch }: ChangeLogOptions) {
+  constructor(membership: Membership, { past, onChange }: ChangeLogOptions) {
     this.#membership = membership;
     this.#past = past.toReversed();
-    membership.onExpectation = (key) => onChange([this.#offset, key, membership.expectationOf(key)]);
-    watch((key) => this.#past.length > 0 || membership.awaits(key));
+    this.#onChange = onChange;
   }
 
-  /** Call it before seating each record. */
+  get isReplaying(): boolean {
+    return this.#past.length > 0;
+  }
+
+  record(key: string): void {
+    this.#onChange([this.#offset, key, this.#membership.expectationOf(key)]);
+  }
+
+  /** Call it before each record joins its group. */
   reach(offset: number): void {
     this.replayBefore(offset);
     this.#offset = offset;
   }
 
   replayBefore(offset: number): void {
-    for (let memo = this.#past.at(-1); memo !== undefined && memo[0] < offset; memo = this.#past.at(-1)) {
+    for (let change = this.#past.at(-1); change !== undefined && change[0] < offset; change = this.#past.at(-1)) {
       this.#past.pop();
-      this.#membership.expect(memo[1], memo[2]);
-      this.#offset = Math.max(this.#offset, memo[0]);
+      this.#membership.expect(change[1], change[2]);
+      this.#offset = Math.max(this.#offset, change[0]);
     }
   }
 }

@@ -2,7 +2,7 @@
 
 import { NO_SIZE, type Route } from "../model/assignment.js";
 import type { CollectedGroup, Filling } from "../model/group.js";
-import type { ClosedBy } from "../model/rollout.js";
+import type { ClosedBy } from "../model/output.js";
 
 export interface MembershipOptions {
   size: number | undefined;
@@ -29,7 +29,7 @@ export interface OpenGroup extends CollectedGroup {
   /** The count that closes it, for the reason in `closedBy`. */
   closesAt: number;
   openedAt: number;
-  /** The memory that it holds while open. */
+  /** The known that it holds while open. */
   bytes: number;
   /** The step file that its latest rollout came from. */
   file: number | undefined;
@@ -54,7 +54,7 @@ export class Membership {
   /** When the input at hand arrived. It is only recorded: the input clock decides time-outs. */
   arrivedAt = 0;
   /** Hears of each change to what `expectationOf` gives, but for one that is only age. */
-  onExpectation: ((key: string) => void) | undefined;
+  readonly #onExpectation: (key: string) => void;
   readonly #options: MembershipOptions;
   readonly #onClose: (group: OpenGroup) => void;
   // Maps keep insertion order, so in each of these the oldest entry comes first.
@@ -66,7 +66,12 @@ export class Membership {
   readonly #trailed = new Map<string, number>();
   #time = 0;
 
-  constructor(options: MembershipOptions, onClose: (group: OpenGroup) => void) {
+  constructor(
+    options: MembershipOptions,
+    onClose: (group: OpenGroup) => void,
+    onExpectation = (_key: string): void => {},
+  ) {
+    this.#onExpectation = onExpectation;
     this.#options = options;
     this.#onClose = onClose;
   }
@@ -75,15 +80,18 @@ export class Membership {
     return this.#open.size;
   }
 
+  /** The open group of that key, or else one that has timed out and has stragglers to come. */
   find(key: string): Filling | undefined {
     const absent = this.#timedOut.get(key);
     return this.#open.get(key) ?? (absent && { ...absent, late: true });
   }
 
+  /** The next to time out. */
   oldest(): OpenGroup | undefined {
     return this.#open.values().next().value;
   }
 
+  /** Starts a group's time-out again. */
   postpone(key: string): void {
     const group = this.#open.get(key);
     if (group === undefined) return;
@@ -106,7 +114,7 @@ export class Membership {
 
   /** Puts back what `expectationOf` gave. A group that had timed out by then does so again. */
   expect(key: string, { absent, announced, trailed }: Expectation): void {
-    for (const memory of [this.#timedOut, this.#announced, this.#trailed]) memory.delete(key);
+    for (const known of [this.#timedOut, this.#announced, this.#trailed]) known.delete(key);
     if (announced !== undefined) this.#remember(this.#announced, key, announced);
     if (trailed !== undefined) this.#remember(this.#trailed, key, trailed, MAX_TRAILED);
     if (absent === undefined) return;
@@ -116,10 +124,9 @@ export class Membership {
     if (group !== undefined) this.#close(group, "timeout");
   }
 
-  /** Seats up to `count` consecutive rollouts, as the last of the returned group so far. It takes fewer if it fills. */
+  /** Adds up to `count` consecutive rollouts, as the last of the returned group so far. It takes fewer if it fills. */
   join(key: string, count: number, statedSize: number, route: Route, file?: number): [group: OpenGroup, taken: number] {
-    // Groups usually come whole and leave these maps empty, and then no key is ever hashed.
-    const open = this.#open.size > 0 ? this.#open.get(key) : undefined;
+    const open = this.#open.get(key);
     const group = open ?? this.#start(key, statedSize, route, file);
     group.file = file;
     if (statedSize !== NO_SIZE && group.closedBy === "size") group.closesAt = statedSize;
@@ -146,7 +153,7 @@ export class Membership {
     } else if (size > 0 && size !== this.#options.size && size !== this.#trailed.get(key)) {
       this.#remember(this.#announced, key, size);
     } else return undefined;
-    this.onExpectation?.(key);
+    this.#onExpectation(key);
     return group;
   }
 
@@ -159,7 +166,7 @@ export class Membership {
     for (const group of this.#open.values()) {
       if (time - group.openedAt < this.#options.timeoutMs) break;
       this.#remember(this.#timedOut, group.key, { joined: group.joined, closesAt: group.closesAt, since: time });
-      this.onExpectation?.(group.key);
+      this.#onExpectation(group.key);
       this.#close(group, "timeout");
     }
   }
@@ -202,24 +209,23 @@ export class Membership {
       file,
       firstFile: undefined,
     };
-    if (this.#timedOut.size + this.#announced.size === 0) return group;
     const absent = this.#timedOut.get(key);
     if (absent?.file !== undefined && absent.file !== file) this.#timedOut.delete(key);
     else if (absent !== undefined) {
       if (++absent.joined >= absent.closesAt) this.#timedOut.delete(key);
-      this.onExpectation?.(key);
+      this.#onExpectation(key);
       return Object.assign(group, { closedBy: "timeout", late: true, closesAt: 1 });
     }
     const announced = this.#announced.get(key);
     if (announced === undefined) return group;
     this.#announced.delete(key);
-    this.onExpectation?.(key);
+    this.#onExpectation(key);
     // Where rollouts state their size, the marker trailed an earlier group that had closed by it.
     return statedSize === NO_SIZE ? Object.assign(group, { closedBy: "marker", closesAt: announced }) : group;
   }
 
   #close(group: OpenGroup, closedBy: ClosedBy): void {
-    if (this.#open.size > 0) this.#open.delete(group.key);
+    this.#open.delete(group.key);
     group.closed = true;
     group.closedBy = closedBy;
     group.closedAt = this.arrivedAt;
@@ -227,17 +233,17 @@ export class Membership {
   }
 
   #remember<Value>(
-    memory: Map<string, Value>,
+    known: Map<string, Value>,
     key: string,
     value: Value,
     most = Math.max(this.#options.maxOpen, LEAST_EXPECTED),
   ): void {
-    memory.set(key, value);
-    if (memory.size <= most) return;
+    known.set(key, value);
+    if (known.size <= most) return;
     // In bulk, because finding a Map's first entry walks over all that were deleted before it.
-    for (const oldest of memory.keys()) {
-      if (memory.size <= most * 0.9) break;
-      memory.delete(oldest);
+    for (const oldest of known.keys()) {
+      if (known.size <= most * 0.9) break;
+      known.delete(oldest);
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { Observable } from "rxjs";
+import { Condition } from "../util/condition.js";
 
 /** Items that the consumer has not asked for yet. Past this many, the producer is held. */
 const MAX_UNREAD = 1024;
@@ -8,22 +9,22 @@ export async function* pull<Item>(items: Observable<Item>, hold: () => () => voi
   let unread: Item[] = [];
   let ending: { error?: unknown } | undefined;
   let resume: (() => void) | undefined;
-  let wake = (): void => {};
+  const changed = new Condition();
   const end = (how: { error?: unknown }): void => {
     ending = how;
-    wake();
+    changed.notify();
   };
   const subscription = items.subscribe({
     next: (item) => {
       if (unread.push(item) > MAX_UNREAD) resume ??= hold();
-      wake();
+      changed.notify();
     },
     error: (error) => end({ error }),
     complete: () => end({}),
   });
   try {
     while (unread.length > 0 || ending === undefined) {
-      if (unread.length === 0) await new Promise<void>((woken) => (wake = woken));
+      if (unread.length === 0) await changed.next();
       const taken = unread;
       unread = [];
       resume?.();

@@ -1,14 +1,16 @@
 // The stages that wait for terms in other processes. Neither holds a batch's credit, so neither blocks the threads.
+
 import { concatMap, defer, type MonoTypeOperatorFunction, map, mergeAll, mergeMap, Observable, of } from "rxjs";
-import type { Route } from "../model/assignment.js";
-import type { Resuming, Scores, Scoring } from "../model/events.js";
+import { routeAt } from "../model/assignment.js";
+import type { Scores, Scoring } from "../model/events.js";
 import type { CollectedGroup } from "../model/group.js";
 import type { ScoredRollout } from "../model/scored.js";
 import { sumOf } from "../util/lists.js";
+import type { Resumer } from "../workers/resumer.js";
 import type { Credits } from "./credits.js";
 
 export interface ResumeOptions {
-  resumer: Resuming;
+  resumer: Resumer;
   credits: Credits;
   /** How many rollouts may wait before the input pauses, if that is more than the resumer asks for. */
   leastAhead: number;
@@ -16,7 +18,7 @@ export interface ResumeOptions {
 
 const MAX_WAITING_BYTES = 64 * 2 ** 20;
 
-/** Gives suspended rollouts their remaining scores, and passes each on as it has them. */
+/** Gives partial rows their remaining scores, and passes each on as it has them. */
 export function resume(options: ResumeOptions): MonoTypeOperatorFunction<Scoring> {
   return (events) =>
     defer(() => {
@@ -53,7 +55,7 @@ export function resumeGroups(
     });
 }
 
-function resumed({ assignment, from, rollouts }: Scores, resumer: Resuming, backlog: Backlog): Observable<Scoring> {
+function resumed({ assignment, from, rollouts }: Scores, resumer: Resumer, backlog: Backlog): Observable<Scoring> {
   return new Observable((subscriber) => {
     const results = [...rollouts];
     let ready: number[] = [];
@@ -82,7 +84,7 @@ function resumed({ assignment, from, rollouts }: Scores, resumer: Resuming, back
         // Replies come many at a time, and go on together.
         if (ready.push(index) === 1) queueMicrotask(flush);
       };
-      const route = assignment.routes[assignment.routeOf[from + index] as number] as Route;
+      const route = routeAt(assignment, from + index);
       if (rollout.partial) resumer.resume(rollout, route, assignment.arrivedAt, done);
       else done(rollout);
     }
@@ -94,7 +96,6 @@ class Backlog {
   readonly #options: ResumeOptions;
   #count = 0;
   #bytes = 0;
-  #release: (() => void) | undefined;
 
   constructor(options: ResumeOptions) {
     this.#options = options;
@@ -103,13 +104,8 @@ class Backlog {
   add(rollouts: readonly ScoredRollout[], sign = 1): void {
     const { resumer, credits, leastAhead } = this.#options;
     this.#count += sign * rollouts.length;
-    for (const { start, end } of rollouts) this.#bytes += sign * (end - start);
-    if (this.#count > Math.max(resumer.ahead, leastAhead) || this.#bytes > MAX_WAITING_BYTES) {
-      this.#release ??= credits.hold();
-    } else {
-      this.#release?.();
-      this.#release = undefined;
-    }
+    this.#bytes += sign * sumOf(rollouts, ({ size }) => size);
+    credits.holdWhile(this, this.#count > Math.max(resumer.ahead, leastAhead) || this.#bytes > MAX_WAITING_BYTES);
   }
 
   remove(rollouts: readonly ScoredRollout[]): void {

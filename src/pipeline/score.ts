@@ -1,12 +1,13 @@
 import { defer, mergeMap, Observable, type OperatorFunction, of, type Subscriber, tap } from "rxjs";
-import type { Admitted, BatchScorer, Scoring } from "../model/events.js";
+import type { Admitted, Scoring } from "../model/events.js";
+import type { Pool } from "../workers/threads/pool.js";
 import type { Credits } from "./credits.js";
 
 /**
  * Scores batches side by side. Assignments leave in input order, because that order decides who is in which group.
  * Scores follow their assignment whenever they are ready, so a slow rollout delays only its own group.
  */
-export function score(scorer: BatchScorer, credits: Credits): OperatorFunction<Admitted, Scoring> {
+export function score(scorer: Pick<Pool, "run">, credits: Credits): OperatorFunction<Admitted, Scoring> {
   return (admitted) =>
     defer(() => {
       const queue = new Queue();

@@ -1,7 +1,7 @@
 // The columns of a table: what their names stand for, and those that rollscore writes itself.
 
+import type { Row } from "../model/output.js";
 import type { FieldMap, FieldName } from "../model/plan.js";
-import type { Row } from "../model/rollout.js";
 import { RecordError } from "../util/errors.js";
 import { isObject, type Json, type JsonObject, jsonOrText, setKey, stringifyJson } from "../util/json.js";
 import { fieldsByKey, folded } from "./fields.js";

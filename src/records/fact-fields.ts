@@ -1,9 +1,7 @@
 // How facts travel from the workers: in a row, in the place of its kept fields.
 
 import type { RolloutRecord } from "../model/rollout.js";
-import type { ScoredRollout } from "../model/scored.js";
 import { hashText } from "../util/hash.js";
-import { bytesOf } from "../util/json-writer.js";
 import { type Facts, factsOf } from "./facts.js";
 import { fieldAt } from "./read-record.js";
 
@@ -19,13 +17,11 @@ export type PackedFacts = [
   old: Given<"old">,
 ];
 
-/** It cannot occur earlier in a row: scores hold no lists, and within a string its quotes would be escaped. */
-const BEFORE_TEXTS = Buffer.from(`],"texts":`);
+/** It leads into a row's last field, and cannot occur earlier: scores hold no lists, and within a string its quotes would be escaped. */
+export const BEFORE_TEXTS = Buffer.from(`],"texts":`);
 
 export function factFields(against: string | undefined): (rollout: RolloutRecord) => string {
   const path = against?.split(".");
-  // A group's rollouts usually come together, and share their prompt.
-  let last = { start: "", omitted: -1, end: "", json: "" };
   return (rollout) => {
     const { facts, texts } = factsOf(rollout, path && fieldAt(rollout, path));
     const { reference, characters, digest, tokens, finishReason, old } = facts;
@@ -38,11 +34,7 @@ export function factFields(against: string | undefined): (rollout: RolloutRecord
       finishReason,
       old,
     ]);
-    const { prompt, completion } = texts;
-    if (prompt && (prompt.start !== last.start || prompt.omitted !== last.omitted || prompt.end !== last.end)) {
-      last = { ...prompt, json: `"prompt":${JSON.stringify(prompt)},` };
-    }
-    return `,"facts":${packed},"texts":{${prompt ? last.json : ""}"completion":${JSON.stringify(completion)}}`;
+    return `,"facts":${packed},"texts":${JSON.stringify(texts)}`;
   };
 }
 
@@ -55,9 +47,4 @@ export function unpacked([reference, characters, digest, tokens, finishReason, o
     finishReason: finishReason ?? undefined,
     old: old ?? undefined,
   };
-}
-
-/** Where a row's texts start. They are its last field. */
-export function textsStart({ bytes, gap, end }: ScoredRollout): number {
-  return gap + bytesOf(bytes, gap, end).indexOf(BEFORE_TEXTS) + BEFORE_TEXTS.length;
 }

@@ -73,11 +73,11 @@ export function shortened(text: Excerpt, most: number): Excerpt {
 /** A record that holds a whole group has a list of rewards, beside its list of completions. */
 function ownShare(value: Json | undefined, { id = "", completion, fields = {} }: Content): Json | undefined {
   if (!Array.isArray(value) || completion === undefined) return value;
-  const seat = indexInRecord(id);
+  const index = indexInRecord(id);
   const own: unknown[] = [completion, ...(typeof completion === "string" ? [] : completion)];
   const isCompletions = (list: Json | undefined): boolean =>
-    Array.isArray(list) && list !== completion && list.length === value.length && own.includes(list[seat]);
-  return Object.values(fields).some(isCompletions) ? value[seat] : value;
+    Array.isArray(list) && list !== completion && list.length === value.length && own.includes(list[index]);
+  return Object.values(fields).some(isCompletions) ? value[index] : value;
 }
 
 /** Messages as one text, with their reasoning and their calls. */

@@ -1,7 +1,8 @@
 // Finds a rollout's fields under the names that trainers give them.
+
 import type { FieldMap, FieldName } from "../model/plan.js";
 import { FIELD_NAMES } from "../model/plan.js";
-import { RecordError } from "../util/errors.js";
+import { fieldError, RecordError } from "../util/errors.js";
 import { isAbsent, type Json, type JsonObject, valueAt } from "../util/json.js";
 
 /** Each field's names, in order of preference. */
@@ -29,8 +30,6 @@ const VAGUE_NAMES: Partial<Record<FieldName, string[]>> = {
 const DISTINGUISHING =
   /^(?:uid|group[ _-]?index|(?:image|video|audio)(?:[ _-]?(?:url|path|file|id|data))?s?|multi[ _-]?modal[ _-]?(?:data|inputs))$/i;
 const VAGUE = 100;
-/** How the use of one is listed among the aliases, before its name. */
-export const DISTINGUISHED_BY = "group=prompt and ";
 const MAX_REMEMBERED_KEYS = 1000;
 
 interface Alias {
@@ -141,7 +140,7 @@ export class FieldFinder {
       if (alias === undefined) continue;
       if (rival !== undefined) {
         const { field, name } = alias;
-        throw new RecordError(`"${name}" or "${rival.name}" could be the ${field}; choose with --map ${field}=${name}`);
+        throw fieldError(name, `or "${rival.name}" could be the ${field}; choose with --map ${field}=${name}`);
       }
       alias.used = true;
     }
@@ -165,12 +164,16 @@ export class FieldFinder {
     return distinctions;
   }
 
+  get distinguishedBy(): string | undefined {
+    return this.#distinguishedBy.values().next().value;
+  }
+
   /** The names other than the standard ones that have been read so far, as `field=name`. */
   aliasesUsed(): string[] {
     return this.#aliases
       .filter(({ used, field, name }) => used && name !== field)
       .map(({ field, name }) => `${field}=${name}`)
-      .concat([...this.#distinguishedBy].map((key) => DISTINGUISHED_BY + key));
+      .concat([...this.#distinguishedBy].map((key) => `group=prompt and ${key}`));
   }
 
   #meantBy(keys: string[]): string[] | undefined {

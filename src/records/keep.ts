@@ -40,7 +40,7 @@ export function keptFields(keep: readonly string[] | "all", map: FieldMap): Kept
 
 /** A whole group's record, with the rollout's own item in place of each list that has one for every completion. */
 function ownFields({ id, fields }: RolloutRecord, found: FoundFields): JsonObject {
-  const [seat, size] = [indexInRecord(id), (found.completion.value as Json[]).length];
+  const [index, size] = [indexInRecord(id), (found.completion.value as Json[]).length];
   const parallel = [found.completion.value, found.finish_reason.value, found.completion_tokens.value];
   const common = [found.prompt.value, found.reference.value, found.metadata.value];
   const shareOf = (object: JsonObject, withinCommon: boolean): JsonObject =>
@@ -48,7 +48,7 @@ function ownFields({ id, fields }: RolloutRecord, found: FoundFields): JsonObjec
       Object.entries(object).map(([name, value]) => {
         const isCommon = withinCommon || common.includes(value) || SHARED_LISTS.has(name);
         if (!Array.isArray(value)) return [name, isObject(value) ? shareOf(value, isCommon) : value];
-        return [name, parallel.includes(value) || (value.length === size && !isCommon) ? value[seat] : value];
+        return [name, parallel.includes(value) || (value.length === size && !isCommon) ? value[index] : value];
       }),
     );
   return shareOf(fields, false);

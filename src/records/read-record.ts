@@ -1,12 +1,15 @@
 // Turns one input record into rollouts, or says why it cannot.
+
 import { isCutOff, readFinishReason } from "../model/finish-reason.js";
 import type { GroupName } from "../model/group-key.js";
 import { isAssistant, isItem, isMessage } from "../model/messages.js";
 import type { Message, RolloutRecord } from "../model/rollout.js";
-import { clip, RecordError } from "../util/errors.js";
+import { clip, fieldError, RecordError } from "../util/errors.js";
 import { hashValue } from "../util/hash.js";
 import { isAbsent, isObject, type Json, type JsonObject, kindOf, stringifyJson, valueAt } from "../util/json.js";
 import { adviseMap, type FieldFinder, type Found, type FoundFields } from "./fields.js";
+
+const NO_COMPLETION = { code: "no_completion" } as const;
 
 export interface Reading extends GroupName {
   /** A `whole` record holds all of its group; an `ungrouped` one has nothing to be grouped by. */
@@ -109,12 +112,13 @@ function otherTurns(found: FoundFields, record: JsonObject, prompt: RolloutRecor
   if (value === undefined) {
     if (readFinishReason(found.finish_reason.value) === "abort") return { prompt, completions: [""], whole: false };
     const empty = ["completion", "response", "output"].find((key) => key in record && isAbsent(record[key]));
-    if (empty !== undefined) throw new RecordError(`no completion: "${empty}" is ${record[empty] ?? null}`);
-    throw new RecordError(`no completion: ${adviseMap("completion", record)}`);
+    if (empty !== undefined)
+      throw new RecordError(`no completion: "${empty}" is ${record[empty] ?? null}`, NO_COMPLETION);
+    throw new RecordError(`no completion: ${adviseMap("completion", record)}`, NO_COMPLETION);
   }
   if (Array.isArray(value) && (source === "completions" || source === "responses" || typeof value[0] === "string")) {
     if (source === "completion" || source === "response") throw mistyped(source, "text or chat messages", value);
-    if (value.length === 0) throw new RecordError(`"${source}" is an empty list`);
+    if (value.length === 0) throw fieldError(source, "is an empty list");
     return {
       prompt,
       completions: withinLimit(value).map((item) => readable(textOrMessages(item, found.completion), found.completion)),
@@ -126,12 +130,12 @@ function otherTurns(found: FoundFields, record: JsonObject, prompt: RolloutRecor
     return { prompt, completions: [completion], whole: false };
 
   const firstTurn = completion.findIndex(isAssistant);
-  if (firstTurn < 0) throw new RecordError(`"messages" has no assistant turn`);
+  if (firstTurn < 0) throw fieldError("messages", "has no assistant turn");
   const before = firstTurn > 0 ? completion.slice(0, firstTurn) : undefined;
   return { prompt: prompt ?? before, completions: [completion.slice(firstTurn)], whole: false };
 }
 
-/** A record's completions are all held and seated at once. */
+/** A record's completions are all held and grouped at once. */
 const MAX_COMPLETIONS = 16_384;
 
 export function withinLimit<Item>(completions: Item[]): Item[] {
@@ -177,7 +181,7 @@ const SAID = ["content", "tool_calls", "function_call", "reasoning_content", "re
 function readable(completion: string | Message[], { name: source }: Found): string | Message[] {
   if (typeof completion === "string" || completion.length === 0) return completion;
   const turns = completion.filter(isAssistant);
-  if (turns.length === 0) throw new RecordError(`"${source}" has no assistant turn`);
+  if (turns.length === 0) throw fieldError(source, "has no assistant turn");
   if (turns.some((turn) => isItem(turn) || SAID.some((key) => key in turn))) return completion;
   throw new RecordError(`the assistant's messages in "${source}" have no "content"`);
 }
@@ -190,12 +194,12 @@ function readMetadata({ value }: Found): JsonObject | undefined {
 /** One rollout's part of a field that a whole group may give as a list. */
 function share({ value, name: source }: Found, index: number, size: number): Json | undefined {
   if (!Array.isArray(value)) return value;
-  if (value.length !== size) throw new RecordError(`"${source}" has ${value.length} items for ${size} completions`);
+  if (value.length !== size) throw fieldError(source, `has ${value.length} items for ${size} completions`);
   return value[index];
 }
 
 function mistyped(field: string | undefined, expected: string, value: Json): RecordError {
   const shown = typeof value === "number" ? String(value) : clip(stringifyJson(value), 60);
   const advice = isObject(value) && "0" in value ? `; if pandas wrote this, give to_json orient="records"` : "";
-  return new RecordError(`"${field}" must be ${expected}, not ${shown}${advice}`);
+  return fieldError(field, `must be ${expected}, not ${shown}${advice}`);
 }

@@ -3,7 +3,7 @@
 import { splitQuery } from "../transcript/query.js";
 import { WITH_TOKENS } from "../transcript/read.js";
 import { withoutSpecialTokens } from "../transcript/tokens.js";
-import { RecordError } from "../util/errors.js";
+import { fieldError, RecordError } from "../util/errors.js";
 import { isObject, type Json, type JsonObject, kindOf } from "../util/json.js";
 
 /** `{query, prompts, labels}`: lists of one length. Old clients send only the first, or the first two. */
@@ -44,11 +44,9 @@ function beside(query: Json[], name: string, list: Json | undefined): Json[] {
   if (list === undefined || list === null) return [];
   if (!Array.isArray(list)) throw mistyped(name, "a list", list);
   if (list.length === query.length) return list;
-  throw new RecordError(`"${name}" has ${list.length} items, but "query" has ${query.length}`);
+  throw fieldError(name, `has ${list.length} items, but "query" has ${query.length}`);
 }
 
 function mistyped(field: string, expected: string, value: Json | undefined): RecordError {
-  return new RecordError(
-    `"${field}" ${value === undefined ? "is missing" : `must be ${expected}, not ${kindOf(value)}`}`,
-  );
+  return fieldError(field, `${value === undefined ? "is missing" : `must be ${expected}, not ${kindOf(value)}`}`);
 }

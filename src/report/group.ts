@@ -1,7 +1,7 @@
 // A finished group as the report takes it, whether it was scored now or before.
 
 import type { GroupName } from "../model/group-key.js";
-import type { Score } from "../model/rollout.js";
+import type { Score } from "../model/output.js";
 import type { Facts, Texts } from "../records/facts.js";
 
 export interface Member {

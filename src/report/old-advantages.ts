@@ -2,7 +2,7 @@
 import type { Estimator, Members } from "../advantages/estimator.js";
 import { estimators } from "../advantages/registry.js";
 import { moments } from "../advantages/statistics.js";
-import { countedValue } from "../rewards/rubric.js";
+import { countedValue } from "../model/term-result.js";
 import { ConfigError } from "../util/errors.js";
 import type { AuditOptions } from "./audit/slice.js";
 import type { Member, RunGroup } from "./group.js";

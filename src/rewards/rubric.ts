@@ -1,5 +1,7 @@
+import type { Score } from "../model/output.js";
 import type { TermSpec } from "../model/plan.js";
-import type { Score, Scored } from "../model/rollout.js";
+import type { PartialScores } from "../model/term-result.js";
+import { countedValue, verdictIn } from "../model/term-result.js";
 import { ConfigError } from "../util/errors.js";
 import { unknownName } from "../util/validation.js";
 
@@ -18,14 +20,12 @@ export class Rubric {
   readonly terms: readonly TermSpec[];
   /** Each term after those that its conditions name. */
   readonly #steps: Step[] = [];
-  readonly #byIndex: Step[] = [];
   /** The indexes of the terms, in the order that they run. */
   readonly order: readonly number[];
 
   constructor(terms: readonly TermSpec[]) {
     this.terms = terms;
     for (const term of terms) this.#schedule(term, []);
-    for (const step of this.#steps) this.#byIndex[step.index] = step;
     this.order = this.#steps.map(({ index }) => index);
   }
 
@@ -38,29 +38,43 @@ export class Rubric {
     return reached;
   }
 
-  /** The score of a term that is not to run, given those before it. */
-  unmet(index: number, scores: readonly (Score | null)[]): Score | undefined {
-    return unmetCondition(this.#byIndex[index] as Step, scores);
+  /**
+   * The next term that is due a call, unless none is. On its way it skips the terms whose conditions are unmet, even if
+   * they ran ahead. It passes over those marked `later`.
+   */
+  next(scores: PartialScores, later?: readonly boolean[]): number | undefined {
+    for (const step of this.#steps) {
+      if (later?.[step.index]) continue;
+      const skipped = unmetCondition(step, scores);
+      if (skipped !== undefined) scores[step.index] = skipped;
+      else if (!scores[step.index]) return step.index;
+    }
+    return undefined;
   }
 
   /** Puts a term's score in its place, with its fallback or its verdict. */
-  record(index: number, score: Score, scores: (Score | null)[]): void {
-    record(this.#byIndex[index] as Step, score, scores as Score[]);
+  record(index: number, score: Score, scores: PartialScores): void {
+    const { fallback, correct_at } = this.terms[index] as TermSpec;
+    scores[index] = score;
+    if (score.status === "failed" && fallback !== undefined) scores[index] = { ...score, fallback };
+    else if (correct_at !== undefined && score.status === "scored" && typeof score.correct !== "boolean") {
+      scores[index] = { ...score, correct: score.value >= correct_at };
+    }
   }
 
   /** One score for each term. It makes no promise unless a term does: a promise costs more than a cheap reward. */
-  score(run: RunTerm, scores: Score[] = new Array(this.terms.length), from = 0): Score[] | Promise<Score[]> {
-    for (let at = from; at < this.#steps.length; at++) {
-      const step = this.#steps[at] as Step;
-      const score = unmetCondition(step, scores) ?? run(step.index);
-      if (score instanceof Promise) return this.#scoreAfter(score, run, scores, at);
-      record(step, score, scores);
+  score(run: RunTerm, scores: Score[] = new Array(this.terms.length)): Score[] | Promise<Score[]> {
+    for (let index = this.next(scores); index !== undefined; index = this.next(scores)) {
+      const score = run(index);
+      if (score instanceof Promise) return this.#scoreAfter(index, score, run, scores);
+      this.record(index, score, scores);
     }
     return scores;
   }
 
-  async #scoreAfter(pending: Promise<Score>, run: RunTerm, scores: Score[], at: number): Promise<Score[]> {
-    return this.score(run, record(this.#steps[at] as Step, await pending, scores), at + 1);
+  async #scoreAfter(index: number, pending: Promise<Score>, run: RunTerm, scores: Score[]): Promise<Score[]> {
+    this.record(index, await pending, scores);
+    return this.score(run, scores);
   }
 
   /** The weighted sum, or null if a term that counts has failed or none has decided. */
@@ -117,20 +131,9 @@ export class Rubric {
   }
 }
 
-/** Whether a score says that the answer is right, or `null` if it does not say. */
-export function verdictIn({ correct, value }: Scored): boolean | null {
-  return correct === undefined ? value >= 1 : correct;
-}
-
 /** Whether a term meets another's condition. One that only shapes does so unless it gives a penalty. */
 function isCorrect(score: Score | null | undefined): boolean {
   return score?.status === "scored" && (verdictIn(score) ?? score.value >= 0);
-}
-
-/** What a score counts for before its weight. */
-export function countedValue(score: Score): number | null {
-  if (score.status === "scored") return score.value;
-  return score.status === "failed" ? (score.fallback ?? null) : null;
 }
 
 function unmetCondition({ term, requires, unless }: Step, scores: readonly (Score | null)[]): Score | undefined {
@@ -141,14 +144,4 @@ function unmetCondition({ term, requires, unless }: Step, scores: readonly (Scor
     return { status: "skipped", explanation: `${term.unless} is correct` };
   }
   return undefined;
-}
-
-function record({ index, term }: Step, score: Score, scores: Score[]): Score[] {
-  const { fallback, correct_at } = term;
-  scores[index] = score;
-  if (score.status === "failed" && fallback !== undefined) scores[index] = { ...score, fallback };
-  else if (correct_at !== undefined && score.status === "scored" && typeof score.correct !== "boolean") {
-    scores[index] = { ...score, correct: score.value >= correct_at };
-  }
-  return scores;
 }

@@ -1,7 +1,8 @@
 import type { Settings } from "../config/settings.js";
 import { NO_SIZE } from "../model/assignment.js";
-import type { Filling, OpenGroups } from "../model/group.js";
-import type { Pipeline } from "../pipeline/pipeline.js";
+import type { Filling } from "../model/group.js";
+import type { Collector } from "../pipeline/collect.js";
+import type { Engine } from "../pipeline/engine.js";
 
 /** Open groups may grow to twice `group.max_bytes` while they fill, and always to this. */
 const LEAST_CEILING_BYTES = 64 * 2 ** 20;
@@ -23,7 +24,7 @@ export type TurnedAway = Map<string, Filling | undefined>;
 export class Capacity {
   /** Whether the request at hand has brought something that a group was waiting for. */
   awaited = false;
-  readonly #open: OpenGroups;
+  readonly #open: Collector;
   readonly #limits: Settings["group"];
   readonly #defaultSize: number;
   /** The groups that the batch has touched. Those that it has closed are undefined. */
@@ -33,7 +34,7 @@ export class Capacity {
   readonly #before = new Map<string, Filling | undefined>();
   #countBefore: number;
 
-  constructor({ open, settings: { group }, formsGroups }: Pick<Pipeline, "open" | "settings" | "formsGroups">) {
+  constructor(open: Collector, { settings: { group }, formsGroups }: Pick<Engine, "settings" | "formsGroups">) {
     this.#open = open;
     this.#count = this.#countBefore = open.count;
     this.#limits = group;
@@ -85,7 +86,7 @@ export class Capacity {
   }
 
   #find(key: string): Filling | undefined {
-    return this.#touched.has(key) ? this.#touched.get(key) : this.#open.find(key);
+    return this.#touched.has(key) ? this.#touched.get(key) : this.#open.membership.find(key);
   }
 
   #joined(before: Filling | undefined, { count, size }: Arrival): Filling | undefined {
@@ -102,13 +103,13 @@ export class Capacity {
     return !this.#overBytes && this.#count < this.#limits.max_open;
   }
 
-  /** History the ceiling, groups fill one at a time, and those that must wait their turn do not time out meanwhile. */
+  /** Past the ceiling, groups fill one at a time, and those that must wait their turn do not time out meanwhile. */
   #mayGrow(key: string): boolean {
     const ceiling = Math.max(2 * this.#limits.max_bytes, LEAST_CEILING_BYTES);
     if (this.#open.bytes <= ceiling) return true;
-    const oldest = this.#open.oldest();
+    const oldest = this.#open.membership.oldest();
     if (oldest?.key === key) return oldest.bytes <= ceiling;
-    this.#open.postpone(key);
+    this.#open.membership.postpone(key);
     return false;
   }
 }

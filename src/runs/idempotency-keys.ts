@@ -1,7 +1,7 @@
 export interface SeenKeysOptions {
-  /** How long a idempotencyKey is kept after its group was acknowledged. */
+  /** How long an idempotency key is kept after its group was acknowledged. */
   windowMs: number;
-  /** How many such idempotencyKeys are kept. History it, the oldest go early. */
+  /** How many such idempotency keys are kept. Past it, the oldest go early. */
   most: number;
   clock?: () => number;
 }
@@ -10,7 +10,7 @@ export interface SeenKeysOptions {
 export class SeenKeys {
   readonly options: Required<SeenKeysOptions>;
   readonly #fingerprints = new Map<string, number>();
-  /** The idempotencyKeys of acknowledged groups, oldest first from `#first`, and when each expires. */
+  /** The idempotency keys of acknowledged groups, oldest first from `#first`, and when each expires. */
   #released: string[] = [];
   #expiries: number[] = [];
   #first = 0;
@@ -23,7 +23,7 @@ export class SeenKeys {
     return this.#fingerprints.size;
   }
 
-  /** The fingerprint of the content that came with a idempotencyKey, if any did. */
+  /** The fingerprint of the content that came with an idempotency key, if any did. */
   get(idempotencyKey: string): number | undefined {
     return this.#fingerprints.get(idempotencyKey);
   }
@@ -37,7 +37,7 @@ export class SeenKeys {
     for (const idempotencyKey of idempotencyKeys) this.#fingerprints.delete(idempotencyKey);
   }
 
-  /** Starts the window for the idempotencyKeys of an acknowledged group. */
+  /** Starts the window for the idempotency keys of an acknowledged group. */
   release(idempotencyKeys: readonly string[] | undefined): void {
     if (idempotencyKeys === undefined) return;
     const expiry = this.options.clock() + this.options.windowMs;

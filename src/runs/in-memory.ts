@@ -4,7 +4,7 @@ import { SeenKeys } from "./idempotency-keys.js";
 import { Outbox } from "./outbox.js";
 import type { Upload } from "./outcome.js";
 import type { RequestRecords } from "./request-records.js";
-import { type RunContext, type RunStore, runLabel, type Storage, UNACKNOWLEDGED } from "./store.js";
+import { type RunContext, type RunStore, type Storage, UNACKNOWLEDGED } from "./store.js";
 import { Uploads } from "./uploads.js";
 
 /** Takes every run's groups in the place of its consumer. */
@@ -14,7 +14,7 @@ export interface Output {
 }
 
 export function inMemory(output: Output | undefined): Storage {
-  return { lasts: false, runs: [], keep: (context) => new MemoryRunStore(context, output), close: async () => {} };
+  return { lasts: false, runs: [], open: (context) => new MemoryRunStore(context, output), close: async () => {} };
 }
 
 class MemoryRunStore implements RunStore {
@@ -25,14 +25,14 @@ class MemoryRunStore implements RunStore {
   readonly #output: Output | undefined;
   readonly #configHash: string;
 
-  constructor({ run, pipeline, onRejected }: RunContext, output: Output | undefined) {
-    const { server, configHash } = pipeline.settings;
+  constructor({ run, engine, onRejected }: RunContext, output: Output | undefined) {
+    const { server, configHash } = engine.settings;
     this.outbox = new Outbox(server);
     this.#output = output;
     this.#configHash = configHash;
     this.#idempotencyKeys = new SeenKeys({ windowMs: server.retry_window, most: server.max_retry_ids });
-    this.#uploads = new Uploads(pipeline.branch(run), {
-      run: runLabel(run),
+    this.#uploads = new Uploads(engine, {
+      run,
       idempotencyKeys: this.#idempotencyKeys,
       deliver: (groups) => this.#deliver(groups),
       drop: ({ idempotencyKeys }) => this.#idempotencyKeys.release(idempotencyKeys),

@@ -1,4 +1,5 @@
 // Gathers waiting requests into batches. It never waits for more: a batch is whatever came while workers were busy.
+
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ArrowRecords } from "../io/arrow/request.js";
 import { SharedBuffers } from "../io/read/buffers.js";
@@ -6,11 +7,12 @@ import type { JsonRecords } from "../io/text/body-records.js";
 import type { GroupAssignment } from "../model/assignment.js";
 import type { Batch, Lines, Piece } from "../model/batch.js";
 import { type Frame, type Layout, shareOf } from "../model/layout.js";
-import type { Rejection } from "../model/rollout.js";
+import type { Rejection } from "../model/rejection.js";
 import { decide, newSkipMask, type SkipMask } from "../model/skip-mask.js";
-import { shuttingDown } from "../server/errors.js";
+import { Condition } from "../util/condition.js";
 import { sumOf } from "../util/lists.js";
 import { now, Pace } from "../util/time.js";
+import { shuttingDown } from "./refusal.js";
 import { A_REQUEST, countOf, lineOf, type RequestRecords } from "./request-records.js";
 
 /** The records of one request, or of one stretch of a long upload. */
@@ -71,7 +73,7 @@ export class Intake<Item extends QueuedRequest> implements AsyncIterable<Batch> 
   readonly #unassigned: Share<Item>[][] = [];
   readonly #skipMasks: SkipMask[] = [];
   #ended = false;
-  #wake = (): void => {};
+  readonly #changed = new Condition();
 
   constructor(run: string | undefined, batchBytes: () => number, options: IntakeOptions = {}) {
     this.#run = run;
@@ -87,16 +89,16 @@ export class Intake<Item extends QueuedRequest> implements AsyncIterable<Batch> 
   add(request: Item): void {
     if (this.#ended) throw shuttingDown();
     this.#waiting.push({ request, arrivedAt: now(), count: countOf(request.records), sent: 0, frame: 0, row: 0 });
-    this.#wake();
+    this.#changed.notify();
   }
 
   /** Takes no more, and ends once what is waiting has left. */
   end(): void {
     this.#ended = true;
-    this.#wake();
+    this.#changed.notify();
   }
 
-  /** Says whose records a assignment holds. It must be given every assignment, in order. */
+  /** Says whose records an assignment holds. It must be given every assignment, in order. */
   sharesOf({ records, rejections }: GroupAssignment): Share<Item>[] {
     const shares = this.#unassigned.shift() as Share<Item>[];
     const spanLines = records?.lines ?? [];
@@ -125,7 +127,7 @@ export class Intake<Item extends QueuedRequest> implements AsyncIterable<Batch> 
     const pace = new Pace(this.#options.paceMs ?? 0);
     while (this.#waiting.length > 0 || !this.#ended) {
       if (this.#waiting.length === 0) {
-        await new Promise<void>((wake) => (this.#wake = wake));
+        await this.#changed.next();
         await pace.step();
       }
       // The rest of this turn's sockets are read first.

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { ServerSettings } from "../config/settings.js";
-import { badField, HttpError } from "../server/errors.js";
+import { Condition } from "../util/condition.js";
 import { firstWhere } from "../util/lists.js";
+import { Refusal } from "./refusal.js";
 
 /** A finished group that waits to be acknowledged. */
 export interface OutboxGroup {
@@ -21,13 +22,15 @@ export function newStoreId(): string {
 
 /** A run's finished groups, by ascending numbers, until its consumer acknowledges them. */
 export class Outbox {
-  /** Cursors carry it, so that one from another storeId or run is never mistaken for ours. */
+  /** Cursors carry it, so that one from another store or run is never mistaken for ours. */
   readonly storeId: string;
   bytes = 0;
   /** The number of the last group that was added, and of the last that was handed to a consumer. */
   last = 0;
   delivered = 0;
   acknowledged = 0;
+  /** Notified when anything is added or acknowledged. */
+  readonly changed = new Condition();
   readonly #settings: ServerSettings;
   readonly #groups: OutboxGroup[] = [];
   readonly #watchers = new Set<() => void>();
@@ -56,7 +59,7 @@ export class Outbox {
   }
 
   /**
-   * Groups' records, numbered from `first`. Any that are acknowledged already are left out. A storeId that may lose groups
+   * Groups' records, numbered from `first`. Any that are acknowledged already are left out. A store that may lose groups
    * and use their numbers again gives an `epoch`, which tells their cursors apart.
    */
   add(first: number, records: readonly Buffer[], idempotencyKeys: (string[] | undefined)[] = [], epoch = ""): void {
@@ -119,28 +122,12 @@ export class Outbox {
       at = chunk.at(-1)?.number ?? at;
       if (chunk.length > 0) yield chunk;
       else if (this.#ended) return;
-      else if (!(await this.changed(quietMs, stop))) yield [];
+      else if (!(await this.changed.next(quietMs, stop))) yield [];
     }
   }
 
   watch(onChange: () => void): void {
     this.#watchers.add(onChange);
-  }
-
-  /** Waits for anything to be added or acknowledged, and tells whether that came in time. */
-  changed(withinMs: number, stop?: AbortSignal): Promise<boolean> {
-    return new Promise((resolve) => {
-      const settle = (inTime: boolean): void => {
-        clearTimeout(timer);
-        this.#watchers.delete(watcher);
-        stop?.removeEventListener("abort", watcher);
-        resolve(inTime);
-      };
-      const watcher = (): void => settle(true);
-      const timer = setTimeout(settle, withinMs, false);
-      this.#watchers.add(watcher);
-      stop?.addEventListener("abort", watcher);
-    });
   }
 
   #chunk(after: number, last: number): OutboxGroup[] {
@@ -155,13 +142,15 @@ export class Outbox {
 
   #notify(): void {
     for (const watcher of this.#watchers) watcher();
+    this.changed.notify();
   }
 }
 
-export function unknownCursor(cursor: unknown, field: string): HttpError {
-  if (partsOf(cursor)[0] === undefined) return badField(field, "expected the cursor of a group from /v1/groups");
+export function unknownCursor(cursor: unknown, field: string): Refusal {
+  if (partsOf(cursor)[0] === undefined)
+    return new Refusal("bad_cursor", "expected the cursor of a group from /v1/groups", field);
   const message = "the cursor is from another run, or from before a restart that lost its groups";
-  return new HttpError(409, `${field}: ${message}`, { field });
+  return new Refusal("other_store", message, field);
 }
 
 function partsOf(cursor: unknown): [storeId: string | undefined, number: number] {

@@ -1,15 +1,15 @@
-import type { Pipeline } from "../pipeline/pipeline.js";
+import type { Stream } from "../pipeline/stream.js";
 import type { Outbox } from "./outbox.js";
 import { ScoreRequests } from "./score-requests.js";
-import { type RunContext, type RunStore, runLabel, type Storage } from "./store.js";
+import type { RunContext, RunStore, Storage } from "./store.js";
 import { UnscoredWindow } from "./unscored-window.js";
 
-/** One training run: a lane for rewards at once, and a keeper for its uploads and their groups. */
+/** One training run: its requests for rewards, and the store of its uploads and their groups. */
 export class Run {
   readonly name: string;
-  readonly pipeline: Pipeline;
+  readonly stream: Stream;
   readonly scoreRequests: ScoreRequests;
-  readonly keeper: RunStore;
+  readonly store: RunStore;
   readonly outbox: Outbox;
   /** Settles when both have drained, or one has failed. */
   readonly done: Promise<void>;
@@ -21,19 +21,19 @@ export class Run {
 
   constructor(context: RunContext, storage: Storage) {
     this.name = context.run;
-    this.pipeline = context.pipeline.branch(this.name);
-    this.scoreRequests = new ScoreRequests(this.pipeline, runLabel(this.name));
-    this.keeper = storage.keep(context);
-    this.outbox = this.keeper.outbox;
-    this.outbox.watch(() => this.pipeline.monitor.setPaused(this, this.outbox.full));
-    this.done = Promise.all([this.scoreRequests.done, this.keeper.done]).then(() => this.outbox.end());
+    this.scoreRequests = new ScoreRequests(context.engine, this.name);
+    this.stream = this.scoreRequests.stream;
+    this.store = storage.open(context);
+    this.outbox = this.store.outbox;
+    this.outbox.watch(() => context.engine.monitor.setPaused(this, this.outbox.full));
+    this.done = Promise.all([this.scoreRequests.done, this.store.done]).then(() => this.outbox.end());
   }
 
   /** Whether forgetting it would lose nothing. */
   get spent(): boolean {
     const inUse =
-      this.scoreRequests.busy || this.keeper.busy || this.outbox.size > 0 || this.#following?.signal.aborted === false;
-    return !inUse && performance.now() - this.usedAt > this.pipeline.settings.server.retry_window;
+      this.scoreRequests.busy || this.store.busy || this.outbox.size > 0 || this.#following?.signal.aborted === false;
+    return !inUse && performance.now() - this.usedAt > this.stream.engine.settings.server.retry_window;
   }
 
   /** A run has one consumer. The newer wins, since the older is most often a connection that died unnoticed. */
@@ -44,6 +44,6 @@ export class Run {
 
   end(forever = false): void {
     this.scoreRequests.intake.end();
-    this.keeper.end(forever);
+    this.store.end(forever);
   }
 }

@@ -1,22 +1,22 @@
-// The lane for requests that wait for their rewards. It has no groups, so nothing in it waits for other rollouts.
+// The stream of requests that wait for their rewards. It has no groups, so nothing in it waits for other rollouts.
 
 import type { GroupAssignment, Route } from "../model/assignment.js";
+import { routeAt } from "../model/assignment.js";
 import type { Protocol } from "../model/batch.js";
 import type { Scores } from "../model/events.js";
-import type { Rejection } from "../model/rollout.js";
+import type { Rejection } from "../model/rejection.js";
 import type { ScoredRollout } from "../model/scored.js";
-import type { Span } from "../pipeline/group-within.js";
-import type { Pipeline } from "../pipeline/pipeline.js";
+import type { Engine } from "../pipeline/engine.js";
+import type { AtHand, Span } from "../pipeline/group-within.js";
+import { Owners } from "../pipeline/owners.js";
+import { Stream } from "../pipeline/stream.js";
 import type { Monitor } from "../telemetry/monitor.js";
 import { Intake, type QueuedRequest } from "./intake.js";
 import { countOf, type RequestRecords } from "./request-records.js";
+import { runLabel } from "./store.js";
 
-/** A request's rollouts in its own order, unless one of its records was rejected. */
-export interface ScoredRequest {
-  rollouts: ScoredRollout[];
-  routes: Route[];
-  /** Only for the protocol `advantages`. */
-  spans: Span[];
+/** A request's rollouts in its own order, unless one of its records was rejected. Only `advantages` has spans. */
+export interface ScoredRequest extends AtHand {
   rejection: Rejection | undefined;
 }
 
@@ -28,7 +28,7 @@ interface ScoreRequest {
   abandoned(): boolean;
 }
 
-/** One request on its way through the lane. */
+/** One request on its way through the stream. */
 class Pending implements QueuedRequest, ScoredRequest {
   readonly records: RequestRecords;
   readonly protocol: Protocol;
@@ -69,43 +69,39 @@ class Pending implements QueuedRequest, ScoredRequest {
   }
 }
 
-interface Seating {
-  owners: Pending[];
-  seats: number[];
-  unscored: number;
-}
-
 export class ScoreRequests {
-  /** Settles when the lane has drained or failed. */
+  /** Settles when the stream has drained or failed. */
   readonly done: Promise<void>;
   readonly intake: Intake<Pending>;
-  readonly #pipeline: Pipeline;
-  readonly #seatings = new Map<GroupAssignment, Seating>();
+  readonly stream: Stream;
+  readonly #engine: Engine;
+  readonly #owners = new Owners<Pending>();
 
-  constructor(pipeline: Pipeline, run: string | undefined) {
-    this.#pipeline = pipeline;
-    this.intake = new Intake(run, () => pipeline.batchBytes);
-    this.done = pipeline
-      .admitBatches(this.intake, { live: false, leastAhead: Number.POSITIVE_INFINITY })
-      .pipe(pipeline.score(() => {}))
+  constructor(engine: Engine, run: string) {
+    this.#engine = engine;
+    this.stream = new Stream(engine, { run, live: false, leastAhead: Number.POSITIVE_INFINITY });
+    this.intake = new Intake(runLabel(run), () => engine.batchBytes);
+    this.done = this.stream
+      .admit(this.intake)
+      .pipe(this.stream.score(() => {}))
       .forEach((event) => {
-        if (event.type === "assigned") this.#seat(event.assignment);
+        if (event.type === "assigned") this.#assign(event.assignment);
         else if (event.type === "scores") this.#fill(event);
       });
   }
 
   get busy(): boolean {
-    return this.#seatings.size > 0;
+    return !this.#owners.isEmpty;
   }
 
   /** Gives nothing if the client left before all its records were sent on. */
   score(request: ScoreRequest): Promise<ScoredRequest | undefined> {
     const settled = new Promise<ScoredRequest | undefined>((settle) => {
-      const pending = new Pending(request, settle, this.#pipeline.monitor);
+      const pending = new Pending(request, settle, this.#engine.monitor);
       if (pending.unassigned === 0) settle(pending);
       else this.intake.add(pending);
     });
-    const lacksGroups = this.#pipeline.executor.resumer?.needsGroups && request.protocol !== "advantages";
+    const lacksGroups = this.#engine.executor.resumer?.needsGroups && request.protocol !== "advantages";
     return lacksGroups ? settled.then((scored) => this.#withoutGroups(scored)) : settled;
   }
 
@@ -119,9 +115,9 @@ export class ScoreRequests {
     const rollouts = [...scored.rollouts];
     const scoring = [...places.values()].map(async (alike) => {
       const members = alike.map((at) => scored.rollouts[at] as ScoredRollout);
-      const done = await this.#pipeline.scoreGroup(
+      const done = await this.stream.scoreTogether(
         members,
-        (seat) => scored.routes[alike[seat] as number] as Route,
+        (member) => scored.routes[alike[member] as number] as Route,
         "part",
       );
       for (const [index, at] of alike.entries()) rollouts[at] = done[index] as ScoredRollout;
@@ -130,21 +126,19 @@ export class ScoreRequests {
     return { ...scored, rollouts };
   }
 
-  #seat(assignment: GroupAssignment): void {
+  #assign(assignment: GroupAssignment): void {
     const { keys, counts, sizes } = assignment.spans;
-    const seating: Seating = { owners: [], seats: [], unscored: assignment.count };
-    const { max_records: most } = this.#pipeline.settings.server;
+    const give = this.#owners.begin(assignment);
+    let next = 0;
+    const { max_records: most } = this.#engine.settings.server;
     for (const { request: pending, count, firstSpan, endSpan, rejections } of this.intake.sharesOf(assignment)) {
       for (let span = firstSpan; span < endSpan; span++) {
         const length = counts[span] as number;
         if (pending.protocol === "advantages") {
           pending.spans.push({ key: keys[span] as string, count: length, size: sizes[span] as number });
         }
-        for (let left = length; left > 0; left--) {
-          const route = assignment.routes[assignment.routeOf[seating.seats.length] as number] as Route;
-          seating.owners.push(pending);
-          seating.seats.push(pending.routes.push(route) - 1);
-        }
+        give(pending, pending.routes.length, length);
+        for (let left = length; left > 0; left--) pending.routes.push(routeAt(assignment, next++));
         pending.unscored += length;
       }
       pending.unassigned -= count;
@@ -152,28 +146,21 @@ export class ScoreRequests {
       if (pending.rejection !== undefined) pending.drop(pending);
       else if (pending.unassigned + pending.unscored === 0) pending.settle(pending);
     }
-    if (seating.unscored > 0) this.#seatings.set(assignment, seating);
   }
 
-  #fill({ assignment, from, rollouts }: Scores): void {
-    const seating = this.#seatings.get(assignment) as Seating;
-    const { max_buffered_bytes: most } = this.#pipeline.settings.server;
-    let index = from;
-    for (const rollout of rollouts) {
-      const pending = seating.owners[index] as Pending;
-      const seat = seating.seats[index++] as number;
-      if (pending.dropped) this.#pipeline.monitor.discarded.add("abandoned");
-      else pending.rollouts[seat] = rollout;
-      pending.bytes += rollout.end - rollout.start;
+  #fill(scores: Scores): void {
+    const { max_buffered_bytes: most } = this.#engine.settings.server;
+    this.#owners.each(scores, (rollout, pending, index) => {
+      if (pending.dropped) this.#engine.monitor.discarded.add("abandoned");
+      else pending.rollouts[index] = rollout;
+      pending.bytes += rollout.size;
       if (pending.bytes > most && !pending.dropped) {
         pending.rejection = pastLimit(`a request's rows may take ${most} bytes; see server.max_buffered_bytes`);
         pending.rollouts.length = 0;
         pending.drop(pending);
       }
       if (--pending.unscored + pending.unassigned === 0) pending.settle(pending);
-    }
-    seating.unscored -= rollouts.length;
-    if (seating.unscored === 0) this.#seatings.delete(assignment);
+    });
   }
 }
 
@@ -182,5 +169,5 @@ function tooMany(most: number): Rejection {
 }
 
 function pastLimit(reason: string): Rejection {
-  return { file: "", line: 0, reason, text: "", pastLimit: true };
+  return { file: "", line: 0, reason, text: "", code: "past_limit" };
 }

@@ -2,7 +2,7 @@ import { concatMap, defer, type MonoTypeOperatorFunction } from "rxjs";
 import type { GroupAssignment } from "../model/assignment.js";
 import type { Scores, Scoring } from "../model/events.js";
 
-/** A assignment with some spans left out. */
+/** An assignment with some spans left out. */
 interface Sifted {
   assignment: GroupAssignment;
   /** For each rollout of the original, its index in this one, or -1. */
@@ -10,7 +10,7 @@ interface Sifted {
   unseen: number;
 }
 
-/** Takes spans out of the stream, and their scores with them. `keeps` gives a verdict for each span of a assignment. */
+/** Takes spans out of the stream, and their scores with them. `keeps` gives a verdict for each span of an assignment. */
 export function sift(keeps: (assignment: GroupAssignment) => boolean[]): MonoTypeOperatorFunction<Scoring> {
   return (events) =>
     defer(() => {

@@ -1,5 +1,5 @@
-import type { Rejection } from "../model/rollout.js";
-import type { Pipeline } from "../pipeline/pipeline.js";
+import type { Rejection } from "../model/rejection.js";
+import type { Engine } from "../pipeline/engine.js";
 import { DEFAULT_RUN } from "../telemetry/monitor.js";
 import type { Outbox } from "./outbox.js";
 import type { Upload } from "./outcome.js";
@@ -27,8 +27,7 @@ export interface RunStore {
 
 export interface RunContext {
   run: string;
-  /** The root, from which it takes branches. */
-  pipeline: Pipeline;
+  engine: Engine;
   onRejected(rejection: Rejection): void;
 }
 
@@ -41,7 +40,7 @@ export interface Storage {
   readonly failed?: Promise<never>;
   /** Why it can take no uploads just now, if so. */
   trouble?(): string | undefined;
-  keep(context: RunContext): RunStore;
+  open(context: RunContext): RunStore;
   close(): Promise<void>;
 }
 
@@ -52,9 +51,9 @@ export function runLabel(run: string): string | undefined {
   return run === DEFAULT_RUN ? undefined : run;
 }
 
-/** Tells the sender, the metrics and the log of a record that never reaches a lane. */
-export function rejectFrom(upload: Upload, rejection: Rejection, { run, pipeline, onRejected }: RunContext): void {
-  upload.rejected.push({ line: rejection.line, reason: rejection.reason });
-  pipeline.monitor.tallyOf(run).addRejected(1);
+/** Tells the sender, the metrics and the log of a record that never reaches a stream. */
+export function rejectFrom(upload: Upload, rejection: Rejection, { run, engine, onRejected }: RunContext): void {
+  upload.reject(rejection);
+  engine.monitor.tallyOf(run).addRejected(1);
   onRejected(rejection);
 }

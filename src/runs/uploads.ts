@@ -1,19 +1,22 @@
-// The lane for rollouts that are taken in now and delivered with their groups.
+// The stream of rollouts that are taken in now and delivered with their groups.
+
 import { identity, type MonoTypeOperatorFunction, pipe, Subject, takeUntil } from "rxjs";
 import type { GroupAssignment, SpanRecords } from "../model/assignment.js";
 import type { Scoring } from "../model/events.js";
 import type { FinishedGroup } from "../model/group.js";
 import { hasScripts } from "../model/plan.js";
-import type { Rejection } from "../model/rollout.js";
+import type { Rejection } from "../model/rejection.js";
 import type { CollectOptions } from "../pipeline/collect.js";
-import type { Pipeline } from "../pipeline/pipeline.js";
-import { HttpError } from "../server/errors.js";
+import type { Engine } from "../pipeline/engine.js";
+import { Stream } from "../pipeline/stream.js";
 import { type Arrival, Capacity, type TurnedAway } from "./capacity.js";
 import type { SeenKeys } from "./idempotency-keys.js";
 import { Intake, indexIn, type QueuedRequest, type Share } from "./intake.js";
 import { OTHER_CONTENT, Retries, rejectionOf, type Upload } from "./outcome.js";
+import { Refusal } from "./refusal.js";
 import { countOf, type RequestRecords } from "./request-records.js";
 import { sift } from "./sift.js";
+import { runLabel } from "./store.js";
 
 const ACCEPTED_AHEAD = 4096;
 
@@ -36,18 +39,18 @@ interface QueuedUpload extends QueuedRequest, Partial<Stored> {
   /** Whether it can no longer be refused whole. */
   partlyTaken?: boolean;
   resolve(): void;
-  reject(error: HttpError): void;
+  reject(refusal: Refusal): void;
 }
 
-/** How a journal follows the lane. */
-interface Journalling extends Pick<CollectOptions, "memos"> {
+/** How a journal follows the stream. */
+interface Journalling extends Pick<CollectOptions, "changes"> {
   /** Sees the records that were let in, before the terms in other processes are called. */
   admitted: MonoTypeOperatorFunction<Scoring>;
   scored: MonoTypeOperatorFunction<Scoring>;
 }
 
 interface UploadsOptions {
-  run: string | undefined;
+  run: string;
   idempotencyKeys: SeenKeys;
   deliver(groups: FinishedGroup[]): void;
   /** Gets each group that `--drop-flat` leaves out. */
@@ -61,11 +64,11 @@ interface UploadsOptions {
 }
 
 export class Uploads {
-  /** Settles when the lane has drained and its groups are out, or it has failed. */
+  /** Settles when the stream has drained and its groups are out, or it has failed. */
   readonly done: Promise<void>;
   readonly intake: Intake<QueuedUpload>;
   readonly #idempotencyKeys: SeenKeys;
-  readonly #pipeline: Pipeline;
+  readonly stream: Stream;
   readonly #options: UploadsOptions;
   readonly #abandoned = new Subject<void>();
   readonly #turnedAway = new WeakMap<Upload, TurnedAway>();
@@ -73,14 +76,22 @@ export class Uploads {
   #position = 0;
   #unfinished = 0;
 
-  constructor(pipeline: Pipeline, options: UploadsOptions) {
-    const { journal, pushingBack, ahead = ACCEPTED_AHEAD } = options;
-    this.#pipeline = pipeline;
+  constructor(engine: Engine, options: UploadsOptions) {
+    const { run, journal, pushingBack, ahead = ACCEPTED_AHEAD } = options;
+    const stream = new Stream(engine, {
+      run,
+      live: true,
+      pushingBack,
+      leastAhead: ahead,
+      guarded: true,
+      changes: journal?.changes,
+    });
+    this.stream = stream;
     this.#options = options;
     this.#idempotencyKeys = options.idempotencyKeys;
     // Scoring a retry with a built-in is cheaper than waiting to hear that it is one. A user's reward may cost money.
-    const masked = hasScripts(pipeline.settings.plan);
-    this.intake = new Intake(options.run, () => pipeline.batchBytes, {
+    const masked = hasScripts(engine.settings.plan);
+    this.intake = new Intake(runLabel(run), () => engine.batchBytes, {
       inOrder: journal !== undefined,
       masked,
       paceMs: options.paceMs,
@@ -90,20 +101,19 @@ export class Uploads {
       this.#unfinished -= group.members.length;
       options.drop(group);
     };
-    this.done = pipeline
-      .admitBatches(this.intake, { live: true, pushingBack, leastAhead: ahead })
+    this.done = stream
+      .admit(this.intake)
       .pipe(
-        pipeline.score(() => {}, pipe(gate, journal?.admitted ?? identity)),
+        stream.score(() => {}, pipe(gate, journal?.admitted ?? identity)),
         journal?.scored ?? identity,
-        pipeline.collect({ guarded: true, memos: journal?.memos }),
-        pipeline.finish(dropped),
+        stream.collect(),
+        stream.finish(dropped),
         takeUntil(this.#abandoned),
       )
       .forEach((groups) => {
         for (const { members } of groups) this.#unfinished -= members.length;
         options.deliver(groups);
-      })
-      .finally(() => pipeline.tally.open.delete(pipeline.open));
+      });
   }
 
   get busy(): boolean {
@@ -125,7 +135,7 @@ export class Uploads {
 
   /** Groups that are still open close as `shutdown`, unless a journal keeps them. */
   end(): void {
-    this.#pipeline.credits.close();
+    this.stream.credits.close();
     this.intake.end();
   }
 
@@ -138,7 +148,7 @@ export class Uploads {
   #admit(assignment: GroupAssignment): boolean[] {
     this.#idempotencyKeys.expire();
     const kept = assignment.spans.keys.map(() => false);
-    const capacity = new Capacity(this.#pipeline);
+    const capacity = new Capacity(this.stream.openGroups, this.stream.engine);
     for (const share of this.intake.sharesOf(assignment)) this.#admitShare(share, assignment, capacity, kept);
     this.intake.exclude(assignment.records?.lines.filter((_, span) => !kept[span]) ?? []);
     return kept;
@@ -148,7 +158,7 @@ export class Uploads {
     const { request, firstSpan, endSpan } = share;
     const { upload } = request;
     const records = assignment.records as SpanRecords;
-    const unread = request.owed && share.rejections.find((rejection) => rejection.unread);
+    const unread = request.owed && share.rejections.find(({ code }) => code === "unread");
     // Their sender cannot be told, so they must stay stored for a process that can read them.
     if (unread) throw new Error(unread.reason);
     const verdicts = this.#decide(share, assignment, capacity);
@@ -168,7 +178,11 @@ export class Uploads {
       } else if (verdict === "retry") request.duplicates += count;
       else {
         request.rejections.push(
-          rejectionOf(request.records, index, verdict === "full" ? capacity.shortage : OTHER_CONTENT),
+          rejectionOf(
+            request.records,
+            index,
+            verdict === "full" ? { code: "no_room", reason: capacity.shortage } : OTHER_CONTENT,
+          ),
         );
         request.declined++;
       }
@@ -177,7 +191,7 @@ export class Uploads {
     if (request.unassigned === 0) this.#answer(request);
   }
 
-  /** One verdict for each span of the share. Those that are new have been taken into the idempotencyKeys and the capacity. */
+  /** One verdict for each span of the share. Those that are new have been remembered, and have taken up capacity. */
   #decide(share: Share<QueuedUpload>, assignment: GroupAssignment, capacity: Capacity): Verdict[] {
     const { request } = share;
     const { upload } = request;
@@ -202,17 +216,17 @@ export class Uploads {
 
   #answer({ upload, shortage, partlyTaken, duplicates, rejections, declined, resolve, reject }: QueuedUpload): void {
     if (shortage !== undefined && !partlyTaken) {
-      reject(new HttpError(429, shortage));
+      reject(new Refusal("no_room", shortage));
       return;
     }
     // In a long upload, a later group of the same name starts afresh.
     const turnedAway = this.#turnedAway.get(upload);
     for (const [key, filling] of turnedAway ?? []) if (filling === undefined) turnedAway?.delete(key);
     upload.duplicates += duplicates;
-    if (duplicates > 0) this.#pipeline.monitor.discarded.add("duplicate", duplicates);
-    this.#pipeline.tally.addRejected(declined);
+    if (duplicates > 0) this.stream.engine.monitor.discarded.add("duplicate", duplicates);
+    this.stream.tally.addRejected(declined);
     for (const rejection of rejections.sort((a, b) => a.line - b.line)) {
-      upload.rejected.push({ line: rejection.line, reason: rejection.reason });
+      upload.reject(rejection);
       this.#options.onRejected(rejection);
     }
     resolve();

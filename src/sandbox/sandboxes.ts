@@ -23,7 +23,7 @@ class Sandboxes {
   #python: string | undefined;
 
   configure({ workers, python }: { workers: number; python: string | undefined }): void {
-    this.#slots.limit = workers;
+    this.#slots.setLimit(workers);
     this.#python = python;
   }
 
@@ -36,13 +36,9 @@ class Sandboxes {
   }
 
   /** Rejects only if the sandbox itself is at fault, twice. */
-  async run(settings: SandboxSettings, job: Job, limits: Limits): Promise<Ran> {
-    await this.#slots.take();
-    try {
-      return await this.#attempt(settings, job, limits, false).catch(() => this.#attempt(settings, job, limits, true));
-    } finally {
-      this.#slots.give();
-    }
+  run(settings: SandboxSettings, job: Job, limits: Limits): Promise<Ran> {
+    const attempt = (fresh: boolean): Promise<Ran> => this.#attempt(settings, job, limits, fresh);
+    return this.#slots.within(() => attempt(false).catch(() => attempt(true)));
   }
 
   /** Ends the idle ones and waits for them, so that no process is left for another to reap. */

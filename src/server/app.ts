@@ -4,8 +4,7 @@ import { type FastifyInstance, type FastifyReply, type FastifyRequest, fastify }
 import { Counts } from "../telemetry/totals.js";
 import { ConfigError, clip, messageOf } from "../util/errors.js";
 import { addressOf } from "../util/origin.js";
-import { JSON_TYPE, NDJSON_TYPE } from "./body.js";
-import { HttpError } from "./errors.js";
+import { HttpError, withStatus } from "./errors.js";
 import type { Guard } from "./guard.js";
 import { groupsRoutes } from "./routes/groups.js";
 import { rolloutsRoute } from "./routes/rollouts.js";
@@ -51,23 +50,17 @@ function createApp(service: Service, guard: Guard): FastifyInstance {
   const app = fastify({ http: { keepAlive: true, keepAliveInitialDelay: 30_000 }, keepAliveTimeout: 600_000 });
   // Routes read their own bodies, since only workers parse rollouts.
   app.removeAllContentTypeParsers();
-  // Named types are looked up faster than the catch-all.
-  for (const type of [JSON_TYPE, NDJSON_TYPE, "*"])
-    app.addContentTypeParser(type, (_request, _body, done) => done(null));
+  app.addContentTypeParser("*", (_request, _body, done) => done(null));
 
   app.addHook("onRequest", (request, _reply, done) => done(guard(request.headers, PROBES.test(request.url))));
-  // `routeOptions` builds an object each time that it is read.
-  const known = new Set<string>();
-  app.addHook("onRoute", ({ url }) => void known.add(url));
-  app.addHook("onResponse", ({ url }, reply, done) => {
-    const [path = ""] = url.split("?", 1);
-    const route = known.has(path) ? path : "other";
+  app.addHook("onResponse", ({ routeOptions }, reply, done) => {
+    const route = routeOptions.url ?? "other";
     const counts = service.responses.get(route) ?? new Counts();
     service.responses.set(route, counts);
     counts.add(reply.statusCode);
     done();
   });
-  app.setErrorHandler((error, request, reply) => refuse(asHttpError(error, service), request, reply));
+  app.setErrorHandler((error, request, reply) => refuse(asHttpError(withStatus(error), service), request, reply));
   app.setNotFoundHandler(({ method, url }) => {
     throw new HttpError(404, `there is no ${method} ${clip(url.split("?")[0] ?? "", 80)}; see /openapi.json`);
   });

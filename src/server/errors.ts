@@ -1,17 +1,29 @@
+import type { RefusalCode } from "../runs/refusal.js";
+import { Refusal } from "../runs/refusal.js";
 import { RecordError } from "../util/errors.js";
 
-/** A refusal. `details` join `error` in the JSON reply. */
+const STATUSES: Record<RefusalCode, number> = {
+  bad_cursor: 400,
+  other_store: 409,
+  too_large: 413,
+  busy: 429,
+  no_room: 429,
+  unavailable: 503,
+};
+
+interface Details {
+  field?: string | undefined;
+  code?: RefusalCode;
+}
+
+/** `details` join `error` in the JSON reply. */
 export class HttpError extends Error {
   override name = "HttpError";
   readonly status: number;
-  readonly details: { field?: string | undefined };
+  readonly details: Details;
 
-  constructor(status: number, message: string, details: { field?: string | undefined } = {}) {
-    // Refusals come in floods, and taking a stack costs more than all the rest of one.
-    const { stackTraceLimit } = Error;
-    Error.stackTraceLimit = 0;
+  constructor(status: number, message: string, details: Details = {}) {
     super(message);
-    Error.stackTraceLimit = stackTraceLimit;
     this.status = status;
     this.details = details;
   }
@@ -21,8 +33,11 @@ export function badField(field: string, message: string): HttpError {
   return new HttpError(400, `${field}: ${message}`, { field });
 }
 
-export function shuttingDown(): HttpError {
-  return new HttpError(503, "the server is shutting down");
+/** A run's refusal gets its status. Anything else stays as it is. */
+export function withStatus(error: unknown): unknown {
+  if (!(error instanceof Refusal)) return error;
+  const { code, message, field } = error;
+  return new HttpError(STATUSES[code], message, code === "no_room" ? { code } : { field });
 }
 
 /** Gives a status to what reading a body throws. */

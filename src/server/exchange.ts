@@ -1,9 +1,10 @@
 // What every route that takes a body or gives rows does with its request and its reply.
 import type { FastifyReply, FastifyRequest } from "fastify";
+import { shuttingDown } from "../runs/refusal.js";
 import { unknownName } from "../util/validation.js";
 import { announcedBytes, JSON_TYPE } from "./body.js";
 import { type Budget, Charge } from "./budget.js";
-import { badField, shuttingDown } from "./errors.js";
+import { badField } from "./errors.js";
 import type { Service } from "./service.js";
 
 /** With the charset, Fastify takes it as it is. */
@@ -39,8 +40,7 @@ export function send(service: Service, reply: FastifyReply, body: Buffer, type =
   reply.header("content-type", type === JSON_TYPE ? JSON_HEADER : type);
   if (body.length > SMALL_REPLY_BYTES)
     chargeUntilRead(service.budget, reply, body.length, service.settings.client_timeout);
-  // Text goes out in one piece with the headers.
-  reply.send(type === JSON_TYPE && body.length < 2048 ? body.toString() : body);
+  reply.send(body);
 }
 
 function chargeUntilRead(budget: Budget, reply: FastifyReply, bytes: number, timeoutMs: number): void {

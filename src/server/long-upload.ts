@@ -1,14 +1,17 @@
 // NDJSON of no stated length, which may go on for a whole run. Each line is taken in as it ends.
+
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lineRecords } from "../io/text/body-records.js";
 import type { Upload } from "../runs/outcome.js";
+import { shuttingDown } from "../runs/refusal.js";
 import { A_REQUEST } from "../runs/request-records.js";
 import { rejectFrom } from "../runs/store.js";
 import { lineTooLong, NEWLINE } from "../util/bytes.js";
+import { Condition } from "../util/condition.js";
 import { sumOf } from "../util/lists.js";
 import { type Charge, SMALL_BYTES } from "./budget.js";
-import { HttpError, shuttingDown, unreadable } from "./errors.js";
+import { HttpError, unreadable, withStatus } from "./errors.js";
 import type { Service } from "./service.js";
 
 interface LongUpload {
@@ -24,7 +27,7 @@ const FULL_POLL_MS = 20;
 
 /** If it is refused part-way, the refusal says how many lines were dealt with, and what became of them. */
 export async function longUpload({ request, run, upload, charge, service }: LongUpload): Promise<void> {
-  const { maxLineBytes } = service.pipeline.settings.plan;
+  const { maxLineBytes } = service.engine.settings.plan;
   const { max_records, client_timeout } = service.settings;
   let line = 1;
   let partial: Buffer[] = [];
@@ -49,16 +52,16 @@ export async function longUpload({ request, run, upload, charge, service }: Long
     if (partialBytes <= maxLineBytes) lines = Buffer.concat([...held, ending]);
     else {
       const rejection = { file: A_REQUEST, line: line++, reason: lineTooLong(maxLineBytes), text: "" };
-      rejectFrom(upload, rejection, { run, pipeline: service.pipeline, onRejected: service.options.onRejected });
+      rejectFrom(upload, rejection, { run, engine: service.engine, onRejected: service.options.onRejected });
       lines = ending.subarray(ending.indexOf(NEWLINE) + 1);
     }
     [partial, partialBytes, deadline] = [[], 0, undefined];
     const [records, nextLine] = await lineRecords(lines, line, Number.POSITIVE_INFINITY).catch(unreadable);
     // Not reading is how a stream is pushed back.
     const mustWait = (): boolean =>
-      service.run(run).keeper.congestion !== undefined && !service.draining.aborted && !request.socket.destroyed;
+      service.run(run).store.congestion !== undefined && !service.draining.aborted && !request.socket.destroyed;
     while (records.starts.length > 0 && mustWait()) await sleep(FULL_POLL_MS);
-    await service.run(run).keeper.add(records, upload);
+    await service.run(run).store.add(records, upload);
     line = nextLine;
     if (upload.rejected.length > max_records) throw new HttpError(400, `more than ${max_records} lines were rejected`);
   };
@@ -71,7 +74,8 @@ export async function longUpload({ request, run, upload, charge, service }: Long
       hold(chunk.subarray(end));
     }
     await endLines(Buffer.alloc(0));
-  } catch (error) {
+  } catch (thrown) {
+    const error = withStatus(thrown);
     if (error instanceof HttpError) Object.assign(error.details, upload, { lines: line - 1 });
     throw error;
   }
@@ -90,17 +94,10 @@ async function next(
     const chunk: Buffer | null = request.read();
     if (chunk !== null || request.complete) return chunk;
     if (request.destroyed) throw new HttpError(400, "the body was cut short");
-    await new Promise<void>((resolve) => {
-      const wake = (): void => {
-        clearTimeout(timer);
-        request.off("readable", wake).off("close", wake);
-        draining.removeEventListener("abort", wake);
-        resolve();
-      };
-      const timer = leftMs === undefined ? undefined : setTimeout(wake, leftMs);
-      request.on("readable", wake).on("close", wake);
-      draining.addEventListener("abort", wake);
-    });
+    const changed = new Condition();
+    request.on("readable", changed.notify).on("close", changed.notify);
+    await changed.next(leftMs, draining);
+    request.off("readable", changed.notify).off("close", changed.notify);
   }
   throw shuttingDown();
 }

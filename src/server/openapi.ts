@@ -1,79 +1,60 @@
 // The routes, described for /openapi.json.
-import { CLOSINGS, FAILURE_CODES } from "../model/rollout.js";
+
+import * as z from "zod";
+import { groupSchema, rowSchema, scoreSchema } from "../model/output.js";
+import type { FieldName } from "../model/plan.js";
+import { REJECTION_CODES } from "../util/errors.js";
 import { ARROW_TYPE, JSON_TYPE, NDJSON_TYPE } from "./body.js";
 import { STORE_HEADER } from "./store-header.js";
 
 type Schema = Record<string, unknown>;
 
-const text: Schema = { type: "string" };
-const number: Schema = { type: "number" };
-const integer: Schema = { type: "integer" };
-const boolean: Schema = { type: "boolean" };
-const named = (name: string): Schema => ({ $ref: `#/components/schemas/${name}` });
-const list = (items: Schema): Schema => ({ type: "array", items });
-const orNull = ({ type }: Schema): Schema => ({ type: [type, "null"] });
-const object = (properties: Record<string, Schema>, ...required: string[]): Schema => ({
-  type: "object",
-  properties,
-  required,
-});
-const json = (schema: Schema): Schema => ({ [JSON_TYPE]: { schema } });
-const query = (name: string, description: string, schema = text): Schema => ({
-  name,
-  in: "query",
-  description,
-  schema,
-});
+const [text, number, integer, boolean] = [z.string(), z.number(), z.int(), z.boolean()];
+const name = z.union([text, integer]);
+const turns = z.union([text, z.array(z.object({ role: text, content: z.unknown() }).partial())]);
+const rollout = z
+  .object({
+    ...{ id: name, group: name, group_size: integer, step: integer, task: text, prompt: turns, completion: turns },
+    ...{ reference: z.unknown(), finish_reason: text, completion_tokens: integer, metadata: z.looseObject({}) },
+  } satisfies Record<FieldName, z.ZodType>)
+  .partial()
+  .describe("The usual aliases of these fields are read too, and so is a group_end marker.");
+const group = groupSchema.extend({ cursor: text });
+const rejection = z.object({ line: integer, reason: text, code: z.enum(REJECTION_CODES).optional() });
+const receipt = z.object({ accepted: integer, duplicates: integer, rejected: z.array(rejection) });
+const error = z
+  .object({ field: text, code: z.literal("no_room"), ...receipt.shape, lines: integer })
+  .partial()
+  .extend({ error: text })
+  .describe("For a long upload that is refused part-way, it also tells of the `lines` that were dealt with.");
+const NAMED = { Rollout: rollout, Score: scoreSchema, Row: rowSchema, Group: group, Error: error };
 
-const name: Schema = { type: ["string", "integer"] };
-const turns: Schema = { oneOf: [text, list(object({ role: text, content: {} }))] };
-const arrow = { [ARROW_TYPE]: { schema: { type: "string", contentMediaType: ARROW_TYPE } } };
-const rolloutStreams = { [NDJSON_TYPE]: { schema: named("Rollout") }, ...arrow };
+/** Within it, each schema that has a name becomes a reference. */
+function schemaOf(schema: z.ZodType, inFull = false): Schema {
+  const { $schema: _, ...converted } = z.toJSONSchema(schema, {
+    io: "input",
+    override({ zodSchema, jsonSchema }) {
+      const [name] = Object.entries(NAMED).find(([, named]) => Object.is(named, zodSchema)) ?? [];
+      if (name === undefined || (inFull && Object.is(zodSchema, schema))) return;
+      for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
+      jsonSchema.$ref = `#/components/schemas/${name}`;
+    },
+  });
+  return converted;
+}
+
+const content = (type: string, schema: z.ZodType): Schema => ({ [type]: { schema: schemaOf(schema) } });
+const json = (schema: z.ZodType): Schema => content(JSON_TYPE, schema);
+const header = (description: string, schema: z.ZodType = text): Schema => ({ description, schema: schemaOf(schema) });
+const query = (name: string, ...rest: Parameters<typeof header>): Schema => ({ name, in: "query", ...header(...rest) });
+
+const arrow = content(ARROW_TYPE, text.meta({ contentMediaType: ARROW_TYPE }));
+const rollouts = z.object({ rollouts: z.array(rollout) });
+const rolloutStreams = { ...content(NDJSON_TYPE, rollout), ...arrow };
 const run = query("run", "Keeps training runs apart.");
 const task = query("task", "Selects the rubric.");
-const store = { description: "The run's store, which changes when its state is lost.", schema: text };
-const expectedStore = { name: STORE_HEADER, in: "header", description: "Refuses any other store.", schema: text };
-const outcome = { accepted: integer, duplicates: integer, rejected: list(object({ line: integer, reason: text })) };
-const groupName = { group: text, task: text, step: integer, run: text };
-const standing = { closed_by: { enum: CLOSINGS }, flat: boolean, late: boolean };
-
-const schemas = {
-  Rollout: {
-    description: "The usual aliases of these fields are read too, and so is a group_end marker.",
-    ...object({
-      ...{ id: name, group: name, group_size: integer, step: integer, task: text },
-      ...{ prompt: turns, completion: turns, reference: {}, finish_reason: text, completion_tokens: integer },
-      metadata: { type: "object" },
-    }),
-  },
-  Score: object(
-    {
-      status: { enum: ["scored", "skipped", "failed"] },
-      ...{ value: number, correct: orNull(boolean), answer: text, explanation: text },
-      metrics: { type: "object", additionalProperties: number },
-      ...{ code: { enum: FAILURE_CODES }, message: text, fallback: number },
-    },
-    "status",
-  ),
-  Row: object(
-    {
-      ...{ id: text, ...groupName, reward: orNull(number), advantage: number, correct: orNull(boolean) },
-      ...{ group_size: integer, ...standing, scores: { type: "object", additionalProperties: named("Score") } },
-    },
-    ...["id", "group", "reward", "correct", "scores"],
-  ),
-  Group: object(
-    {
-      ...{ id: text, ...groupName, ...standing, mean: orNull(number), std: orNull(number), config_hash: text },
-      ...{ cursor: text, rollouts: list(named("Row")) },
-    },
-    ...["id", "group", "closed_by", "flat", "mean", "std", "config_hash", "cursor", "rollouts"],
-  ),
-  Error: {
-    description: "For a long upload that is refused part-way, it also tells of the `lines` that were dealt with.",
-    ...object({ error: text, field: text, ...outcome, lines: integer }, "error"),
-  },
-};
+const store = header("The run's store, which changes when its state is lost.");
+const expectedStore = { name: STORE_HEADER, in: "header", ...header("Refuses any other store.") };
 
 const REFUSALS = {
   400: "The request is malformed.",
@@ -87,9 +68,9 @@ const REFUSALS = {
   429: "The server is overloaded.",
   503: "The server is shutting down, or cannot reach its storage.",
 };
-type Refusal = keyof typeof REFUSALS;
-const ON_A_RUN: Refusal[] = [400, 401, 429, 503];
-const WITH_A_BODY: Refusal[] = [...ON_A_RUN, 408, 413];
+type Status = keyof typeof REFUSALS;
+const ON_A_RUN: Status[] = [400, 401, 429, 503];
+const WITH_A_BODY: Status[] = [...ON_A_RUN, 408, 413];
 
 interface Operation {
   summary: string;
@@ -98,13 +79,13 @@ interface Operation {
   status?: number;
   reply: Schema;
   /** Beside 403, which any route can give. */
-  refusals: Refusal[];
+  refusals: Status[];
 }
 
-function refusal(status: Refusal): Schema {
-  const wait = { "Retry-After": { description: "In seconds.", schema: integer } };
+function refusal(status: Status): Schema {
+  const wait = { "Retry-After": header("In seconds.", integer) };
   const headers = status === 412 ? { [STORE_HEADER]: store } : status === 429 || status === 503 ? wait : undefined;
-  return { description: REFUSALS[status], headers, content: json(named("Error")) };
+  return { description: REFUSALS[status], headers, content: json(error) };
 }
 
 function operation({ summary, parameters, body, status = 200, reply, refusals }: Operation): Schema {
@@ -112,7 +93,7 @@ function operation({ summary, parameters, body, status = 200, reply, refusals }:
   const responses = {
     [status]: { description: summary, headers, content: reply },
     ...Object.fromEntries([403 as const, ...refusals].map((code) => [code, refusal(code)])),
-    default: { description: "A fault of the server.", content: json(named("Error")) },
+    default: { description: "A fault of the server.", content: json(error) },
   };
   return { summary, parameters, requestBody: body && { required: true, content: body }, responses };
 }
@@ -125,26 +106,23 @@ export const OPENAPI = {
   info: { title: "rollscore", version: "1" },
   security: [{}, { bearer: [] }, { basic: [] }],
   components: {
-    schemas,
+    schemas: Object.fromEntries(Object.entries(NAMED).map(([name, schema]) => [name, schemaOf(schema, true)])),
     securitySchemes: { bearer: { type: "http", scheme: "bearer" }, basic: { type: "http", scheme: "basic" } },
   },
   paths: {
     "/v1/score": post({
       summary: "Rows for these rollouts, in order.",
       parameters: [run, query("advantages", "Groups within the request.", boolean)],
-      body: {
-        ...json(object({ rollouts: list(named("Rollout")), advantages: boolean }, "rollouts")),
-        ...rolloutStreams,
-      },
-      reply: { ...json(object({ results: list(named("Row")) }, "results")), ...arrow },
+      body: { ...json(rollouts.extend({ advantages: boolean.optional() })), ...rolloutStreams },
+      reply: { ...json(z.object({ results: z.array(rowSchema) })), ...arrow },
       refusals: [...WITH_A_BODY, 415],
     }),
     "/v1/rollouts": post({
       summary: "Takes rollouts in, to be delivered with their groups.",
       parameters: [run, expectedStore],
-      body: { ...json(object({ rollouts: list(named("Rollout")) }, "rollouts")), ...rolloutStreams },
+      body: { ...json(rollouts), ...rolloutStreams },
       status: 202,
-      reply: json(object(outcome, ...Object.keys(outcome))),
+      reply: json(receipt),
       refusals: [...WITH_A_BODY, 412, 415],
     }),
     "/v1/groups": get({
@@ -155,39 +133,45 @@ export const OPENAPI = {
         query("after", "The cursor to resume from."),
         expectedStore,
       ],
-      reply: { [NDJSON_TYPE]: { schema: named("Group") }, "text/event-stream": { schema: text }, ...arrow },
+      reply: { ...content(NDJSON_TYPE, group), ...content("text/event-stream", text), ...arrow },
       refusals: [...ON_A_RUN, 409, 412],
     }),
     "/v1/groups/ack": post({
       summary: "Releases the groups up to a cursor.",
       parameters: [run],
-      body: json(object({ cursor: text }, "cursor")),
-      reply: json(object({ released: integer }, "released")),
+      body: json(z.object({ cursor: text })),
+      reply: json(z.object({ released: integer })),
       refusals: [...WITH_A_BODY, 409],
     }),
     "/get_reward": post({
       summary: "Rewards for OpenRLHF.",
       parameters: [run, task],
-      body: json(object({ query: list(text), prompts: list(text), labels: list({}) }, "query")),
+      body: json(
+        z.object({ query: text.array(), prompts: text.array().optional(), labels: z.unknown().array().optional() }),
+      ),
       reply: json(
-        object({ rewards: list(number), scores: list(number), extra_logs: object({ unscored: list(number) }) }),
+        z.object({
+          rewards: number.array(),
+          scores: number.array(),
+          extra_logs: z.object({ unscored: number.array() }),
+        }),
       ),
       refusals: WITH_A_BODY,
     }),
     "/slime": post({
       summary: "A reward for slime.",
       parameters: [run, task],
-      body: json(object({ prompt: turns, response: text, label: {} }, "response")),
+      body: json(z.object({ prompt: turns.optional(), response: text, label: z.unknown().optional() })),
       reply: json(number),
       refusals: WITH_A_BODY,
     }),
-    "/metrics": get({ summary: "Metrics for Prometheus.", reply: { "text/plain": { schema: text } }, refusals: [401] }),
-    "/healthz": get({ summary: "Whether the process is up.", reply: json(object({ status: text })), refusals: [] }),
+    "/metrics": get({ summary: "Metrics for Prometheus.", reply: content("text/plain", text), refusals: [401] }),
+    "/healthz": get({ summary: "Whether the process is up.", reply: json(z.object({ status: text })), refusals: [] }),
     "/readyz": get({
       summary: "Whether it takes rollouts.",
-      reply: json(object({ status: text, config_hash: text })),
+      reply: json(z.object({ status: text, config_hash: text })),
       refusals: [503],
     }),
-    "/openapi.json": get({ summary: "This description.", reply: json({ type: "object" }), refusals: [401] }),
+    "/openapi.json": get({ summary: "This description.", reply: json(z.looseObject({})), refusals: [401] }),
   },
 };

@@ -1,17 +1,20 @@
 // What the routes share: the runs, the memory budget, and the way to stop.
+
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ServerSettings } from "../config/settings.js";
-import type { Rejection } from "../model/rollout.js";
-import type { Pipeline } from "../pipeline/pipeline.js";
+import type { Rejection } from "../model/rejection.js";
+import type { Engine } from "../pipeline/engine.js";
+import { shuttingDown } from "../runs/refusal.js";
 import { Run } from "../runs/run.js";
 import type { Storage } from "../runs/store.js";
+import type { ServerLoad } from "../telemetry/metrics.js";
 import { DEFAULT_RUN } from "../telemetry/monitor.js";
 import { Counts } from "../telemetry/totals.js";
 import { sumOf } from "../util/lists.js";
 import type { Log } from "../util/log.js";
 import { Budget } from "./budget.js";
-import { badField, HttpError, shuttingDown } from "./errors.js";
+import { badField, HttpError } from "./errors.js";
 
 interface ServiceOptions {
   storage: Storage;
@@ -26,7 +29,7 @@ const RUN_NAME = /^\P{Cc}{1,128}$/u;
 const GRACE_MS = 2000;
 
 export class Service {
-  readonly pipeline: Pipeline;
+  readonly engine: Engine;
   readonly settings: ServerSettings;
   readonly options: ServiceOptions;
   readonly budget: Budget;
@@ -39,29 +42,30 @@ export class Service {
   #ended = false;
   #fail = (_error: unknown): void => {};
 
-  constructor(pipeline: Pipeline, options: ServiceOptions) {
-    this.pipeline = pipeline;
-    this.settings = pipeline.settings.server;
+  constructor(engine: Engine, options: ServiceOptions) {
+    this.engine = engine;
+    this.settings = engine.settings.server;
     this.options = options;
     this.budget = new Budget(this.settings.max_buffered_bytes);
     this.failed = new Promise((_, reject) => (this.#fail = reject));
     this.failed.catch(() => {});
     setMaxListeners(0, this.draining);
-    pipeline.monitor.server = () => {
-      const runs = [...this.#runs.values()];
-      return {
-        bufferedBytes: this.budget.used + sumOf(runs, ({ outbox }) => outbox.bytes),
-        queuedRecords: sumOf(
-          runs,
-          ({ scoreRequests, keeper }) => scoreRequests.intake.queuedRecords + keeper.queuedRecords,
-        ),
-        unacknowledged: runs.map(({ name, outbox }) => [name, outbox.size]),
-        responses: this.responses,
-        fallbacks: this.fallbacks,
-      };
-    };
     for (const name of options.storage.runs) this.#open(name);
   }
+
+  readonly load = (): ServerLoad => {
+    const runs = [...this.#runs.values()];
+    return {
+      bufferedBytes: this.budget.used + sumOf(runs, ({ outbox }) => outbox.bytes),
+      queuedRecords: sumOf(
+        runs,
+        ({ scoreRequests, store }) => scoreRequests.intake.queuedRecords + store.queuedRecords,
+      ),
+      unacknowledged: runs.map(({ name, outbox }) => [name, outbox.size]),
+      responses: this.responses,
+      fallbacks: this.fallbacks,
+    };
+  };
 
   /** Aborts when the server stops admitting. */
   get draining(): AbortSignal {
@@ -105,7 +109,7 @@ export class Service {
     if (this.options.storage.lasts) return;
     for (let progress = hasConsumer; progress && outbox.size > 0; ) {
       const { delivered } = outbox;
-      progress = (await outbox.changed(GRACE_MS)) || outbox.delivered > delivered;
+      progress = (await outbox.changed.next(GRACE_MS)) || outbox.delivered > delivered;
     }
     const lost = outbox.undelivered;
     if (lost > 0)
@@ -121,7 +125,7 @@ export class Service {
 
   #open(name: string): Run {
     const { storage, onRejected } = this.options;
-    const run = new Run({ run: name, pipeline: this.pipeline, onRejected }, storage);
+    const run = new Run({ run: name, engine: this.engine, onRejected }, storage);
     run.done.catch(this.#fail);
     this.#runs.set(name, run);
     return run;
@@ -134,6 +138,6 @@ export class Service {
     }
     run.end(true);
     this.#runs.delete(run.name);
-    this.pipeline.monitor.runs.delete(run.name);
+    this.engine.monitor.runs.delete(run.name);
   }
 }

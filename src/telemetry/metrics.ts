@@ -1,24 +1,42 @@
 // Shows a monitor to Prometheus. Closed lists of labels start at 0, since `rate` misses a series' first value.
 
 import type { Registry } from "prom-client";
+import type { PoolLoad } from "../model/events.js";
 import { FINISH_REASONS } from "../model/finish-reason.js";
 import { JUDGE_OUTCOMES } from "../model/judging.js";
-import { CLOSINGS, FAILURE_CODES } from "../model/rollout.js";
+import { CLOSINGS, FAILURE_CODES } from "../model/output.js";
 import { sumOf } from "../util/lists.js";
+import type { CallTally } from "./call-tally.js";
 import { Instruments, type Series } from "./instruments.js";
-import { type CallTally, DISCARDS, type Monitor, type ServerLoad } from "./monitor.js";
+import type { Monitor } from "./monitor.js";
+import { DISCARDS } from "./tally.js";
 import { SPREADS, type TaskTally, type TermTally } from "./task-tally.js";
-import type { Histogram, SignedTotal } from "./totals.js";
+import type { Counts, Histogram, SignedTotal } from "./totals.js";
 
 const TASK = ["run", "task"];
 const TERM = [...TASK, "function"];
 
-export function metricsRegistry(monitor: Monitor): Registry {
+/** What only a server has to show. */
+export interface ServerLoad {
+  bufferedBytes: number;
+  queuedRecords: number;
+  unacknowledged: Iterable<[run: string, groups: number]>;
+  responses: ReadonlyMap<string, Counts<number>>;
+  fallbacks: Counts<string>;
+}
+
+/** What is read when metrics are asked for, rather than counted. */
+export interface Gauges {
+  pool(): PoolLoad;
+  server?: (() => ServerLoad) | undefined;
+}
+
+export function metricsRegistry(monitor: Monitor, gauges: Gauges): Registry {
   const instruments = new Instruments();
   learning(instruments, monitor);
-  keepingUp(instruments, monitor);
+  keepingUp(instruments, monitor, gauges);
   judging(instruments, monitor);
-  if (monitor.server !== undefined) serving(instruments, monitor.server);
+  if (gauges.server !== undefined) serving(instruments, gauges.server);
   return instruments.registry;
 }
 
@@ -68,8 +86,8 @@ function learning(add: Instruments, monitor: Monitor): void {
   );
 }
 
-function keepingUp(add: Instruments, monitor: Monitor): void {
-  const { pool, discarded } = monitor;
+function keepingUp(add: Instruments, monitor: Monitor, { pool, server }: Gauges): void {
+  const { discarded } = monitor;
   const byFunction = <Value>(read: (calls: CallTally) => Series<Value>[]) => within("function", monitor.calls, read);
 
   add.counter("rollouts_discarded_total", "Input that gave no row.", ["reason"], () =>
@@ -86,11 +104,11 @@ function keepingUp(add: Instruments, monitor: Monitor): void {
     only(sumOf(monitor.runs.values(), ({ openGroups }) => openGroups)),
   );
   add.gauge("calls_queued", "Rollouts taken in and not yet scored.", [], () =>
-    only(pool().rollouts + (monitor.server?.().queuedRecords ?? 0)),
+    only(pool().rollouts + (server?.().queuedRecords ?? 0)),
   );
   add.gauge("buffered_bytes", "Memory held by unscored input, open groups and unacknowledged groups.", [], () => {
     const open = sumOf(monitor.runs.values(), ({ open }) => sumOf(open, ({ bytes }) => bytes));
-    return only(pool().bytes + open + (monitor.server?.().bufferedBytes ?? 0));
+    return only(pool().bytes + open + (server?.().bufferedBytes ?? 0));
   });
   add.gauge("workers", "Threads in the pool.", [], () => only(pool().workers));
   add.counter("input_paused_seconds_total", "Time for which input was made to wait.", [], () =>

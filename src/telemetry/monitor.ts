@@ -1,43 +1,11 @@
-import type { PoolLoad } from "../model/events.js";
-import type { JudgeEvent, JudgeOutcome } from "../model/judging.js";
+import type { JudgeEvent } from "../model/judging.js";
 import type { RubricSpec } from "../model/plan.js";
-import type { Outcome, Timing } from "../model/scored.js";
+import { CallTally, JudgeTally } from "./call-tally.js";
+import type { Discard } from "./tally.js";
 import { Tally } from "./tally.js";
-import { Counts, Histogram } from "./totals.js";
+import { Counts } from "./totals.js";
 
 export const DEFAULT_RUN = "default";
-export const DISCARDS = ["rejected", "duplicate", "flat", "abandoned"] as const;
-export type Discard = (typeof DISCARDS)[number];
-
-const CALL_BUCKETS = [1e-5, 1e-4, 5e-4, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
-
-/** The calls of the terms that share a name, whatever their run and task. */
-export class CallTally {
-  readonly waited = new Histogram(CALL_BUCKETS);
-  readonly took = new Histogram(CALL_BUCKETS);
-  readonly failures = new Counts<Outcome>();
-
-  time({ waited, took }: Timing): void {
-    this.waited.observe(Math.max(waited, 0) / 1000);
-    this.took.observe(Math.max(took, 0) / 1000);
-  }
-}
-
-/** The requests that the terms of one name have made of judges. */
-export class JudgeTally {
-  readonly outcomes = new Counts<JudgeOutcome>();
-  readonly tokens = { prompt: 0, completion: 0 };
-  readonly took = new Histogram(CALL_BUCKETS);
-}
-
-/** What only a server has to show. */
-export interface ServerLoad {
-  bufferedBytes: number;
-  queuedRecords: number;
-  unacknowledged: Iterable<[run: string, groups: number]>;
-  responses: ReadonlyMap<string, Counts<number>>;
-  fallbacks: Counts<string>;
-}
 
 /** Everything that a process has counted: a tally for each run, and the totals that must outlast a forgotten run. */
 export class Monitor {
@@ -47,17 +15,15 @@ export class Monitor {
   readonly discarded = new Counts<Discard>();
   readonly rubrics: readonly RubricSpec[];
   readonly rewardBuckets: readonly number[];
-  readonly pool: () => PoolLoad;
-  server: (() => ServerLoad) | undefined;
   readonly #paused = new Set<object>();
   #pausedSince = 0;
   #pausedMs = 0;
 
-  constructor(rubrics: readonly RubricSpec[], rewardBuckets: readonly number[], pool: () => PoolLoad) {
+  constructor(rubrics: readonly RubricSpec[], rewardBuckets: readonly number[]) {
     this.rubrics = rubrics;
     this.rewardBuckets = rewardBuckets;
-    this.pool = pool;
     this.calls = new Map(rubrics.flatMap(({ terms }) => terms.map(({ name }) => [name, new CallTally()])));
+    this.tallyOf(DEFAULT_RUN);
   }
 
   tallyOf(run: string): Tally {

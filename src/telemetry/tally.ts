@@ -1,14 +1,25 @@
 import type { Route } from "../model/assignment.js";
 import type { Scores, Scoring } from "../model/events.js";
-import type { FinishedGroup, OpenGroups } from "../model/group.js";
+import type { FinishedGroup } from "../model/group.js";
+import type { RubricSpec } from "../model/plan.js";
 import type { ScoredRollout } from "../model/scored.js";
 import { clip } from "../util/errors.js";
 import { sumOf } from "../util/lists.js";
-import type { Monitor } from "./monitor.js";
+import type { Counting } from "./task-tally.js";
 import { TaskTally } from "./task-tally.js";
+import type { Counts } from "./totals.js";
 
 /** Tasks past this many are counted together as `other`, unless a rubric names them, so input cannot grow the labels. */
 const MAX_TASKS = 32;
+
+export const DISCARDS = ["rejected", "duplicate", "flat", "abandoned"] as const;
+export type Discard = (typeof DISCARDS)[number];
+
+/** What the tallies of all runs share. */
+interface Totals extends Counting {
+  rubrics: readonly RubricSpec[];
+  discarded: Counts<Discard>;
+}
 
 /** Everything that a run has counted. The summary and the metrics both read it. */
 export class Tally {
@@ -22,18 +33,18 @@ export class Tally {
   unjoined = 0;
   step: number | undefined;
   /** One for each stream of the run. */
-  readonly open = new Set<OpenGroups>();
+  readonly open = new Set<{ count: number; bytes: number }>();
   /** Whether the input was stopped before its end. */
   interrupted = false;
   readonly #termNames: string[][];
   readonly #configured: Set<string>;
-  readonly #monitor: Monitor;
+  readonly #totals: Totals;
 
-  constructor(monitor: Monitor) {
-    const { rubrics } = monitor;
+  constructor(totals: Totals) {
+    const { rubrics } = totals;
     this.#termNames = rubrics.map(({ terms }) => terms.map(({ name }) => name));
     this.#configured = new Set(["default", ...rubrics.map(({ task }) => task)]);
-    this.#monitor = monitor;
+    this.#totals = totals;
   }
 
   get openGroups(): number {
@@ -72,7 +83,7 @@ export class Tally {
     if (group.late) this.late++;
     if (emitted) return;
     this.droppedFlat += group.members.length;
-    this.#monitor.discarded.add("flat", group.members.length);
+    this.#totals.discarded.add("flat", group.members.length);
   }
 
   /** A row that went out without a group. */
@@ -82,7 +93,7 @@ export class Tally {
 
   addRejected(count: number): void {
     this.rejected += count;
-    this.#monitor.discarded.add("rejected", count);
+    this.#totals.discarded.add("rejected", count);
   }
 
   #addScores({ assignment: { routes, routeOf }, from, rollouts }: Scores): void {
@@ -98,7 +109,7 @@ export class Tally {
     if (known !== undefined) return known;
     const name = clip(task, 100);
     const label = this.tasks.size < MAX_TASKS || this.tasks.has(name) || this.#configured.has(task) ? name : "other";
-    const tally = this.tasks.get(label) ?? new TaskTally(this.#monitor);
+    const tally = this.tasks.get(label) ?? new TaskTally(this.#totals);
     this.tasks.set(label, tally);
     return tally;
   }

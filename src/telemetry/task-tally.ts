@@ -1,11 +1,12 @@
 import type { FinishReason } from "../model/finish-reason.js";
 import type { FinishedGroup } from "../model/group.js";
-import type { ClosedBy } from "../model/rollout.js";
-import { scoresOf } from "../model/row.js";
-import type { Outcome } from "../model/scored.js";
-import { NO_TOKENS, type ScoredRollout, type TermResult, verdictOf } from "../model/scored.js";
+import type { ClosedBy } from "../model/output.js";
+import type { ScoredRollout } from "../model/scored.js";
+import type { Outcome, TermResult } from "../model/term-result.js";
+import { verdictOf } from "../model/term-result.js";
+import { NO_TOKENS } from "../model/traits.js";
 import { now } from "../util/time.js";
-import type { CallTally, Monitor } from "./monitor.js";
+import type { CallTally } from "./call-tally.js";
 import { Counts, Histogram, SignedTotal } from "./totals.js";
 
 export const SPREADS = ["varied", "flat_correct", "flat_wrong", "flat_other", "too_few"] as const;
@@ -16,6 +17,12 @@ const ADVANTAGE_BUCKETS = [0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10];
 const TOKEN_BUCKETS = [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16_384, 32_768, 65_536, 131_072];
 const FILL_BUCKETS = [0.01, 0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800];
 const LAG_BUCKETS = [5e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
+
+/** What the tallies of all tasks share. */
+export interface Counting {
+  rewardBuckets: readonly number[];
+  calls: ReadonlyMap<string, CallTally>;
+}
 
 export class TermTally {
   readonly outcomes = new Counts<Outcome>();
@@ -50,16 +57,17 @@ export class TaskTally {
   unscored = 0;
   correct = 0;
   incorrect = 0;
-  readonly #calls: Monitor["calls"];
+  readonly #calls: Counting["calls"];
 
-  constructor({ rewardBuckets, calls }: Monitor) {
+  constructor({ rewardBuckets, calls }: Counting) {
     this.#calls = calls;
     this.rewards = new Histogram(rewardBuckets);
   }
 
   /** `names` are the terms of the rubric that scored these rollouts. */
   addScored(rollouts: readonly ScoredRollout[], names: readonly string[]): void {
-    for (const { reward, terms, finishReason, tokens } of rollouts) {
+    for (const { reward, terms, traits } of rollouts) {
+      const { finishReason, tokens } = traits;
       this.received.add(finishReason);
       if (tokens !== NO_TOKENS) this.tokens.observe(tokens);
       const verdict = verdictOf(terms[0]);
@@ -108,7 +116,7 @@ export class TaskTally {
       if (outcome === "correct" || outcome === "incorrect" || outcome === "shaped") tally.addValue(value ?? 0);
       else if (outcome !== "skipped") {
         calls.failures.add(outcome);
-        const score = tally.failures.has(outcome) ? undefined : scoresOf(rollout)[name];
+        const score = tally.failures.has(outcome) ? undefined : rollout.scores()[name];
         if (score?.status === "failed") tally.failures.set(outcome, score.message);
       }
     }

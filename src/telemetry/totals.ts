@@ -1,3 +1,4 @@
+import { sumOf } from "../util/lists.js";
 /** Bucket counts in a typed array. prom-client's labelled `observe` costs about as much as scoring a cheap rollout. */
 export class Histogram {
   readonly bounds: readonly number[];
@@ -33,35 +34,16 @@ export class SignedTotal {
   }
 }
 
-interface Cell<Key> {
-  key: Key;
-  count: number;
-}
-
-/** Counts by key. Each is in a cell of its own, so that adding to it is one look-up, or none if it was the last. */
-export class Counts<Key> {
-  readonly #cells = new Map<Key, Cell<Key>>();
-  #last: Cell<Key> | undefined;
-
+export class Counts<Key> extends Map<Key, number> {
   add(key: Key, count = 1): void {
-    let cell = this.#last?.key === key ? this.#last : this.#cells.get(key);
-    if (cell === undefined) {
-      cell = { key, count: 0 };
-      this.#cells.set(key, cell);
-    }
-    cell.count += count;
-    this.#last = cell;
+    this.set(key, this.get(key) + count);
   }
 
-  get(key: Key): number {
-    return this.#cells.get(key)?.count ?? 0;
+  override get(key: Key): number {
+    return super.get(key) ?? 0;
   }
 
   get total(): number {
-    return [...this].reduce((sum, [, count]) => sum + count, 0);
-  }
-
-  *[Symbol.iterator](): Generator<[Key, number]> {
-    for (const [key, { count }] of this.#cells) yield [key, count];
+    return sumOf(this.values(), (count) => count);
   }
 }

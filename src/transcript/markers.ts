@@ -49,7 +49,7 @@ const LABELS = String.raw`(?:Human|User|USER|Question|Q|Problem|Instruction)(?: 
 const LABEL = String.raw`(?<=(?:^|\n)(?:#{2,3} |\*\*|\[)?)${LABELS}|(?<=[.$}\]])Human:`;
 const ROLE_WORD = String.raw`(?<=\n)user\n|(?<=\S)user\n\n`;
 /** How markers begin. Searching for these is far quicker than searching for the markers, and words slow it most. */
-const SIGNS = String.raw`<[|｜/a-zA-Z]|\[(?:\/?[A-Z]{3}|e~|gM)|◁|\][~!<]|${LABELS}`;
+const SIGNS = String.raw`<[|｜/a-zA-Z]|\[(?:\/?[A-Z]{3}|e~|gM)|◁|\][~!<]`;
 const WORDS = "user\\n|to=|Here is my |My previous ";
 const BY_GROUP: Kind[] = ["ignored", "label", "role word"];
 
@@ -80,7 +80,10 @@ export class Markers {
     this.#addClosers();
     const texts = [...this.#byText.keys()].sort((a, b) => b.length - a.length).map(escaped);
     this.#pattern = new RegExp(`${texts.join("|")}|(${SPECIAL_TOKEN})|(${LABEL})|(${ROLE_WORD})|(${FENCE})`, "y");
-    this.#starts = new RegExp([SIGNS, WORDS, "```|~~~", ...(reasoning ?? []).flat().map(escaped)].join("|"), "g");
+    this.#starts = new RegExp(
+      [SIGNS, LABELS, WORDS, "```|~~~", ...(reasoning ?? []).flat().map(escaped)].join("|"),
+      "g",
+    );
   }
 
   get all(): Marker[] {
@@ -173,33 +176,12 @@ export function isOrdinary({ text }: Marker): boolean {
   return ORDINARY_TAGS.has(text) || /^[\w#]/.test(text);
 }
 
-/**
- * A character that each of `SIGNS` has, and what stands around it there. Looking for one character at a time is
- * several times quicker than any pattern.
- */
-const ANCHORS: [string, RegExp][] = [
-  ["<", /<[|｜/a-zA-Z]|(?<=\])</y],
-  ["◁", /◁/y],
-  ["~", /(?<=\]|\[e|\]!p)~/y],
-  ["[", /\[(?:\/?[A-Z]{3}|gM)/y],
-];
-const AT_LABEL = new RegExp(`:(?<=${LABELS})`, "y");
-
-function hasAt(text: string, anchor: string, pattern: RegExp): boolean {
-  for (let at = text.indexOf(anchor); at >= 0; at = text.indexOf(anchor, at + 1)) {
-    pattern.lastIndex = at;
-    if (pattern.test(text)) return true;
-  }
-  return false;
-}
-
-function hasSign(text: string): boolean {
-  return ANCHORS.some(([anchor, pattern]) => hasAt(text, anchor, pattern));
-}
+const INTERRUPTION = new RegExp(`${SIGNS}|\`\`\`|~~~`);
+const ANY_MARK = new RegExp(`${SIGNS}|${LABELS}|user\\n`);
 
 /** False of most reasoning, in which nothing then needs to be searched for. */
 export function mayInterruptReasoning(text: string): boolean {
-  return hasSign(text) || text.includes("```") || text.includes("~~~");
+  return INTERRUPTION.test(text);
 }
 
 /** A call without a marker, or a family whose markers are words. */
@@ -208,5 +190,5 @@ const MARKED_START = /\s*(?:[{[]|Here is my |analysis|commentary|final|thought\n
 /** False of most plain text, which then needs no reader. */
 export function mayBeMarked(text: string): boolean {
   MARKED_START.lastIndex = 0;
-  return hasSign(text) || hasAt(text, ":", AT_LABEL) || text.includes("user\n") || MARKED_START.test(text);
+  return ANY_MARK.test(text) || MARKED_START.test(text);
 }

@@ -1,6 +1,7 @@
 // Reads a rollout's completion, with what its prompt and its record say about it.
+
 import { contentText, promptText } from "../model/messages.js";
-import type { Message, RolloutRecord, TranscriptSettings } from "../model/rollout.js";
+import type { Message, PartOfRollout, TranscriptSettings } from "../model/rollout.js";
 import { likelyStop, removedStop, wasCutOff } from "./ending.js";
 import { FAMILIES, type Family } from "./families.js";
 import { type Context, type Opened, readFlat } from "./flat.js";
@@ -11,8 +12,6 @@ import { REACH, startsAfresh } from "./run-on.js";
 import { withGemmaTokens, withHarmonyTokens } from "./stripped.js";
 import { readMessages } from "./structured.js";
 import { ParsedTranscript } from "./transcript.js";
-
-export type Source = Partial<RolloutRecord> & Pick<RolloutRecord, "completion">;
 
 export interface TranscriptOptions extends TranscriptSettings {
   /** In the place of every family's markers of reasoning. */
@@ -29,7 +28,7 @@ const [HARMONY, GEMMA] = ["gpt-oss", "Gemma 4"].map((name) => FAMILIES.find((fam
   Family,
 ];
 
-export function readTranscript(source: Source, options: TranscriptOptions = {}): ParsedTranscript {
+export function readTranscript(source: PartOfRollout, options: TranscriptOptions = {}): ParsedTranscript {
   const { reasoning_tags: tags } = options;
   const end = promptEndOf(source.prompt, options);
   const opened = tags?.length === 0 ? false : (end.opens ?? options.opened_by_prompt);
@@ -41,8 +40,8 @@ export function readTranscript(source: Source, options: TranscriptOptions = {}):
 }
 
 function readTurns(
-  given: Source["completion"],
-  source: Source,
+  given: PartOfRollout["completion"],
+  source: PartOfRollout,
   options: TranscriptOptions,
   end: PromptEnd,
   opened: Opened,
@@ -64,15 +63,15 @@ function readTurns(
 }
 
 /** A group's rollouts usually come together, with the same prompt. */
-let lastPrompt: { prompt: Source["prompt"]; end: PromptEnd } = { prompt: undefined, end: UNTOLD };
+let lastPrompt: { prompt: PartOfRollout["prompt"]; end: PromptEnd } = { prompt: undefined, end: UNTOLD };
 
-function promptEndOf(prompt: Source["prompt"], { reasoning_tags: tags }: TranscriptOptions): PromptEnd {
+function promptEndOf(prompt: PartOfRollout["prompt"], { reasoning_tags: tags }: TranscriptOptions): PromptEnd {
   if (tags !== undefined || typeof prompt !== "string") return readPromptEnd(prompt, tags);
   if (prompt !== lastPrompt.prompt) lastPrompt = { prompt, end: readPromptEnd(prompt) };
   return lastPrompt.end;
 }
 
-function restored(text: string, { prompt }: Source, { families }: PromptEnd): string {
+function restored(text: string, { prompt }: PartOfRollout, { families }: PromptEnd): string {
   if (families === undefined) return withGemmaTokens(withHarmonyTokens(text, false), false);
   if (families.includes(HARMONY)) return withHarmonyTokens(text, true);
   if (families.includes(GEMMA)) return withGemmaTokens(text, true);
@@ -80,13 +79,13 @@ function restored(text: string, { prompt }: Source, { families }: PromptEnd): st
   return text.startsWith("\n") && !/\s/.test(String(prompt).slice(-1)) ? text.slice(1) : text;
 }
 
-function withStop(messages: Message[], source: Source): Message[] {
+function withStop(messages: Message[], source: PartOfRollout): Message[] {
   const last = messages.at(-1);
   const stop = typeof last?.content === "string" ? removedStop(last.content, source) : "";
   return stop === "" ? messages : messages.with(-1, { ...last, content: contentText(last?.content) + stop });
 }
 
-function contextOf({ prompt }: Source, { families }: PromptEnd, text: string, markers: Markers): Context {
+function contextOf({ prompt }: PartOfRollout, { families }: PromptEnd, text: string, markers: Markers): Context {
   let whole: string | undefined;
   return {
     markers,

@@ -1,6 +1,5 @@
 // Text as bytes, and the characters that JSON and CSV are built from.
 
-import { isAscii, isUtf8, transcode } from "node:buffer";
 import type { Readable } from "node:stream";
 import { RecordError } from "./errors.js";
 
@@ -17,8 +16,6 @@ export const BACKSLASH = 92;
 export const CLOSE_LIST = 93;
 export const OPEN_OBJECT = 123;
 export const CLOSE_OBJECT = 125;
-
-export const NOT_UTF8 = "not valid UTF-8";
 
 /** Where a line really starts. Files that were joined have byte-order marks in their middle. */
 export function pastMark(bytes: Uint8Array, start: number): number {
@@ -41,26 +38,14 @@ export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-const LONG_TEXT_BYTES = 1500;
+const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-/** V8 decodes long text with any non-ASCII in it a byte at a time. Going through UTF-16 is three times faster. */
-export function decode(bytes: Buffer, start: number, end: number): string {
-  if (end - start < LONG_TEXT_BYTES) return bytes.toString(undefined, start, end);
-  const line = bytes.subarray(start, end);
-  return isAscii(line) ? line.toString("latin1") : transcode(line, "utf8", "utf16le").toString("utf16le");
-}
-
-/** For bytes that are not yet known to be UTF-8. */
-export function decodeExactly(bytes: Buffer, start: number, end: number): string {
-  const text = decodeIfValid(bytes, start, end);
-  if (text === undefined) throw new RecordError(NOT_UTF8);
-  return text;
-}
-
-export function decodeIfValid(bytes: Buffer, start: number, end: number): string | undefined {
-  const short = end - start < LONG_TEXT_BYTES ? bytes.toString(undefined, start, end) : undefined;
-  if (short !== undefined && !short.includes("\ufffd")) return short;
-  return isUtf8(bytes.subarray(start, end)) ? (short ?? decode(bytes, start, end)) : undefined;
+export function decode(bytes: Uint8Array): string {
+  try {
+    return UTF8.decode(bytes);
+  } catch {
+    throw new RecordError("not valid UTF-8");
+  }
 }
 
 export function lineTooLong(limit: number): string {

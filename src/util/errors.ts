@@ -3,9 +3,31 @@ export class ConfigError extends Error {
   override name = "ConfigError";
 }
 
+/** The reasons for a rejection that a program acts on. */
+export const REJECTION_CODES = [
+  // Too large or too deep, rather than malformed.
+  "past_limit",
+  // No worker lived to read it, which may be no fault of its own.
+  "unread",
+  "no_completion",
+  "other_content",
+  "no_room",
+] as const;
+export type RejectionCode = (typeof REJECTION_CODES)[number];
+
 /** A record that cannot be read as a rollout. It costs only itself. */
 export class RecordError extends Error {
   override name = "RecordError";
+  readonly details: { code?: RejectionCode; field?: string | undefined };
+
+  constructor(message: string, details: RecordError["details"] = {}) {
+    super(message);
+    this.details = details;
+  }
+}
+
+export function fieldError(field: string | undefined, fault: string): RecordError {
+  return new RecordError(`"${field}" ${fault}`, { field });
 }
 
 export function messageOf(error: unknown): string {

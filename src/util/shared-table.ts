@@ -1,5 +1,7 @@
 // Texts by key, in one piece of shared memory, so that every worker can look them up without a copy of its own.
+
 import { asBuffer } from "./bytes.js";
+import { fnv1a } from "./hash.js";
 
 /** A hash table with chains. Plain data, so that it can cross threads. */
 export interface SharedTable {
@@ -20,7 +22,7 @@ export function sharedTable(entries: readonly { keys: readonly string[]; text: s
   let [start, link] = [0, 0];
   for (const entry of entries) {
     const end = start + text.write(entry.text, start);
-    for (const hash of entry.keys.map(hashOf)) {
+    for (const hash of entry.keys.map(fnv1a)) {
       links.set([hash, heads[hash % heads.length] as number, start, end], LINK_WORDS * link);
       heads[hash % heads.length] = ++link;
     }
@@ -31,7 +33,7 @@ export function sharedTable(entries: readonly { keys: readonly string[]; text: s
 
 /** The texts of every entry with that key, first added first. One with another key may rarely be among them. */
 export function textsAt({ text, heads, links }: SharedTable, key: string): string[] {
-  const hash = hashOf(key);
+  const hash = fnv1a(key);
   const texts: string[] = [];
   for (let link = heads[hash % heads.length] ?? 0; link > 0; ) {
     const [own, next = 0, start, end] = links.subarray(LINK_WORDS * (link - 1), LINK_WORDS * link);
@@ -39,11 +41,4 @@ export function textsAt({ text, heads, links }: SharedTable, key: string): strin
     link = next;
   }
   return texts.reverse();
-}
-
-/** FNV-1a. */
-function hashOf(key: string): number {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < key.length; at++) hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193);
-  return hash >>> 0;
 }

@@ -1,12 +1,16 @@
 /** Lets a limited number of holders in at once, in the order they asked. */
 export class Slots {
-  /** A change holds from the next `take` or `give`. */
-  limit: number;
+  #limit: number;
   #taken = 0;
   readonly #waiting: (() => void)[] = [];
 
   constructor(limit: number) {
-    this.limit = limit;
+    this.#limit = limit;
+  }
+
+  setLimit(limit: number): void {
+    this.#limit = limit;
+    this.#grant();
   }
 
   take(): Promise<void> {
@@ -21,8 +25,13 @@ export class Slots {
     this.#grant();
   }
 
+  async within<Value>(work: () => Promise<Value>): Promise<Value> {
+    await this.take();
+    return work().finally(() => this.give());
+  }
+
   #grant(): void {
-    while (this.#waiting.length > 0 && this.#taken < this.limit) {
+    while (this.#waiting.length > 0 && this.#taken < this.#limit) {
       this.#taken++;
       this.#waiting.shift()?.();
     }

@@ -1,22 +1,30 @@
-// Starts the threads and the processes that a plan needs, and works out which terms run where.
+// Starts the threads and the processes that a plan needs.
 
+import { modulesAt, PYTHON_MODULE, SCRIPT_MODULE } from "../config/modules.js";
 import { Judges } from "../judge/judges.js";
+import type { PoolLoad } from "../model/events.js";
+import type { JudgeEvent } from "../model/judging.js";
 import { hasScripts, isPython, moduleOf, type Plan, type Sources, type TermSpec } from "../model/plan.js";
+import { scoreLabels } from "../model/score-json.js";
+import { Rubric } from "../rewards/rubric.js";
 import { ConfigError } from "../util/errors.js";
 import type { Log } from "../util/log.js";
 import { inPackage, pythonCommand } from "../util/paths.js";
-import { modulesAt, PYTHON_MODULE, SCRIPT_MODULE } from "./loading/modules.js";
-import type { Load } from "./processes/protocol.js";
+import type { RubricPlan } from "./pending-rollout.js";
+import type { Launch } from "./processes/process.js";
 import type { Runtime } from "./processes/runtime.js";
 import type { Resumer } from "./resumer.js";
 import { Pool } from "./threads/pool.js";
 import type { MainServices, RewardListing } from "./threads/protocol.js";
+import type { RewardTraits } from "./where-terms-run.js";
+import { whereTermsRun } from "./where-terms-run.js";
 
 interface ExecutorOptions {
   workers: number;
   maxBytes: number;
   python: { executable?: string | undefined; path: string[] };
   log: Log;
+  onJudging(event: JudgeEvent): void;
 }
 
 /** Everything that runs reward functions. */
@@ -26,6 +34,7 @@ export interface Executor {
   resumer: Resumer | undefined;
   judges: Judges;
   sources: Sources;
+  load(): PoolLoad;
   listRewards(): Promise<RewardListing[]>;
   close(): Promise<void>;
 }
@@ -34,98 +43,91 @@ const PYTHON_HOST = inPackage("python/host/rollscore_host/__main__.py");
 const NODE_HOST = inPackage("dist/bundles/node-host.cjs");
 
 /** Rejects with a `ConfigError` if the plan's rewards cannot be loaded. */
-export async function startExecutor(plan: Plan, options: ExecutorOptions): Promise<Executor> {
+export async function startExecutor(given: Plan, options: ExecutorOptions): Promise<Executor> {
   const { workers, maxBytes, log } = options;
   const restarts = { timeout: 0, crashed: 0 };
-  const runtimes: Runtime[] = [];
-  const judges = new Judges(log);
+  const judges = new Judges(log, options.onJudging);
   const services: MainServices = {
     log: (level, text) => log[level](text),
     judge: (request, term) => judges.ask(request, term),
   };
-  let pool: Pool | undefined;
-  const close = async (): Promise<void> => {
-    await Promise.all([
-      pool?.close(),
-      judges.close(),
-      ...runtimes.flatMap(({ processPools }) => processPools.map((processes) => processes.close())),
-    ]);
-  };
-  const startRuntime = async (
-    command: string,
-    args: string[],
-    load: Load,
-    offered?: MainServices,
-  ): Promise<Runtime> => {
+  const started: { close(): Promise<void> }[] = [judges];
+  const close = async (): Promise<void> => void (await Promise.all(started.map((part) => part.close())));
+  const startRuntime = async (launch: Omit<Launch, "log"> | undefined): Promise<Runtime | undefined> => {
+    if (launch === undefined) return undefined;
     const { Runtime } = await import("./processes/runtime.js");
-    const runtime = await Runtime.start({
-      launch: { command, args, load, log, services: offered },
-      processes: workers,
-      maxBytes,
-      restarts,
-    });
-    runtimes.push(runtime);
+    const runtime = await Runtime.start({ launch: { ...launch, log }, processes: workers, maxBytes, restarts });
+    started.push(runtime);
     return runtime;
   };
 
   try {
     // Python goes first, since the threads must know which names its plug-ins have taken.
-    const load = pythonLoad(plan, options.python.path);
-    const python = load && (await startRuntime(pythonCommand(options.python.executable), [PYTHON_HOST], load));
-    const rubrics = plan.rubrics.map(({ task, terms }) => ({
-      task,
-      terms: terms.map((term): TermSpec => {
-        const found = python?.find(term);
-        return found ? { ...term, python: true, needs: found.term.needs } : term;
-      }),
-    }));
-    const scripts = await scriptsOf(plan);
-    const pythonRewards = python?.rewards ?? [];
-    const started = await Pool.start(
-      { ...plan, rubrics, scripts, pythonNames: pythonRewards.map(({ name }) => name) },
-      { workers, log, services, restarts },
-    );
-    pool = started;
+    const python = await startRuntime(pythonLaunch(given, options));
+    const plan = { ...withPython(given, python), scripts: await scriptsOf(given) };
+    const pool = new Pool(plan, { workers, log, services, restarts });
+    started.push(pool);
+    const onThreads = await pool.rewardTraits();
+    const inNode = plan.rubrics.flatMap(({ terms }, at) => {
+      const places = whereTermsRun(terms, onThreads[at] ?? []);
+      return terms.filter((_, index) => places[index]?.runner === "node");
+    });
+    const node = await startRuntime(inNode.length > 0 ? { ...nodeLaunch(plan, inNode, options), services } : undefined);
 
-    const isolated = rubrics.flatMap(({ terms }, at) =>
-      terms.filter((term, index) => started.hosted[at]?.[index] && !term.python),
-    );
-    const heap = `--max-old-space-size=${Math.ceil(maxBytes / 2 ** 20)}`;
-    const node =
-      isolated.length === 0
-        ? undefined
-        : await startRuntime(
-            process.execPath,
-            [heap, NODE_HOST],
-            {
-              plugins: plan.plugins,
-              path: [],
-              terms: isolated,
-              sources: scripts,
-              transcript: plan.transcript,
-              traces: plan.explain !== undefined,
-              sandboxes: { workers, python: options.python.executable },
-            },
-            services,
-          );
-
-    const hosted = rubrics.map(({ terms }) =>
-      terms.map((term) => (term.python ? python?.find(term) : isolated.includes(term) ? node?.find(term) : undefined)),
-    );
-    for (const found of hosted.flat()) if (found?.term.judge) await judges.expect(found.term.judge);
-    const resumer = hosted.flat().some(Boolean)
-      ? new (await import("./resumer.js")).Resumer(rubrics, hosted)
-      : undefined;
-    const taken = new Set(pythonRewards.map(({ name }) => name));
+    const plans = plan.rubrics.map(({ terms }, at) => rubricPlan(terms, onThreads[at] ?? [], { node, python }));
+    const hosted = plans.flatMap((rubric) => rubric.hosted).filter((found) => found !== undefined);
+    for (const { term } of hosted) if (term.judge) await judges.expect(term.judge);
+    const resumer = hosted.length > 0 ? new (await import("./resumer.js")).Resumer(plans) : undefined;
     const listRewards = async () => [
-      ...(await started.listRewards()).filter(({ name }) => !taken.has(name)),
-      ...pythonRewards,
+      ...(await pool.listRewards()).filter(({ name }) => !plan.pythonNames?.includes(name)),
+      ...(python?.rewards ?? []),
     ];
-    return { pool: started, resumer, judges, sources: { ...scripts, ...python?.sources }, listRewards, close };
+    const sources = { ...plan.scripts, ...python?.sources };
+    return { pool, resumer, judges, sources, load: () => loadOf(pool, resumer), listRewards, close };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+/** Marks the terms that the Python host has loaded. */
+function withPython(plan: Plan, python: Runtime | undefined): Plan {
+  const marked = (term: TermSpec): TermSpec => {
+    const found = python?.find(term);
+    return found ? { ...term, python: true, needs: found.needs } : term;
+  };
+  const rubrics = plan.rubrics.map(({ task, terms }) => ({ task, terms: terms.map(marked) }));
+  return { ...plan, rubrics, pythonNames: python?.rewards.map(({ name }) => name) ?? [] };
+}
+
+function rubricPlan(
+  terms: TermSpec[],
+  onThreads: (RewardTraits | undefined)[],
+  runtimes: Record<"node" | "python", Runtime | undefined>,
+): RubricPlan {
+  const traits = terms.map((term, index) => onThreads[index] ?? runtimes[term.python ? "python" : "node"]?.find(term));
+  const places = whereTermsRun(terms, traits);
+  return {
+    rubric: new Rubric(terms),
+    labels: scoreLabels(terms.map(({ name }) => name)),
+    hosted: places.map(({ runner, role }, index) =>
+      runner === "thread" ? undefined : runtimes[runner]?.host(terms[index] as TermSpec, role),
+    ),
+    afterGroup: places.map(({ afterGroup }) => afterGroup),
+  };
+}
+
+/** Where other processes do the scoring, they are the workers whose use matters. */
+function loadOf(pool: Pool, resumer: Resumer | undefined): PoolLoad {
+  const threads = pool.load();
+  if (resumer === undefined) return threads;
+  const { processes, busySeconds, rollouts } = resumer.load;
+  return {
+    ...threads,
+    workers: Math.max(threads.workers, processes),
+    busySeconds: Math.max(threads.busySeconds, busySeconds),
+    rollouts: threads.rollouts + rollouts,
+  };
 }
 
 async function scriptsOf(plan: Plan): Promise<Sources> {
@@ -135,12 +137,27 @@ async function scriptsOf(plan: Plan): Promise<Sources> {
   return (await import("./loading/sources.js")).readScripts(files);
 }
 
-/** What a Python host would have to load, if anything. */
-function pythonLoad(plan: Plan, path: string[]): Load | undefined {
+/** How to start a Python host, if there is anything for one to load. */
+function pythonLaunch(plan: Plan, { python }: ExecutorOptions): Omit<Launch, "log"> | undefined {
   const plugins = plan.plugins.flatMap((plugin) => modulesAt(plugin, PYTHON_MODULE));
   const mayBePython = ({ use }: TermSpec): boolean => isPython(use) || (plugins.length > 0 && !moduleOf(use));
   const terms = plan.rubrics.flatMap((rubric) => rubric.terms.filter(mayBePython));
   const threaded = terms.find(({ use, isolate }) => isPython(use) && isolate === "thread");
   if (threaded !== undefined) throw new ConfigError(`${threaded.name}: Python cannot run with isolate: thread`);
-  return plugins.length + terms.length > 0 ? { plugins, path, terms } : undefined;
+  if (plugins.length + terms.length === 0) return undefined;
+  return {
+    command: pythonCommand(python.executable),
+    args: [PYTHON_HOST],
+    load: { plugins, path: python.path, terms },
+  };
+}
+
+function nodeLaunch(plan: Plan, terms: TermSpec[], options: ExecutorOptions): Omit<Launch, "log"> {
+  const { plugins, scripts: sources, transcript, traces = false } = plan;
+  const sandboxes = { workers: options.workers, python: options.python.executable };
+  return {
+    command: process.execPath,
+    args: [`--max-old-space-size=${Math.ceil(options.maxBytes / 2 ** 20)}`, NODE_HOST],
+    load: { plugins, path: [], terms, sources, transcript, traces, sandboxes },
+  };
 }

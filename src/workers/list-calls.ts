@@ -1,7 +1,7 @@
-// CallQueue a function that is given a list, on rollouts that must stay together because it may compare them.
+// Calls a function that is given a list, on rollouts that must stay together because it may compare them.
 
-import type { Score } from "../model/rollout.js";
-import type { Timing } from "../model/scored.js";
+import type { Score } from "../model/output.js";
+import type { Timing } from "../model/term-result.js";
 import type { CallMember } from "./processes/calls.js";
 import type { Hosted } from "./processes/runtime.js";
 

@@ -32,44 +32,35 @@ export interface Needs {
   transcript: TranscriptSettings;
 }
 
-/** Gives the payload of the record's rollout at a seat. `found` must stay as it is until then. */
+/** Gives the payload of the record's rollout at an index. `found` must stay as it is until then. */
 export function payloadsOf(
   { kind, rollouts, found }: Reading,
   source: string | undefined,
   needs: Needs,
-): (seat: number) => string {
-  const paths = pathsOf(found);
+): (index: number) => string {
+  const paths = JSON.stringify(CONTENT.map((field) => found[field].name));
   const fields = rollouts[0]?.fields ?? {};
   const recordAt =
     kind === "whole"
       ? memberRecords(fields, found.completion.name ?? "")
       : () => source?.replaceAll("\n", " ") ?? stringifyExactly(fields);
-  return (seat) => {
-    const rollout = rollouts[seat] as RolloutRecord;
+  return (index) => {
+    const rollout = rollouts[index] as RolloutRecord;
     const { id, group, task, step, finish_reason, completion_tokens } = rollout;
     const head = JSON.stringify([id, group, task, step, finish_reason, completion_tokens]).slice(0, -1);
-    return `${head},${paths},${derivedOf(rollout, found, needs)},${recordAt(seat)}]`;
+    return `${head},${paths},${derivedOf(rollout, found, needs)},${recordAt(index)}]`;
   };
 }
 
 /** A member of a whole group carries neither the others' completions nor their tokens. The rest is encoded once. */
-function memberRecords({ completion_ids: ids, ...fields }: JsonObject, completions: string): (seat: number) => string {
+function memberRecords({ completion_ids: ids, ...fields }: JsonObject, completions: string): (index: number) => string {
   const shared = stringifyExactly({ ...fields, [completions]: undefined }).slice(1);
-  return (seat) => {
-    const own = Array.isArray(ids) ? ids[seat] : ids;
+  return (index) => {
+    const own = Array.isArray(ids) ? ids[index] : ids;
     return own === undefined
       ? `{${shared}`
       : `{"completion_ids":${stringifyExactly(own)}${shared === "}" ? "" : ","}${shared}`;
   };
-}
-
-let last: { names: (string | undefined)[]; json: string } = { names: [], json: "" };
-
-/** Records in a row nearly always have the same names. */
-function pathsOf({ prompt, completion, reference, metadata }: FoundFields): string {
-  const names = [prompt.name, completion.name, reference.name, metadata.name];
-  if (names.some((name, index) => name !== last.names[index])) last = { names, json: JSON.stringify(names) };
-  return last.json;
 }
 
 function derivedOf(rollout: RolloutRecord, found: FoundFields, { needs, transcript }: Needs): string {

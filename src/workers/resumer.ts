@@ -1,31 +1,26 @@
-// Finishes the rollouts that a worker suspended because some of their terms run in other processes.
+// Finishes the rows that a worker left partial because some of their terms run in other processes.
 
 import type { Route } from "../model/assignment.js";
-import type { Resuming } from "../model/events.js";
 import type { Extent } from "../model/group.js";
-import type { RubricSpec } from "../model/plan.js";
-import type { Score } from "../model/rollout.js";
-import { scoreLabels } from "../model/row.js";
-import type { ScoredRollout, TermResult } from "../model/scored.js";
+import type { Score } from "../model/output.js";
+import type { ScoredRollout } from "../model/scored.js";
+import type { TermResult } from "../model/term-result.js";
 import { failed } from "../rewards/result.js";
-import { Rubric } from "../rewards/rubric.js";
-import { JsonWriter } from "../util/json-writer.js";
+import { JsonWriter, withRoom } from "../util/json-writer.js";
 import { sumOf } from "../util/lists.js";
 import { now } from "../util/time.js";
 import { callOnce, callWithoutFaulty, type TimedScore } from "./list-calls.js";
 import { PendingRollout, type RubricPlan } from "./pending-rollout.js";
 import type { ProcessPool } from "./processes/process-pool.js";
 import type { Hosted } from "./processes/runtime.js";
-import { finishDraft, rewriteDraft } from "./results.js";
 
 const NO_GROUP = failed("unavailable", "it scores whole groups, and this rollout came without its group");
 /** Throughput is judged over this long, and about this much work is let in ahead. */
 const PERIOD_MS = 200;
 const LEAST_AHEAD = 32;
 const MOST_AHEAD = 4096;
-const SLAB_BYTES = 2 ** 16;
 
-export class Resumer implements Resuming {
+export class Resumer {
   /** Whether any term waits for a group, and whether any cannot do without one. */
   readonly needsGroups: boolean;
   readonly requiresGroups: boolean;
@@ -37,17 +32,14 @@ export class Resumer implements Resuming {
   #payloadBytes = 1024;
   #partialShare = 1;
 
-  constructor(rubrics: readonly RubricSpec[], hosted: (Hosted | undefined)[][]) {
-    this.#plans = rubrics.map(({ terms }, index) => {
-      const [rubric, own] = [new Rubric(terms), hosted[index] ?? []];
-      const late = rubric.withDependents(own.map((found) => found?.term.scope === "group"));
-      return { rubric, labels: scoreLabels(terms.map(({ name }) => name)), hosted: own, late };
-    });
-    this.needsGroups = this.#plans.some(({ late }) => late.includes(true));
-    const terms = hosted.flat().flatMap((found) => found?.term ?? []);
+  constructor(plans: RubricPlan[]) {
+    const hosted = plans.flatMap((plan) => plan.hosted).filter((found) => found !== undefined);
+    const terms = hosted.map(({ term }) => term);
+    this.#plans = plans;
+    this.needsGroups = plans.some(({ afterGroup }) => afterGroup.includes(true));
     this.requiresGroups = terms.some(({ scope, takesAnyList }) => scope === "group" && !takesAnyList);
     this.takesAnyList = terms.some(({ takesAnyList }) => takesAnyList);
-    this.#processPools = [...new Set(hosted.flat().flatMap((found) => found?.processes ?? []))];
+    this.#processPools = [...new Set(hosted.map(({ processes }) => processes))];
   }
 
   /** Enough to keep every process busy, and little enough that stopping never waits for long. */
@@ -79,32 +71,33 @@ export class Resumer implements Resuming {
     };
   }
 
+  /** What `done` gets is still partial if a term needs its group. */
   resume(rollout: ScoredRollout, route: Route, arrivedAt: number, done: (rollout: ScoredRollout) => void): void {
-    this.#payloadBytes += (rollout.end - rollout.gap - this.#payloadBytes) / 16;
+    this.#payloadBytes += (rollout.tailSize - this.#payloadBytes) / 16;
     new PendingRollout(rollout, arrivedAt, this.#plans[route.rubric] as RubricPlan, (waited) =>
       done(this.#write(waited, true)),
     ).start();
   }
 
+  /** Unless the members are a whole group, the terms that need one fail. */
   async resumeGroup(members: readonly ScoredRollout[], route: Route, extent: Extent): Promise<ScoredRollout[]> {
     const plan = this.#plans[route.rubric] as RubricPlan;
-    const { rubric, hosted, late } = plan;
+    const { rubric, hosted } = plan;
     const pending = members.map((member) => (member.partial ? new PendingRollout(member, now(), plan) : undefined));
     const all = pending.filter((member) => member !== undefined);
-    for (const index of rubric.order.filter((term) => late[term])) {
-      const due = all.filter((member) => !member.fillIn(index));
+    for (const index of rubric.order) {
+      const due = all.filter(({ scores }) => rubric.next(scores) === index);
       if (due.length > 0) await call(hosted[index] as Hosted, due, index, extent);
     }
-    return pending.map((member, seat) => (member ? this.#write(member, false) : (members[seat] as ScoredRollout)));
+    return pending.map((member, at) => (member ? this.#write(member, false) : (members[at] as ScoredRollout)));
   }
 
   #write({ original, scores, timings, plan }: PendingRollout, beforeGroup: boolean): ScoredRollout {
-    // Rows keep views of the writer's memory, so it is never written over.
-    if (this.#out.length > SLAB_BYTES) this.#out = new JsonWriter(new DataView(new ArrayBuffer(SLAB_BYTES + 4096)));
+    this.#out = withRoom(this.#out);
     const rollout =
-      beforeGroup && plan.late.includes(true)
-        ? rewriteDraft(this.#out, original, scores)
-        : finishDraft(this.#out, original, scores as Score[], plan);
+      beforeGroup && plan.afterGroup.includes(true)
+        ? original.withScores(this.#out, scores)
+        : original.completed(this.#out, scores as Score[], plan);
     for (let index = 0; index < rollout.terms.length; index++) {
       (rollout.terms[index] as TermResult).timing = timings?.[index] ?? original.terms[index]?.timing;
     }
@@ -126,7 +119,7 @@ export class Resumer implements Resuming {
   }
 }
 
-/** Puts one term's scores into the drafts of a group's members. */
+/** Puts one term's scores into a group's members. */
 async function call(hosted: Hosted, members: PendingRollout[], index: number, extent: Extent): Promise<void> {
   const outcomes = await outcomesOf(hosted, members, extent);
   for (const [at, member] of members.entries()) member.record(index, ...(outcomes[at] as TimedScore));

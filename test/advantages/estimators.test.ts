@@ -1,19 +1,15 @@
 import fc from "fast-check";
-import { of } from "rxjs";
 import { describe, expect, test } from "vitest";
 import { estimators } from "../../src/advantages/registry.js";
-import { finish } from "../../src/pipeline/finish.js";
+import { finishGroup } from "../../src/pipeline/finish.js";
 import { outsideData } from "../support/data.js";
 import { member, ROUTE } from "../support/events.js";
 
 function finished(name, members, options = {}, weights = [1]) {
   const estimator = estimators.get(name);
   const rubrics = [{ task: "default", terms: weights.map((weight) => ({ weight })) }];
-  let group: unknown;
-  of([{ key: "g", route: ROUTE, closedBy: "size", late: false, members }])
-    .pipe(finish({ estimator, estimatorOptions: estimator.options.parse(options), rubrics }))
-    .subscribe((groups) => ([group] = groups));
-  return group;
+  const settings = { estimator, estimatorOptions: estimator.options.parse(options), plan: { rubrics } };
+  return finishGroup({ key: "g", route: ROUTE, closedBy: "size", late: false, members }, settings);
 }
 const advantages = (name, rewards, options = {}) =>
   finished(

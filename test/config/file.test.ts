@@ -10,7 +10,7 @@ test("encodings and line ends change nothing", async () => {
   expect(await read("a.TOML", Buffer.from("\ufeff[group]\r\nsize = 8", "utf16le"))).toEqual(expected);
 });
 
-test("what cannot be seen in an editor is named, and an empty file is not taken for the defaults", async () => {
-  await expect(read("a.toml", "[group]\nsize =\u00a08")).rejects.toThrow("line 2 has a no-break space");
+test("a fault is shown with its line, and an empty file is not taken for the defaults", async () => {
+  await expect(read("a.toml", "[group]\nsize =\u00a08")).rejects.toThrow("2:  size =");
   await expect(read("a.yaml", "\n")).rejects.toThrow("the file is empty");
 });

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { settingsFrom } from "../../src/cli/flags.js";
-import { configHashOf, storageHash } from "../../src/config/hash.js";
+import { configHashOf } from "../../src/config/hash.js";
 import { resolveSettings } from "../../src/config/settings.js";
+import { storageHash } from "../../src/storage/journal/manifest.js";
 import { folder } from "../support/command.js";
 
 test("YAML, TOML and JSON say the same, with paths from the file", async () => {

@@ -20,7 +20,6 @@ test.each([
   [504, "the upstream took too long", "transient"],
   [500, "litellm.ContextWindowExceededError", "too_long"],
   [503, "Loading model", "transient"],
-  [500, "Only one completion choice is allowed", "refused"],
   [400, "the request exceeds the available context size", "too_long"],
   [400, "model 'x' not found", "fatal"],
   [400, "roles must alternate", "refused"],

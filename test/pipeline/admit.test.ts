@@ -30,11 +30,11 @@ test("pulls only while it has credit and nothing holds it", async () => {
   await supply();
   await supply();
   expect(pulls).toHaveLength(2);
-  const resume = credits.hold();
+  credits.holdWhile(credits, true);
   credits.give();
   await settle();
   expect(pulls).toHaveLength(2);
-  resume();
+  credits.holdWhile(credits, false);
   await settle();
   expect(pulls).toHaveLength(3);
 });

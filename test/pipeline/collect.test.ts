@@ -1,12 +1,12 @@
 import { from, map } from "rxjs";
 import { TestScheduler } from "rxjs/testing";
 import { expect, test } from "vitest";
-import { collect } from "../../src/pipeline/collect.js";
+import { Collector, collect } from "../../src/pipeline/collect.js";
 import { Credits } from "../../src/pipeline/credits.js";
 import { assigned, end, scores, tick } from "../support/events.js";
 
 const defaults = { timeoutMs: 100, lateWindowMs: 1000, maxOpen: 100, maxBytes: 1e6, ordered: false };
-const operator = (options) => collect({ ...defaults, credits: new Credits(1), ...options });
+const operator = (options) => collect(new Collector({ ...defaults, credits: new Credits(1), ...options }));
 const brief = (groups) =>
   groups.map((g) => `${g.key}:${g.members.map((m) => m.reward)} ${g.late ? "late" : g.closedBy}`);
 
@@ -31,7 +31,7 @@ const marker = (key, size) => [key, 0, size];
 test.each([
   [false, "--x-y|", { x: ["b:1,3 size"], y: ["a:0,2 size"] }],
   [true, "----y|", { y: ["a:0,2 size", "b:1,3 size"] }],
-])("with ordered %s, scores that arrive out of order take their seats", (ordered, expected, values) => {
+])("with ordered %s, scores that arrive out of order take their places", (ordered, expected, values) => {
   const batch = assigned("a", "b", "a", "b");
   const events = { p: batch, 0: scores(batch, 0, 0), 1: scores(batch, 1, 1, 2), 3: scores(batch, 3, 3), t: tick(1) };
   new TestScheduler((actual, wanted) => expect(actual).toEqual(wanted)).run(({ cold, expectObservable }) => {

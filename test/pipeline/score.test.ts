@@ -24,7 +24,7 @@ test("a slow batch delays neither the scores nor the credit of a later one", () 
   expect(marbles("xy|", { x: "-A-------a|", y: "-Bb|" }, "-ABb-----a|")).toEqual([4, 10]);
 });
 
-test("placements, and ticks between them, leave in input order", () => {
+test("assignments, and ticks between them, leave in input order", () => {
   expect(marbles("xty|", { x: "------A-------a|", y: "Bb|" }, "------(AtBb)--a|")).toEqual([6, 15]);
 });
 

@@ -2,12 +2,12 @@ import { Subject } from "rxjs";
 import { expect, test } from "vitest";
 import { resolveSettings } from "../../src/config/settings.js";
 import { NO_SIZE } from "../../src/model/assignment.js";
-import { collect } from "../../src/pipeline/collect.js";
+import { Collector, collect } from "../../src/pipeline/collect.js";
 import { Credits } from "../../src/pipeline/credits.js";
 import { Capacity } from "../../src/runs/capacity.js";
 import { folder } from "../support/command.js";
 import { toLines } from "../support/data.js";
-import { assigned, scores, tick } from "../support/events.js";
+import { assigned, member as scoredMember, scores, tick } from "../support/events.js";
 import { NDJSON, serve } from "../support/server.js";
 
 const TRIPLES = ["--reward", "gsm8k", "--group-size", "3"];
@@ -19,13 +19,13 @@ const member = (group, seat, more = {}) => ({
   ...more,
 });
 const brief = (groups) => groups.map((g) => `${g.group} ${g.rollouts.length} ${g.late ? "late" : g.closed_by}`).sort();
-const KEEPERS = [
+const STORAGES = [
   ["in memory", () => []],
   ["with --state", () => ["--state", folder()("state")]],
 ];
 
-test.each(KEEPERS)("%s, open groups fill past group.max_bytes while new ones wait", async (_, keeper) => {
-  const { upload, untilGroups, untilMetric } = await serve(...TRIPLES, ...keeper(), "--set", "group.max_bytes=100");
+test.each(STORAGES)("%s, open groups fill past group.max_bytes while new ones wait", async (_, storage) => {
+  const { upload, untilGroups, untilMetric } = await serve(...TRIPLES, ...storage(), "--set", "group.max_bytes=100");
   await upload([member("a", 0), member("b", 0), { group: "scored", completions: ["1"], reference: 1 }]);
   await untilGroups(1);
   await untilMetric("calls_queued 0");
@@ -39,9 +39,9 @@ test.each(KEEPERS)("%s, open groups fill past group.max_bytes while new ones wai
   expect((await upload([member("c", 0)])).body.accepted).toBe(1);
 });
 
-test.each(KEEPERS)("%s, abandoned groups make room, and their stragglers need none", async (_, keeper) => {
+test.each(STORAGES)("%s, abandoned groups make room, and their stragglers need none", async (_, storage) => {
   const limits = ["--set", "group.max_open=1", "--set", "group.timeout=300ms"];
-  const { upload, untilGroups } = await serve(...TRIPLES, ...keeper(), ...limits);
+  const { upload, untilGroups } = await serve(...TRIPLES, ...storage(), ...limits);
   for (const [at, group] of ["a", "b"].entries()) {
     await upload([member(group, 0)]);
     await untilGroups(at + 1);
@@ -54,19 +54,16 @@ test.each(KEEPERS)("%s, abandoned groups make room, and their stragglers need no
 test("past the ceiling the oldest group fills, and one that is refused does not time out", () => {
   const settings = resolveSettings({ group: { size: 3, max_bytes: 1 } });
   const [events, closed] = [new Subject(), []];
-  let open: ConstructorParameters<typeof Capacity>[0];
   const limits = { size: 3, timeoutMs: 100, lateWindowMs: 1000, maxOpen: 9, maxBytes: 1, guarded: true };
-  events
-    .pipe(collect({ ...limits, credits: new Credits(1), ordered: false, watch: (groups) => (open = groups) }))
-    .subscribe((groups) => closed.push(...groups.map(({ key }) => key)));
+  const open = new Collector({ ...limits, credits: new Credits(1), ordered: false });
+  events.pipe(collect(open)).subscribe((groups) => closed.push(...groups.map(({ key }) => key)));
   for (const key of ["oldest", "refused", "abandoned"]) {
     const batch = assigned([key, 1]);
-    const scored = scores(batch, 0, 1);
-    scored.rollouts[0].end = 30 * 2 ** 20;
+    const scored = { ...scores(batch, 0), rollouts: [scoredMember(1, { tail: " ".repeat(30 * 2 ** 20) })] };
     for (const event of [batch, scored]) events.next(event);
   }
   const fits = (key) =>
-    new Capacity({ open, settings, formsGroups: true }).take({ key, count: 1, size: NO_SIZE }, false);
+    new Capacity(open, { settings, formsGroups: true }).take({ key, count: 1, size: NO_SIZE }, false);
   events.next(tick(90));
   expect([fits("refused"), fits("oldest")]).toEqual([false, true]);
   events.next(tick(150));
@@ -87,8 +84,8 @@ test("a long upload loses a group whole, and not the next of its name", async ()
   expect(brief(await untilGroups(3))).toEqual(["a 3 size", "b 3 size", "between 1 size"]);
 });
 
-test.each(KEEPERS)("%s, another sampling of the same ids is no retry", async (_, keeper) => {
-  const { upload, untilGroups } = await serve(...TRIPLES, ...keeper(), "--keep", "all");
+test.each(STORAGES)("%s, another sampling of the same ids is no retry", async (_, storage) => {
+  const { upload, untilGroups } = await serve(...TRIPLES, ...storage(), "--keep", "all");
   const sampling = (rollscore_sampling) => [0, 1, 2].map((seat) => member("a", seat, { rollscore_sampling }));
   const counts = [];
   for (const name of [undefined, "first", "second", "first"]) counts.push((await upload(sampling(name))).body.accepted);

@@ -1,6 +1,7 @@
 // Builders for what flows between the operators.
 import { NO_SIZE } from "../../src/model/assignment.js";
-import { literal } from "../../src/util/json-writer.js";
+import { ScoredRollout } from "../../src/model/scored.js";
+import { NO_TOKENS } from "../../src/model/traits.js";
 
 export const ROUTE = { task: undefined, rubric: 0 };
 
@@ -28,18 +29,9 @@ export function assigned(...spans) {
   return { type: "assigned", assignment };
 }
 
-export function member(reward, { input = 0, values = [reward] } = {}) {
-  const terms = values.map((value) => ({ outcome: value === null ? "skipped" : "correct", value }));
-  return {
-    reward,
-    terms,
-    estimatorInput: input,
-    finishReason: "none",
-    bytes: literal("{}").view,
-    start: 0,
-    gap: 1,
-    end: 2,
-  };
+export function member(reward, { input = 0, values = [reward], tail = "}" } = {}) {
+  const terms = values.map((value) => [value === null ? "skipped" : "correct", value]);
+  return ScoredRollout.fromStored([reward, terms, input, "none", NO_TOKENS, false, "{", tail]);
 }
 
 export function scores({ assignment }, from, ...rewards) {

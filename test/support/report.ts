@@ -16,7 +16,7 @@ export async function jsonReport(args, input: string | Buffer | object[] = "") {
 export function reportOn(rows, { against = undefined, config = {} } = {}) {
   const settings = resolveSettings(config);
   const builder = new ReportBuilder(settings, false, against && { field: against, rightAbove: 0 });
-  const reader = new RowReader({ ...settings.plan, report: { against } });
+  const reader = new RowReader({ ...settings.plan, extraFields: { kind: "facts", against } });
   const regrouper = new Regrouper((group) => builder.add(group));
   for (const row of rows) {
     const read = reader.read(row);

@@ -1,1 +1,1 @@
-"""Runs users' Python rewards for rollscore, on the standard library alone. src/workers/processes/protocol.ts is the protocol."""
+"""Runs users' Python rewards, on the standard library alone. src/workers/processes/protocol.ts is the protocol."""

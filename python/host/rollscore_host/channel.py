@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from .rollout import Payload
 
-REQUESTS, REPLIES, LEDGER = 3, 4, 5
+REQUESTS, REPLIES, REPLY_FILE = 3, 4, 5
 
 Call = tuple[int, int, float, list[Payload]]
 

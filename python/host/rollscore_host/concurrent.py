@@ -144,4 +144,4 @@ class Server:
 
     def _mark(self, call_id: int) -> None:
         self._steps += 1
-        os.pwrite(channel.LEDGER, f"{self._steps} {call_id} ".ljust(MARK_BYTES).encode(), 0)
+        os.pwrite(channel.REPLY_FILE, f"{self._steps} {call_id} ".ljust(MARK_BYTES).encode(), 0)

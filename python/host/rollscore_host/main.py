@@ -19,7 +19,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(line_buffering=True, encoding="utf-8", errors="backslashreplace")
-    for descriptor in (channel.REQUESTS, channel.REPLIES, channel.LEDGER):
+    for descriptor in (channel.REQUESTS, channel.REPLIES, channel.REPLY_FILE):
         os.set_inheritable(descriptor, False)
     # It is there before the user's modules load, since they may bind semaphores and clients to it.
     loop = asyncio.new_event_loop()

@@ -26,7 +26,7 @@ def serve(requests: channel.Requests, terms: list[Term | None], loop: asyncio.Ab
 
 def _work(batch: list[str], terms: list[Term], loop: asyncio.AbstractEventLoop) -> None:
     last = monotonic()
-    position = os.pwrite(channel.LEDGER, b"\n", 0)
+    position = os.pwrite(channel.REPLY_FILE, b"\n", 0)
     for line in batch:
         call_id, index, _, payloads = channel.parse_call(line)
         term = terms[index]
@@ -42,7 +42,7 @@ def _work(batch: list[str], terms: list[Term], loop: asyncio.AbstractEventLoop) 
             results = to_json(failure(error))
         ended = monotonic()
         position += os.pwrite(
-            channel.LEDGER, f"{channel.format_reply(call_id, ended - last, results)}\n".encode(), position
+            channel.REPLY_FILE, f"{channel.format_reply(call_id, ended - last, results)}\n".encode(), position
         )
         if monotonic() - last > YIELD_SECONDS:
             return

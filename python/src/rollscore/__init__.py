@@ -11,8 +11,8 @@ from ._errors import (
     UnreachableError,
     UnscoredError,
 )
+from ._local.server import LocalServer
 from ._records import Group, Receipt, Rejection, Rollout, Row, Score
-from ._server import LocalServer
 
 __all__ = [
     "AsyncClient",

@@ -7,8 +7,8 @@ from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterab
 from functools import partial
 
 from ._base_client import BaseClient, only_row
+from ._http.threads import Threads
 from ._records import Group, Receipt, Rollout, Row
-from ._threads import Threads
 
 
 class AsyncClient(BaseClient):

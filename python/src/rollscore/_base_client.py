@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 import os
 
-from ._address import resolve_address
 from ._errors import ConfigError, RollscoreError
-from ._groups import GroupReader, release
-from ._ledger import Ledger
+from ._http.address import resolve_address
+from ._http.scoring import ScoreRequests
+from ._http.threads import Threads
+from ._http.transport import Transport
 from ._records import Group, Row
-from ._resending import Resender
-from ._scoring import ScoreRequests
-from ._threads import Threads
-from ._transport import Transport
-from ._upload import Upload
+from ._streaming.groups import GroupReader, release
+from ._streaming.resend_buffer import ResendBuffer
+from ._streaming.resending import Resender
+from ._streaming.upload import Upload
 
 DEFAULT_TIMEOUT = 600.0
 DEFAULT_RETRIES = 5
@@ -30,17 +30,17 @@ class Session:
         # Uploads that are pushed back must not hold up the acknowledgements that would free them.
         self._uploaders = Threads(connections)
         self.acknowledgers = Threads(1)
-        self._ledger = Ledger(resend_bytes)
-        self._resender = Resender(transport, self._ledger)
+        self._buffer = ResendBuffer(resend_bytes)
+        self._resender = Resender(transport, self._buffer)
 
     def upload(self) -> Upload:
-        return Upload(self.transport, self._uploaders, self._ledger, self._resender)
+        return Upload(self.transport, self._uploaders, self._buffer, self._resender)
 
     def reader(self, follow: bool, after: str | None, acknowledge: bool) -> GroupReader:
-        return GroupReader(self.transport, self._ledger, self._resender, follow, after, acknowledge)
+        return GroupReader(self.transport, self._buffer, self._resender, follow, after, acknowledge)
 
     def acknowledge(self, upto: Group | str) -> None:
-        release(self.transport, self._ledger, upto)
+        release(self.transport, self._buffer, upto)
 
 
 class BaseClient:
@@ -93,7 +93,7 @@ class BaseClient:
         session = self._sessions.get(pid)
         if session is None:
             transport = Transport(self._address, self._retries, self._timeout)
-            # No lock, since a fork could inherit it held. Threads that race must still end up with the same ledger.
+            # No lock, since a fork could inherit it held. Threads that race must still end up with the same buffer.
             session = self._sessions.setdefault(pid, Session(transport, self._connections, self._resend_bytes))
         return session
 

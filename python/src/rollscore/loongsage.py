@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence, Sized
 
 from coda.reward import Reward, RewardFunction, register_reward
 
-from ._backend import Backend
-from ._encoding import writable
+from ._adapters.backend import Backend
+from ._adapters.unscored import cause_of, checked_fallback, report_failure
 from ._records import Rollout, Row
-from ._unscored import cause_of, checked_fallback, report_failure
+from ._wire.encoding import writable
 
 __all__ = ["RollscoreReward"]
 

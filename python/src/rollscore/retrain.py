@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ._backend import Backend, BackendOptions
-from ._unscored import checked_fallback, reward_or
+from ._adapters.backend import Backend, BackendOptions
+from ._adapters.unscored import checked_fallback, reward_or
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

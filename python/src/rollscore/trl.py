@@ -6,11 +6,11 @@ import os
 from collections.abc import Mapping, Sequence, Sized
 from typing import TYPE_CHECKING
 
-from ._backend import Backend, BackendOptions
-from ._encoding import writable
+from ._adapters.backend import Backend, BackendOptions
+from ._adapters.unscored import report_failure
 from ._errors import ConfigError
 from ._records import Rollout, Row
-from ._unscored import report_failure
+from ._wire.encoding import writable
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -5,6 +5,6 @@ They load it by path, outside the package, and the `prime` manager then pickles 
 that can be imported. So this file defines nothing, and its import is absolute.
 """
 
-from rollscore._verl import compute_reward, compute_score, compute_score_async, compute_score_batch
+from rollscore._adapters.verl import compute_reward, compute_score, compute_score_async, compute_score_batch
 
 __all__ = ["compute_reward", "compute_score", "compute_score_async", "compute_score_batch"]

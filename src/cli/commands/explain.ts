@@ -5,10 +5,13 @@ import { firstValueFrom, mergeAll } from "rxjs";
 import { resolveInputs } from "../../io/read/inputs.js";
 import { objectInput } from "../../io/read/objects.js";
 import type { Input } from "../../io/read/readers.js";
-import type { Group, Rejection, Row, Score } from "../../model/rollout.js";
+import type { Group, Row, Score } from "../../model/output.js";
+import type { Rejection } from "../../model/rejection.js";
 import { groupText } from "../../model/row.js";
-import { Pipeline } from "../../pipeline/pipeline.js";
-import { verdictIn } from "../../rewards/rubric.js";
+import { verdictIn } from "../../model/term-result.js";
+import { inputCredits } from "../../pipeline/credits.js";
+import { Engine } from "../../pipeline/engine.js";
+import { Stream } from "../../pipeline/stream.js";
 import { createLog, printable } from "../../telemetry/log.js";
 import type { SetAside } from "../../transcript/transcript.js";
 import { ConfigError, clip } from "../../util/errors.js";
@@ -66,10 +69,11 @@ async function explainedRow(input: string | undefined, flags: ExplainFlags): Pro
     ["input.references", flags.references],
     ...mapOverrides(flags.map),
   ]);
-  const plan = { ...settings.plan, estimatorInput: undefined, explain: { id: flags.id } };
+  const explaining = { traces: true, select: { id: flags.id }, extraFields: { kind: "set_aside" } } as const;
+  const plan = { ...settings.plan, estimatorInput: undefined, ...explaining };
   const inputs = await inputsFor(input, flags);
   const log = createLog();
-  const pipeline = await Pipeline.start(
+  const engine = await Engine.start(
     { ...settings, plan, estimator: undefined, output: { ...settings.output, drop_flat: false } },
     log,
   );
@@ -78,22 +82,21 @@ async function explainedRow(input: string | undefined, flags: ExplainFlags): Pro
     rejected ??= rejection;
   };
   try {
-    const groups = pipeline
-      .admit(inputs)
-      .pipe(pipeline.score(noteFirst), pipeline.collect(), pipeline.finish(), mergeAll());
+    const stream = new Stream(engine, { live: inputs.some(({ live }) => live), credits: inputCredits(settings) });
+    const groups = stream.read(inputs).pipe(stream.score(noteFirst), stream.collect(), stream.finish(), mergeAll());
     const first = await firstValueFrom(groups, { defaultValue: undefined });
-    const row = first && (JSON.parse(groupText(first, pipeline.settings.configHash)) as Group).rollouts[0];
+    const row = first && (JSON.parse(groupText(first, engine.settings.configHash)) as Group).rollouts[0];
     if (row !== undefined) return row;
   } finally {
-    await pipeline.close();
+    await engine.close();
   }
   const missing = flags.id === undefined ? "there is no rollout to explain" : `no rollout has the id "${flags.id}"`;
   throw new ConfigError(rejected === undefined ? missing : `${missing}; ${whyRejected(rejected)}`);
 }
 
-function whyRejected({ line, reason, text }: Rejection): string {
+function whyRejected({ line, reason, text, code }: Rejection): string {
   const record = jsonOrText(text);
-  return reason.startsWith("no completion") && isObject(record) && isObject(record.scores)
+  return code === "no_completion" && isObject(record) && isObject(record.scores)
     ? `line ${line} is a scored row without its completion: give the run's input, or score it with --keep all`
     : `line ${line} was rejected: ${reason}`;
 }

@@ -11,6 +11,7 @@ import { serveMetrics } from "../metrics-port.js";
 import { natsUrl, type PipelineFlags, pipelineSettings, withPipelineFlags } from "../pipeline-flags.js";
 import { stopOnSignals, stopWithStdin } from "../signals.js";
 import { standUntilDone } from "../standing.js";
+import { print } from "../terminal.js";
 import { voiceIn } from "../voice.js";
 
 interface ServeFlags extends PipelineFlags {
@@ -22,6 +23,7 @@ interface ServeFlags extends PipelineFlags {
   allowUnauthenticated?: boolean;
   fallback?: number;
   stopWithStdin?: boolean;
+  printAddress?: boolean;
 }
 
 /** On shutdown, how long requests that have begun may take to arrive. */
@@ -44,6 +46,7 @@ export function serveCommand(): Command {
     .option("--state <folder>", "store uploads and groups there, so that a crash loses nothing")
     .option("--nats <url>", "store them on NATS JetStream, for rollscore worker to score")
     .option("--stop-with-stdin", "stop when standard input closes, so as not to outlive the parent process")
+    .option("--print-address", "print the URL on standard output once it is listening, for the parent process")
     .option("-o, --output <file>", "append finished groups to a file, in the place of /v1/groups")
     .option("--emit <what>", "what -o writes: rows, or groups for one record a group (default: rows)")
     .addHelpText("after", "\nExample:\n  rollscore serve --reward math --group-size 8")
@@ -62,13 +65,14 @@ async function serve(flags: ServeFlags): Promise<void> {
   }
   // They load while the threads start.
   const modules = Promise.all([import("../../server/service.js"), import("../../server/app.js")]);
-  await standUntilDone(flags, settings, voice, async ({ pipeline, output, onRejected, fileFailures, closeFiles }) => {
+  await standUntilDone(flags, settings, voice, async ({ engine, output, onRejected, fileFailures, closeFiles }) => {
     const [{ Service }, { listen }] = await modules;
-    const storage = await storageFor(pipeline.settings, output, log);
-    const service = new Service(pipeline, { storage, writesFile: output !== undefined, onRejected, log });
-    await serveMetrics(pipeline, log);
+    const storage = await storageFor(engine.settings, output, log);
+    const service = new Service(engine, { storage, writesFile: output !== undefined, onRejected, log });
+    await serveMetrics(engine, service.load);
     const server = await listen(service, mayCall);
     log.info(`listening on ${server.address}`);
+    if (flags.printAddress) await print(server.address);
 
     const failed = Promise.race([service.failed, ...(storage.failed ? [storage.failed] : []), ...fileFailures]);
     await Promise.race([failed, ...stops.map((stop) => stop.aborted || once(stop, "abort"))]);

@@ -32,10 +32,10 @@ async function work(flags: WorkerFlags): Promise<void> {
     import("../../storage/nats/worker.js"),
   ]);
   // Rewards load first: a worker that cannot load them must not set a deployment's configuration.
-  await standUntilDone(flags, settings, voice, async ({ pipeline, onRejected, fileFailures, closeFiles }) => {
-    const deployment = await joinDeployment(pipeline.settings, log);
-    await serveMetrics(pipeline, log);
-    const worker = await Worker.join({ deployment, pipeline, log, onRejected });
+  await standUntilDone(flags, settings, voice, async ({ engine, onRejected, fileFailures, closeFiles }) => {
+    const deployment = await joinDeployment(engine.settings, log);
+    await serveMetrics(engine);
+    const worker = await Worker.join({ deployment, engine, log, onRejected });
     await Promise.race([worker.run(stop), worker.failed, deployment.broker.failed, ...fileFailures]);
     await Promise.all([deployment.broker.close(), closeFiles()]);
   });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { ConfigError, unlessFails } from "../../util/errors.js";
 import { hashValue } from "../../util/hash.js";
 import type { Json, JsonObject } from "../../util/json.js";
-import { modulesAt, PYTHON_MODULE } from "../../workers/loading/modules.js";
+import { modulesAt, PYTHON_MODULE } from "../modules.js";
 import type { Source, Trainer } from "./source.js";
 
 const SHARED = "data_source";

@@ -1,10 +1,9 @@
 // Reads the rows of an Arrow record batch as the records that JSON Lines would have given.
 
-import type { ArrowLayout } from "../../model/layout.js";
+import type { ArrowLayout, RecordRules, Records } from "../../model/layout.js";
 import { columnKeys, holdsRows, rowOf } from "../../records/columns.js";
 import { messageOf, RecordError } from "../../util/errors.js";
 import type { JsonObject } from "../../util/json.js";
-import type { RecordRules, Records } from "../read/batch-records.js";
 import { Allowance, ColumnReaders, objectOf, TooLarge } from "./values.js";
 
 export function frameRecords({ frame, firstRow, rows }: ArrowLayout, { map, maxLineBytes }: RecordRules): Records {

@@ -2,7 +2,7 @@
 // check no bounds, and would cost each worker a tenth of a second to load.
 
 import type { ArrowBody, ArrowColumn, ArrowType, Frame } from "../../model/layout.js";
-import { asBuffer, decodeExactly } from "../../util/bytes.js";
+import { asBuffer, decode } from "../../util/bytes.js";
 import { RecordError } from "../../util/errors.js";
 import { type Json, type JsonObject, jsonOrText, MAX_NESTING, setKey } from "../../util/json.js";
 import { decimalText, halfFloat, narrowed, shortestFloat, signedInteger } from "../read/numbers.js";
@@ -124,7 +124,7 @@ export class ColumnReaders {
     return (start, end) => {
       if (!(start >= 0 && start <= end && end <= bytes.length)) throw new Error("a value lies outside its buffer");
       this.#allowance.spend(end - start);
-      return binary ? bytes.toString(undefined, start, end) : decodeExactly(bytes, start, end);
+      return binary ? bytes.toString(undefined, start, end) : decode(bytes.subarray(start, end));
     };
   }
 

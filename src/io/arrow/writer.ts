@@ -15,9 +15,9 @@ import {
   Utf8,
   vectorFromArray,
 } from "apache-arrow";
-import type { Row } from "../../model/rollout.js";
+import type { Row } from "../../model/output.js";
 import { type Cells, type ColumnKind, cellsOf, ROW_COLUMNS } from "../../records/columns.js";
-import type { TableEncoder } from "../write/table-encoder.js";
+import type { TableEncoder } from "../write/output-format.js";
 
 const TYPES: Record<ColumnKind, DataType> = {
   text: new Utf8(),

@@ -2,7 +2,7 @@
 import { workerData } from "node:worker_threads";
 import { expose } from "comlink";
 import type { ParquetSource } from "../parquet/lines.js";
-import type { TableEncoder, TableFormat } from "../write/table-encoder.js";
+import type { TableEncoder, TableFormat } from "../write/output-format.js";
 
 let fill: ((into: Uint8Array) => Promise<number>) | undefined;
 let encoder: TableEncoder | undefined;

@@ -1,12 +1,16 @@
 // Follows growing files, and folders that step files are dropped into. It polls, since change notifications do not
 // cross a network file system.
+
 import type { Stats } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Batch, Refused } from "../../model/batch.js";
+import type { Layout } from "../../model/layout.js";
+import { asBuffer } from "../../util/bytes.js";
 import type { Log } from "../../util/log.js";
 import { SharedBuffers } from "../read/buffers.js";
 import type { BatchInput, CutOptions } from "../read/readers.js";
-import { Cutter } from "../text/json-lines.js";
+import { signatureOf } from "../read/recognise.js";
+import { lineBatches } from "../text/json-lines.js";
 import { FollowedFile, type Growth } from "./followed-file.js";
 import { identityOf, type Listed, list } from "./listing.js";
 
@@ -17,6 +21,7 @@ interface FollowOptions {
   log: Log;
 }
 
+const NO_RECORDS: Layout = { format: "json", ends: [] };
 const POLL_MS = 100;
 /** A large folder is listed less often, so that listing takes at most about a tenth of the time. */
 const REST_PER_LISTING = 10;
@@ -129,20 +134,31 @@ class Follower {
   async *#batchesOf({ name, stretch, stepFile }: Growth): AsyncGenerator<Batch | Refused> {
     if (stretch === undefined) {
       // The news travels as a batch of no lines, which keeps it in order with the file's rollouts.
-      const lines = { bytes: new Uint8Array(), file: name, firstLine: 1, firstPosition: this.#position, stepFile };
+      const lines = {
+        bytes: new Uint8Array(),
+        layout: NO_RECORDS,
+        file: name,
+        firstLine: 1,
+        firstPosition: this.#position,
+        stepFile,
+      };
       yield { type: "batch", lines, release: () => {} };
       return;
     }
+    let atStart = stretch.firstLine === 1;
     const read = async (into: Uint8Array): Promise<number> => {
       const length = this.#drained() ? 0 : await stretch.read(into);
       if (this.#drain !== undefined) this.#drain.bytes += length;
+      const format = atStart ? signatureOf(asBuffer(into.subarray(0, length))) : undefined;
+      if (format !== undefined) throw new Error(`${name} is ${format}, but --follow reads JSON Lines in UTF-8`);
+      atStart = false;
       return length;
     };
-    const cutter = new Cutter({ ...stretch, read }, this.#buffers, this.#position, this.#cut);
-    for await (const item of cutter.batches()) {
+    const cutting = { name, live: true, options: this.#cut, buffers: this.#buffers, position: this.#position };
+    for await (const item of lineBatches({ ...stretch, read }, cutting)) {
       yield item.type === "batch" ? { ...item, lines: { ...item.lines, stepFile } } : item;
     }
-    this.#position = cutter.position;
+    this.#position = cutting.position;
   }
 
   #drained(): boolean {

@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import type { StepFile } from "../../model/batch.js";
 import type { Log } from "../../util/log.js";
-import type { NewLines } from "../text/json-lines.js";
+import type { TextSource } from "../text/record-cutter.js";
 import { Bookmark } from "./bookmark.js";
 import { identityOf, type Listed, unlessGone } from "./listing.js";
 
@@ -16,7 +16,7 @@ interface FileOptions {
 /** What is new in a file: lines, or else the news that it has settled. */
 export interface Growth {
   name: string;
-  stretch?: NewLines;
+  stretch?: TextSource;
   stepFile: StepFile | undefined;
 }
 
@@ -102,11 +102,10 @@ export class FollowedFile {
       const { end, halfLine } = await bookmark.wholeLines(file, stats.size, this.#options.maxLineBytes);
       if (end > bookmark.offset) {
         this.#unsettled = true;
-        const stretch: NewLines = {
-          name: this.path,
+        const stretch: TextSource = {
           firstLine: bookmark.line,
           read: (into) => bookmark.read(file, into, end),
-          endsLine: () => bookmark.offset === end,
+          isWhole: () => bookmark.offset === end,
         };
         yield { name: this.path, stretch, stepFile: this.#stepFile(false) };
         if (bookmark.offset < end) return;

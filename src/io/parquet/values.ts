@@ -1,8 +1,9 @@
 // Parquet's values, as those that the same table gives in Arrow.
+
 import type { DecodedArray, ParquetParsers, SchemaElement } from "hyparquet";
 import { convert, DEFAULT_PARSERS } from "hyparquet/src/convert.js";
 import type { ColumnDecoder } from "hyparquet/src/types.js";
-import { asBuffer, decodeExactly } from "../../util/bytes.js";
+import { asBuffer, decode } from "../../util/bytes.js";
 import { jsonOrText } from "../../util/json.js";
 import { decimalText, narrowed, shortestFloat, signedInteger } from "../read/numbers.js";
 
@@ -53,5 +54,5 @@ export function decodingOf(element: SchemaElement): Decoding {
 }
 
 function textOf(bytes: Uint8Array): string {
-  return decodeExactly(asBuffer(bytes), 0, bytes.length);
+  return decode(bytes);
 }

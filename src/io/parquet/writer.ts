@@ -1,7 +1,7 @@
 // Rows as Parquet.
 import { ByteWriter, ParquetWriter, type SchemaElement } from "hyparquet-writer";
 import { type Cells, type ColumnKind, ROW_COLUMNS } from "../../records/columns.js";
-import type { TableEncoder } from "../write/table-encoder.js";
+import type { TableEncoder } from "../write/output-format.js";
 
 const TYPES: Record<ColumnKind, Omit<SchemaElement, "name">> = {
   text: { type: "BYTE_ARRAY", converted_type: "UTF8" },

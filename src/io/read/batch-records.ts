@@ -1,40 +1,34 @@
-// The records of a batch that is not JSON Lines, whatever it is instead.
+// The records of a batch, whatever its format.
 
-import type { Extents, Layout } from "../../model/layout.js";
-import type { FieldMap } from "../../model/plan.js";
-import { asBuffer, decodeExactly } from "../../util/bytes.js";
-import { type Json, parseJson } from "../../util/json.js";
+import type { Extents, Layout, RecordRules, Records } from "../../model/layout.js";
+import { asBuffer, decode } from "../../util/bytes.js";
+import type { Json } from "../../util/json.js";
 import { frameRecords } from "../arrow/records.js";
-
-/** A batch's records, by their index in it. */
-export interface Records {
-  count: number;
-  /** Throws for one that cannot be read. */
-  read(index: number): Json;
-  /** The record as it came, if that was text. */
-  text(index: number): string | undefined;
-  /** Whether that text is JSON. */
-  isJson: boolean;
-}
-
-export interface RecordRules {
-  map: FieldMap;
-  maxLineBytes: number;
-}
+import { JsonReader } from "../text/json-reader.js";
 
 export async function batchRecords(bytes: Uint8Array, layout: Layout, rules: RecordRules): Promise<Records> {
   if (layout.format === "arrow") return frameRecords(layout, rules);
-  if (layout.format === "json") return { ...textRecords(bytes, layout, parseJson), isJson: true };
+  if (layout.format === "json") {
+    const reader = new JsonReader(bytes);
+    return textRecords(bytes, layout, (start, end) => reader.read(start, end), true);
+  }
   const { csvParser } = await import("../text/csv-records.js");
-  return { ...textRecords(bytes, layout, csvParser(layout, rules.map)), isJson: false };
+  const parseRow = csvParser(layout, rules.map);
+  return textRecords(bytes, layout, (start, end) => parseRow(decode(bytes.subarray(start, end))), false);
 }
 
-function textRecords(source: Uint8Array, { starts, ends }: Extents, parse: (text: string) => Json) {
+function textRecords(
+  source: Uint8Array,
+  { starts, ends }: Extents,
+  read: (start: number, end: number) => Json,
+  isJson: boolean,
+): Records {
   const bytes = asBuffer(source);
   const startOf = (index: number): number => starts?.[index] ?? ends[index - 1] ?? 0;
   return {
     count: ends.length,
-    read: (index: number) => parse(decodeExactly(bytes, startOf(index), ends[index] as number)),
-    text: (index: number) => bytes.toString(undefined, startOf(index), ends[index]),
+    isJson,
+    read: (index) => read(startOf(index), ends[index] as number),
+    text: (index) => bytes.toString(undefined, startOf(index), ends[index]),
   };
 }

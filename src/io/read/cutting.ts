@@ -1,16 +1,21 @@
 import type { SharedBuffers } from "./buffers.js";
 import type { Drain } from "./drain.js";
-import type { ReadOptions } from "./readers.js";
+import type { CutOptions, ReadOptions } from "./readers.js";
 
 /** One input, while it is being cut into batches. */
-export interface Cutting {
+export interface TextCutting {
   name: string;
   live: boolean;
-  options: ReadOptions;
+  options: CutOptions;
   buffers: SharedBuffers;
-  drain: Drain;
   /** How many records this input and those before it have given. */
   position: number;
+}
+
+/** With what the formats that come in blocks, or compressed, need besides. */
+export interface Cutting extends TextCutting {
+  options: ReadOptions;
+  drain: Drain;
 }
 
 /** A part of a file that can only be held whole is past the limit. */

@@ -1,12 +1,9 @@
 // Any input as plain records, parsed on the calling thread. For files that are read once and not scored.
 import type { Lines } from "../../model/batch.js";
-import type { Layout } from "../../model/layout.js";
 import type { FieldMap } from "../../model/plan.js";
 import { DEFAULT_LIMITS } from "../../model/plan.js";
-import { asBuffer, lineTooLong } from "../../util/bytes.js";
 import { clip, reasonOf } from "../../util/errors.js";
 import type { Json } from "../../util/json.js";
-import { lineRecords } from "../text/body-records.js";
 import { batchRecords } from "./batch-records.js";
 import { batchesOf } from "./batches.js";
 import type { Input, ReadOptions } from "./readers.js";
@@ -50,18 +47,12 @@ export async function* plainRecords(inputs: readonly Input[], given: PlainOption
 }
 
 async function recordsOf(lines: Lines, map: FieldMap, maxLineBytes: number): Promise<PlainRecord[]> {
-  const { file, firstLine } = lines;
+  const { file, firstLine, layout, lineNumbers } = lines;
   // A copy of text, so that it can still be asked for once the batch's memory is reused.
-  const bytes = lines.layout?.format === "arrow" ? asBuffer(lines.bytes) : Buffer.from(lines.bytes);
-  const found = lines.layout ? undefined : (await lineRecords(bytes, firstLine, Number.POSITIVE_INFINITY))[0];
-  const layout = found ?? (lines.layout as Layout);
-  const lineNumbers = found?.lines ?? lines.lineNumbers;
+  const bytes = layout.format === "arrow" ? lines.bytes : Buffer.from(lines.bytes);
   const records = await batchRecords(bytes, layout, { map, maxLineBytes });
-  const length = (index: number): number =>
-    layout.format === "arrow" ? 0 : (layout.ends[index] as number) - (layout.starts?.[index] ?? 0);
   return Array.from({ length: records.count }, (_, index): PlainRecord => {
     const [line, text] = [lineNumbers?.[index] ?? firstLine + index, () => records.text(index) ?? ""];
-    if (length(index) > maxLineBytes) return { file, line, text, fault: lineTooLong(maxLineBytes) };
     try {
       return { file, line, text, value: records.read(index) };
     } catch (error) {

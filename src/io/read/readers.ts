@@ -1,8 +1,10 @@
 // Bytes from a file or a stream, read straight into the memory that workers will see.
+
 import { open } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import type { Batch, Refused } from "../../model/batch.js";
 import type { FieldMap } from "../../model/plan.js";
+import { Condition } from "../../util/condition.js";
 
 export interface ByteReader {
   /** Waits for at least one byte, and takes as many as are there and fit. 0 is the end. */
@@ -72,7 +74,7 @@ class StreamReader implements ByteReader {
   #ahead = 1;
   #ended = false;
   #error: unknown;
-  #wake = (): void => {};
+  readonly #changed = new Condition();
 
   constructor(stream: Readable, stop: AbortSignal) {
     this.#stream = stream;
@@ -80,7 +82,7 @@ class StreamReader implements ByteReader {
       this.#chunks.push(chunk);
       this.#queued += chunk.length;
       if (this.#queued >= this.#ahead) stream.pause();
-      this.#wake();
+      this.#changed.notify();
     });
     stream.on("end", () => this.#end());
     stream.on("error", (error) => this.#end(error));
@@ -92,9 +94,7 @@ class StreamReader implements ByteReader {
     this.#ahead = into.length;
     while (this.#queued === 0 && !this.#ended) {
       this.#stream.resume();
-      await new Promise<void>((wake) => {
-        this.#wake = wake;
-      });
+      await this.#changed.next();
     }
     let length = 0;
     let used = 0;
@@ -125,6 +125,6 @@ class StreamReader implements ByteReader {
     // The stream's own buffer has left the producer too. Reading it emits it as data.
     while (this.#stream.readableLength > 0 && this.#stream.read() !== null);
     this.#stream.destroy();
-    this.#wake();
+    this.#changed.notify();
   }
 }

@@ -8,7 +8,8 @@ import { NEWLINE, pastMark, QUOTE, RETURN, SPACE, TAB } from "../../util/bytes.j
 import type { Cutting } from "../read/cutting.js";
 import type { ByteReader } from "../read/readers.js";
 import { cellSplitter } from "./csv-records.js";
-import { type Scanner, scannedBatches } from "./scanning.js";
+import type { Scanner, TextSource } from "./record-cutter.js";
+import { RecordCutter } from "./record-cutter.js";
 
 export interface Header extends Dialect {
   names: string[];
@@ -73,7 +74,8 @@ export function csvBatches(
   // A fault in the header is one error, and not a rejection for each row.
   columnKeys(names, cutting.options.map);
   const scanner = new RowScanner(header, start.newline);
-  return scannedBatches(reader, scanner, { format: "csv", header: names, delimiter, padded }, start.firstLine, cutting);
+  const text: TextSource = { read: (into) => reader.read(into), firstLine: start.firstLine };
+  return new RecordCutter(text, scanner, { format: "csv", header: names, delimiter, padded }, cutting).batches();
 }
 
 /** A quote opens a cell only at its start, so one in the middle of unquoted text costs nothing. */

@@ -1,5 +1,5 @@
-// Reads JSON straight from bytes. A rollout is a few long strings, most of which it shares with the one before it, and
-// on such records this takes two thirds of the time of decoding them and calling JSON.parse.
+// Reads JSON straight from bytes. A rollout is a few long strings, most of which it shares with the one before it.
+// Against decoding each record for JSON.parse, this saves 13% of the CPU time of `gsm8k` in `npm run bench -- cpu`.
 
 import {
   asBuffer,
@@ -8,8 +8,7 @@ import {
   CLOSE_OBJECT,
   COLON,
   COMMA,
-  decodeIfValid,
-  NEWLINE,
+  decode,
   OPEN_LIST,
   OPEN_OBJECT,
   QUOTE,
@@ -17,7 +16,9 @@ import {
   SPACE,
   ZERO,
 } from "../../util/bytes.js";
+import { unlessFails } from "../../util/errors.js";
 import type { Json, JsonObject } from "../../util/json.js";
+import { parseJson } from "../../util/json.js";
 
 const END = -1;
 
@@ -34,7 +35,7 @@ const MAX_BYTES = 2 ** 18;
 const unescaped = Buffer.allocUnsafeSlow(MAX_BYTES + 4);
 const unescapedView = new DataView(unescaped.buffer);
 
-/** Reads the lines of one batch. It gives `undefined` for anything out of the ordinary, errors too: see `parseJson`. */
+/** Reads the records of one batch, each just as `parseJson` would. */
 export class JsonReader {
   readonly #bytes: Buffer;
   readonly #view: DataView;
@@ -57,19 +58,18 @@ export class JsonReader {
     this.#lastWord = this.#view.byteLength - 4;
   }
 
-  /** Where the line that `readLine` last gave a record for ends. */
-  get lineEnd(): number {
-    return this.#at - 1;
+  read(start: number, end: number): Json {
+    return this.#usual(start, end) ?? parseJson(decode(this.#bytes.subarray(start, end)));
   }
 
-  /** The object on the line that begins at `start`. Coming upon the line's end costs less than searching for it. */
-  readLine(start: number): JsonObject | undefined {
-    if (this.#patience <= 0 || this.#view.getUint8(start) !== OPEN_OBJECT) return undefined;
+  /** Gives `undefined` for anything out of the ordinary, errors too. */
+  #usual(start: number, end: number): JsonObject | undefined {
+    if (this.#patience <= 0 || end - start > MAX_BYTES || this.#bytes[start] !== OPEN_OBJECT) return undefined;
     this.#at = start + 1;
-    this.#end = Math.min(this.#bytes.length, start + MAX_BYTES);
+    this.#end = end;
     this.#tokens = 0;
     const record = this.#object();
-    const isWhole = record !== undefined && this.#next() === NEWLINE;
+    const isWhole = record !== undefined && this.#next() === END;
     this.#patience += isWhole ? 1 : -4;
     return isWhole ? record : undefined;
   }
@@ -128,7 +128,7 @@ export class JsonReader {
     let integer = 0;
     for (; this.#at < this.#end; this.#at++) {
       const byte = this.#view.getUint8(this.#at);
-      if (byte === COMMA || byte === CLOSE_OBJECT || byte === CLOSE_LIST || byte === NEWLINE) break;
+      if (byte === COMMA || byte === CLOSE_OBJECT || byte === CLOSE_LIST) break;
       integer = byte >= ZERO && byte <= ZERO + 9 ? 10 * integer + byte - ZERO : Number.NaN;
     }
     const length = this.#at - start;
@@ -182,9 +182,7 @@ export class JsonReader {
       const stop = view.getUint8(at++);
       if (stop === QUOTE && at <= this.#end) {
         this.#at = at;
-        return (seen & 0x80808080) === 0
-          ? unescaped.toString("latin1", 0, length)
-          : decodeIfValid(unescaped, 0, length);
+        return (seen & 0x80808080) === 0 ? unescaped.toString("latin1", 0, length) : decodeOrNothing(length);
       }
       const meant = stop === BACKSLASH ? (escapes[view.getUint8(at++)] as number) : 0;
       if (meant === 0) return undefined;
@@ -192,6 +190,10 @@ export class JsonReader {
     }
     return undefined;
   }
+}
+
+function decodeOrNothing(length: number): string | undefined {
+  return unlessFails(() => decode(new Uint8Array(unescaped.buffer, 0, length)));
 }
 
 /** From the end, where ids differ. Doubles that are equal have equal bytes, but for zeros, which JSON cannot hold. */

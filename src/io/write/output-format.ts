@@ -1,6 +1,5 @@
 // What the name given to -o asks for.
 import { ConfigError } from "../../util/errors.js";
-import type { TableFormat } from "./table-encoder.js";
 
 export type OutputFormat = "lines" | TableFormat;
 
@@ -19,4 +18,12 @@ export function outputFormat(path: string, onlyLines?: string): OutputFormat {
   if (table === undefined) return "lines";
   if (onlyLines !== undefined) throw new ConfigError(`cannot write ${path}: ${onlyLines}, so name a .jsonl file`);
   return table;
+}
+
+export type TableFormat = "arrow-file" | "arrow-stream" | "parquet";
+
+/** Each call returns the bytes that come next in the file. */
+export interface TableEncoder<Rows = Uint8Array> {
+  add(rows: Rows): Uint8Array[];
+  end(): Uint8Array[];
 }

@@ -1,6 +1,6 @@
 // What is written to sinks, as JSON Lines.
 import type { FinishedGroup } from "../../model/group.js";
-import type { Rejection } from "../../model/rollout.js";
+import type { Rejection } from "../../model/rejection.js";
 import { writeGroup, writeRows } from "../../model/row.js";
 import { JsonWriter } from "../../util/json-writer.js";
 import type { Sink } from "./sink.js";

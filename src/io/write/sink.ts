@@ -11,19 +11,23 @@ export class ClosedPipe extends Error {
 /** Unwritten output past this pauses the input. */
 const MAX_UNWRITTEN_BYTES = 2 ** 21;
 
+interface SinkOptions {
+  onChange?(sink: Sink, isFull: boolean): void;
+  /** Unless it is false, a reader that goes away has had all that it wants. */
+  mayClose?: boolean;
+}
+
 /** Text on its way to a file or pipe. */
 export class Sink {
   /** Rejects when a write fails, and never resolves. */
   readonly failed: Promise<never>;
   readonly #stream: Writable;
-  readonly #hold: () => () => void;
-  #resume: (() => void) | undefined;
+  readonly #onChange: SinkOptions["onChange"];
   #lastWrite = Promise.resolve();
 
-  /** Unless `mayClose` is false, a reader that goes away has had all that it wants. */
-  constructor(name: string, stream: Writable, hold: () => () => void, mayClose = true) {
+  constructor(name: string, stream: Writable, { onChange, mayClose = true }: SinkOptions = {}) {
     this.#stream = stream;
-    this.#hold = hold;
+    this.#onChange = onChange;
     this.failed = new Promise((_, reject) => {
       stream.on("error", (error) => {
         const closed = mayClose && (codeOf(error) === "EPIPE" || codeOf(error) === "ECONNRESET");
@@ -33,17 +37,19 @@ export class Sink {
     this.failed.catch(() => {});
   }
 
+  get isFull(): boolean {
+    return this.#stream.writableLength > MAX_UNWRITTEN_BYTES;
+  }
+
   write(data: string | Uint8Array): void {
     this.#lastWrite = new Promise((written) => {
       this.#stream.write(data, (error) => {
         if (error) return;
         written();
-        if (this.#stream.writableLength > MAX_UNWRITTEN_BYTES) return;
-        this.#resume?.();
-        this.#resume = undefined;
+        this.#onChange?.(this, this.isFull);
       });
     });
-    if (this.#stream.writableLength > MAX_UNWRITTEN_BYTES) this.#resume ??= this.#hold();
+    this.#onChange?.(this, this.isFull);
   }
 
   /** Resolves once everything is written. */

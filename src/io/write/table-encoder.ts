@@ -1,17 +1,10 @@
 // Turns rows in JSON Lines into a file of Arrow or Parquet, a part at a time.
 
-import type { Row } from "../../model/rollout.js";
+import type { Row } from "../../model/output.js";
 import { type Cells, cellsOf } from "../../records/columns.js";
 import { asBuffer } from "../../util/bytes.js";
 import { parseJson } from "../../util/json.js";
-
-export type TableFormat = "arrow-file" | "arrow-stream" | "parquet";
-
-/** Each call returns the bytes that come next in the file. */
-export interface TableEncoder<Rows = Uint8Array> {
-  add(rows: Rows): Uint8Array[];
-  end(): Uint8Array[];
-}
+import type { TableEncoder, TableFormat } from "./output-format.js";
 
 /** A record batch or a row group holds about this much of the rows' JSON. */
 const PART_BYTES = 2 ** 23;

@@ -1,6 +1,6 @@
 import { Writable } from "node:stream";
 import { Converter } from "../convert/converter.js";
-import type { TableFormat } from "./table-encoder.js";
+import type { TableFormat } from "./output-format.js";
 
 /** Takes rows as whole lines of JSON, and writes them to `file` as a table. It closes once the file has. */
 export function tableStream(format: TableFormat, file: Writable): Writable {

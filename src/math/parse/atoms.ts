@@ -13,7 +13,6 @@ import {
 } from "../nodes.js";
 import { show } from "../show.js";
 import type { Cursor } from "./cursor.js";
-import type { Expressions, Grammar } from "./expression.js";
 import { FUNCTIONS, INFINITIES, SPELT } from "./vocabulary.js";
 import { isNamedMath } from "./words.js";
 
@@ -23,13 +22,23 @@ const ACCENTS: Record<string, string | undefined> = { "\\dot": "'", "\\ddot": "'
 /** Names that plain text runs into the letters after them, as in `sinx` and `2pir`. */
 const LEADING_NAME = /^(?:(?:arc)?(?:sin|cos|tan)h?|cot|sec|csc|log|ln|sqrt|pi)(?=[a-z]$)/;
 
+export interface Grammar {
+  /** Items between brackets. */
+  items(): Node;
+  /** What follows an opening `\{`. */
+  set(): Node;
+}
+
+/** The expressions that may stand within an atom. */
+type Operands = Record<"sum" | "operand" | "exponent", () => Node>;
+
 export class Atoms {
   readonly #cursor: Cursor;
-  readonly #expressions: Expressions;
+  readonly #expressions: Operands;
   readonly #grammar: Grammar;
   #insideBars = false;
 
-  constructor(cursor: Cursor, expressions: Expressions, grammar: Grammar) {
+  constructor(cursor: Cursor, expressions: Operands, grammar: Grammar) {
     this.#cursor = cursor;
     this.#expressions = expressions;
     this.#grammar = grammar;

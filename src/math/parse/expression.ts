@@ -1,7 +1,9 @@
 // Arithmetic: sums, products, powers and functions, down to the atoms.
+
 import { UNREADABLE } from "../limits.js";
 import { isInteger, type Node, number, type Operator, operation } from "../nodes.js";
 import { show } from "../show.js";
+import type { Grammar } from "./atoms.js";
 import { Atoms } from "./atoms.js";
 import type { Cursor } from "./cursor.js";
 import { product, scaled, sum } from "./matrices.js";
@@ -15,13 +17,6 @@ const POSTFIXES = new Map<string, Operator>(
 );
 const ORDINALS = words("th st nd rd");
 const FACTOR_STARTS = words(String.raw`( [ { √ ⌊ ⌈ ∠ ∞ \frac \binom \dot \ddot \bar \overline \hat \tilde`);
-
-export interface Grammar {
-  /** Items between brackets. */
-  items(): Node;
-  /** What follows an opening `\{`. */
-  set(): Node;
-}
 
 export class Expressions {
   readonly #cursor: Cursor;

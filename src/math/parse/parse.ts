@@ -1,8 +1,9 @@
 // The structure of an answer: lists, labels, relations and sets. Arithmetic is in expression.ts.
 import { MAX_ANSWER_LENGTH, MAX_ITEMS, UNREADABLE } from "../limits.js";
 import { type Comparator, EMPTY_SET, type Joint, type Node, number } from "../nodes.js";
+import type { Grammar } from "./atoms.js";
 import { Cursor } from "./cursor.js";
-import { Expressions, type Grammar } from "./expression.js";
+import { Expressions } from "./expression.js";
 import { family } from "./family.js";
 import { type BareUnits, seesUnit, withUnit } from "./quantity.js";
 import { type Token, tokenise } from "./tokenise.js";

@@ -1,7 +1,7 @@
 // Writes out the groups that figures point to, within a fixed size.
 
+import { countedValue } from "../../model/term-result.js";
 import { type Excerpt, MAX_EXCERPT, shortened } from "../../records/facts.js";
-import { countedValue } from "../../rewards/rubric.js";
 import { clip } from "../../util/errors.js";
 import { answerOf, decidingScore, type Member, reasonOf } from "../group.js";
 import { scriptJson } from "../html.js";

@@ -1,6 +1,6 @@
 // The terms of one task's rubric. What is stuck in one task may vary in another, so tasks are only added up at the end.
 
-import { countedValue } from "../../rewards/rubric.js";
+import { countedValue } from "../../model/term-result.js";
 import { clip } from "../../util/errors.js";
 import { sumOf } from "../../util/lists.js";
 import { decidingScore, reasonOf } from "../group.js";

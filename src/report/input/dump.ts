@@ -1,12 +1,15 @@
 // A raw dump, scored by the usual pipeline.
-import { identity, tap } from "rxjs";
+
+import { identity, map } from "rxjs";
 import type { Input } from "../../io/read/readers.js";
 import type { Scoring } from "../../model/events.js";
 import type { FinishedGroup } from "../../model/group.js";
-import type { Rejection, Row } from "../../model/rollout.js";
-import { type ScoredRollout, verdictOf } from "../../model/scored.js";
-import type { Pipeline } from "../../pipeline/pipeline.js";
-import { type PackedFacts, textsStart, unpacked } from "../../records/fact-fields.js";
+import type { Row } from "../../model/output.js";
+import type { Rejection } from "../../model/rejection.js";
+import type { ScoredRollout } from "../../model/scored.js";
+import { verdictOf } from "../../model/term-result.js";
+import type { Stream } from "../../pipeline/stream.js";
+import { BEFORE_TEXTS, type PackedFacts, unpacked } from "../../records/fact-fields.js";
 import type { Texts } from "../../records/facts.js";
 import { JsonWriter } from "../../util/json-writer.js";
 import type { Member, RunGroup } from "../group.js";
@@ -17,22 +20,17 @@ export interface Listener {
   onRejected(rejection: Rejection): void;
 }
 
-export function scoreDump(pipeline: Pipeline, inputs: readonly Input[], listener: Listener): Promise<void> {
+export function scoreDump(stream: Stream, inputs: readonly Input[], listener: Listener): Promise<void> {
   const spool = new Spool();
-  const { group, estimator } = pipeline.settings;
+  const { group, estimator } = stream.engine.settings;
   const out = new JsonWriter();
-  const spooling = tap((event: Scoring) => {
-    if (event.type === "scores") spool.moveTexts(event.rollouts);
-  });
+  const spooling = map((event: Scoring) =>
+    event.type === "scores" ? { ...event, rollouts: event.rollouts.map((rollout) => spool.moveTexts(rollout)) } : event,
+  );
   const groupsStayOpen = group.size === undefined && estimator !== undefined;
-  return pipeline
-    .admit(inputs)
-    .pipe(
-      pipeline.score(listener.onRejected),
-      groupsStayOpen ? spooling : identity,
-      pipeline.collect(),
-      pipeline.finish(),
-    )
+  return stream
+    .read(inputs)
+    .pipe(stream.score(listener.onRejected), groupsStayOpen ? spooling : identity, stream.collect(), stream.finish())
     .forEach((groups) => {
       for (const group of groups) if (group.members.length > 0) listener.onGroup(runGroupOf(group, out, spool));
     });
@@ -42,33 +40,33 @@ type FactRow = Pick<Row, "id" | "group" | "task" | "step" | "scores"> & { facts:
 
 /** Texts are most of a row and few are ever shown, so they are only copied, and parsed on demand. */
 function runGroupOf({ members, advantages, late }: FinishedGroup, out: JsonWriter, spool: Spool): RunGroup {
-  const starts = members.map(textsStart);
-  members.forEach(({ bytes, start }, seat) => {
-    out.char(seat === 0 ? "[" : ",");
-    out.raw(bytes, start, starts[seat] as number);
+  const parts = members.map((member) => member.splitAtLastValue(BEFORE_TEXTS));
+  for (const [index, [before]] of parts.entries()) {
+    out.char(index === 0 ? "[" : ",");
+    out.bytes(before);
     out.json("0}");
-  });
+  }
   out.char("]");
   const edges = [out.length];
-  members.forEach(({ bytes, end }, seat) => {
-    out.raw(bytes, starts[seat] as number, end - 1);
+  for (const [, texts] of parts) {
+    out.bytes(texts);
     edges.push(out.length);
-  });
+  }
   const copy = out.take();
   const rows: FactRow[] = JSON.parse(copy.toString("utf8", 0, edges[0]));
   const { group, task, step } = rows[0] as FactRow;
-  const read = ({ id, scores, facts }: FactRow, seat: number): Member => {
-    const { reward, terms, estimatorInput } = members[seat] as ScoredRollout;
-    const texts = textsReader(copy, edges[seat], edges[seat + 1], spool);
+  const read = ({ id, scores, facts }: FactRow, index: number): Member => {
+    const { reward, terms, traits } = members[index] as ScoredRollout;
+    const texts = textsReader(copy, edges[index], edges[index + 1], spool);
     return {
       id,
       reward,
-      advantage: advantages?.[seat],
+      advantage: advantages?.[index],
       correct: verdictOf(terms[0]),
       scores,
       facts: unpacked(facts),
       texts,
-      estimatorInput: constant(estimatorInput),
+      estimatorInput: constant(traits.estimatorInput),
     };
   };
   return { group, task, step, members: rows.map(read), whole: !late };

@@ -1,6 +1,6 @@
 // What the records that `rollscore score` writes look like.
 import * as z from "zod";
-import { FAILURE_CODES } from "../../model/rollout.js";
+import { FAILURE_CODES } from "../../model/output.js";
 import { rowOf } from "../../records/columns.js";
 import { isAbsent, isObject, type Json, valueAt } from "../../util/json.js";
 
@@ -13,7 +13,7 @@ const name = z.union([z.string(), z.number(), z.bigint()]).transform(String);
 const number = z.number().min(-1e120).max(1e120);
 const text = optional(z.string());
 
-const scoreSchema = z.discriminatedUnion("status", [
+const savedScoreSchema = z.discriminatedUnion("status", [
   z.object({
     status: z.literal("scored"),
     value: number,
@@ -30,7 +30,7 @@ const scoreSchema = z.discriminatedUnion("status", [
   }),
 ]);
 
-export const rowSchema = z.object({
+export const savedRowSchema = z.object({
   id: name,
   group: name,
   task: optional(name),
@@ -42,13 +42,13 @@ export const rowSchema = z.object({
   correct: z.union([z.boolean().nullable(), z.nan().transform(() => null)]).default(null),
   group_size: optional(z.int().min(1)),
   late: optional(z.boolean()),
-  scores: z.record(z.string(), scoreSchema.nullable()),
+  scores: z.record(z.string(), savedScoreSchema.nullable()),
 });
 
 /** Whether a record is one of rollscore's rows or groups. Trainers' dumps have rewards too, but no such scores. */
 export function isScored(record: Json | undefined): boolean {
   const scores = valueAt(rowsIn(record)[0], ["scores"]);
-  return isObject(scores) && Object.values(scores).some((score) => scoreSchema.safeParse(score).success);
+  return isObject(scores) && Object.values(scores).some((score) => savedScoreSchema.safeParse(score).success);
 }
 
 /** The rows of a record that holds a group, else the record itself. */

@@ -1,8 +1,8 @@
 // Reads back the records that `rollscore score` writes.
 import { estimators } from "../../advantages/registry.js";
 import type { GroupName } from "../../model/group-key.js";
+import type { Score } from "../../model/output.js";
 import type { Plan } from "../../model/plan.js";
-import type { Score } from "../../model/rollout.js";
 import { indexInRecord } from "../../model/rollout.js";
 import { type Content, factsOf } from "../../records/facts.js";
 import { FieldFinder } from "../../records/fields.js";
@@ -11,7 +11,7 @@ import { ReferenceJoiner } from "../../records/references.js";
 import { clip, RecordError } from "../../util/errors.js";
 import { type Json, type JsonObject, valueAt } from "../../util/json.js";
 import type { Member } from "../group.js";
-import { rowSchema } from "./row-schema.js";
+import { savedRowSchema } from "./row-schema.js";
 
 const ESTIMATOR_INPUTS = [...estimators.values()].flatMap(({ input }) =>
   input ? { name: input, path: input.split(".") } : [],
@@ -34,18 +34,19 @@ export class RowReader {
   readonly #completionName: string;
   readonly #oldReward: ReturnType<typeof keptField> | undefined;
 
-  constructor({ map, references, report }: Plan) {
+  constructor({ map, references, extraFields }: Plan) {
     // A row has its own id, group, task and step, wherever the input had them.
     const { id: _id, group: _group, task: _task, step: _step, group_size: _size, ...kept } = map;
     this.#finder = new FieldFinder(kept);
     this.#joiner = references && new ReferenceJoiner(references, kept);
     this.#completionName = map.completion ?? "completion";
-    this.#oldReward = report?.against === undefined ? undefined : keptField(report.against);
+    const against = extraFields?.kind === "facts" ? extraFields.against : undefined;
+    this.#oldReward = against === undefined ? undefined : keptField(against);
   }
 
   /** Returns the reason, for a record that is no row. */
   read(record: Json | undefined): ScoredRow | string {
-    const parsed = rowSchema.safeParse(record);
+    const parsed = savedRowSchema.safeParse(record);
     if (!parsed.success) {
       const { path = [], message } = parsed.error.issues[0] ?? {};
       return `not a scored row like the first: ${[path.join("."), message].filter(Boolean).join(": ")}`;

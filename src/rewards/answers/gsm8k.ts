@@ -100,9 +100,6 @@ function usualEnding(text: string): string | undefined {
 const AFTER_OR = /(?<=\bor[\s,:*]*)/iy;
 
 function followsOr(text: string, at: number): boolean {
-  // The line before mostly ends in a digit or a full stop, and seeing that costs less than the pattern.
-  const before = text.charCodeAt(at - 1);
-  if (before >= 46 && before <= 57) return false;
   AFTER_OR.lastIndex = at;
   return AFTER_OR.test(text);
 }

@@ -1,23 +1,22 @@
 import * as z from "zod";
 import { isObject, type Json, jsonOrText } from "../../util/json.js";
-import { defineDeferred } from "../deferred.js";
+import { defineReward } from "../define.js";
 import { asText, findAnswer, inLastTag } from "../reading/answers.js";
 import { occurrences } from "../reading/python-text.js";
 import { noAnswer, reasoningTags, transcriptFor } from "../reading/reasoning.js";
 import { referenceTexts } from "../reading/reference.js";
 import { normalisedAnswer } from "./short-answer.js";
 
-export const qa = defineDeferred({
+export const qa = defineReward({
   name: "qa",
   description: "The last <answer>, without case, punctuation or articles, against a text, a list or {target}.",
-  options: () =>
-    z.object({
-      score: z.number().default(1).describe("The value of a right answer."),
-      format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
-      substring: z.boolean().default(false).describe("Accept an answer that contains a target. A list of guesses can."),
-      max_tags: z.int().min(1).default(10).describe("With more answer tags than this, a right answer earns a quarter."),
-      reasoning_tags: reasoningTags,
-    }),
+  options: z.object({
+    score: z.number().default(1).describe("The value of a right answer."),
+    format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
+    substring: z.boolean().default(false).describe("Accept an answer that contains a target. A list of guesses can."),
+    max_tags: z.int().min(1).default(10).describe("With more answer tags than this, a right answer earns a quarter."),
+    reasoning_tags: reasoningTags,
+  }),
   score(_completion, reference, rollout, options) {
     const targets = referenceTexts(targetOf(reference), rollout).map(normalisedAnswer);
     const transcript = transcriptFor(rollout, options);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { limitsOf, sandboxOptions, sandboxSettings } from "../../sandbox/settings.js";
 import { oneOf } from "../../util/validation.js";
-import { defineDeferred } from "../deferred.js";
+import { defineReward } from "../define.js";
 import { noAnswer, reasoningTags, transcriptFor, UNCLOSED } from "../reading/reasoning.js";
 import { fencedBlocks, lastBlock } from "./fences.js";
 import type { Language } from "./language.js";
@@ -12,17 +12,16 @@ const LANGUAGES = { python } satisfies Record<string, Language>;
 /** As in CommonMark. A fence in a docstring is indented further. */
 const FENCE_SLACK = 3;
 
-const options = () =>
-  z.object({
-    language: oneOf("language", ["python"]).default("python").describe("The program's and the tests'."),
-    partial: z.boolean().default(false).describe("Gives the share of the tests that passed, and runs every one."),
-    tolerance: z.number().min(0).default(0).describe("How far a printed or returned fraction may be off."),
-    ...sandboxOptions({ cpu_time: "5s", wall_time: "5s", memory: "1GiB", processes: 64, file_size: "64MiB" }),
-    lazy: z.boolean().default(false).describe("Does not try the sandbox at start-up. Without one, each score fails."),
-    reasoning_tags: reasoningTags,
-  });
+const options = z.object({
+  language: oneOf("language", ["python"]).default("python").describe("The program's and the tests'."),
+  partial: z.boolean().default(false).describe("Gives the share of the tests that passed, and runs every one."),
+  tolerance: z.number().min(0).default(0).describe("How far a printed or returned fraction may be off."),
+  ...sandboxOptions({ cpu_time: "5s", wall_time: "5s", memory: "1GiB", processes: 64, file_size: "64MiB" }),
+  lazy: z.boolean().default(false).describe("Does not try the sandbox at start-up. Without one, each score fails."),
+  reasoning_tags: reasoningTags,
+});
 
-export const code = defineDeferred({
+export const code = defineReward({
   name: "code",
   description: "Runs the last fenced program against the reference's tests, in a sandbox.",
   options,

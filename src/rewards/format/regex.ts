@@ -3,27 +3,26 @@ import type { RE2JS } from "re2js";
 import * as z from "zod";
 import { transcriptOf } from "../../transcript/rollout.js";
 import { messageOf } from "../../util/errors.js";
-import { defineDeferred } from "../deferred.js";
+import { defineReward } from "../define.js";
 
-export const regex = defineDeferred({
+export const regex = defineReward({
   name: "regex",
   description: "Whether the completion matches a regular expression, in linear time whatever the pattern.",
-  options: () =>
-    z.object({
-      pattern: z
-        .string()
-        .min(1)
-        .superRefine((pattern, context) => {
-          try {
-            compiled(pattern);
-          } catch (error) {
-            context.addIssue(`${messageOf(error)}; the syntax is RE2's, without look-around or back-references`);
-          }
-        })
-        .describe("In RE2's syntax. Flags go at its start, as in (?is)."),
-      whole: z.boolean().default(false).describe("Whether it must match the whole completion, rather than any part."),
-      forbid: z.boolean().default(false).describe("Give 1 where it does not match instead."),
-    }),
+  options: z.object({
+    pattern: z
+      .string()
+      .min(1)
+      .superRefine((pattern, context) => {
+        try {
+          compiled(pattern);
+        } catch (error) {
+          context.addIssue(`${messageOf(error)}; the syntax is RE2's, without look-around or back-references`);
+        }
+      })
+      .describe("In RE2's syntax. Flags go at its start, as in (?is)."),
+    whole: z.boolean().default(false).describe("Whether it must match the whole completion, rather than any part."),
+    forbid: z.boolean().default(false).describe("Give 1 where it does not match instead."),
+  }),
   score(_completion, _reference, rollout, { pattern, whole, forbid }) {
     const expression = compiled(pattern);
     const transcript = transcriptOf(rollout);

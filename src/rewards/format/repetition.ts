@@ -4,21 +4,20 @@ import type { Rollout } from "../../model/rollout.js";
 import { fieldAt } from "../../records/read-record.js";
 import { transcriptOf } from "../../transcript/rollout.js";
 import { oneOf } from "../../util/validation.js";
-import { defineDeferred } from "../deferred.js";
+import { defineReward } from "../define.js";
 import { textUnits } from "./ngram-units.js";
 
-export const repetition = defineDeferred({
+export const repetition = defineReward({
   name: "repetition",
   description: "A penalty in proportion to the share of n-grams that repeat an earlier one.",
-  options: () =>
-    z.object({
-      ngram_size: z.int().min(1).max(100).default(3).describe("How many units make an n-gram."),
-      max_penalty: z.number().max(0).default(-1).describe("The value if every n-gram were a repeat."),
-      unit: oneOf("unit", ["words", "characters", "tokens"])
-        .default("words")
-        .describe("words and characters ignore case; characters suits text without spaces; tokens needs their ids."),
-      token_ids: z.string().min(1).default("completion_ids").describe("Where the input has the list of token ids."),
-    }),
+  options: z.object({
+    ngram_size: z.int().min(1).max(100).default(3).describe("How many units make an n-gram."),
+    max_penalty: z.number().max(0).default(-1).describe("The value if every n-gram were a repeat."),
+    unit: oneOf("unit", ["words", "characters", "tokens"])
+      .default("words")
+      .describe("words and characters ignore case; characters suits text without spaces; tokens needs their ids."),
+    token_ids: z.string().min(1).default("completion_ids").describe("Where the input has the list of token ids."),
+  }),
   score(_completion, _reference, rollout, { ngram_size, max_penalty, unit, token_ids }) {
     const units = unit === "tokens" ? tokenIds(rollout, token_ids) : textUnits(transcriptOf(rollout).authored, unit);
     const total = Math.max(units.length - ngram_size + 1, 0);

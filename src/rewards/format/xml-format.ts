@@ -4,25 +4,24 @@ import type { Rollout } from "../../model/rollout.js";
 import { withoutTagsInCode } from "../../transcript/code.js";
 import { transcriptOf } from "../../transcript/rollout.js";
 import { oneOf } from "../../util/validation.js";
-import { defineDeferred } from "../deferred.js";
+import { defineReward } from "../define.js";
 import { occurrences } from "../reading/python-text.js";
 
-const schema = () =>
-  z.object({
-    tags: z
-      .array(z.string().regex(/^[^\s<>/]+$/, "expected a tag's name, without brackets"))
-      .min(1)
-      .refine((tags) => new Set(tags).size === tags.length, "a tag is listed twice")
-      .default(["think", "answer"])
-      .describe("The names of the blocks, in order."),
-    mode: oneOf("mode", ["binary", "partial"])
-      .default("binary")
-      .describe("binary gives 1 or 0; partial gives the share of opening and closing tags that occur exactly once."),
-    own_lines: z.boolean().default(false).describe("Whether a tag counts only on a line of its own."),
-    allow_text: z.boolean().default(false).describe("Whether there may be text outside the blocks."),
-  });
+const schema = z.object({
+  tags: z
+    .array(z.string().regex(/^[^\s<>/]+$/, "expected a tag's name, without brackets"))
+    .min(1)
+    .refine((tags) => new Set(tags).size === tags.length, "a tag is listed twice")
+    .default(["think", "answer"])
+    .describe("The names of the blocks, in order."),
+  mode: oneOf("mode", ["binary", "partial"])
+    .default("binary")
+    .describe("binary gives 1 or 0; partial gives the share of opening and closing tags that occur exactly once."),
+  own_lines: z.boolean().default(false).describe("Whether a tag counts only on a line of its own."),
+  allow_text: z.boolean().default(false).describe("Whether there may be text outside the blocks."),
+});
 
-export const xmlFormat = defineDeferred({
+export const xmlFormat = defineReward({
   name: "xml-format",
   description: "Whether the completion is the named blocks, each once and in order.",
   options: schema,

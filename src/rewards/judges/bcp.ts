@@ -3,24 +3,23 @@ import type { Rollout } from "../../model/rollout.js";
 import { transcriptOf } from "../../transcript/rollout.js";
 import { isObject, type Json, type JsonObject } from "../../util/json.js";
 import { normalisedAnswer } from "../answers/short-answer.js";
-import { defineDeferred } from "../deferred.js";
+import { defineReward } from "../define.js";
 import { asText } from "../reading/answers.js";
 import { referenceTexts } from "../reading/reference.js";
 
-export const bcp = defineDeferred({
+export const bcp = defineReward({
   name: "bcp",
   description: "Outcome plus process reward over an agent's search, open_page and finish calls.",
-  options: () =>
-    z.object({
-      outcome: z.number().default(1).describe("The value of a right answer in the last finish call."),
-      finish: z.number().default(0.2).describe("The value of calling finish."),
-      search: z.number().default(0.2).describe("The value of searching without repeating a query."),
-      open_page: z.number().default(0.1).describe("The value of opening a page."),
-      substring: z
-        .boolean()
-        .default(false)
-        .describe('Accept an answer that contains the reference or is part of it, as LoongSage does. "e" often is.'),
-    }),
+  options: z.object({
+    outcome: z.number().default(1).describe("The value of a right answer in the last finish call."),
+    finish: z.number().default(0.2).describe("The value of calling finish."),
+    search: z.number().default(0.2).describe("The value of searching without repeating a query."),
+    open_page: z.number().default(0.1).describe("The value of opening a page."),
+    substring: z
+      .boolean()
+      .default(false)
+      .describe('Accept an answer that contains the reference or is part of it, as LoongSage does. "e" often is.'),
+  }),
   score(_completion, reference, rollout, options) {
     const expected = isObject(reference) ? (reference.ground_truth ?? reference) : reference;
     const targets = referenceTexts(expected, rollout).map(normalisedAnswer);

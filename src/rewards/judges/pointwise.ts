@@ -1,4 +1,5 @@
 // Rubric learning on preference pairs, in the manner of HelpSteer3.
+
 import * as z from "zod";
 import { askJudge } from "../../judge/ask.js";
 import { baselineMargin, RUN_SETTINGS, responseText } from "../../judge/preferences.js";
@@ -12,8 +13,8 @@ import type { Rollout } from "../../model/rollout.js";
 import { transcriptOf } from "../../transcript/rollout.js";
 import type { Json } from "../../util/json.js";
 import { oneOf } from "../../util/validation.js";
-import { defineDeferred } from "../deferred.js";
 import type { RewardDetails } from "../define.js";
+import { defineReward } from "../define.js";
 import { referenceText } from "../reading/reference.js";
 
 const DEFAULT_MODEL = "Qwen/Qwen3-4B-Instruct-2507";
@@ -33,36 +34,36 @@ const TEMPLATE = `Score a response under a rubric. The rubric says what to value
 
 Reply with a number from 0 to 100, inside <score></score>.`;
 
-const shape = (endpoint = endpointOptions()) =>
-  z.object({
-    run_setting: oneOf("run_setting", RUN_SETTINGS)
-      .default(RUN_SETTINGS[0])
-      .describe("The path. All but the first need a judge."),
-    baseline_model_name: z.string().optional().describe("Whose scores in metadata.pointwise_scores are the baseline."),
-    judge_base_url: endpoint.base_url,
-    judge_model: endpoint.model.describe(`Else JUDGE_MODEL, else ${DEFAULT_MODEL}.`),
-    judge_api_key: endpoint.api_key,
-    judge_max_concurrent_requests: endpoint.max_concurrent,
-    judge_max_per_minute: endpoint.max_per_minute,
-    judge_retries: endpoint.retries,
-    judge_timeout: endpoint.timeout,
-    judge_extra_body: endpoint.extra_body,
-    judge_template: z
-      .string()
-      .superRefine((text, context) => checkSlots(text, ["question", "rubric", "response"], context))
-      .refine(
-        (text) => ["rubric", "response"].every((slot) => slotsOf(text).includes(slot)),
-        "needs {rubric} and {response}",
-      )
-      .optional()
-      .describe("The judge's prompt, with {question}, {rubric} and {response}."),
-  });
-type Options = z.output<ReturnType<typeof shape>>;
+const endpoint = endpointOptions();
+const shape = z.object({
+  run_setting: oneOf("run_setting", RUN_SETTINGS)
+    .default(RUN_SETTINGS[0])
+    .describe("The path. All but the first need a judge."),
+  baseline_model_name: z.string().optional().describe("Whose scores in metadata.pointwise_scores are the baseline."),
+  judge_base_url: endpoint.base_url,
+  judge_model: endpoint.model.describe(`Else JUDGE_MODEL, else ${DEFAULT_MODEL}.`),
+  judge_api_key: endpoint.api_key,
+  judge_max_concurrent_requests: endpoint.max_concurrent,
+  judge_max_per_minute: endpoint.max_per_minute,
+  judge_retries: endpoint.retries,
+  judge_timeout: endpoint.timeout,
+  judge_extra_body: endpoint.extra_body,
+  judge_template: z
+    .string()
+    .superRefine((text, context) => checkSlots(text, ["question", "rubric", "response"], context))
+    .refine(
+      (text) => ["rubric", "response"].every((slot) => slotsOf(text).includes(slot)),
+      "needs {rubric} and {response}",
+    )
+    .optional()
+    .describe("The judge's prompt, with {question}, {rubric} and {response}."),
+});
+type Options = z.output<typeof shape>;
 
-export const pointwise = defineDeferred({
+export const pointwise = defineReward({
   name: "pointwise",
   description: "Rubric learning: the policy scores a response, or writes the rubric by which a judge scores a pair.",
-  options: () => shape().superRefine((options, context) => checkJudge(() => judgeOf(options), context)),
+  options: shape.superRefine((options, context) => checkJudge(() => judgeOf(options), context)),
   judge: judgeOf,
   score(_completion, reference, rollout, options) {
     const text = transcriptOf(rollout).reply;

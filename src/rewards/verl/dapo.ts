@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { asDecoded } from "../../transcript/decoded.js";
-import { defineDeferred } from "../deferred.js";
 import type { RewardDetails } from "../define.js";
+import { defineReward } from "../define.js";
 import { asText } from "../reading/answers.js";
 import { SPACES, strip, tail } from "../reading/python-text.js";
 import { boxAt, deletions, NOT_TEXT, type Rewrite, rewritten, verlReference, WINDOW } from "./common.js";
@@ -11,19 +11,15 @@ const ANSWER_LINE = new RegExp(`answer[${SPACES}]*:[${SPACES}]*([^\\n]+)`, "giu"
 /** verl compares this in place of a missing answer. */
 const INVALID = "[INVALID]";
 
-export const verlDapo = defineDeferred({
+export const verlDapo = defineReward({
   name: "verl-dapo",
   description: 'verl\'s DAPO score, quirks included: 1 or -1 for what follows the last "Answer:", as normalised text.',
-  options: () =>
-    z.object({
-      strict_box_verify: z.boolean().default(false).describe("Compare the last \\boxed{} instead, unnormalised."),
-      box_fallback: z
-        .boolean()
-        .default(false)
-        .describe('Do that only where there is no "Answer:", as newer verl does.'),
-      eos_token: z.string().min(1).optional().describe("A token to remove from the end first, such as <|im_end|>."),
-      last_message: z.boolean().default(false).describe("Read only a chat's last reply, as LoongSage does."),
-    }),
+  options: z.object({
+    strict_box_verify: z.boolean().default(false).describe("Compare the last \\boxed{} instead, unnormalised."),
+    box_fallback: z.boolean().default(false).describe('Do that only where there is no "Answer:", as newer verl does.'),
+    eos_token: z.string().min(1).optional().describe("A token to remove from the end first, such as <|im_end|>."),
+    last_message: z.boolean().default(false).describe("Read only a chat's last reply, as LoongSage does."),
+  }),
   score(reply, reference, rollout, { strict_box_verify, box_fallback, eos_token, last_message }) {
     const completion = last_message ? reply : asDecoded(rollout.completion);
     const { text, isText } = verlReference(reference, rollout);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { asDecoded } from "../../transcript/decoded.js";
 import { oneOf } from "../../util/validation.js";
-import { defineDeferred } from "../deferred.js";
+import { defineReward } from "../define.js";
 import { asText } from "../reading/answers.js";
 import { tail } from "../reading/python-text.js";
 import { noAnswer } from "../reading/reasoning.js";
@@ -20,17 +20,16 @@ const METHODS = {
   },
 };
 
-export const verlGsm8k = defineDeferred({
+export const verlGsm8k = defineReward({
   name: "verl-gsm8k",
   description: "verl's GSM8K score, quirks included: a number in the last 300 characters, compared as text.",
-  options: () =>
-    z.object({
-      method: oneOf("method", ["strict", "flexible"])
-        .default("strict")
-        .describe('strict needs "#### " before the number, and flexible takes the last one.'),
-      score: z.number().default(1).describe("The value of a right answer."),
-      format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
-    }),
+  options: z.object({
+    method: oneOf("method", ["strict", "flexible"])
+      .default("strict")
+      .describe('strict needs "#### " before the number, and flexible takes the last one.'),
+    score: z.number().default(1).describe("The value of a right answer."),
+    format_score: z.number().default(0).describe("The value of a wrong answer. No answer earns 0."),
+  }),
   score(_text, reference, rollout, { method, score, format_score }) {
     const completion = asDecoded(rollout.completion);
     const { text, isText } = verlReference(reference, rollout);

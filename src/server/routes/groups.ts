@@ -2,7 +2,7 @@
 import { pipeline } from "node:stream/promises";
 import type { FastifyInstance } from "fastify";
 import type { Delivered } from "../../io/arrow/writer.js";
-import type { Group } from "../../model/rollout.js";
+import type { Group } from "../../model/output.js";
 import { type OutboxGroup, unknownCursor } from "../../runs/outbox.js";
 import { parseJson } from "../../util/json.js";
 import { ARROW_TYPE, fieldsIn, NDJSON_TYPE, readBody } from "../body.js";
@@ -31,7 +31,7 @@ export function groupsRoutes(app: FastifyInstance, service: Service): void {
     if (follow && service.options.writesFile) throw new HttpError(409, "this server writes its groups to a file (-o)");
     const run = service.run(query.run);
     checkStore(service, run, reply);
-    await run.keeper.refresh?.();
+    await run.store.refresh?.();
     // An EventSource that reconnects keeps its URL, and says in the header how far it has come since.
     const cursor = request.headers["last-event-id"] ?? query.after;
     const after = cursor === undefined ? 0 : run.outbox.numberOf(cursor, "after");
@@ -59,10 +59,10 @@ export function groupsRoutes(app: FastifyInstance, service: Service): void {
     const { cursor } = fieldsIn(await readBody(request.raw, undefined, limits), ["cursor"]);
     // For a run that has not begun, every cursor is foreign.
     if (!service.has(query.run) && !service.options.storage.lasts) throw unknownCursor(cursor, "cursor");
-    const { keeper, outbox } = service.run(query.run);
+    const { store, outbox } = service.run(query.run);
     // Another server may have delivered the group.
-    if (!outbox.knows(cursor)) await keeper.refresh?.();
-    return { released: await keeper.acknowledge(outbox.numberOf(cursor, "cursor")) };
+    if (!outbox.knows(cursor)) await store.refresh?.();
+    return { released: await store.acknowledge(outbox.numberOf(cursor, "cursor")) };
   });
 }
 

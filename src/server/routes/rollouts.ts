@@ -1,7 +1,7 @@
 // POST /v1/rollouts: takes rollouts in, to be delivered with their groups.
 import type { FastifyInstance } from "fastify";
 import { oneRecord } from "../../io/text/body-records.js";
-import { OTHER_CONTENT, Upload } from "../../runs/outcome.js";
+import { Upload } from "../../runs/outcome.js";
 import type { Run } from "../../runs/run.js";
 import { formatOf, readBody, recordsIn } from "../body.js";
 import { badField, HttpError } from "../errors.js";
@@ -20,7 +20,7 @@ export function rolloutsRoute(app: FastifyInstance, service: Service): void {
       const admitting = (): Run => {
         const run = service.run(query.run);
         checkStore(service, run, reply);
-        const { congestion } = run.keeper;
+        const { congestion } = run.store;
         if (congestion === undefined) return run;
         throw new HttpError(429, `${congestion}; try again later`);
       };
@@ -31,11 +31,11 @@ export function rolloutsRoute(app: FastifyInstance, service: Service): void {
       } else {
         const body = await readBody(request.raw, charge, settings);
         const { records } = await recordsIn(body, format, ["rollouts"], settings, charge);
-        await admitting().keeper.add(records ?? oneRecord(body), upload);
+        await admitting().store.add(records ?? oneRecord(body), upload);
         // A JSON body without a list was taken for one rollout. If it is none, the request is what is wrong.
-        const reason = records === undefined ? upload.rejected[0]?.reason : undefined;
-        if (reason !== undefined && reason !== OTHER_CONTENT)
-          throw badField("rollouts", `expected a list of rollouts, or one rollout: ${reason}`);
+        const only = records === undefined ? upload.rejected[0] : undefined;
+        if (only !== undefined && only.code !== "other_content")
+          throw badField("rollouts", `expected a list of rollouts, or one rollout: ${only.reason}`);
       }
       send(service, reply.code(202), Buffer.from(JSON.stringify(upload)));
       return reply;

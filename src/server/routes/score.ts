@@ -1,15 +1,15 @@
 // POST /v1/score: rows for a request's rollouts, in order and at once.
+
 import { buffer } from "node:stream/consumers";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { FastifyInstance } from "fastify";
 import type { Delivered } from "../../io/arrow/writer.js";
 import type { Route } from "../../model/assignment.js";
-import type { Row } from "../../model/rollout.js";
+import type { FinishedGroup } from "../../model/group.js";
+import type { Row } from "../../model/output.js";
 import { writeRow } from "../../model/row.js";
 import type { ScoredRollout } from "../../model/scored.js";
-import { finishGroup } from "../../pipeline/finish.js";
-import { groupWithin } from "../../pipeline/group-within.js";
-import type { Pipeline } from "../../pipeline/pipeline.js";
+import type { Stream } from "../../pipeline/stream.js";
 import type { ScoredRequest } from "../../runs/score-requests.js";
 import { parseJson } from "../../util/json.js";
 import { JsonWriter, literal } from "../../util/json-writer.js";
@@ -39,12 +39,12 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
       const { records, fields } = await recordsIn(body, format, FIELDS, settings, charge);
       if (records === undefined) throw withoutRollouts(body);
       const grouped = flag("advantages", fields.advantages ?? query.advantages, false);
-      if (grouped && service.pipeline.settings.estimator === undefined) {
+      if (grouped && service.engine.settings.estimator === undefined) {
         throw badField("advantages", "this server's estimator is none");
       }
 
-      const { scoreRequests, pipeline } = service.run(query.run);
-      if (request.headers["rollscore-batched"] !== undefined && pipeline.executor.resumer?.takesAnyList) {
+      const { scoreRequests, stream } = service.run(query.run);
+      if (request.headers["rollscore-batched"] !== undefined && service.engine.executor.resumer?.takesAnyList) {
         throw new HttpError(409, "a reward here is given each call's rollouts together, so send one call a request");
       }
       const arrivedAt = now();
@@ -54,7 +54,7 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
       refuseIfRejected(scored, format);
 
       const count = scored.rollouts.length;
-      const write = grouped ? await withAdvantages(scored, pipeline, arrivedAt) : rewardsOnly(scored, pipeline);
+      const write = grouped ? await withAdvantages(scored, stream, arrivedAt) : rewardsOnly(scored, stream);
       if (request.headers.accept?.includes(ARROW_TYPE)) send(service, reply, await asArrow(count, write), ARROW_TYPE);
       else send(service, reply, asJson(count, write, body.length < 2 ** 16 ? reused : new JsonWriter()));
       return reply;
@@ -77,33 +77,21 @@ function withoutRollouts(body: Buffer): HttpError {
 /** A reply with gaps would shift every later reward, so one bad rollout fails its request. */
 function refuseIfRejected({ rejection }: ScoredRequest, format: Format): void {
   if (rejection === undefined) return;
-  const { line, reason, pastLimit } = rejection;
+  const { line, reason, code } = rejection;
   const field = line === 0 ? "rollouts" : format === "ndjson" ? `line ${line}` : `rollouts[${line - 1}]`;
-  throw new HttpError(pastLimit ? 413 : 400, `${field}: ${reason}`, { field });
+  throw new HttpError(code === "past_limit" ? 413 : 400, `${field}: ${reason}`, { field });
 }
 
-function rewardsOnly({ rollouts, routes }: ScoredRequest, { tally }: Pipeline): RowWriter {
+function rewardsOnly({ rollouts, routes }: ScoredRequest, { tally }: Stream): RowWriter {
   for (const [index, rollout] of rollouts.entries()) tally.addRow(routes[index] as Route, rollout);
   return (out, index) => writeRow(out, rollouts[index] as ScoredRollout);
 }
 
-async function withAdvantages(scored: ScoredRequest, pipeline: Pipeline, arrivedAt: number): Promise<RowWriter> {
-  const { tally, settings } = pipeline;
-  const { estimator, estimatorOptions, plan } = settings;
-  const { groups, seats } = groupWithin(scored, settings.group.size, arrivedAt);
-  const members = await Promise.all(
-    groups.map((group) => pipeline.scoreGroup(group.members, () => group.route, "group")),
-  );
-  const finished = groups.map((group, index) =>
-    finishGroup(
-      { ...group, members: members[index] as ScoredRollout[] },
-      { estimator, estimatorOptions, rubrics: plan.rubrics },
-    ),
-  );
-  for (const group of finished) tally.addGroup(group, true);
-  return (out, index) => {
-    const [group, seat] = seats[index] as [number, number];
-    writeRow(out, members[group]?.[seat] as ScoredRollout, finished[group], seat);
+async function withAdvantages(scored: ScoredRequest, stream: Stream, arrivedAt: number): Promise<RowWriter> {
+  const places = await stream.finishWithin(scored, arrivedAt);
+  return (out, at) => {
+    const [group, index] = places[at] as [FinishedGroup, number];
+    writeRow(out, group.members[index] as ScoredRollout, group, index);
   };
 }
 

@@ -2,7 +2,6 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { oneRecord } from "../../io/text/body-records.js";
 import type { Route } from "../../model/assignment.js";
-import { scoresOf } from "../../model/row.js";
 import type { ScoredRollout } from "../../model/scored.js";
 import { MOST_UNSCORED, type UnscoredWindow, WINDOW } from "../../runs/unscored-window.js";
 import { occasionally } from "../../util/log.js";
@@ -48,7 +47,7 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
       const charge = letIn(service, request);
       try {
         const records = oneRecord(await readBody(request.raw, charge, settings));
-        const { scoreRequests, pipeline, unscored } = service.run(run);
+        const { scoreRequests, stream, unscored } = service.run(run);
         const scored = await scoreRequests.score({
           records,
           protocol,
@@ -58,10 +57,10 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
         if (scored === undefined) return reply.hijack();
         const { rejection, rollouts, routes } = scored;
         if (rejection !== undefined) {
-          const field = /^"([\w[\]]+)"/.exec(rejection.reason)?.[1];
-          throw new HttpError(rejection.pastLimit ? 413 : 400, rejection.reason, { field });
+          const { code, reason, field } = rejection;
+          throw new HttpError(code === "past_limit" ? 413 : 400, reason, { field });
         }
-        for (const [index, rollout] of rollouts.entries()) pipeline.tally.addRow(routes[index] as Route, rollout);
+        for (const [index, rollout] of rollouts.entries()) stream.tally.addRow(routes[index] as Route, rollout);
         const rewards = rewardsOf(rollouts, unscored, route);
         send(service, reply, Buffer.from(JSON.stringify(replyTo(rewards, rollouts))));
         return reply;
@@ -80,7 +79,7 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
 }
 
 function whyUnscored(rollout: ScoredRollout): string {
-  for (const [term, score] of Object.entries(scoresOf(rollout))) {
+  for (const [term, score] of Object.entries(rollout.scores())) {
     if (score.status === "failed") return `${term} failed (${score.code}): ${score.message}`;
   }
   return "no term applied to it";

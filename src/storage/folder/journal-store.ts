@@ -48,7 +48,7 @@ export class FolderJournalStore implements JournalStore {
     return this.#counters.position;
   }
 
-  left(): Recovered {
+  recovered(): Recovered {
     const all = <Value>(kind: KeyKind) =>
       this.numbers(kind).map((id): [number, Value] => [id, JSON.parse(this.read(kind, id).toString())]);
     return { checkpoints: all<Checkpoint>("note"), archives: all<Archive>("archive"), lastGroup: this.outbox.last };

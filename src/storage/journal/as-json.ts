@@ -3,9 +3,9 @@ import { batchRecords } from "../../io/read/batch-records.js";
 import type { JsonRecords } from "../../io/text/body-records.js";
 import { shareOf } from "../../model/layout.js";
 import type { Upload } from "../../runs/outcome.js";
+import { Refusal } from "../../runs/refusal.js";
 import { A_REQUEST, type RequestRecords } from "../../runs/request-records.js";
 import { type RunContext, rejectFrom } from "../../runs/store.js";
-import { HttpError } from "../../server/errors.js";
 import { reasonOf } from "../../util/errors.js";
 import { stringifyExactly } from "../../util/json.js";
 
@@ -13,7 +13,7 @@ const SLICE_BYTES = 2 ** 18;
 
 /** Journals store JSON alone, so Arrow's rows are written out. Those that cannot be read are rejected. */
 export async function asJson(given: RequestRecords, upload: Upload, context: RunContext): Promise<JsonRecords> {
-  const { plan, server } = context.pipeline.settings;
+  const { plan, server } = context.engine.settings;
   if (given.format === "json") return given;
   const texts: Buffer[] = [];
   const { starts, ends, lines } = { starts: [] as number[], ends: [] as number[], lines: [] as number[] };
@@ -35,7 +35,7 @@ export async function asJson(given: RequestRecords, upload: Upload, context: Run
         ends.push(length);
         lines.push(line);
         if (length > server.max_buffered_bytes)
-          throw new HttpError(413, "as JSON, the rows pass server.max_buffered_bytes");
+          throw new Refusal("too_large", "as JSON, the rows pass server.max_buffered_bytes");
       }
     }
   }

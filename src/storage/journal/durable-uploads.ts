@@ -1,14 +1,14 @@
-// A lane through the pipeline for records that are already stored. It can stop at any moment, and another process can
+// The stream of records that are already stored. It can stop at any moment, and another process can
 // go on from its store.
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Failed, Score } from "../../model/output.js";
 import { hasOwnCode } from "../../model/plan.js";
-import type { Failed, Score } from "../../model/rollout.js";
 import type { ChangeLogOptions } from "../../pipeline/membership-changes.js";
 import { SeenKeys } from "../../runs/idempotency-keys.js";
 import { Upload } from "../../runs/outcome.js";
 import { textOf } from "../../runs/request-records.js";
-import { type RunContext, runLabel } from "../../runs/store.js";
+import type { RunContext } from "../../runs/store.js";
 import { Uploads } from "../../runs/uploads.js";
 import { Slots } from "../../util/slots.js";
 import { atMost } from "../../util/time.js";
@@ -21,7 +21,7 @@ import { Retention } from "./retention.js";
 
 interface DurableUploadsOptions extends RunContext {
   store: JournalStore;
-  left: Recovered;
+  recovered: Recovered;
   /** Its share of the run's retry ids. */
   share: number;
   ahead?: number;
@@ -53,7 +53,7 @@ const HEAD_START_MS = 200;
 /** A full disk must not hold up a reply for good. */
 const MOST_WAIT_MS = 5000;
 const MOST_UNSTORED_GROUPS = 20_000;
-/** Suspects take turns over all lanes, so that a death has one cause. */
+/** Suspects take turns over all streams, so that a death has one cause. */
 const suspects = new Slots(1);
 
 export class DurableUploads {
@@ -66,13 +66,13 @@ export class DurableUploads {
   readonly #stopping = new AbortController();
   /** Resolves when nothing more will be scored. */
   readonly #drained: Promise<void>;
-  #past: History | undefined;
+  #history: History | undefined;
   #restoring = true;
   #abandoned = false;
 
   constructor(options: DurableUploadsOptions) {
-    const { run, pipeline, store, left, paceMs, ahead } = options;
-    const { server, configHash } = pipeline.settings;
+    const { run, engine, store, recovered, paceMs, ahead } = options;
+    const { server, configHash } = engine.settings;
     const idempotencyKeys = new SeenKeys({
       windowMs: server.retry_window,
       most: Math.ceil(server.max_retry_ids * options.share),
@@ -81,21 +81,20 @@ export class DurableUploads {
     const failed = new Promise<never>((_, reject) => (onError = reject));
     this.#options = options;
     setMaxListeners(0, this.#stopping.signal);
-    this.#past = new History(left, configHash);
-    this.retention = new Retention(store, idempotencyKeys, left);
+    this.#history = new History(recovered, configHash);
+    this.retention = new Retention(store, idempotencyKeys, recovered, (key) =>
+      this.uploads.stream.openGroups.matters(key),
+    );
     const journal = new Journal({ store, retention: this.retention, idempotencyKeys, configHash, paceMs, onError });
     this.#journal = journal;
     const { admitted, scored } = journal;
-    const memos: ChangeLogOptions = {
-      past: this.#past.memos,
-      onChange: (memo) => journal.remember(memo),
+    const changes: ChangeLogOptions = {
+      past: this.#history.changes,
+      onChange: (change) => journal.remember(change),
       onUnused: (offset) => journal.spend(offset),
-      watch: (matters) => {
-        this.retention.matters = matters;
-      },
     };
-    this.uploads = new Uploads(pipeline.branch(run), {
-      run: runLabel(run),
+    this.uploads = new Uploads(engine, {
+      run,
       idempotencyKeys,
       ahead,
       paceMs,
@@ -103,7 +102,7 @@ export class DurableUploads {
       drop: (group) => journal.finish(group, false),
       pushingBack: () => this.#restoring || options.pushingBack(),
       onRejected: options.onRejected,
-      journal: { admitted, scored, memos },
+      journal: { admitted, scored, changes },
     });
     this.#drained = this.uploads.done.catch(() => {});
     this.done = Promise.race([failed, Promise.all([this.uploads.done, this.#reclaim()]).then(() => this.#close())]);
@@ -126,7 +125,9 @@ export class DurableUploads {
       const { strikes } = unfinished[start] as Unfinished;
       while (unfinished[end]?.strikes === strikes && end - start < (WIDTHS[strikes] ?? 1)) end++;
       const next = unfinished.slice(start, end);
-      await (strikes === 0 || strikes >= WIDTHS.length ? this.#retry(next) : this.#retryAlone(next));
+      await (strikes === 0 || strikes >= WIDTHS.length
+        ? this.#retry(next)
+        : suspects.within(() => this.#retryAlone(next)));
     }
   }
 
@@ -138,7 +139,7 @@ export class DurableUploads {
 
   /** With `upload`, its sender is waiting to hear what became of each record, and can be refused. */
   async feed({ first, records, positions }: Entry, upload?: Upload): Promise<void> {
-    this.#past = undefined;
+    this.#history = undefined;
     const offsets = countFrom(first, positions.length);
     const held = this.retention.hold(first, offsets.length, first + offsets.length);
     const followed = offsets.map((offset) => this.#journal.follow(offset, held));
@@ -170,28 +171,28 @@ export class DurableUploads {
   }
 
   #unfinishedIn(entry: Entry): Unfinished[] {
-    const [past, count] = [this.#past as History, entry.positions.length];
-    const offsets = countFrom(entry.first, count).filter((offset) => !past.isDone(offset));
-    const mayKill = hasOwnCode(this.#options.pipeline.settings.plan);
+    const [history, count] = [this.#history as History, entry.positions.length];
+    const offsets = countFrom(entry.first, count).filter((offset) => !history.isDone(offset));
+    const mayKill = hasOwnCode(this.#options.engine.settings.plan);
     const held = this.retention.hold(entry.first, offsets.length, entry.first + count);
     return offsets.map((offset) => {
-      const stored = past.scoresOf(offset);
+      const stored = history.scoresOf(offset);
       const followed = this.#journal.follow(offset, held, stored);
-      return { entry, index: offset - entry.first, followed, strikes: stored || !mayKill ? 0 : past.strikesOf(offset) };
+      return {
+        entry,
+        index: offset - entry.first,
+        followed,
+        strikes: stored || !mayKill ? 0 : history.strikesOf(offset),
+      };
     });
   }
 
   async #retryAlone(records: Unfinished[]): Promise<void> {
-    await suspects.take();
-    try {
-      if (this.#stopping.signal.aborted) return;
-      await this.#retry(records);
-      const scored = this.#unlessDrained(this.#journal.untilScored(records.map(({ followed }) => followed)));
-      await (records[0]?.strikes === WIDTHS.length - 1 ? scored : atMost(HEAD_START_MS, scored));
-      await this.#journal.write();
-    } finally {
-      suspects.give();
-    }
+    if (this.#stopping.signal.aborted) return;
+    await this.#retry(records);
+    const scored = this.#unlessDrained(this.#journal.untilScored(records.map(({ followed }) => followed)));
+    await (records[0]?.strikes === WIDTHS.length - 1 ? scored : atMost(HEAD_START_MS, scored));
+    await this.#journal.write();
   }
 
   async #retry(records: Unfinished[]): Promise<void> {

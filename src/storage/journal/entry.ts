@@ -1,4 +1,4 @@
-// RequestRecords as they are stored: a line of JSON that says where each ends, and then their text.
+// Records as they are stored: a line of JSON that says where each ends, and then their text.
 
 import type { JsonRecords } from "../../io/text/body-records.js";
 import { NEWLINE } from "../../util/bytes.js";

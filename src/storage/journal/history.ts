@@ -1,17 +1,18 @@
+import type { StoredRollout } from "../../model/scored.js";
 import type { MembershipChange } from "../../pipeline/membership-changes.js";
 import { firstWhere } from "../../util/lists.js";
-import type { Range, StoredRollout } from "./checkpoint.js";
+import type { Range } from "./checkpoint.js";
 import type { Recovered } from "./journal-store.js";
 
 /** What earlier processes had done with the stored records. */
 export class History {
-  readonly memos: MembershipChange[];
+  readonly changes: MembershipChange[];
   readonly #done: Range[];
   readonly #scored = new Map<number, StoredRollout[]>();
   readonly #strikes = new Map<number, number>();
 
-  constructor(left: Recovered, configHash: string) {
-    const { checkpoints, archives } = left;
+  constructor(recovered: Recovered, configHash: string) {
+    const { checkpoints, archives } = recovered;
     this.#done = checkpoints.flatMap(([, { done }]) => done).sort(([a], [b]) => a - b);
     for (const [, { scored, trying = [], closing, config_hash }] of checkpoints) {
       if (config_hash !== configHash) continue;
@@ -21,9 +22,9 @@ export class History {
       }
       if (closing) this.#strikes.clear();
     }
-    const through = archivedThrough(left);
+    const through = archivedThrough(recovered);
     const holders = [...archives, ...checkpoints.filter(([id]) => id > through)];
-    this.memos = holders.flatMap(([, { memory }]) => memory.memos).sort(([a], [b]) => a - b);
+    this.changes = holders.flatMap(([, { memory }]) => memory.memos).sort(([a], [b]) => a - b);
   }
 
   isDone(offset: number): boolean {

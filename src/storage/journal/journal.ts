@@ -1,28 +1,23 @@
-// Follows stored records through the pipeline, and checkpoints what has become of them. All that happens while one checkpoint is
-// being stored goes into the next.
+// Follows stored records through the pipeline, and checkpoints what has become of them. All that happens while one
+// checkpoint is being stored goes into the next.
+
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { filter, type MonoTypeOperatorFunction, map, pipe, tap } from "rxjs";
 import type { GroupAssignment } from "../../model/assignment.js";
 import type { Scores, Scoring } from "../../model/events.js";
 import type { FinishedGroup } from "../../model/group.js";
 import { groupRecords } from "../../model/row.js";
-import type { ScoredRollout } from "../../model/scored.js";
+import type { StoredRollout } from "../../model/scored.js";
+import { ScoredRollout } from "../../model/scored.js";
 import type { MembershipChange } from "../../pipeline/membership-changes.js";
+import { Owners } from "../../pipeline/owners.js";
 import type { SeenKeys } from "../../runs/idempotency-keys.js";
+import { Condition } from "../../util/condition.js";
 import { Pace } from "../../util/time.js";
-import {
-  type Checkpoint,
-  fromStored,
-  hasAny,
-  nothingRetained,
-  type Retained,
-  rangesOf,
-  type StoredRollout,
-  toStored,
-} from "./checkpoint.js";
+import type { Checkpoint, Retained } from "./checkpoint.js";
+import { hasAny, nothingRetained, rangesOf } from "./checkpoint.js";
 import type { JournalStore } from "./journal-store.js";
 import type { Held, Retention } from "./retention.js";
-
 /** A stored record on its way through the pipeline. */
 export interface Followed {
   offset: number;
@@ -39,14 +34,6 @@ export interface Followed {
 
 type Finished = [group: FinishedGroup, emitted: boolean];
 
-/** For each rollout of a batch, its record and its seat there. */
-interface Seating {
-  records: Followed[];
-  seats: number[];
-  /** Whether any was scored before a restart. */
-  hasStored: boolean;
-}
-
 interface JournalOptions {
   store: JournalStore;
   retention: Retention;
@@ -59,16 +46,16 @@ interface JournalOptions {
 
 /** Most groups finish within this of their first score, which then need not be stored by itself. */
 const SCORES_WAIT_MS = 50;
-/** The next process may act on the last checkpoint again, so one with groups or a memory is not left as the last. */
+/** The next process may act on the last checkpoint again, so one with groups, or anything to retain, is not left as the last. */
 const CONFIRM_MS = 500;
 
 export class Journal {
   readonly #options: JournalOptions;
   readonly #pace: Pace;
   readonly #followed = new Map<number, Followed>();
-  readonly #seats = new WeakMap<GroupAssignment, Seating>();
+  readonly #owners = new Owners<Followed>();
   readonly #finished: Finished[] = [];
-  readonly #memos: MembershipChange[] = [];
+  readonly #changes: MembershipChange[] = [];
   #spent: Followed[] = [];
   #scored: Followed[] = [];
   #writing: Promise<void> = Promise.resolve();
@@ -78,7 +65,7 @@ export class Journal {
   #dueAt = 0;
   #closed = false;
   #needsConfirming = false;
-  readonly #waiting: (() => void)[] = [];
+  readonly #scoresCame = new Condition();
 
   constructor(options: JournalOptions) {
     this.#options = options;
@@ -116,7 +103,7 @@ export class Journal {
 
   /** Gives records that were scored before a restart their scores back. */
   readonly admitted: MonoTypeOperatorFunction<Scoring> = map((event) => {
-    if (event.type === "assigned") this.#seat(event.assignment);
+    if (event.type === "assigned") this.#assign(event.assignment);
     return event.type === "scores" ? this.#withStored(event) : event;
   });
 
@@ -126,8 +113,8 @@ export class Journal {
     tap((event) => event.type === "scores" && this.#addScores(event)),
   );
 
-  remember(memo: MembershipChange): void {
-    this.#memos.push(memo);
+  remember(change: MembershipChange): void {
+    this.#changes.push(change);
     this.#writeWithin(SCORES_WAIT_MS);
   }
 
@@ -142,8 +129,8 @@ export class Journal {
     this.#writeWithin(0);
   }
 
-  async untilScored(records: Followed[]): Promise<void> {
-    while (records.some(({ unscored }) => unscored > 0)) await new Promise<void>((wake) => this.#waiting.push(wake));
+  untilScored(records: Followed[]): Promise<void> {
+    return this.#scoresCame.until(() => records.every(({ unscored }) => unscored <= 0));
   }
 
   /** Writes nothing more by itself. */
@@ -181,7 +168,7 @@ export class Journal {
     const { store, retention, configHash } = this.#options;
     const [done, scored, remarks] = [this.#spent, this.#scored, this.#remarks];
     [this.#spent, this.#scored, this.#remarks] = [[], [], {}];
-    const memory = { ...nothingRetained(), memos: this.#memos.splice(0) };
+    const memory = { ...nothingRetained(), memos: this.#changes.splice(0) };
     const groups: FinishedGroup[] = [];
     for (const [group, emitted] of this.#finished.splice(0)) {
       if (emitted) groups.push(group);
@@ -195,7 +182,8 @@ export class Journal {
       memory,
     };
     for (const record of scored) {
-      if (record.scores !== undefined) checkpoint.scored.push([record.offset, record.scores.map(toStored)]);
+      if (record.scores !== undefined)
+        checkpoint.scored.push([record.offset, record.scores.map((rollout) => rollout.toStored())]);
       record.scores = undefined;
     }
     const hasNews = done.length + checkpoint.scored.length + memory.memos.length + Object.keys(remarks).length > 0;
@@ -203,7 +191,7 @@ export class Journal {
 
     this.#pace.mark();
     const { id, lastGroup } = await store.commit(checkpoint, groupRecords(groups, configHash));
-    for (const { entry } of done) entry.left--;
+    for (const { entry } of done) entry.unfinished--;
     retention.addCheckpoint(id, checkpoint, lastGroup);
     this.#needsConfirming = groups.length > 0 || hasAny(memory);
     if (this.#needsConfirming) this.#writeWithin(CONFIRM_MS);
@@ -223,9 +211,8 @@ export class Journal {
     }
   }
 
-  #seat(assignment: GroupAssignment): void {
-    const records: Followed[] = [];
-    const seats: number[] = [];
+  #assign(assignment: GroupAssignment): void {
+    const give = this.#owners.begin(assignment);
     for (const [span, count] of assignment.spans.counts.entries()) {
       const record = this.#followed.get(assignment.records?.offsets?.[span] as number) as Followed;
       record.count = record.unscored = count;
@@ -234,36 +221,27 @@ export class Journal {
         this.#scored.push(record);
         this.#writeWithin(SCORES_WAIT_MS);
       }
-      for (let seat = 0; seat < count; seat++) {
-        records.push(record);
-        seats.push(seat);
-      }
+      give(record, 0, count);
     }
-    this.#seats.set(assignment, { records, seats, hasStored: records.some(({ stored }) => stored !== undefined) });
   }
 
   #withStored(event: Scores): Scores {
-    const seating = this.#seats.get(event.assignment);
-    if (!seating?.hasStored) return event;
-    const { records, seats } = seating;
-    const rollouts = event.rollouts.map((rollout, index) => {
-      const stored = records[event.from + index]?.stored?.[seats[event.from + index] as number];
-      return stored === undefined ? rollout : fromStored(stored);
-    });
+    const rollouts: ScoredRollout[] = [];
+    const restore = (rollout: ScoredRollout, { stored }: Followed, index: number) =>
+      rollouts.push(stored?.[index] === undefined ? rollout : ScoredRollout.fromStored(stored[index]));
+    this.#owners.each(event, restore, true);
     return { ...event, rollouts };
   }
 
-  #addScores({ assignment, from, rollouts }: Scores): void {
-    const { records = [], seats = [] } = this.#seats.get(assignment) ?? {};
-    for (let index = 0; index < rollouts.length; index++) {
-      const record = records[from + index] as Followed;
+  #addScores(event: Scores): void {
+    this.#owners.each(event, (rollout, record, index) => {
       record.unscored--;
-      if (record.stored !== undefined) continue;
+      if (record.stored !== undefined) return;
       record.scores ??= [];
-      record.scores[seats[from + index] as number] = rollouts[index] as ScoredRollout;
+      record.scores[index] = rollout;
       if (record.unscored === 0) this.#scored.push(record);
-    }
+    });
     this.#writeWithin(SCORES_WAIT_MS);
-    for (const wake of this.#waiting.splice(0)) wake();
+    this.#scoresCame.notify();
   }
 }

@@ -1,7 +1,10 @@
-import { groupingHash, storageHash } from "../../config/hash.js";
-import type { RunSettings } from "../../config/settings.js";
+import { readFileSync, statSync } from "node:fs";
+import { digest, groupingHash } from "../../config/hash.js";
+import type { RunSettings, Settings } from "../../config/settings.js";
+import { resolveInputs } from "../../io/read/inputs.js";
+import { hashValue } from "../../util/hash.js";
 
-/** Covers entries, checkpoints, the rows and drafts in them, receipts, fingerprints, and where each is stored. */
+/** Covers entries, checkpoints, the rows in them, idempotency keys, fingerprints, and where each is stored. */
 export const FORMAT_VERSION = 1;
 
 /** Says how stored records must be read. */
@@ -42,4 +45,17 @@ export function obstacleIn(found: Manifest, ours: RunSettings): string | undefin
 
 export function otherRewards(found: Manifest, { configHash }: RunSettings): string {
   return `other rewards (configuration hash ${found.config_hash}; this one is ${configHash})`;
+}
+
+/** A configuration's hash, with all else that must stay the same while rollouts are stored. */
+export function storageHash(configHash: string, { plan, input, output }: Settings): string {
+  const references = input.references === undefined ? [] : contentHashes(input.references);
+  return hashValue([configHash, plan.map, plan.maxLineBytes, plan.keep, output.drop_flat, ...references]);
+}
+
+function contentHashes(path: string): string[] {
+  const stats = statSync(path);
+  // A pipe has been read already, and cannot be again.
+  if (!stats.isFile() && !stats.isDirectory()) return [path];
+  return resolveInputs([path]).map((file) => digest(readFileSync(file.name)));
 }

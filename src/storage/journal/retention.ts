@@ -1,5 +1,5 @@
-// Decides what a store can drop. Entries go when their records are done, and checkpoints when their entries have gone. Checkpoints'
-// memories are archived, and go once their groups have been acknowledged for the retry window.
+// Decides what a store can drop. Entries go when their records are done, and checkpoints when their entries have gone.
+// What checkpoints retain is archived, and goes once their groups have been acknowledged for the retry window.
 
 import type { SeenKeys } from "../../runs/idempotency-keys.js";
 import { takeWhile } from "../../util/lists.js";
@@ -10,7 +10,7 @@ import type { JournalStore, Recovered } from "./journal-store.js";
 /** A stored entry, and how many of its records are not yet stored as done. */
 export interface Held {
   first: number;
-  left: number;
+  unfinished: number;
 }
 
 interface Archived {
@@ -22,8 +22,8 @@ interface Archived {
 }
 
 export class Retention {
-  /** Whether a key's memos must outlast the retry window. */
-  matters = (_key: string): boolean => true;
+  /** Whether a key's membership changes must outlast the retry window. */
+  readonly #matters: (key: string) => boolean;
   readonly #store: JournalStore;
   readonly #idempotencyKeys: SeenKeys;
   readonly #held = new Set<Held>();
@@ -33,16 +33,17 @@ export class Retention {
   #unarchived: Retained[] = [];
   #archivedThrough: number;
   #lastGroup: number;
-  /** History the last offset that has been read. */
+  /** Past the last offset that has been read. */
   #horizon = 0;
   #dropped = 0;
 
-  constructor(store: JournalStore, idempotencyKeys: SeenKeys, left: Recovered) {
-    const { checkpoints, archives, lastGroup } = left;
+  constructor(store: JournalStore, idempotencyKeys: SeenKeys, recovered: Recovered, matters: (key: string) => boolean) {
+    const { checkpoints, archives, lastGroup } = recovered;
+    this.#matters = matters;
     this.#store = store;
     this.#idempotencyKeys = idempotencyKeys;
     this.#lastGroup = lastGroup;
-    this.#archivedThrough = archivedThrough(left);
+    this.#archivedThrough = archivedThrough(recovered);
     this.#archives = archives.map(([id, { memory }]) => ({ id, memory, lastGroup }));
     for (const [id, checkpoint] of checkpoints) this.addCheckpoint(id, checkpoint, lastGroup);
     for (const memory of [...this.#archives.map(({ memory }) => memory), ...this.#unarchived]) {
@@ -51,15 +52,15 @@ export class Retention {
   }
 
   get holdsEntries(): boolean {
-    return [...this.#held].some(({ left }) => left > 0);
+    return [...this.#held].some(({ unfinished }) => unfinished > 0);
   }
 
   get isEmpty(): boolean {
     return this.#held.size + this.#checkpoints.length + this.#archives.length === 0;
   }
 
-  hold(first: number, left: number, end: number): Held {
-    const held = { first, left };
+  hold(first: number, unfinished: number, end: number): Held {
+    const held = { first, unfinished };
     this.#held.add(held);
     this.readUpTo(end);
     return held;
@@ -94,7 +95,7 @@ export class Retention {
   }
 
   async #dropEntries(): Promise<number> {
-    const spent = [...this.#held].filter(({ left }) => left === 0);
+    const spent = [...this.#held].filter(({ unfinished }) => unfinished === 0);
     for (const held of spent) this.#held.delete(held);
     const [oldest] = this.#held;
     const floor = oldest?.first ?? this.#horizon;
@@ -109,7 +110,7 @@ export class Retention {
     this.#archives.push({ id: await this.#store.archive(archive), memory, lastGroup });
   }
 
-  /** An id is forgotten only after it has left the store, or a restart would take a later rollout for its retry. */
+  /** An id is forgotten only after it has unfinished the store, or a restart would take a later rollout for its retry. */
   async #expire(): Promise<void> {
     const { windowMs, most } = this.#idempotencyKeys.options;
     const isAwaited = this.#archives.at(-1)?.expiresAt === undefined;
@@ -127,11 +128,11 @@ export class Retention {
     if (last === undefined) return;
 
     const { receipts, memos } = merged(expired.map(({ memory }) => memory));
-    // A memo that overrides one which was carried on must not go before it.
+    // A change that overrides one which was carried on must not go before it.
     const carried = this.#archives.flatMap(({ memory }) => (memory.receipts.length === 0 ? memory.memos : []));
     const earliest = new Map(carried.sort(([a], [b]) => b - a).map(([offset, key]) => [key, offset]));
-    const lasting = memos.filter(([offset, key]) => this.matters(key) || (earliest.get(key) ?? offset) < offset);
-    // Without any archive, the memories in the checkpoints that remain would be taken for new.
+    const lasting = memos.filter(([offset, key]) => this.#matters(key) || (earliest.get(key) ?? offset) < offset);
+    // Without any archive, what the remaining checkpoints retain would be taken for new.
     const needsPlaceholder =
       this.#archives.length === 0 && (this.#checkpoints[0]?.id ?? Number.NaN) <= this.#archivedThrough;
     if (lasting.length > 0 || needsPlaceholder) await this.#archive({ ...nothingRetained(), memos: lasting });

@@ -1,8 +1,8 @@
 import { Outbox } from "../../runs/outbox.js";
 import type { Upload } from "../../runs/outcome.js";
+import { Refusal } from "../../runs/refusal.js";
 import type { RequestRecords } from "../../runs/request-records.js";
 import { type RunContext, type RunStore, UNACKNOWLEDGED } from "../../runs/store.js";
-import { HttpError } from "../../server/errors.js";
 import { messageOf } from "../../util/errors.js";
 import { hashText } from "../../util/hash.js";
 import { asJson } from "../journal/as-json.js";
@@ -45,7 +45,7 @@ export class NatsRunStore implements RunStore {
     const writers = Array.from({ length: partitions }, (_, at) => new Writer(new Subject(broker, "input", at, token)));
     this.#context = context;
     this.#site = site;
-    this.outbox = new Outbox(context.pipeline.settings.server, hashText(id + rollback + context.run).slice(0, 16));
+    this.outbox = new Outbox(context.engine.settings.server, hashText(id + rollback + context.run).slice(0, 16));
     this.#sorter = new Sorter(context, partitions, (at, ...what) => (writers[at] as Writer).add(...what));
     this.#groups = new Subject(broker, "groups", token);
     this.#acknowledged = acknowledgedSubject(broker, context.run);
@@ -121,7 +121,7 @@ export class NatsRunStore implements RunStore {
   async #take({ messages: [from = 0], sequence, bytes, epoch }: Value): Promise<void> {
     const groups = splitLines(bytes);
     this.#messages.push({ from, lastGroup: sequence * PER_MESSAGE + groups.length - 1 });
-    while (this.outbox.full && !this.#ended) await this.outbox.changed(100);
+    while (this.outbox.full && !this.#ended) await this.outbox.changed.next(100);
     this.outbox.add(sequence * PER_MESSAGE, groups, [], epoch);
   }
 
@@ -135,7 +135,7 @@ export class NatsRunStore implements RunStore {
       this.#site.deployment.broker.requireConnection();
       return await action();
     } catch (error) {
-      throw error instanceof HttpError ? error : new HttpError(503, `NATS is not available: ${messageOf(error)}`);
+      throw error instanceof Refusal ? error : new Refusal("unavailable", `NATS is not available: ${messageOf(error)}`);
     }
   }
 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RunContext } from "../../runs/store.js";
-import { Replay } from "../journal/backlog.js";
 import { DurableUploads } from "../journal/durable-uploads.js";
 import { decodeEntry, type Entry } from "../journal/entry.js";
+import { Replay } from "../journal/replay.js";
 import { type Deployment, PER_MESSAGE } from "./deployment.js";
 import { NatsJournalStore } from "./journal-store.js";
 import type { Value } from "./tail.js";
@@ -27,7 +27,7 @@ export class Shard {
   readonly done: Promise<void>;
   readonly #options: ShardOptions;
   readonly #store: NatsJournalStore;
-  #lane: DurableUploads | undefined;
+  #durable: DurableUploads | undefined;
   #state: "running" | "stopping" | "lost" = "running";
   #aheadBytes = 0;
 
@@ -40,17 +40,17 @@ export class Shard {
 
   /** Whether it holds and remembers nothing. */
   get isIdle(): boolean {
-    return this.#lane?.isIdle ?? false;
+    return this.#durable?.isIdle ?? false;
   }
 
   /** Finishes what it has begun, if that takes no longer than this, and stores where it stands. */
   async stop(withinMs: number): Promise<void> {
-    if (this.#lane === undefined) this.lose();
+    if (this.#durable === undefined) this.lose();
     if (this.#state === "running") this.#state = "stopping";
     this.#store.tail.stop();
-    this.#lane?.stop();
+    this.#durable?.stop();
     const timers = [
-      setTimeout(() => this.#lane?.abandon(false), withinMs),
+      setTimeout(() => this.#durable?.abandon(false), withinMs),
       setTimeout(() => this.lose(), 2 * withinMs),
     ];
     await this.done.catch(() => {});
@@ -61,18 +61,18 @@ export class Shard {
   lose(): void {
     this.#state = "lost";
     this.#store.tail.stop();
-    this.#lane?.abandon(true);
+    this.#durable?.abandon(true);
   }
 
   async #run(): Promise<void> {
     const { deployment, isHeldUp } = this.#options;
-    const left = await this.#store.takeOver();
+    const recovered = await this.#store.takeOver();
     const backlogEnd = await this.#store.backlogEnd();
     if (this.#state !== "running") return;
-    const lane = new DurableUploads({
+    const durable = new DurableUploads({
       ...this.#options,
       store: this.#store,
-      left,
+      recovered,
       share: 1 / deployment.partitions,
       // What it has not begun waits on NATS, where another worker can take it.
       ahead: 0,
@@ -80,20 +80,20 @@ export class Shard {
       reclaimMs: RECLAIM_MS,
       pushingBack: isHeldUp,
     });
-    this.#lane = lane;
-    await Promise.all([lane.done, this.#feed(lane, backlogEnd)]);
+    this.#durable = durable;
+    await Promise.all([durable.done, this.#feed(durable, backlogEnd)]);
   }
 
-  async #feed(lane: DurableUploads, backlogEnd: number): Promise<void> {
-    const backlog = new Replay(lane);
+  async #feed(durable: DurableUploads, backlogEnd: number): Promise<void> {
+    const backlog = new Replay(durable);
     let isPast = false;
     const onValue = async (value: Value): Promise<void> => {
       const entry = decodeEntry(this.#store.hold(value), value.bytes);
-      while (lane.clogged && this.#state === "running") await sleep(CLOGGED_POLL_MS);
+      while (durable.clogged && this.#state === "running") await sleep(CLOGGED_POLL_MS);
       if (value.sequence <= backlogEnd) return backlog.add(entry);
       isPast = true;
       await backlog.end((backlogEnd + 1) * PER_MESSAGE);
-      if (this.#state === "running") await this.#feedNew(lane, entry);
+      if (this.#state === "running") await this.#feedNew(durable, entry);
     };
     const restore = async (): Promise<void> => {
       const catchUp = () => this.#store.tail.catchUp(() => isPast, backlogEnd);
@@ -103,10 +103,10 @@ export class Shard {
     await Promise.all([restore(), this.#store.tail.follow(onValue)]);
   }
 
-  async #feedNew(lane: DurableUploads, entry: Entry): Promise<void> {
+  async #feedNew(durable: DurableUploads, entry: Entry): Promise<void> {
     const { length } = entry.records.bytes;
     this.#aheadBytes += length;
-    const fed = lane.feed(entry).then(() => {
+    const fed = durable.feed(entry).then(() => {
       this.#aheadBytes -= length;
     });
     if (this.#aheadBytes > AHEAD_BYTES) await fed;

@@ -35,7 +35,7 @@ export class Sorter {
   readonly #idempotencyKeys: SeenKeys;
 
   constructor(context: RunContext, partitions: number, send: Send) {
-    const { settings, executor } = context.pipeline;
+    const { settings, executor } = context.engine;
     const credits = new Credits(settings.scoring.workers);
     this.#context = context;
     this.#partitions = partitions;

@@ -51,12 +51,12 @@ class NatsStorage implements Storage, Site {
     return this.deployment.broker.connected ? undefined : "there is no connection to NATS";
   }
 
-  keep(context: RunContext): RunStore {
-    const keeper = new NatsRunStore(context, this);
-    const forget = (): void => void (this.#stores.get(context.run) === keeper && this.#stores.delete(context.run));
-    this.#stores.set(context.run, keeper);
-    keeper.done.then(forget, forget);
-    return keeper;
+  open(context: RunContext): RunStore {
+    const store = new NatsRunStore(context, this);
+    const forget = (): void => void (this.#stores.get(context.run) === store && this.#stores.delete(context.run));
+    this.#stores.set(context.run, store);
+    store.done.then(forget, forget);
+    return store;
   }
 
   async close(): Promise<void> {
@@ -79,7 +79,7 @@ class NatsStorage implements Storage, Site {
         const isUnattended = subjects.length > 0 && (await this.#leases.roll()).workers.length === 0;
         if (isUnattended && !wasUnattended) this.#log.warn("rollouts are waiting, and there is no rollscore worker");
         wasUnattended = isUnattended;
-        await Promise.all(stores.map(([, keeper]) => keeper.tend()));
+        await Promise.all(stores.map(([, store]) => store.tend()));
       } catch (error) {
         if (!this.#closed) broker.complain(error);
       }

@@ -1,8 +1,8 @@
 // `rollscore worker`: takes its share of the partitions, and runs a shard for each run that has anything in one.
 import { setTimeout as sleep } from "node:timers/promises";
 import { firstValueFrom } from "rxjs";
-import type { Rejection } from "../../model/rollout.js";
-import type { Pipeline } from "../../pipeline/pipeline.js";
+import type { Rejection } from "../../model/rejection.js";
+import type { Engine } from "../../pipeline/engine.js";
 import { messageOf } from "../../util/errors.js";
 import type { Log } from "../../util/log.js";
 import { isOutrun, runOf } from "./broker.js";
@@ -12,7 +12,7 @@ import { Shard } from "./shard.js";
 
 interface WorkerOptions {
   deployment: Deployment;
-  pipeline: Pipeline;
+  engine: Engine;
   log: Log;
   onRejected(rejection: Rejection): void;
 }
@@ -41,7 +41,7 @@ export class Worker {
   private constructor(options: WorkerOptions, leases: Leases) {
     this.#options = options;
     this.#leases = leases;
-    this.failed = firstValueFrom(options.pipeline.executor.judges.failure) as Promise<never>;
+    this.failed = firstValueFrom(options.engine.executor.judges.failure) as Promise<never>;
     this.failed.catch(() => {});
   }
 

@@ -3,13 +3,13 @@
 import { statSync } from "node:fs";
 import { parse } from "node:path";
 import { createJiti } from "jiti";
+import { modulesAt, PYTHON_MODULE, SCRIPT_MODULE } from "../../config/modules.js";
 import { definedRewards, isReward, type Plugin } from "../../rewards/define.js";
 import type { Registry } from "../../rewards/registry.js";
 import { describeError } from "../../rewards/result.js";
 import { ConfigError } from "../../util/errors.js";
 import { inPackage } from "../../util/paths.js";
 import { unknownName } from "../../util/validation.js";
-import { modulesAt, PYTHON_MODULE, SCRIPT_MODULE } from "./modules.js";
 
 // The alias lets a plug-in import "rollscore" from anywhere, installed beside it or not.
 const jiti = createJiti(import.meta.url, {

@@ -1,9 +1,9 @@
 import { type GroupAssignment, NO_SIZE, type Route, type SpanRecords } from "../../model/assignment.js";
 import { groupKey } from "../../model/group-key.js";
-import type { Rejection } from "../../model/rollout.js";
+import type { Rejection } from "../../model/rejection.js";
 import type { Reading } from "../../records/read-record.js";
 
-/** A assignment under construction. */
+/** An assignment under construction. */
 export class GroupAssigner {
   readonly rejections: Rejection[] = [];
   readonly routes: Route[] = [];
@@ -56,7 +56,7 @@ export class GroupAssigner {
     sizes.push(size);
   }
 
-  seat(line: number, route: number): void {
+  addRollout(line: number, route: number): void {
     this.#lineOf.push(line);
     this.#routeOf.push(route);
   }

@@ -3,8 +3,9 @@
 import type { GroupAssignment, Route } from "../../model/assignment.js";
 import type { Lines } from "../../model/batch.js";
 import { wholeRecordKey } from "../../model/group-key.js";
+import type { Score } from "../../model/output.js";
 import type { Plan } from "../../model/plan.js";
-import type { RolloutRecord, Score } from "../../model/rollout.js";
+import type { RolloutRecord } from "../../model/rollout.js";
 import { factFields } from "../../records/fact-fields.js";
 import { FieldFinder } from "../../records/fields.js";
 import { type Kept, keptFields } from "../../records/keep.js";
@@ -19,6 +20,8 @@ import { type Needs, payloadsOf } from "../payload.js";
 import type { BatchPart } from "../threads/protocol.js";
 import { GroupAssigner } from "./group-assigner.js";
 import { type Lazy, wholeGroupExtras } from "./whole-group.js";
+
+const PAST_LIMIT = { code: "past_limit" } as const;
 
 /** A rollout, with all that its row needs but the scores. */
 export interface Parsed {
@@ -40,8 +43,8 @@ export class Rules {
   readonly finder: FieldFinder;
   readonly route: (task: string | undefined) => number;
   readonly kept: Kept;
-  /** For each rubric, whether any of its terms runs in another process. It is known once they are bound. */
-  hosted: boolean[] = [];
+  /** For each rubric, whether any of its terms runs in another process. */
+  readonly hosted: readonly boolean[];
   /** For each rubric. */
   readonly needs: Needs[];
   /** The last record that the references file did not have. */
@@ -49,8 +52,9 @@ export class Rules {
   readonly #joiner: ReferenceJoiner | undefined;
   readonly #inputPath: string[] | undefined;
 
-  constructor(plan: Plan) {
+  constructor(plan: Plan, hosted: readonly boolean[]) {
     this.plan = plan;
+    this.hosted = hosted;
     this.finder = new FieldFinder(plan.map);
     this.route = router(plan.rubrics.map(({ task }) => task));
     this.kept = extraFields(plan);
@@ -84,10 +88,10 @@ export class Rules {
 }
 
 /** What a row has besides its own fields. */
-function extraFields({ report, explain, keep, map, transcript }: Plan): Kept {
-  if (report !== undefined) return factFields(report.against);
+function extraFields({ extraFields: extra, keep, map, transcript }: Plan): Kept {
+  if (extra?.kind === "facts") return factFields(extra.against);
   const kept = keptFields(keep, map);
-  if (explain === undefined) return kept;
+  if (extra === undefined) return kept;
   return (rollout, ...rest) => {
     const aside = readTranscript(rollout, transcript).setAside();
     return kept(rollout, ...rest) + (aside.length > 0 ? `,"set_aside":${JSON.stringify(aside)}` : "");
@@ -135,10 +139,10 @@ export class Parsing {
   add(reading: Reading, source: string | undefined, line: number, position: number, grouped = true): void {
     const { rules, assigner } = this;
     const parsed = this.#parsed;
-    const { explain } = rules.plan;
-    if (explain !== undefined) {
+    const { select } = rules.plan;
+    if (select !== undefined) {
       reading.rollouts = reading.rollouts
-        .filter(({ id }) => id === (explain.id ?? id))
+        .filter(({ id }) => id === (select.id ?? id))
         .slice(0, parsed.length > 0 ? 0 : 1);
       if (reading.rollouts.length === 0) return;
     }
@@ -156,16 +160,16 @@ export class Parsing {
       reading.kind === "whole"
         ? wholeGroupExtras(reading, rules.kept, assigner.run, isHosted ? needs : undefined)
         : undefined;
-    for (let seat = 0; seat < reading.rollouts.length; seat++) {
-      const rollout = reading.rollouts[seat] as RolloutRecord;
+    for (let index = 0; index < reading.rollouts.length; index++) {
+      const rollout = reading.rollouts[index] as RolloutRecord;
       parsed.push({
         rollout,
         line,
         rubric,
         key,
-        kept: extras?.kept(seat) ?? rules.kept(rollout, assigner.run),
+        kept: extras?.kept(index) ?? rules.kept(rollout, assigner.run),
         estimatorInput: grouped ? rules.estimatorInput(rollout) : 0,
-        payload: extras ? extras.payload(seat) : isHosted ? payloadsOf(reading, source, needs)(0) : undefined,
+        payload: extras ? extras.payload(index) : isHosted ? payloadsOf(reading, source, needs)(0) : undefined,
         instead,
       });
     }
@@ -175,7 +179,7 @@ export class Parsing {
       reading.rollouts.length,
       reading.size,
     );
-    for (const _ of reading.rollouts) assigner.seat(line, route);
+    for (const _ of reading.rollouts) assigner.addRollout(line, route);
     if (reading.kind === "ungrouped") assigner.ungrouped++;
     if (reading.rollouts[0]?.fields === rules.unjoined) assigner.unjoined += reading.rollouts.length;
   }
@@ -184,8 +188,8 @@ export class Parsing {
     this.#parsed.length = this.#sound;
     const reason = reasonOf(error);
     const { file, firstLine, lineNumbers } = this.lines;
-    const pastLimit = error instanceof RangeError || undefined;
-    this.assigner.rejections.push({ file, line: lineNumbers?.[line] ?? firstLine + line, reason, text, pastLimit });
+    const details = error instanceof RecordError ? error.details : error instanceof RangeError ? PAST_LIMIT : undefined;
+    this.assigner.rejections.push({ file, line: lineNumbers?.[line] ?? firstLine + line, reason, text, ...details });
   }
 
   rollouts(): Parsed[] {
@@ -196,6 +200,12 @@ export class Parsing {
   assignment(arrivedAt: number): GroupAssignment {
     const { file, stepFile, requests } = this.lines;
     const assignment = this.assigner.assignment(this.rules.finder.aliasesUsed(), arrivedAt);
-    return { ...assignment, count: requests?.assignOnly ? 0 : assignment.count, file, stepFile };
+    return {
+      ...assignment,
+      count: requests?.assignOnly ? 0 : assignment.count,
+      file,
+      stepFile,
+      distinguishedBy: this.rules.finder.distinguishedBy,
+    };
   }
 }

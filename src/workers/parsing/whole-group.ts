@@ -12,8 +12,8 @@ export type Lazy = string | (() => string);
 const MAX_REPEATED = 2 ** 28;
 
 interface Extras {
-  kept(seat: number): Lazy;
-  payload(seat: number): Lazy | undefined;
+  kept(index: number): Lazy;
+  payload(index: number): Lazy | undefined;
 }
 
 /** `needs` is given if the rubric has terms in other processes. Throws a `RangeError` past the limit. */
@@ -27,14 +27,14 @@ export function wholeGroupExtras(
   // The finder reuses its result for the next record.
   const copies = Object.entries(reading.found).map(([field, { value, name }]) => [field, { value, name }]);
   const found = Object.fromEntries(copies) as FoundFields;
-  const keptAt = (seat: number): string => kept(rollouts[seat] as RolloutRecord, run, found);
+  const keptAt = (index: number): string => kept(rollouts[index] as RolloutRecord, run, found);
   const payloadAt = needs && payloadsOf({ ...reading, found }, undefined, needs);
 
   // The shorter of two, since one long completion is not repeated.
-  const sizes = [0, rollouts.length - 1].map((seat) => keptAt(seat).length + (payloadAt?.(seat).length ?? 0));
+  const sizes = [0, rollouts.length - 1].map((index) => keptAt(index).length + (payloadAt?.(index).length ?? 0));
   if (Math.min(...sizes) * rollouts.length > MAX_REPEATED) {
     const each = `each of its ${rollouts.length} rollouts would carry ${Math.min(...sizes)} characters of it`;
     throw new RangeError(`${each}, past the limit of ${MAX_REPEATED} for a record; split it, or keep fewer fields`);
   }
-  return { kept: (seat) => () => keptAt(seat), payload: (seat) => payloadAt && (() => payloadAt(seat)) };
+  return { kept: (index) => () => keptAt(index), payload: (index) => payloadAt && (() => payloadAt(index)) };
 }

@@ -1,9 +1,10 @@
 // The rollouts that wait for one kind of host, and how they are made into calls.
 
 import { DEFAULT_CONCURRENCY as JUDGE_CONCURRENCY } from "../../judge/settings.js";
+import type { Score } from "../../model/output.js";
 import type { Scope, TermSpec } from "../../model/plan.js";
-import type { Score } from "../../model/rollout.js";
-import type { ScoredRollout, Timing } from "../../model/scored.js";
+import type { ScoredRollout } from "../../model/scored.js";
+import type { Timing } from "../../model/term-result.js";
 import { failed, timeoutMessage, tracedScore } from "../../rewards/result.js";
 import { isObject } from "../../util/json.js";
 import { JsonWriter, literal } from "../../util/json-writer.js";
@@ -12,7 +13,7 @@ import type { Failure, Reply, TermTraits } from "./protocol.js";
 
 /** One rollout that waits for one term. */
 export interface CallMember {
-  /** Suspended, with its payload after the gap. */
+  /** A partial row, whose tail is its payload. */
   original: ScoredRollout;
   arrivedAt: number;
   settle(score: Score, timing: Timing | undefined): void;
@@ -41,6 +42,7 @@ export class HostedTerm {
   /** Its place in what the host was told to load. */
   readonly index: number;
   readonly scope: Scope;
+  readonly concurrent: boolean;
   readonly spec: TermSpec;
   readonly judge: TermTraits["judge"];
   readonly needs: TermTraits["needs"];
@@ -59,9 +61,14 @@ export class HostedTerm {
   #longestMs = 0;
   #rolloutMs = 0;
 
-  constructor(index: number, { scope, judge, sandboxes, needs, anyList = false }: TermTraits, spec: TermSpec) {
+  constructor(
+    index: number,
+    { scope, concurrent, judge, sandboxes, needs, anyList = false }: TermTraits,
+    spec: TermSpec,
+  ) {
     this.index = index;
     this.scope = scope;
+    this.concurrent = concurrent;
     this.spec = spec;
     this.judge = judge;
     this.needs = needs;
@@ -113,7 +120,7 @@ export class CallQueue {
   readonly terms: HostedTerm[] = [];
   /** Rollouts that have been added and not yet settled. */
   pending = 0;
-  /** CallQueue that are already formed: groups, and those to be made again. */
+  /** Calls that are already formed: groups, and those to be made again. */
   #formed: Call[] = [];
   #turn = 0;
   #nextId = 0;
@@ -198,13 +205,13 @@ export class CallQueue {
   }
 }
 
-/** CallQueue as a host reads them, with `ending` after the last. */
+/** Calls as a host reads them, with `ending` after the last. */
 export function encode(calls: readonly Call[], ending: string): Buffer {
   for (const call of calls) {
     out.json(`[${call.id},${call.term.index},${limitOf(call)},`);
     for (const [index, { original }] of call.requests.entries()) {
       out.char(index === 0 ? "[" : ",");
-      out.raw(original.bytes, original.gap, original.end);
+      original.writeTail(out);
     }
     out.literal(CALL_END);
   }

@@ -25,7 +25,7 @@ export class ConcurrentDriver implements Driver {
   constructor(host: HostProcess, calls: CallQueue, onRoom: () => void) {
     this.#host = host;
     this.#calls = calls;
-    host.onLines = (lines) => {
+    host.on("lines", (lines) => {
       const replies = lines.map((line): Reply => JSON.parse(line));
       this.#spoiled ||= replies.some(([, , results]) => !Array.isArray(results) && results.spoiled);
       for (const reply of replies) {
@@ -44,7 +44,7 @@ export class ConcurrentDriver implements Driver {
         calls.settle(call, reply, now() - tookMs);
       }
       onRoom();
-    };
+    });
   }
 
   get busy(): boolean {

@@ -1,8 +1,9 @@
 // Loads the terms that a Node host runs, and turns what they return into replies.
 
 import { completionText } from "../../model/messages.js";
+import type { Score } from "../../model/output.js";
 import type { TermSpec } from "../../model/plan.js";
-import type { Rollout, Score } from "../../model/rollout.js";
+import type { Rollout } from "../../model/rollout.js";
 import { Registry } from "../../rewards/registry.js";
 import { failed, scoreOfError, scoreOfResult, tracedScore } from "../../rewards/result.js";
 import { sandboxes } from "../../sandbox/sandboxes.js";

@@ -114,7 +114,7 @@ export class ProcessPool {
     this.#drivers.delete(host);
     this.#options.restarts[loss.failed === "timeout" ? "timeout" : "crashed"]++;
     host.kill();
-    host.onLines = () => {};
+    host.removeAllListeners();
     if (!driver.busy) this.#options.launch.log.warn(`an idle reward was lost: ${loss.message}`);
     driver.recover(loss);
     void host.close();

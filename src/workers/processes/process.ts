@@ -1,18 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import {
-  accessSync,
-  closeSync,
-  constants,
-  ftruncateSync,
-  openSync,
-  readFileSync,
-  readSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { EventEmitter } from "node:events";
+import { closeSync, ftruncateSync, readFileSync, readSync, writeFileSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expose } from "comlink";
@@ -20,6 +9,7 @@ import { readLines } from "../../util/bytes.js";
 import { ConfigError, codeOf, messageOf, unlessFails } from "../../util/errors.js";
 import { stringifyExactly } from "../../util/json.js";
 import type { Log } from "../../util/log.js";
+import { unnamedFile } from "../../util/unnamed-file.js";
 import { LOAD_LIMIT_MS } from "../threads/attempt.js";
 import type { MainServices } from "../threads/protocol.js";
 import { ipcEndpoint } from "./ipc.js";
@@ -42,18 +32,18 @@ const MAX_PARTIAL = 16_384;
 const chunk = Buffer.allocUnsafe(2 ** 16);
 
 /** One process that runs users' reward functions, in a process group of its own. */
-export class HostProcess {
+export class HostProcess extends EventEmitter<{ lines: [string[]] }> {
   /** Rejects with a `ConfigError`. */
   readonly loaded: Promise<Exclude<Loaded, { error: string }>>;
   /** Says how it ended. */
   readonly exited: Promise<string>;
-  onLines = (_lines: string[]): void => {};
   readonly #child: ChildProcess;
   readonly #requests: Writable;
   readonly #drained: Promise<unknown>;
   #replyFile: number | undefined = openReplyFile();
 
   constructor({ command, args, load, log, services }: Launch) {
+    super();
     const mark = randomUUID();
     const child = spawn(command, args, {
       env: { ...process.env, [MARK]: mark },
@@ -68,7 +58,7 @@ export class HostProcess {
     for (const output of [stdout, stderr]) logOutput(output, log);
     readLines(replies, (lines) => {
       try {
-        this.onLines(lines);
+        this.emit("lines", lines);
       } catch (error) {
         log.error(`a reward's process sent what cannot be read: ${messageOf(error)}`);
         this.kill();
@@ -140,7 +130,7 @@ export class HostProcess {
   async #load(command: string, load: Load): Promise<Exclude<Loaded, { error: string }>> {
     this.send(`${stringifyExactly(load)}\n`);
     const reply = await Promise.race<Loaded>([
-      new Promise((resolve) => (this.onLines = ([line = ""]) => resolve(JSON.parse(line)))),
+      new Promise((resolve) => this.once("lines", ([line = ""]) => resolve(JSON.parse(line)))),
       this.exited.then((how) => ({ error: `the rewards failed to load: ${command} ${how}` })),
       sleep(
         LOAD_LIMIT_MS,
@@ -148,7 +138,6 @@ export class HostProcess {
         { ref: false },
       ),
     ]);
-    this.onLines = () => {};
     if (!("error" in reply)) return reply;
     await this.close();
     throw new ConfigError(reply.error);
@@ -169,14 +158,9 @@ function logOutput(output: Readable, log: Log): void {
   output.on("end", () => flush(partial.length));
 }
 
-/** It has no name once open, so nothing is left behind however rollscore ends. */
 function openReplyFile(): number {
   // Writes to a file system in memory cost half as much.
-  const inMemory = unlessFails(() => accessSync("/dev/shm", constants.W_OK) ?? "/dev/shm");
-  const path = join(inMemory ?? tmpdir(), `rollscore-${randomUUID()}`);
-  const file = openSync(path, "wx+", 0o600);
-  unlinkSync(path);
-  return file;
+  return unlessFails(() => unnamedFile("/dev/shm")) ?? unnamedFile();
 }
 
 /**

@@ -4,10 +4,11 @@ import type { RewardListing } from "../threads/protocol.js";
 import { HostedTerm } from "./calls.js";
 import { ConcurrentDriver } from "./concurrent.js";
 import { HostProcess } from "./process.js";
-import { ProcessPool, type ProcessPoolOptions } from "./process-pool.js";
+import type { ProcessPoolOptions } from "./process-pool.js";
+import { ProcessPool } from "./process-pool.js";
+import type { HostRole } from "./protocol.js";
 import { SerialDriver } from "./serial.js";
-
-/** A term, and the processes that makes its calls. */
+/** A term, and the processes that make its calls. */
 export interface Hosted {
   term: HostedTerm;
   processes: ProcessPool;
@@ -22,58 +23,61 @@ interface RuntimeOptions extends ProcessPoolOptions {
  * loop, on which their own semaphores and connection pools work as they were written to.
  */
 export class Runtime {
-  readonly processPools: ProcessPool[];
   readonly rewards: RewardListing[];
   readonly sources: Sources;
-  readonly #hosted: Map<string, Hosted>;
+  readonly #options: RuntimeOptions;
+  /** The process that loaded the rewards, which the first pool takes over. */
+  readonly #first: HostProcess;
+  readonly #terms = new Map<string, HostedTerm>();
+  readonly #pools = new Map<HostRole, ProcessPool>();
 
   /** Rejects with a `ConfigError` if the rewards cannot be loaded. */
-  static async start(given: RuntimeOptions): Promise<Runtime> {
+  static async start(options: RuntimeOptions): Promise<Runtime> {
     // Rubrics that repeat a term share its instance, and its limit on concurrency.
-    const terms = [...new Map(given.launch.load.terms.map((term) => [identityOf(term), term])).values()];
-    const load = { ...given.launch.load, terms };
-    const first = new HostProcess({ ...given.launch, load });
+    const terms = [...new Map(options.launch.load.terms.map((term) => [identityOf(term), term])).values()];
+    const load = { ...options.launch.load, terms };
+    const first = new HostProcess({ ...options.launch, load });
     const loaded = await first.loaded;
-    const { sources = load.sources } = loaded;
-    const options = { ...given, launch: { ...given.launch, load: { ...load, sources } } };
-
-    const { processes } = options;
-    const serial = new ProcessPool(
-      { role: "serial", processes, drive: (...args) => new SerialDriver(...args) },
-      options,
-    );
-    const concurrent = new ProcessPool(
-      { role: "concurrent", processes: 1, drive: (...args) => new ConcurrentDriver(...args) },
-      options,
-    );
-    const hosted = new Map<string, Hosted>();
-    for (const [index, traits] of loaded.terms.entries()) {
-      if (traits === null) continue;
-      const term = new HostedTerm(index, traits, terms[index] as TermSpec);
-      const processes = traits.concurrent ? concurrent : serial;
-      processes.calls.terms.push(term);
-      hosted.set(identityOf(term.spec), { term, processes });
-    }
-    const processPools = [serial, concurrent].filter(({ calls }) => calls.terms.length > 0);
-    if (processPools[0] === undefined) await first.close();
-    else processPools[0].adopt(first);
-    return new Runtime(processPools, loaded.rewards, sources ?? {}, hosted);
+    if (loaded.terms.every((traits) => traits === null)) await first.close();
+    const launch = { ...options.launch, load: { ...load, sources: loaded.sources ?? load.sources } };
+    return new Runtime({ ...options, launch }, first, loaded);
   }
 
-  private constructor(
-    processPools: ProcessPool[],
-    rewards: RewardListing[],
-    sources: Sources,
-    hosted: Map<string, Hosted>,
-  ) {
-    this.processPools = processPools;
-    this.rewards = rewards;
+  private constructor(options: RuntimeOptions, first: HostProcess, loaded: Awaited<HostProcess["loaded"]>) {
+    const { terms, sources = {} } = options.launch.load;
+    this.rewards = loaded.rewards;
     this.sources = sources;
-    this.#hosted = hosted;
+    this.#options = options;
+    this.#first = first;
+    for (const [index, spec] of terms.entries()) {
+      const traits = loaded.terms[index];
+      if (traits) this.#terms.set(identityOf(spec), new HostedTerm(index, traits, spec));
+    }
   }
 
-  find(term: TermSpec): Hosted | undefined {
-    return this.#hosted.get(identityOf(term));
+  find(spec: TermSpec): HostedTerm | undefined {
+    return this.#terms.get(identityOf(spec));
+  }
+
+  /** Has the processes of a role make a term's calls. */
+  host(spec: TermSpec, role: HostRole): Hosted {
+    const term = this.find(spec) as HostedTerm;
+    const processes = this.#pools.get(role) ?? this.#startPool(role);
+    if (!processes.calls.terms.includes(term)) processes.calls.terms.push(term);
+    return { term, processes };
+  }
+
+  async close(): Promise<void> {
+    const parts = this.#pools.size > 0 ? [...this.#pools.values()] : [this.#first];
+    await Promise.all(parts.map((part) => part.close()));
+  }
+
+  #startPool(role: HostRole): ProcessPool {
+    const [Driver, processes] = role === "serial" ? [SerialDriver, this.#options.processes] : [ConcurrentDriver, 1];
+    const pool = new ProcessPool({ role, processes, drive: (...args) => new Driver(...args) }, this.#options);
+    if (this.#pools.size === 0) pool.adopt(this.#first);
+    this.#pools.set(role, pool);
+    return pool;
   }
 }
 

@@ -24,12 +24,12 @@ export class SerialDriver implements Driver {
   constructor(host: HostProcess, calls: CallQueue, onRoom: () => void) {
     this.#host = host;
     this.#calls = calls;
-    host.onLines = () => {
+    host.on("lines", () => {
       this.#harvest();
       calls.putBack(this.#unanswered.splice(0));
       this.busy = false;
       onRoom();
-    };
+    });
   }
 
   feed(share: number): void {

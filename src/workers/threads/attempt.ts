@@ -1,6 +1,7 @@
-import type { Route } from "../../model/assignment.js";
+import { routeAt } from "../../model/assignment.js";
+import type { Failed } from "../../model/output.js";
 import type { Plan, RubricSpec, TermSpec } from "../../model/plan.js";
-import type { Failed } from "../../model/rollout.js";
+import { ScoredRollout } from "../../model/scored.js";
 import { timeoutMessage } from "../../rewards/result.js";
 import { type Job, job, split } from "./job.js";
 import { NO_TERM, type Progress, Stage } from "./progress.js";
@@ -45,7 +46,7 @@ export class Attempt {
   harvest(overflow?: WorkerResult): void {
     if (this.job.batch.assignment === undefined) return;
     const rollouts = this.progress.read();
-    if (overflow !== undefined) rollouts.push(overflow);
+    if (overflow !== undefined) rollouts.push(ScoredRollout.fromStored(overflow.stored, overflow.terms));
     const from = this.#next;
     this.#next += rollouts.length;
     this.job.batch.deliver(from, rollouts);
@@ -111,7 +112,7 @@ export class Attempt {
   #terms(): TermSpec[] | undefined {
     const { assignment } = this.job.batch;
     if (assignment === undefined || this.#next >= assignment.count) return undefined;
-    const { rubric } = assignment.routes[assignment.routeOf[this.#next] as number] as Route;
+    const { rubric } = routeAt(assignment, this.#next);
     return (this.#plan.rubrics[rubric] as RubricSpec).terms;
   }
 }

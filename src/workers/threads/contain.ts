@@ -1,7 +1,7 @@
 // Pins what a plug-in does in the background on the call that started it, and never on a neighbour.
 import { AsyncLocalStorage, createHook } from "node:async_hooks";
 import { connectJudge } from "../../judge/ask.js";
-import type { Score } from "../../model/rollout.js";
+import type { Score } from "../../model/output.js";
 import { describeError, scoreOfError } from "../../rewards/result.js";
 import { markChildren } from "./children.js";
 import { NO_TERM, type Progress } from "./progress.js";

@@ -2,7 +2,7 @@ import type { Subscriber } from "rxjs";
 import type { GroupAssignment } from "../../model/assignment.js";
 import type { Lines } from "../../model/batch.js";
 import type { Assigned, Scores } from "../../model/events.js";
-import type { Failed } from "../../model/rollout.js";
+import type { Failed } from "../../model/output.js";
 import type { ScoredRollout } from "../../model/scored.js";
 import { messageOf } from "../../util/errors.js";
 import { now } from "../../util/time.js";
@@ -55,7 +55,7 @@ export class BatchInFlight {
     }
     const assigner = new GroupAssigner(() => 0);
     assigner.records = { lines: [], idempotencyKeys: [], fingerprints: [] };
-    const rejection = { file: this.lines.file, reason: messageOf(error), text: "", unread: true } as const;
+    const rejection = { file: this.lines.file, reason: messageOf(error), text: "", code: "unread" } as const;
     for (let line = 0; line < this.unscored; line++) assigner.rejections.push({ ...rejection, line });
     this.assign(assigner.assignment([], this.arrivedAt));
   }

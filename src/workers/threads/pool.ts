@@ -3,7 +3,7 @@ import { type Endpoint, expose } from "comlink";
 import { Piscina } from "piscina";
 import { Observable } from "rxjs";
 import { type Lines, sizeOf } from "../../model/batch.js";
-import type { Assigned, BatchScorer, PoolLoad, Scores } from "../../model/events.js";
+import type { Assigned, PoolLoad, Scores } from "../../model/events.js";
 import type { Plan } from "../../model/plan.js";
 import { ConfigError, messageOf } from "../../util/errors.js";
 import { sumOf } from "../../util/lists.js";
@@ -11,6 +11,7 @@ import type { Log } from "../../util/log.js";
 import { inPackage } from "../../util/paths.js";
 import { atMost } from "../../util/time.js";
 import { Watchdog } from "../../util/watchdog.js";
+import type { RewardTraits } from "../where-terms-run.js";
 import { Attempt, LOAD_LIMIT_MS, type WorkerLoss } from "./attempt.js";
 import { BatchSize } from "./batch-size.js";
 import { killChildren } from "./children.js";
@@ -39,10 +40,8 @@ const LOADING_GRACE_MS = 2000;
 const STOPPING_GRACE_MS = 1000;
 
 /** Scores batches on Piscina's threads. It hands out a job only when a worker is free, so nothing queues behind a hang. */
-export class Pool implements BatchScorer {
+export class Pool {
   readonly batchSize = new BatchSize();
-  /** For each term of each rubric, whether the threads leave it to another process. */
-  hosted: boolean[][] = [];
   readonly #plan: Plan;
   readonly #options: PoolOptions;
   readonly #piscina: Piscina;
@@ -58,19 +57,7 @@ export class Pool implements BatchScorer {
   #nextBatch = 0;
   readonly #watchdog = new Watchdog(WATCH_MS, (elapsed) => this.#inspect(elapsed));
 
-  /** Starts the threads, and rejects with a `ConfigError` if the plan's rewards cannot be loaded. */
-  static async start(plan: Plan, options: PoolOptions): Promise<Pool> {
-    const pool = new Pool(plan, options);
-    try {
-      pool.hosted = await pool.#ask("check");
-      return pool;
-    } catch (error) {
-      await pool.close();
-      throw error;
-    }
-  }
-
-  private constructor(plan: Plan, options: PoolOptions) {
+  constructor(plan: Plan, options: PoolOptions) {
     this.#plan = plan;
     this.#options = options;
     this.#loading = options.workers;
@@ -100,10 +87,16 @@ export class Pool implements BatchScorer {
     };
   }
 
+  /** For each term of each rubric. Rejects with a `ConfigError` if the plan's rewards cannot be loaded. */
+  rewardTraits(): Promise<(RewardTraits | undefined)[][]> {
+    return this.#ask("traits");
+  }
+
   listRewards(): Promise<RewardListing[]> {
     return this.#ask("list");
   }
 
+  /** Emits the assignment first, then every rollout's scores once, in any order, and completes. */
   run(lines: Lines): Observable<Assigned | Scores> {
     return new Observable((subscriber) => {
       const batch = new BatchInFlight(this.#nextBatch++, lines, subscriber);
@@ -125,7 +118,7 @@ export class Pool implements BatchScorer {
     await atMost(STOPPING_GRACE_MS, this.#piscina.destroy());
   }
 
-  async #ask<Value>(name: "check" | "list"): Promise<Value> {
+  async #ask<Value>(name: "traits" | "list"): Promise<Value> {
     const signal = AbortSignal.timeout(LOAD_LIMIT_MS);
     const reply: OrConfigError<Value> = await this.#piscina.run(undefined, { name, signal }).catch((error) => ({
       configError: `the rewards failed to load: ${signal.aborted ? `not done in ${LOAD_LIMIT_MS / 1000} s` : messageOf(error)}`,
@@ -174,7 +167,8 @@ export class Pool implements BatchScorer {
     };
     let overflow: WorkerResult;
     let loss: WorkerLoss | undefined;
-    this.#watch(attempt);
+    this.#attempts.add(attempt);
+    this.#watchdog.start();
     try {
       overflow = await this.#piscina.run(task, { signal });
     } catch (error) {
@@ -196,11 +190,6 @@ export class Pool implements BatchScorer {
     this.#options.restarts[loss.code]++;
     this.#loading++;
     return attempt.restAfter(loss);
-  }
-
-  #watch(attempt: Attempt): void {
-    this.#attempts.add(attempt);
-    this.#watchdog.start();
   }
 
   #inspect(elapsed: number): void {

@@ -1,10 +1,12 @@
 // What the pool and its workers say to each other, beside the progress.
+
 import type { MessagePort } from "node:worker_threads";
 import type { JudgeReply, JudgeRequest } from "../../judge/ask.js";
 import type { GroupAssignment } from "../../model/assignment.js";
 import type { Lines } from "../../model/batch.js";
-import type { Failed } from "../../model/rollout.js";
-import type { ScoredRollout } from "../../model/scored.js";
+import type { Failed } from "../../model/output.js";
+import type { StoredRollout } from "../../model/scored.js";
+import type { TermResult } from "../../model/term-result.js";
 
 /** Some of a batch's rollouts: `count` of them, starting `skip` rollouts into its line number `line`. */
 export interface BatchPart {
@@ -25,7 +27,7 @@ export interface WorkerTask {
 }
 
 /** A result that did not fit in the progress. It is the task's last. */
-export type WorkerResult = ScoredRollout | undefined;
+export type WorkerResult = { stored: StoredRollout; terms: TermResult[] } | undefined;
 
 export type WorkerMessage =
   | { rollscore: "assigned"; batch: number; assignment: GroupAssignment }

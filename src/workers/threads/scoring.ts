@@ -1,14 +1,14 @@
-// Runs the rubrics on a batch's rollouts, one by one, and enters each result in the progress.
-import { knownReason } from "../../model/finish-reason.js";
+// Runs the rubrics on a batch's rollouts, one by one, and reports each result as it has it.
+
 import { completionText } from "../../model/messages.js";
-import type { Failed, Score } from "../../model/rollout.js";
-import { NO_TOKENS, type ScoredRollout, withOwnBytes } from "../../model/scored.js";
+import type { Failed, Score } from "../../model/output.js";
+import { ScoredRollout } from "../../model/scored.js";
 import { isSkipped } from "../../model/skip-mask.js";
+import { traitsOf } from "../../model/traits.js";
 import { TranscribedRollout } from "../../transcript/rollout.js";
 import type { JsonWriter } from "../../util/json-writer.js";
 import type { Parsed } from "../parsing/parsing.js";
 import type { Lazy } from "../parsing/whole-group.js";
-import { writeDraft, writeResult } from "../results.js";
 import { NO_TERM, type Progress } from "./progress.js";
 import type { WorkerResult, WorkerTask } from "./protocol.js";
 import { Stopwatch } from "./stopwatch.js";
@@ -37,7 +37,7 @@ export async function scoreAll(parsed: Parsed[], { task, progress, rubrics, time
     const pending = callTerms(next, rubric, progress, index === 0 ? task.faults : undefined, stopwatch);
     const result = toResult(next, rubric, pending instanceof Promise ? await pending : pending, progress.rows);
     stopwatch?.note(result.terms);
-    if (!progress.write(result)) return withOwnBytes(result);
+    if (!progress.write(result)) return { stored: result.toStored(), terms: result.terms };
   }
   return undefined;
 }
@@ -69,16 +69,12 @@ function callTerms(
 function toResult(parsed: Parsed, bound: BoundRubric, scores: Score[], out: JsonWriter): ScoredRollout {
   const { rollout, key, estimatorInput } = parsed;
   const naming = { id: rollout.id, key, kept: textOf(parsed.kept) };
-  const traits = {
-    estimatorInput,
-    finishReason: knownReason(rollout.finish_reason),
-    tokens: rollout.completion_tokens ?? NO_TOKENS,
-  };
+  const traits = traitsOf(rollout, estimatorInput);
   if (parsed.payload === undefined || !(scores.includes(PENDING) || (bound.ranAhead && scores[0] !== ABORTED))) {
-    return writeResult(out, naming, scores, bound, traits);
+    return ScoredRollout.whole(out, naming, traits, scores, bound);
   }
   const known = scores.map((score) => (score === PENDING ? null : score));
-  return writeDraft(out, naming, known, textOf(parsed.payload), traits);
+  return ScoredRollout.partial(out, naming, traits, known, textOf(parsed.payload));
 }
 
 function textOf(text: Lazy): string {

@@ -1,5 +1,5 @@
-import type { Score } from "../../model/rollout.js";
-import type { TermResult, Timing } from "../../model/scored.js";
+import type { Score } from "../../model/output.js";
+import type { TermResult, Timing } from "../../model/term-result.js";
 import { now } from "../../util/time.js";
 
 /** Times the calls for one rollout. */

@@ -1,8 +1,9 @@
 // Binds the terms of a plan to the functions that they name, and leaves out those that run in other processes.
 
-import { moduleOf, type Plan, type TermSpec } from "../../model/plan.js";
-import type { Rollout, Score, TranscriptSettings } from "../../model/rollout.js";
-import { scoreLabels } from "../../model/row.js";
+import type { Score } from "../../model/output.js";
+import type { Plan, TermSpec } from "../../model/plan.js";
+import type { Rollout, TranscriptSettings } from "../../model/rollout.js";
+import { scoreLabels } from "../../model/score-json.js";
 import { Registry } from "../../rewards/registry.js";
 import { scoreOfError, scoreOfResult, tracedScore } from "../../rewards/result.js";
 import { Rubric } from "../../rewards/rubric.js";
@@ -10,6 +11,9 @@ import { forPlugin } from "../../transcript/rollout.js";
 import { ConfigError } from "../../util/errors.js";
 import type { Literal } from "../../util/json-writer.js";
 import { type Callable, callableFor, type ScoreFunction } from "../loading/callable.js";
+import { Rules } from "../parsing/parsing.js";
+import type { RewardTraits } from "../where-terms-run.js";
+import { loadsOnThreads, whereTermsRun } from "../where-terms-run.js";
 import type { Progress } from "./progress.js";
 
 export type BoundTerm = (completion: string, rollout: Rollout, progress: Progress) => Score | Promise<Score>;
@@ -22,10 +26,12 @@ export interface BoundRubric {
   ranAhead: boolean;
   /** Absent for a term that runs in another process. */
   terms: (BoundTerm | undefined)[];
+  traits: (RewardTraits | undefined)[];
   transcript: TranscriptSettings;
 }
 
 export interface Bound {
+  rules: Rules;
   registry: Registry;
   rubrics: BoundRubric[];
   /** Resolves once all that plug-ins printed has been logged. */
@@ -44,33 +50,30 @@ export async function bind(plan: Plan): Promise<Bound> {
   for (const path of plan.plugins) if (!path.endsWith(".py")) await (await loader()).register(path, registry);
 
   const bindTerm = ({ builtIn, instantiate }: Callable, { name }: TermSpec): BoundTerm => {
-    const call = caller(instantiate(), plan.explain ? tracedScore : scoreOfResult);
+    const call = caller(instantiate(), plan.traces ? tracedScore : scoreOfResult);
     if (builtIn || guards === undefined) return call;
     const { contain } = guards;
     return (completion, rollout, progress) => contain(progress, name, () => call(completion, forPlugin(rollout)));
   };
   const bindRubric = async (terms: TermSpec[]): Promise<BoundRubric> => {
     const callables: (Callable | undefined)[] = [];
-    for (const term of terms) {
-      const isElsewhere = term.python || (term.isolate === "process" && moduleOf(term.use));
-      callables.push(isElsewhere ? undefined : await callableFor(term, registry, loader));
-    }
-    const deferred = new Rubric(terms).withDependents(terms.map((term, index) => needsProcess(term, callables[index])));
-    const isKnown = (name: string | undefined): boolean => !deferred[terms.findIndex((term) => term.name === name)];
+    for (const term of terms)
+      callables.push(loadsOnThreads(term) ? await callableFor(term, registry, loader) : undefined);
+    const traits = callables.map((callable) => callable && rewardTraits(callable));
+    const places = whereTermsRun(terms, traits);
+    const isKnown = (name: string | undefined): boolean =>
+      !places[terms.findIndex((term) => term.name === name)]?.deferred;
     const own = terms.map(({ requires, unless, ...term }) => ({
       ...term,
       requires: isKnown(requires) ? requires : undefined,
       unless: isKnown(unless) ? unless : undefined,
     }));
-    // A built-in can run before its condition is known, since nothing shows that it did. A plug-in must wait.
-    const bound = callables.map((callable, index) =>
-      callable && (!deferred[index] || (callable.builtIn && !needsProcess(terms[index] as TermSpec, callable)))
-        ? bindTerm(callable, terms[index] as TermSpec)
-        : undefined,
+    const bound = terms.map((term, index) =>
+      places[index]?.runner === "thread" ? bindTerm(callables[index] as Callable, term) : undefined,
     );
     const ranAhead = terms.some(({ requires, unless }) => !isKnown(requires) || !isKnown(unless));
     const labels = scoreLabels(terms.map(({ name }) => name));
-    return { rubric: new Rubric(own), labels, ranAhead, terms: bound, transcript: plan.transcript };
+    return { rubric: new Rubric(own), labels, ranAhead, terms: bound, traits, transcript: plan.transcript };
   };
 
   const rubrics: BoundRubric[] = [];
@@ -82,17 +85,15 @@ export async function bind(plan: Plan): Promise<Bound> {
       throw several ? new ConfigError(`rubrics.${task}: ${error.message}`) : error;
     }
   }
-  return { registry, rubrics, logged: async () => guards?.logged() };
+  const rules = new Rules(
+    plan,
+    rubrics.map(({ terms }) => terms.includes(undefined)),
+  );
+  return { rules, registry, rubrics, logged: async () => guards?.logged() };
 }
 
-/** A thread makes one call at a time, for one rollout. */
-function needsProcess({ name, isolate }: TermSpec, callable: Callable | undefined): boolean {
-  if (callable === undefined || isolate === "process") return true;
-  if ((callable.judge ?? callable.sandbox) !== undefined && isolate === "thread")
-    throw new ConfigError(`${name}: a ${callable.judge ? "judge" : "sandbox"} cannot run with isolate: thread`);
-  if (callable.scope === "rollout") return callable.isAsync && isolate !== "thread";
-  if (isolate === "thread") throw new ConfigError(`${name}: ${callable.scope} scope cannot run with isolate: thread`);
-  return true;
+function rewardTraits({ scope, isAsync, builtIn, judge, sandbox }: Callable): RewardTraits {
+  return { scope, concurrent: isAsync, builtIn, uses: judge ? "judge" : sandbox && "sandbox" };
 }
 
 function caller(score: ScoreFunction, toScore: (result: unknown) => Score) {

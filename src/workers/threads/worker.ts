@@ -1,29 +1,27 @@
 // The entry point of each thread in the pool.
+
 import { parentPort, threadId, workerData } from "node:worker_threads";
+import { batchRecords } from "../../io/read/batch-records.js";
 import type { Plan } from "../../model/plan.js";
 import { waitForDecision } from "../../model/skip-mask.js";
 import { ConfigError } from "../../util/errors.js";
 import { listReward } from "../loading/listing.js";
-import { parserFor } from "../parsing/parse.js";
-import { Parsing, Rules } from "../parsing/parsing.js";
+import { parse } from "../parsing/parse.js";
+import { Parsing } from "../parsing/parsing.js";
+import type { RewardTraits } from "../where-terms-run.js";
 import { Progress, Stage } from "./progress.js";
 import type { OrConfigError, RewardListing, WorkerMessage, WorkerResult, WorkerTask } from "./protocol.js";
 import { scoreAll } from "./scoring.js";
 import { type Bound, bind } from "./terms.js";
 
 const plan: Plan = workerData;
-const rules = new Rules(plan);
 
 // Loading starts at once but is not awaited here: Piscina hides the errors of a module that fails to load.
-const binding = bind(plan).then((bound) => {
-  rules.hosted = bound.rubrics.map(({ terms }) => terms.includes(undefined));
-  return bound;
-});
+const binding = bind(plan);
 void binding.catch(() => {}).then(() => parentPort?.postMessage({ rollscore: "loaded" } satisfies WorkerMessage));
 
-/** For each term of each rubric, whether it runs in another process. */
-export async function check(): Promise<OrConfigError<boolean[][]>> {
-  return whenBound(({ rubrics }) => rubrics.map(({ terms }) => terms.map((term) => term === undefined)));
+export async function traits(): Promise<OrConfigError<(RewardTraits | undefined)[][]>> {
+  return whenBound(({ rubrics }) => rubrics.map((rubric) => rubric.traits));
 }
 
 export async function list(): Promise<OrConfigError<RewardListing[]>> {
@@ -35,11 +33,11 @@ export async function score(task: WorkerTask): Promise<WorkerResult> {
   progress.thread = threadId;
   progress.stage = Stage.loading;
   const bound = await binding;
-  const parse = await parserFor(task.lines, plan);
+  const records = await batchRecords(task.lines.bytes, task.lines.layout, plan);
 
   progress.stage = Stage.parsing;
-  const parsing = new Parsing(rules, task.lines, task.part);
-  parse(parsing);
+  const parsing = new Parsing(bound.rules, task.lines, task.part);
+  parse(parsing, records);
   const parsed = parsing.rollouts();
   progress.offer(parsed.length);
   if (task.part === undefined) {

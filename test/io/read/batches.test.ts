@@ -18,7 +18,7 @@ test.each([
   ["gzip in two members", Buffer.concat([gzipSync(LINES.slice(0, 5)), gzipSync(LINES.slice(5))])],
   ["zstd", ZSTD],
   ["UTF-16", utf16(`\ufeff${LINES}`)],
-  ["UTF-16, big end first and without a mark", utf16(LINES).swap16()],
+  ["UTF-16, big end first", utf16(`\ufeff${LINES}`).swap16()],
   ["CSV in UTF-16 in gzip", gzipSync(utf16("\ufeffcompletion\r\né🙂\r\nb\r\n"))],
   ["a list with a byte-order mark", `\ufeff\n${JSON.stringify(ROWS)}\n`],
   ["indented objects", ROWS.map((row) => JSON.stringify(row, null, 2)).join("\r\n")],

@@ -16,7 +16,7 @@ async function stopped(input) {
   for await (const item of batchesOf([input], options)) {
     stop.abort();
     if (item.type !== "batch") continue;
-    bytes += item.lines.bytes.length;
+    bytes += item.lines.layout.format === "json" ? item.lines.bytes.lastIndexOf(10) + 1 : item.lines.bytes.length;
     item.release();
   }
   return bytes;

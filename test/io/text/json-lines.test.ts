@@ -23,8 +23,8 @@ async function cut(chunks, batchBytes, maxLineBytes) {
       continue;
     }
     expect(item.lines.firstPosition).toBe(lines.length);
-    const texts = Buffer.from(item.lines.bytes).toString().split("\n");
-    lines.push(...texts.map((text, index) => [item.lines.firstLine + index, text]).filter(([, text]) => text.trim()));
+    const { bytes, layout, lineNumbers } = item.lines;
+    lines.push(...lineNumbers.map((line, at) => [line, bytes.toString("utf8", layout.starts[at], layout.ends[at])]));
     item.release();
   }
   return lines;

@@ -1,33 +1,40 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { JsonReader } from "../../../src/io/text/json-reader.js";
-import { decodeExactly } from "../../../src/util/bytes.js";
+import { decode } from "../../../src/util/bytes.js";
 import { parseJson } from "../../../src/util/json.js";
 
-const NEWLINE = Buffer.from("\n");
-
-/** Whatever the reader makes of a line must be what `parseJson` makes of it. Returns how many lines it read. */
-function expectSame(records) {
-  const bytes = Buffer.from(new Uint8Array(Buffer.concat(records.flatMap((record) => [record, NEWLINE]))).buffer);
-  const reader = new JsonReader(bytes);
-  let read = 0;
-  for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
-    end = bytes.indexOf(NEWLINE, start);
-    const record = reader.readLine(start);
-    if (record === undefined) continue;
-    expect([record, reader.lineEnd]).toStrictEqual([parseJson(decodeExactly(bytes, start, end)), end]);
-    read++;
+function outcomeOf(read) {
+  try {
+    return read();
+  } catch (error) {
+    return error.message;
   }
-  return read;
 }
 
-test("usual records are read, with blank lines between them too", () => {
+/** Whatever the reader makes of a record must be what `parseJson` makes of it. Returns how many needed no parser. */
+function expectSame(records) {
+  const bytes = Buffer.from(new Uint8Array(Buffer.concat([...records, Buffer.alloc(4)])).buffer);
+  const reader = new JsonReader(bytes);
+  let [start, unparsed] = [0, 0];
+  for (const record of records) {
+    const parse = vi.spyOn(JSON, "parse");
+    const found = outcomeOf(() => reader.read(start, start + record.length));
+    if (typeof found === "object" && !parse.mock.calls.some(([text]) => text.startsWith("{"))) unparsed++;
+    parse.mockRestore();
+    expect(found).toStrictEqual(outcomeOf(() => parseJson(decode(record))));
+    start += record.length;
+  }
+  return unparsed;
+}
+
+test("usual records are read without the parser", () => {
   const record = { id: 'a\n\\b"', prompt: [{ role: "user", content: "é 答 😀" }], step: 12, info: {}, tools: [] };
-  const line = Buffer.from(`${JSON.stringify(record).replaceAll('":', '": ')}\r    \n`);
+  const line = Buffer.from(`${JSON.stringify(record).replaceAll('":', '": ')}\r    `);
   expect(expectSame(Array(20).fill(line))).toBe(20);
 });
 
-test("a record is never read across a newline, or from bytes that are not UTF-8", () => {
+test("a record is never read past its end, or from bytes that are not UTF-8", () => {
   const lines = ['{"a":', "1}", '{"a":1', "}", '{"a":"b', 'c"}', '{"a":"\xff"}', '{"a":1}{"a":1}'];
   for (const at of lines.keys()) expect(expectSame(lines.slice(at).map((line) => Buffer.from(line, "latin1")))).toBe(0);
 });
@@ -36,7 +43,7 @@ test.each([
   ...["-0", "01", "-", "1.", ".5", "1e3", "1 ", "1 2", "999999999", "9007199254740993", "0.1", "NaN", "nul", "true"],
   ...['"\\u00e9"', '"\\ud800"', '"\\x"', '"\t"', '"\x7f"', '"\ufffd"', '"\\', '"open', "", "[,]", "[1,]", "[1}", "{,}"],
   ...['{"__proto__":{"a":1}}', '{"a":1,"a":2}', '{"2":0,"1":0}', '{"a" 1}', "{a:1}", "[".repeat(300) + "]".repeat(300)],
-])("%j is read as parseJson reads it, or left to it", (value) => {
+])("%j is read as parseJson reads it", (value) => {
   for (const text of [value, `{"k":${value}}`, `{"k":[${value},"and more"]}`]) {
     expect(expectSame([text, text, '{"k":1}    '].map((record) => Buffer.from(record)))).toBeGreaterThan(0);
   }

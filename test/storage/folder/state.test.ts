@@ -81,7 +81,7 @@ async function restored(name) {
   return path();
 }
 
-test("a folder of format 1 opens whole with a draft, a group that timed out and a configuration of its own", async () => {
+test("a folder of format 1 opens whole with a partial row, a group that timed out and a configuration of its own", async () => {
   const rubric = { length: { use: "./r.mjs:length", weight: 10 }, seat: "./r.mjs:Seat" };
   const path = folder({
     "r.mjs": `export const length = (text) => text.length;

@@ -116,7 +116,7 @@ test("what a reward prints goes to standard error", async () => {
   expect(err).toContain("saw x\nraw\n");
 });
 
-test("rows too large or too many for the ledger still come out", async () => {
+test("rows too large or too many for the shared memory still come out", async () => {
   const big = "é".repeat(1_500_000);
   const input = [{ completion: "1" }, { completion: big }, { completions: Array(16_000).fill("1") }].map((r) => ({
     ...r,

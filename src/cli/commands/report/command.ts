@@ -1,12 +1,7 @@
 import { Command } from "commander";
-import { type Json, jsonOrText } from "../../../util/json.js";
-import { type PipelineFlags, withPipelineFlags } from "../../pipeline-flags.js";
-
-export interface ReportFlags extends PipelineFlags {
-  json?: boolean;
-  against?: string;
-  rightAbove?: Json;
-}
+import { jsonOrText } from "../../../util/json.js";
+import { withPipelineFlags } from "../../pipeline-flags.js";
+import type { ReportFlags } from "./flags.js";
 
 /** They shape a stream of rows, and a report writes none. */
 const UNUSED_FLAGS = ["--keep", "--drop-flat", "--metrics-port"];

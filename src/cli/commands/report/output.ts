@@ -7,11 +7,10 @@ import { pageOf } from "../../../report/html.js";
 import type { Report } from "../../../report/shape.js";
 import { ConfigError } from "../../../util/errors.js";
 import { print } from "../../terminal.js";
-import type { ReportFlags } from "./command.js";
+import type { ReportFlags } from "./flags.js";
 
 /** Such a name is a slip, which would replace a run with its report. */
 const DATA_FILE = /\.(?:jsonl|ndjson|csv|tsv|parquet|pq|arrows?|feather|ipc|gz|zst)$/i;
-const neverFull = () => () => {};
 
 export class ReportOutput {
   readonly rejects: Sink | undefined;
@@ -26,11 +25,12 @@ export class ReportOutput {
     this.#json = json;
     if (path !== undefined && DATA_FILE.test(path))
       throw new ConfigError(`cannot write ${path}: name an .html or a .json file`);
-    this.rejects = rejects === undefined ? undefined : new Sink(rejects, outputFile(rejects, inUse), neverFull, false);
+    this.rejects =
+      rejects === undefined ? undefined : new Sink(rejects, outputFile(rejects, inUse), { mayClose: false });
     if (path === undefined) return;
     const taken = rejects === undefined ? inUse : [...inUse, statSync(rejects)];
     this.#staged = StagedFile.open(path, taken);
-    this.#file = new Sink(path, this.#staged?.stream ?? outputFile(path, taken), neverFull);
+    this.#file = new Sink(path, this.#staged?.stream ?? outputFile(path, taken));
     // Even a second signal, which exits at once, leaves nothing behind.
     process.once("exit", () => this.#staged?.discard());
   }

@@ -1,12 +1,15 @@
 // Runs `rollscore report`, from the first signal handler to the exit status.
+
 import { isatty } from "node:tty";
 import { termName } from "../../../config/expand.js";
 import type { Settings } from "../../../config/settings.js";
 import { resolveInputs } from "../../../io/read/inputs.js";
 import { plainRecords } from "../../../io/read/plain-records.js";
 import type { ByteInput } from "../../../io/read/readers.js";
+import { inputCredits } from "../../../pipeline/credits.js";
+import { Engine } from "../../../pipeline/engine.js";
 import { readOptions, referencesOf, supportingFiles } from "../../../pipeline/input.js";
-import { Pipeline } from "../../../pipeline/pipeline.js";
+import { Stream } from "../../../pipeline/stream.js";
 import { unjoinedNote } from "../../../records/references.js";
 import type { Comparison } from "../../../report/audit/against.js";
 import { ReportBuilder } from "../../../report/build.js";
@@ -22,7 +25,6 @@ import { printable } from "../../../telemetry/log.js";
 import { ConfigError } from "../../../util/errors.js";
 import { type Json, valueAt } from "../../../util/json.js";
 import type { Log } from "../../../util/log.js";
-import { tuneCompiler } from "../../compiler.js";
 import { Exit } from "../../exit.js";
 import { pipelineSettings } from "../../pipeline-flags.js";
 import { rejectionReporter } from "../../rejections.js";
@@ -30,7 +32,7 @@ import { stopOnSignals } from "../../signals.js";
 import { progressLine, summary } from "../../summary.js";
 import type { Terminal } from "../../terminal.js";
 import { voiceIn } from "../../voice.js";
-import type { ReportFlags } from "./command.js";
+import type { ReportFlags } from "./flags.js";
 import { ReportOutput } from "./output.js";
 
 const NAMED_FILES = 10;
@@ -107,7 +109,11 @@ async function reportSettings(flags: ReportFlags): Promise<Settings> {
   const settings = await pipelineSettings(flags);
   // The configuration may be a training run's, whose flat groups a report must still see.
   const output = { ...settings.output, drop_flat: false };
-  return { ...settings, output, plan: { ...settings.plan, timed: false, report: { against: flags.against } } };
+  return {
+    ...settings,
+    output,
+    plan: { ...settings.plan, timed: false, extraFields: { kind: "facts", against: flags.against } },
+  };
 }
 
 /** A scored run is never scored again, and nobody must take it that it was. */
@@ -129,16 +135,14 @@ function notesOnUnusedFlags(
 
 async function fromDump(context: Context, listener: Listener): Promise<string[]> {
   const { settings, inputs, stop, log, terminal, say } = context;
-  const pipeline = await Pipeline.start(settings, log);
-  tuneCompiler(settings.plan);
-  stop.addEventListener("abort", () => pipeline.credits.close());
-  if (stop.aborted) pipeline.credits.close();
+  const engine = await Engine.start(settings, log);
+  const stream = new Stream(engine, { live: inputs.some(({ live }) => live), credits: inputCredits(settings, stop) });
   const started = performance.now();
   const seconds = (): number => (performance.now() - started) / 1000;
-  terminal.showProgress(() => progressLine(pipeline.tally, seconds()));
-  await scoreDump(pipeline, inputs, listener).finally(() => pipeline.close());
-  say(`${summary(pipeline.tally, seconds())}\n`);
-  const { unjoined } = pipeline.tally;
+  terminal.showProgress(() => progressLine(stream.tally, seconds()));
+  await scoreDump(stream, inputs, listener).finally(() => engine.close());
+  say(`${summary(stream.tally, seconds())}\n`);
+  const { unjoined } = stream.tally;
   return unjoined > 0 ? [unjoinedNote(counted(unjoined, "rollout"))] : [];
 }
 

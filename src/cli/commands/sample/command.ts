@@ -1,25 +1,8 @@
 import { Command, Option } from "commander";
 import { jsonOrText } from "../../../util/json.js";
 import { repeatable } from "../../flags.js";
-import type { PipelineFlags } from "../../pipeline-flags.js";
 import { run, withRunFlags } from "../../run.js";
-
-export interface SampleFlags extends PipelineFlags {
-  baseUrl: string;
-  model: string;
-  apiKey?: string;
-  endpoint: "chat" | "completions";
-  system?: string;
-  temperature?: number;
-  topP?: number;
-  maxTokens?: number;
-  seed?: number;
-  extraBody?: string[];
-  concurrency: number;
-  maxChoices?: number;
-  retries: number;
-  idleTimeout: string;
-}
+import type { SampleFlags } from "./flags.js";
 
 const EXAMPLE = "rollscore sample prompts.jsonl --base-url http://127.0.0.1:8000/v1 --model my-model --group-size 8";
 

@@ -20,7 +20,7 @@ import { validate } from "../../../util/validation.js";
 import { assignment, setPath } from "../../flags.js";
 import { pipelineSettings } from "../../pipeline-flags.js";
 import type { RunPlan } from "../../run.js";
-import type { SampleFlags } from "./command.js";
+import type { SampleFlags } from "./flags.js";
 
 /** Nothing else records these, so rows have them whatever `--keep` says. */
 const ALWAYS_KEPT = ["prompt", "completion", "finish_reason", "stop_reason", "completion_tokens", "generator_error"];
@@ -35,7 +35,7 @@ const OWNED_KEYS = new Map([
 ]);
 
 export async function samplePlan(path: string, flags: SampleFlags, log: Log): Promise<RunPlan> {
-  // Every seat gets a completion or an abort, so a time-out could only split a group that is slow to generate.
+  // Every rollout gets a completion or an abort, so a time-out could only split a group that is slow to generate.
   const settings = await pipelineSettings(flags, [["group.timeout", "3650d"]]);
   const { plan, group } = settings;
   if (group.size === undefined) throw new ConfigError("say how many completions each prompt gets, with --group-size N");

@@ -7,8 +7,8 @@ import type { Rollout } from "../../../model/rollout.js";
 import type { Ran } from "../../../sandbox/protocol.js";
 import { explainStop, limitsOf, sandboxOptions, sandboxSettings } from "../../../sandbox/settings.js";
 import { oneOf } from "../../../util/validation.js";
-import { defineDeferred } from "../../deferred.js";
 import type { RewardDetails } from "../../define.js";
+import { defineReward } from "../../define.js";
 import { noAnswer, reasoningTags, transcriptFor } from "../../reading/reasoning.js";
 import { detailOf, lastLine, runSandboxed } from "../sandboxed.js";
 import { patchIn } from "./patch.js";
@@ -31,26 +31,25 @@ const TEST_FILES = [
   ],
 ];
 
-const options = () =>
-  z.object({
-    root: z
-      .string()
-      .refine((path) => folderAt(path) !== undefined, "is not a folder")
-      .describe("The folder under which repositories and work trees must be."),
-    changes: oneOf("source of changes", ["auto", "patch", "work_tree"])
-      .default("auto")
-      .describe("The completion's patch, or metadata.work_tree. With auto, the work tree if there is one."),
-    command: z.string().min(1).default("bash run_tests.sh").describe("Runs pytest, from the top of the repository."),
-    test_files: z
-      .array(z.string().min(1))
-      .default(TEST_FILES)
-      .describe("Globs for what is put back before the tests run. One with a slash is a path from the top."),
-    ...sandboxOptions({ cpu_time: "5m", wall_time: "2m", memory: "4GiB", processes: 256, file_size: "1GiB" }),
-    reasoning_tags: reasoningTags,
-  });
-type Options = z.output<ReturnType<typeof options>>;
+const options = z.object({
+  root: z
+    .string()
+    .refine((path) => folderAt(path) !== undefined, "is not a folder")
+    .describe("The folder under which repositories and work trees must be."),
+  changes: oneOf("source of changes", ["auto", "patch", "work_tree"])
+    .default("auto")
+    .describe("The completion's patch, or metadata.work_tree. With auto, the work tree if there is one."),
+  command: z.string().min(1).default("bash run_tests.sh").describe("Runs pytest, from the top of the repository."),
+  test_files: z
+    .array(z.string().min(1))
+    .default(TEST_FILES)
+    .describe("Globs for what is put back before the tests run. One with a slash is a path from the top."),
+  ...sandboxOptions({ cpu_time: "5m", wall_time: "2m", memory: "4GiB", processes: 256, file_size: "1GiB" }),
+  reasoning_tags: reasoningTags,
+});
+type Options = z.output<typeof options>;
 
-export const r2eGym = defineDeferred({
+export const r2eGym = defineReward({
   name: "r2e-gym",
   description: "Runs a repository's tests in a sandbox, on a copy with the completion's changes.",
   options,

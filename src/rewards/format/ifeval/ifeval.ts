@@ -1,24 +1,23 @@
 import * as z from "zod";
 import type { ParsedTranscript } from "../../../transcript/transcript.js";
 import { oneOf } from "../../../util/validation.js";
-import { defineDeferred } from "../../deferred.js";
 import type { RewardDetails } from "../../define.js";
+import { defineReward } from "../../define.js";
 import { noAnswer, reasoningTags, transcriptFor, UNCLOSED } from "../../reading/reasoning.js";
 import type { NamedCheck } from "./reference.js";
 
 /** Loaded on first use, since every worker would pay for it. */
 let reader: Promise<typeof import("./reference.js")> | undefined;
 
-const schema = () =>
-  z.object({
-    mode: oneOf("mode", ["partial", "binary"])
-      .default("partial")
-      .describe("partial gives the share followed; binary gives 1 only for all of them."),
-    loose: z.boolean().default(false).describe("Also try without asterisks, the first line and the last line."),
-    reasoning_tags: reasoningTags,
-  });
+const schema = z.object({
+  mode: oneOf("mode", ["partial", "binary"])
+    .default("partial")
+    .describe("partial gives the share followed; binary gives 1 only for all of them."),
+  loose: z.boolean().default(false).describe("Also try without asterisks, the first line and the last line."),
+  reasoning_tags: reasoningTags,
+});
 
-export const ifeval = defineDeferred({
+export const ifeval = defineReward({
   name: "ifeval",
   description: "The share of IFEval instructions followed. The reference is {instruction_id_list, kwargs}.",
   options: schema,
@@ -34,7 +33,7 @@ export const ifeval = defineDeferred({
 function followed(
   transcript: ParsedTranscript,
   instructions: NamedCheck[],
-  options: z.output<ReturnType<typeof schema>>,
+  options: z.output<typeof schema>,
 ): RewardDetails {
   if (transcript.unclosed) return noAnswer(UNCLOSED);
   const text = transcript.shown;

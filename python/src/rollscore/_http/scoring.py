@@ -1,0 +1,128 @@
+"""Requests to /v1/score: long lists are split, and single rollouts that wait at the same moment are joined."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future
+from copy import copy
+from functools import partial
+
+from .._errors import RefusedError, RollscoreError
+from .._records import Rollout, Row
+from .._wire.batches import TOO_LARGE, Line, body_of, take_batch
+from .._wire.encoding import to_line
+from .._wire.names import is_one_rollout
+from .._wire.replies import rows_in
+from .threads import Threads, concatenated, fail, recovered, resolve
+from .transport import NDJSON, Transport
+
+_ROLLOUTS_AT_FAULT = (400, TOO_LARGE)
+# Marks a request that is not one whole call. A server whose reward compares a call's rollouts refuses it.
+_BATCHED = {**NDJSON, "Rollscore-Batched": "true"}
+_WANTS_WHOLE_CALLS = 409
+
+
+class ScoreRequests:
+    def __init__(self, transport: Transport, connections: int) -> None:
+        self._transport = transport
+        self._threads = Threads(connections)
+        self._lock = threading.Lock()
+        self._singles: deque[Line] = deque()
+        self._callers: deque[Future[list[Row]]] = deque()
+        self._sender_coming = False
+        self._whole_calls = False
+
+    def score(self, rollouts: Iterable[Rollout], advantages: bool) -> Future[list[Row]]:
+        listed = list(rollouts)
+        # The server's default id is the place in the request, which would make results depend on batching.
+        lines = deque(Line(place, to_line(rollout, place, str(place))) for place, rollout in enumerate(listed))
+        whole = partial(self._threads.submit, partial(self._send_whole, list(lines), advantages))
+        if lines and (advantages or self._whole_calls):
+            return whole()
+        if len(listed) == 1 and is_one_rollout(listed[0]):
+            rows = self._join(lines[0])
+        else:
+            batches = list(iter(partial(take_batch, lines), []))
+            sends = [partial(self._send_halving, batch, batched=len(batches) > 1) for batch in batches]
+            rows = concatenated([self._threads.submit(send) for send in sends])
+        return recovered(rows, self._wants_whole_calls, whole)
+
+    def _wants_whole_calls(self, error: BaseException) -> bool:
+        wanted = isinstance(error, RefusedError) and error.status == _WANTS_WHOLE_CALLS
+        self._whole_calls |= wanted
+        return wanted
+
+    def _join(self, line: Line) -> Future[list[Row]]:
+        caller: Future[list[Row]] = Future()
+        with self._lock:
+            self._singles.append(line)
+            self._callers.append(caller)
+            self._call_sender()
+        return caller
+
+    def _call_sender(self) -> None:
+        if self._singles and not self._sender_coming:
+            self._threads.run(self._send_waiting)
+            self._sender_coming = True
+
+    def _send_waiting(self) -> None:
+        with self._lock:
+            self._sender_coming = False
+            calls = [(line, self._callers.popleft()) for line in take_batch(self._singles)]
+            self._call_sender()
+        self._send_joined([(line, caller) for line, caller in calls if not caller.cancelled()])
+
+    def _send_joined(self, calls: list[tuple[Line, Future[list[Row]]]]) -> None:
+        """Halves a request until a bad rollout stands alone, so that it fails no other caller."""
+        if not calls:
+            return
+        try:
+            rows = self._send([line for line, _ in calls], batched=len(calls) > 1)
+        except Exception as error:
+            if len(calls) == 1 or not (isinstance(error, RefusedError) and error.status in _ROLLOUTS_AT_FAULT):
+                for _, caller in calls:
+                    # Raising one error in many callers would pile their tracebacks onto it.
+                    fail(caller, copy(error) if isinstance(error, RollscoreError) else error)
+                return
+        else:
+            if len(calls) == 1:
+                return resolve(calls[0][1], rows)
+            # The server's `--map` can make a whole group of any record, and then rows cannot be matched by place.
+            if len(rows) == len(calls):
+                for (_, caller), row in zip(calls, rows):
+                    resolve(caller, [row])
+                return
+        self._send_joined(calls[: len(calls) // 2])
+        self._send_joined(calls[len(calls) // 2 :])
+
+    def _send_halving(self, batch: list[Line], batched: bool = True) -> list[Row]:
+        try:
+            return self._send(batch, batched=batched)
+        except RefusedError as error:
+            if error.status != TOO_LARGE or len(batch) == 1:
+                raise
+        return self._send_halving(batch[: len(batch) // 2]) + self._send_halving(batch[len(batch) // 2 :])
+
+    def _send_whole(self, batch: list[Line], advantages: bool) -> list[Row]:
+        try:
+            return self._send(batch, advantages=advantages)
+        except RefusedError as error:
+            if error.status != TOO_LARGE:
+                raise
+            which = "with advantages" if advantages else "to a function of lists"
+            advice = f"a call {which} is never split, since that could cut a group; send fewer groups"
+            raise RefusedError(f"{error}; {advice}", error.status, error.field) from None
+
+    def _send(self, batch: list[Line], *, advantages: bool = False, batched: bool = False) -> list[Row]:
+        target = self._transport.address.target("/v1/score", advantages="true" if advantages else None)
+        try:
+            return rows_in(self._transport.post(target, body_of(batch), _BATCHED if batched else NDJSON))
+        except RefusedError as error:
+            named = re.fullmatch(r"line (\d+)", error.field or "")
+            if named is None:
+                raise
+            field = f"rollouts[{batch[int(named[1]) - 1].place}]"
+            raise RefusedError(str(error).replace(named[0], field, 1), error.status, field) from None

@@ -1,0 +1,1 @@
+"""A server that this process starts and owns."""

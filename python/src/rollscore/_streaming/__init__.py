@@ -1,0 +1,1 @@
+"""Uploads and their groups, across lost connections and restarts of the server."""

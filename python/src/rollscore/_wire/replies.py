@@ -1,0 +1,83 @@
+"""Turns the server's JSON into records."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import NamedTuple
+
+from .._errors import UnreachableError
+from .._records import Group, Receipt, Rejection, Row, Score
+
+_SCORE_FIELDS = {field.name for field in fields(Score)}
+_ROW_FIELDS = {field.name for field in fields(Row)} - {"kept"}
+_GROUP_FIELDS = {field.name for field in fields(Group)}
+# JavaScript writes 1.0 as 1, and a tensor built from such numbers would be one of integers.
+_FLOAT_FIELDS = ("value", "fallback", "reward", "advantage", "mean", "std")
+NO_ROOM = "no_room"
+
+
+class Refusal(NamedTuple):
+    message: str
+    field: str | None
+    code: str | None
+
+
+def rows_in(body: bytes) -> list[Row]:
+    with _expecting("rows"):
+        return [_row(record) for record in json.loads(body)["results"]]
+
+
+def group_in(body: bytes) -> Group:
+    with _expecting("a group"):
+        record = json.loads(body)
+        record["rollouts"] = [_row(row) for row in record["rollouts"]]
+        _restore_floats(record)
+        return Group(**{key: record[key] for key in record.keys() & _GROUP_FIELDS})
+
+
+def receipt_in(body: bytes) -> tuple[Receipt, set[int]]:
+    """The receipt, and which of its rejections were only for lack of room."""
+    with _expecting("a receipt"):
+        record = json.loads(body)
+        rejected = tuple(Rejection(item["line"] - 1, item["reason"]) for item in record["rejected"])
+        without_room = {item["line"] - 1 for item in record["rejected"] if item.get("code") == NO_ROOM}
+        return Receipt(record["accepted"], record["duplicates"], rejected), without_room
+
+
+def refusal_in(body: bytes) -> Refusal:
+    """A proxy's refusal may be any text."""
+    try:
+        record = json.loads(body)
+        return Refusal(str(record["error"]), record.get("field"), record.get("code"))
+    except (ValueError, LookupError, TypeError):
+        return Refusal(body.decode(errors="replace").strip(), None, None)
+
+
+def _row(record: dict[str, object]) -> Row:
+    scores = record["scores"]
+    if not isinstance(scores, dict):
+        raise TypeError
+    for name, score in scores.items():
+        _restore_floats(score)
+        scores[name] = Score(**{key: score[key] for key in score.keys() & _SCORE_FIELDS})
+    kept = {key: record.pop(key) for key in list(record) if key not in _ROW_FIELDS}
+    _restore_floats(record)
+    return Row(**record, kept=kept)  # type: ignore[arg-type]  # The server's schema vouches for the values.
+
+
+def _restore_floats(record: dict[str, object]) -> None:
+    for key in _FLOAT_FIELDS:
+        value = record.get(key)
+        if isinstance(value, int):
+            record[key] = float(value)
+
+
+@contextmanager
+def _expecting(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise UnreachableError(f"the reply is not {what}; is the URL that of a rollscore server?") from error
