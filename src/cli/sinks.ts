@@ -17,7 +17,7 @@ export interface SinkOptions {
   credits: Credits;
 }
 
-export interface Sinks {
+interface Sinks {
   rows: Sink;
   rejects: Sink | undefined;
   /** The file of rows, if it takes its name only once the run has finished. */

@@ -1,6 +1,8 @@
 // A run's tally, in words for people.
+
 import { isCutOff } from "../model/finish-reason.js";
 import { unjoinedNote } from "../records/references.js";
+import { count, counted } from "../report/words.js";
 import { printable } from "../telemetry/log.js";
 import type { Monitor } from "../telemetry/monitor.js";
 import type { Tally } from "../telemetry/tally.js";
@@ -21,7 +23,7 @@ export function summary(tally: Tally, seconds: number): string {
   const rows = tasks.map(([name, task]) => cells(name, [task]));
   if (tasks.length > 1) rows.push(cells("all", [...tally.tasks.values()]));
   const { received, rejected } = tally;
-  const totals = `${plural(received, "rollout")} in ${seconds.toFixed(1)} s (${count(received / seconds)}/s), ${count(rejected)} rejected`;
+  const totals = `${counted(received, "rollout")} in ${seconds.toFixed(1)} s (${count(received / seconds)}/s), ${count(rejected)} rejected`;
   const lines = [...(rows.length > 0 ? [...table([HEADINGS, ...rows]), ""] : []), totals, ...notes(tally)];
   return `${printable(lines.join("\n"))}\n`;
 }
@@ -58,22 +60,22 @@ function notes(tally: Tally): string[] {
     lines.push(`Groups closed by ${[...closings].map(([how, groups]) => `${how}: ${count(groups)}`).join(", ")}.`);
   }
   if (tally.ungrouped > 0 && closings.total > 0) {
-    lines.push(`${plural(tally.ungrouped, "rollout")} had neither group nor prompt; each is a group of its own.`);
+    lines.push(`${counted(tally.ungrouped, "rollout")} had neither group nor prompt; each is a group of its own.`);
   }
-  if (tally.unjoined > 0) lines.push(unjoinedNote(plural(tally.unjoined, "rollout")));
-  if (tally.late > 0) lines.push(`${plural(tally.late, "rollout")} came late, after the group had timed out.`);
-  if (tally.droppedFlat > 0) lines.push(`${plural(tally.droppedFlat, "rollout")} dropped from flat groups.`);
+  if (tally.unjoined > 0) lines.push(unjoinedNote(counted(tally.unjoined, "rollout")));
+  if (tally.late > 0) lines.push(`${counted(tally.late, "rollout")} came late, after the group had timed out.`);
+  if (tally.droppedFlat > 0) lines.push(`${counted(tally.droppedFlat, "rollout")} dropped from flat groups.`);
   const reasons = [...tally.tasks.values()].flatMap(({ received }) => [...received]);
   const cutOff = sumOf(reasons, ([reason, rollouts]) => (isCutOff(reason) ? rollouts : 0));
-  if (cutOff > 0) lines.push(`${plural(cutOff, "rollout")} (${percent(cutOff, tally.received)}) had been cut off.`);
+  if (cutOff > 0) lines.push(`${counted(cutOff, "rollout")} (${percent(cutOff, tally.received)}) had been cut off.`);
   for (const [task, { terms }] of tally.tasks) {
     const where = tally.tasks.size > 1 ? ` of ${task}` : "";
     for (const [term, { failures, outcomes, changes, count: values, last }] of terms) {
       if (values > 1 && changes === 0)
-        lines.push(`${term} gave ${last} for all ${plural(values, "rollout")}${where} that it scored.`);
+        lines.push(`${term} gave ${last} for all ${counted(values, "rollout")}${where} that it scored.`);
       for (const [code, message] of failures) {
         lines.push(
-          `${term} failed on ${plural(outcomes.get(code), "rollout")}${where} (${code}), first with: ${message}`,
+          `${term} failed on ${counted(outcomes.get(code), "rollout")}${where} (${code}), first with: ${message}`,
         );
       }
     }
@@ -85,15 +87,6 @@ function table(rows: string[][]): string[] {
   const widths = HEADINGS.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
   const pad = (cell: string, column: number): string => cell[column === 0 ? "padEnd" : "padStart"](widths[column] ?? 0);
   return rows.map((row) => row.map(pad).join("  "));
-}
-
-function count(value: number): string {
-  // toLocaleString would load the locale data, which takes longer than a small run.
-  return value.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
-function plural(value: number, noun: string): string {
-  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
 function percent(part: number, whole: number): string {

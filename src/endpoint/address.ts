@@ -1,5 +1,5 @@
 // Where an OpenAI-compatible server is and how to be let in, with the secrets kept out of all that is shown.
-import { ConfigError } from "../util/errors.js";
+import { ConfigError, unlessFails } from "../util/errors.js";
 
 /** Shorter ones are placeholders, and hiding them would garble every message. */
 const SHORTEST_SECRET = 4;
@@ -54,9 +54,5 @@ export class Address {
 }
 
 function percentDecoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
+  return unlessFails(() => decodeURIComponent(text)) ?? text;
 }

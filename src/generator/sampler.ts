@@ -1,10 +1,12 @@
 // Gets a prompt all of its completions, in however many requests that takes.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs } from "../endpoint/backoff.js";
 import type { Endpoint } from "../endpoint/endpoint.js";
 import { EndpointFailure } from "../endpoint/failure.js";
 import type { Generated } from "../records/choice.js";
 import { messageOf } from "../util/errors.js";
+import { inParts } from "../util/lists.js";
 import type { Log } from "../util/log.js";
 import { Slots } from "../util/slots.js";
 import { requestChoices } from "./choices.js";
@@ -76,7 +78,7 @@ export class Sampler {
     const { cancel, room } = this.#controls;
     if (wanted.length === 0 || cancel.aborted) return;
     if (wanted.length > this.#maxChoices) {
-      await Promise.all(inLotsOf(this.#maxChoices, wanted).map((lot) => this.#fill(order, lot, failures, probing)));
+      await Promise.all(inParts(wanted, this.#maxChoices).map((lot) => this.#fill(order, lot, failures, probing)));
       return;
     }
     await this.#slots.take();
@@ -180,10 +182,4 @@ export class Sampler {
     }
     await sleep(delay, undefined, { signal: this.#controls.cancel }).catch(() => {});
   }
-}
-
-function inLotsOf(size: number, indexes: number[]): number[][] {
-  return Array.from({ length: Math.ceil(indexes.length / size) }, (_, lot) =>
-    indexes.slice(lot * size, (lot + 1) * size),
-  );
 }

@@ -79,7 +79,7 @@ export class JudgeClient {
     }
     const server = this.expect(settings);
     // A request keeps its place while it waits to be tried again, so a struggling server gets fewer.
-    const pending = server.limiter.within(() => this.#withRetries(server, settings, payload, term));
+    const pending = server.limiter.slots.within(() => this.#withRetries(server, settings, payload, term));
     this.#inFlight.set(key, pending);
     const reply = await pending.finally(() => this.#inFlight.delete(key));
     if ("text" in reply) this.#replies.set(key, reply.text);

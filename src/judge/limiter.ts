@@ -4,19 +4,15 @@ import { DEFAULT_CONCURRENCY, type JudgeSettings } from "./settings.js";
 
 /** The limits of one endpoint. Where its users state different ones, the lowest holds. */
 export class Limiter {
-  readonly #slots = new Slots(DEFAULT_CONCURRENCY);
+  readonly slots = new Slots(DEFAULT_CONCURRENCY);
   #most: number | undefined;
   #intervalMs = 0;
   #nextAt = 0;
 
   tighten({ max_concurrent, max_per_minute }: JudgeSettings): void {
     if (max_concurrent !== undefined) this.#most = Math.min(this.#most ?? max_concurrent, max_concurrent);
-    this.#slots.setLimit(this.#most ?? DEFAULT_CONCURRENCY);
+    this.slots.setLimit(this.#most ?? DEFAULT_CONCURRENCY);
     if (max_per_minute !== undefined) this.#intervalMs = Math.max(this.#intervalMs, 60_000 / max_per_minute);
-  }
-
-  within<Value>(work: () => Promise<Value>): Promise<Value> {
-    return this.#slots.within(work);
   }
 
   /** Waits for this request's turn. Turns are evenly spaced, since servers enforce a minute's limit by the second. */

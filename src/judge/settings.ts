@@ -11,7 +11,7 @@ const DEFAULT_MODEL = "gpt-4o-mini";
 const DEFAULT_RETRIES = 4;
 const DEFAULT_TIMEOUT_SECONDS = 120;
 
-export const endpointOptions = () => ({
+export const endpointOptions = {
   base_url: z.string().optional().describe("An OpenAI-compatible server. Else JUDGE_BASE_URL, else OPENAI_BASE_URL."),
   model: z.string().min(1).optional().describe(`Else JUDGE_MODEL, else ${DEFAULT_MODEL}.`),
   api_key: z
@@ -36,10 +36,10 @@ export const endpointOptions = () => ({
     .record(z.string(), z.unknown())
     .default({})
     .describe("More keys of the request. A null removes one, such as temperature."),
-});
+};
 
-export type JudgeOptions = z.input<z.ZodObject<ReturnType<typeof endpointOptions>>>;
-export type JudgeSettings = z.output<z.ZodObject<ReturnType<typeof endpointOptions>>> &
+export type JudgeOptions = z.input<z.ZodObject<typeof endpointOptions>>;
+export type JudgeSettings = z.output<z.ZodObject<typeof endpointOptions>> &
   Record<"base_url" | "model" | "api_key", string>;
 
 /** Throws if there is no usable address. There is no default one, so nothing is contacted unless the user names it. */

@@ -10,7 +10,7 @@ export const MAX_EXACT_BITS = 2 ** 17;
 /** Of an approximate number. */
 export const MAX_PRECISION_BITS = 6000;
 /** For one comparison. A step is about one operation on small numbers. */
-export const MAX_STEPS = 40_000;
+const MAX_STEPS = 40_000;
 
 // These are thrown often and always caught, so each is made once: a stack trace costs more than most comparisons.
 

@@ -16,12 +16,12 @@ export interface Scores {
 }
 
 /** The input clock, in milliseconds: it runs only while a live source keeps the pipeline waiting. */
-export interface Tick {
+interface Tick {
   type: "tick";
   time: number;
 }
 
-export interface End {
+interface End {
   type: "end";
   closedBy: "input_end" | "shutdown";
   /** Why the source broke off, to be raised once what it gave has come out. */

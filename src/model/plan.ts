@@ -68,7 +68,7 @@ export interface RubricSpec {
 }
 
 /** A number that an estimator reads from each rollout. */
-export interface EstimatorInput {
+interface EstimatorInput {
   estimator: string;
   path: string;
 }

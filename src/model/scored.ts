@@ -242,9 +242,7 @@ export class ScoredRollout {
   }
 
   #lineEnd(from: number): number {
-    let at = from;
-    while (this.#bytes.getUint8(at) !== NEWLINE) at++;
-    return at;
+    return from + bytesOf(this.#bytes, from, this.#gap).indexOf(NEWLINE);
   }
 }
 
@@ -252,7 +250,7 @@ function writeName(out: JsonWriter, { id, key }: Naming): void {
   out.literal(ID);
   out.string(id);
   out.char(",");
-  out.repeated(key);
+  out.json(key);
 }
 
 /** Returns where the head ends, which is between the two. */

@@ -3,7 +3,8 @@
 import type { Numbers } from "../util/numbers.js";
 import type { Score, Scored } from "./output.js";
 import { FAILURE_CODES } from "./output.js";
-export const OUTCOMES = ["correct", "incorrect", "shaped", "skipped", ...FAILURE_CODES] as const;
+
+const OUTCOMES = ["correct", "incorrect", "shaped", "skipped", ...FAILURE_CODES] as const;
 
 export type Outcome = (typeof OUTCOMES)[number];
 

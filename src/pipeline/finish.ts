@@ -3,7 +3,7 @@ import { type Moments, moments } from "../advantages/statistics.js";
 import type { CollectedGroup, FinishedGroup } from "../model/group.js";
 import type { RubricSpec } from "../model/plan.js";
 
-export interface FinishOptions {
+interface FinishOptions {
   /** Absent for the estimator `none`. */
   estimator: Estimator | undefined;
   estimatorOptions: Record<string, unknown>;

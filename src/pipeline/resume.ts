@@ -9,7 +9,7 @@ import { sumOf } from "../util/lists.js";
 import type { Resumer } from "../workers/resumer.js";
 import type { Credits } from "./credits.js";
 
-export interface ResumeOptions {
+interface ResumeOptions {
   resumer: Resumer;
   credits: Credits;
   /** How many rollouts may wait before the input pauses, if that is more than the resumer asks for. */

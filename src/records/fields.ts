@@ -79,8 +79,7 @@ export class FieldFinder {
   readonly #spellings: Map<string, string>;
   /** What each key that has been met is a spelling of, which is mostly itself. */
   readonly #meanings = new Map<string, string>();
-  /** The last record that `respelt` saw, its keys, and what they become if any changes. */
-  #given: JsonObject | undefined;
+  /** The keys of the last record that `respelt` saw, and what they become if any changes. */
   #givenKeys: string[] = [];
   #meantKeys: string[] | undefined;
 
@@ -114,7 +113,6 @@ export class FieldFinder {
       this.#meantKeys = this.#meantBy(keys);
       this.#givenKeys = keys;
     }
-    this.#given = record;
     const meant = this.#meantKeys;
     return meant === undefined
       ? record
@@ -124,10 +122,8 @@ export class FieldFinder {
   /** A null or a NaN counts as absent. The result is reused by the next call. */
   find(record: JsonObject): FoundFields {
     for (const { found } of this.#candidates) found.value = found.alias = found.rival = undefined;
-    // A record that has just been through `respelt` need not have its keys compared again.
-    const isGiven = record === this.#given;
-    if (isGiven ? this.#keys !== this.#givenKeys : !hasKeys(record, this.#keys)) {
-      this.#keys = isGiven ? this.#givenKeys : Object.keys(record);
+    if (!hasKeys(record, this.#keys)) {
+      this.#keys = Object.keys(record);
       this.#candidates = this.#keys.flatMap((key) => this.#byKey.get(key) ?? []);
       this.#distinguishing = undefined;
     }

@@ -1,8 +1,9 @@
-// Numbers as people read them. The page uses these too.
+// Numbers as people read them. The page and the summary use these too.
 import type { Figure } from "./shape.js";
 
 export function count(value: number): string {
-  return value.toLocaleString("en-US", { maximumFractionDigits: 0 });
+  // toLocaleString would load the locale data, which takes longer than a small run.
+  return value.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 export function counted(value: number, noun: string): string {

@@ -48,12 +48,12 @@ interface Described<Options extends z.ZodObject> {
   sandbox?(options: z.output<Options>): SandboxUse;
 }
 
-export interface RewardDefinition<Options extends z.ZodObject = z.ZodObject> extends Described<Options> {
+interface RewardDefinition<Options extends z.ZodObject = z.ZodObject> extends Described<Options> {
   scope?: "rollout";
   score(...args: Parameters<RewardFunction<z.output<Options>>>): ReturnType<RewardFunction>;
 }
 
-export interface ListRewardDefinition<Options extends z.ZodObject = z.ZodObject> extends Described<Options> {
+interface ListRewardDefinition<Options extends z.ZodObject = z.ZodObject> extends Described<Options> {
   scope: "batch" | "group";
   score(...args: Parameters<ListRewardFunction<z.output<Options>>>): ReturnType<ListRewardFunction>;
 }
@@ -69,7 +69,7 @@ export interface ListReward<Options extends z.ZodObject = z.ZodObject> extends L
 export type AnyReward = Reward | ListReward;
 
 /** Constructed with its options, once wherever it runs. */
-export interface RewardClass {
+interface RewardClass {
   new (options: Record<string, unknown>): { score: RewardFunction | ListRewardFunction };
   prototype: { score: RewardFunction | ListRewardFunction };
   scope?: Scope;

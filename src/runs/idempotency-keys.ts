@@ -1,26 +1,21 @@
-export interface SeenKeysOptions {
+interface SeenKeysOptions {
   /** How long an idempotency key is kept after its group was acknowledged. */
   windowMs: number;
   /** How many such idempotency keys are kept. Past it, the oldest go early. */
   most: number;
-  clock?: () => number;
 }
 
 /** Remembers which records a run has taken, so that a retry counts once. */
 export class SeenKeys {
-  readonly options: Required<SeenKeysOptions>;
+  readonly options: SeenKeysOptions;
   readonly #fingerprints = new Map<string, number>();
   /** The idempotency keys of acknowledged groups, oldest first from `#first`, and when each expires. */
   #released: string[] = [];
   #expiries: number[] = [];
   #first = 0;
 
-  constructor({ windowMs, most, clock = () => performance.now() }: SeenKeysOptions) {
-    this.options = { windowMs, most, clock };
-  }
-
-  get size(): number {
-    return this.#fingerprints.size;
+  constructor(options: SeenKeysOptions) {
+    this.options = options;
   }
 
   /** The fingerprint of the content that came with an idempotency key, if any did. */
@@ -40,7 +35,7 @@ export class SeenKeys {
   /** Starts the window for the idempotency keys of an acknowledged group. */
   release(idempotencyKeys: readonly string[] | undefined): void {
     if (idempotencyKeys === undefined) return;
-    const expiry = this.options.clock() + this.options.windowMs;
+    const expiry = performance.now() + this.options.windowMs;
     for (const idempotencyKey of idempotencyKeys) {
       this.#released.push(idempotencyKey);
       this.#expiries.push(expiry);
@@ -48,7 +43,7 @@ export class SeenKeys {
   }
 
   expire(): void {
-    const now = this.options.clock();
+    const now = performance.now();
     const overflow = this.#released.length - this.options.most;
     while (this.#first < overflow || (this.#expiries[this.#first] ?? Number.POSITIVE_INFINITY) <= now) {
       this.#fingerprints.delete(this.#released[this.#first++] as string);

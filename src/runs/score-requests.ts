@@ -74,11 +74,9 @@ export class ScoreRequests {
   readonly done: Promise<void>;
   readonly intake: Intake<Pending>;
   readonly stream: Stream;
-  readonly #engine: Engine;
   readonly #owners = new Owners<Pending>();
 
   constructor(engine: Engine, run: string) {
-    this.#engine = engine;
     this.stream = new Stream(engine, { run, live: false, leastAhead: Number.POSITIVE_INFINITY });
     this.intake = new Intake(runLabel(run), () => engine.batchBytes);
     this.done = this.stream
@@ -97,11 +95,11 @@ export class ScoreRequests {
   /** Gives nothing if the client left before all its records were sent on. */
   score(request: ScoreRequest): Promise<ScoredRequest | undefined> {
     const settled = new Promise<ScoredRequest | undefined>((settle) => {
-      const pending = new Pending(request, settle, this.#engine.monitor);
+      const pending = new Pending(request, settle, this.stream.engine.monitor);
       if (pending.unassigned === 0) settle(pending);
       else this.intake.add(pending);
     });
-    const lacksGroups = this.#engine.executor.resumer?.needsGroups && request.protocol !== "advantages";
+    const lacksGroups = this.stream.engine.executor.resumer?.needsGroups && request.protocol !== "advantages";
     return lacksGroups ? settled.then((scored) => this.#withoutGroups(scored)) : settled;
   }
 
@@ -130,7 +128,7 @@ export class ScoreRequests {
     const { keys, counts, sizes } = assignment.spans;
     const give = this.#owners.begin(assignment);
     let next = 0;
-    const { max_records: most } = this.#engine.settings.server;
+    const { max_records: most } = this.stream.engine.settings.server;
     for (const { request: pending, count, firstSpan, endSpan, rejections } of this.intake.sharesOf(assignment)) {
       for (let span = firstSpan; span < endSpan; span++) {
         const length = counts[span] as number;
@@ -142,16 +140,18 @@ export class ScoreRequests {
         pending.unscored += length;
       }
       pending.unassigned -= count;
-      pending.rejection ??= rejections[0] ?? (pending.routes.length > most ? tooMany(most) : undefined);
+      pending.rejection ??= rejections[0];
+      if (pending.routes.length > most)
+        pending.rejection ??= pastLimit(`a request may hold ${most} rollouts; see server.max_records`);
       if (pending.rejection !== undefined) pending.drop(pending);
       else if (pending.unassigned + pending.unscored === 0) pending.settle(pending);
     }
   }
 
   #fill(scores: Scores): void {
-    const { max_buffered_bytes: most } = this.#engine.settings.server;
+    const { max_buffered_bytes: most } = this.stream.engine.settings.server;
     this.#owners.each(scores, (rollout, pending, index) => {
-      if (pending.dropped) this.#engine.monitor.discarded.add("abandoned");
+      if (pending.dropped) this.stream.engine.monitor.discarded.add("abandoned");
       else pending.rollouts[index] = rollout;
       pending.bytes += rollout.size;
       if (pending.bytes > most && !pending.dropped) {
@@ -162,10 +162,6 @@ export class ScoreRequests {
       if (--pending.unscored + pending.unassigned === 0) pending.settle(pending);
     });
   }
-}
-
-function tooMany(most: number): Rejection {
-  return pastLimit(`a request may hold ${most} rollouts; see server.max_records`);
 }
 
 function pastLimit(reason: string): Rejection {

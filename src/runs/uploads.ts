@@ -67,7 +67,6 @@ export class Uploads {
   /** Settles when the stream has drained and its groups are out, or it has failed. */
   readonly done: Promise<void>;
   readonly intake: Intake<QueuedUpload>;
-  readonly #idempotencyKeys: SeenKeys;
   readonly stream: Stream;
   readonly #options: UploadsOptions;
   readonly #abandoned = new Subject<void>();
@@ -88,7 +87,6 @@ export class Uploads {
     });
     this.stream = stream;
     this.#options = options;
-    this.#idempotencyKeys = options.idempotencyKeys;
     // Scoring a retry with a built-in is cheaper than waiting to hear that it is one. A user's reward may cost money.
     const masked = hasScripts(engine.settings.plan);
     this.intake = new Intake(runLabel(run), () => engine.batchBytes, {
@@ -146,7 +144,7 @@ export class Uploads {
   }
 
   #admit(assignment: GroupAssignment): boolean[] {
-    this.#idempotencyKeys.expire();
+    this.#options.idempotencyKeys.expire();
     const kept = assignment.spans.keys.map(() => false);
     const capacity = new Capacity(this.stream.openGroups, this.stream.engine);
     for (const share of this.intake.sharesOf(assignment)) this.#admitShare(share, assignment, capacity, kept);
@@ -196,7 +194,7 @@ export class Uploads {
     const { request } = share;
     const { upload } = request;
     const turnedAway = this.#turnedAway.get(upload) ?? new Map();
-    const retries = new Retries(this.#idempotencyKeys, assignment.records as SpanRecords);
+    const retries = new Retries(this.#options.idempotencyKeys, assignment.records as SpanRecords);
     const verdicts = verdictsOn(share, assignment, { retries, capacity, turnedAway });
     if (verdicts.includes("full")) request.shortage = capacity.shortage;
     // A client sends a refused request again whole, so one that may yet be refused must leave nothing behind.

@@ -72,7 +72,7 @@ function createApp(service: Service, guard: Guard): FastifyInstance {
 function asHttpError(error: unknown, service: Service): HttpError {
   if (error instanceof HttpError) return error;
   const { statusCode = 500, stack } = error as { statusCode?: number; stack?: string };
-  if (statusCode >= 500) service.options.log.error(`a request failed: ${stack}`);
+  if (statusCode >= 500) service.engine.log.error(`a request failed: ${stack}`);
   return new HttpError(statusCode, messageOf(error));
 }
 

@@ -84,17 +84,6 @@ interface Body {
   fields: JsonObject;
 }
 
-/** `known` are the fields that a JSON body may have. */
-export function recordsIn(
-  body: Buffer,
-  format: Format,
-  known: string[],
-  limits: ServerSettings,
-  charge: Charge,
-): Promise<Body> {
-  return findRecords(body, format, known, limits, charge).catch(unreadable);
-}
-
 /** A small JSON object, for a request that holds no rollouts. */
 export function fieldsIn(body: Buffer, known: string[]): JsonObject {
   if (body.length > MAX_ENVELOPE_BYTES) throw new HttpError(413, `the body has too much beside ${known.join(", ")}`);
@@ -112,7 +101,8 @@ export function fieldsIn(body: Buffer, known: string[]): JsonObject {
   }
 }
 
-async function findRecords(
+/** `known` are the fields that a JSON body may have. */
+export async function recordsIn(
   body: Buffer,
   format: Format,
   known: string[],
@@ -121,16 +111,14 @@ async function findRecords(
 ): Promise<Body> {
   const most = limits.max_records;
   if (format === "json") {
-    const list = await listRecords(body, "rollouts", most);
+    const list = await listRecords(body, "rollouts", most).catch(unreadable);
     return { records: list?.records, fields: list === undefined ? {} : fieldsIn(list.envelope, known) };
   }
-  if (format === "ndjson") return { records: (await lineRecords(body, 1, most))[0], fields: {} };
+  if (format === "ndjson") return { records: (await lineRecords(body, 1, most).catch(unreadable))[0], fields: {} };
   const { arrowRecords } = await import("../io/arrow/request.js");
   const onGrowth = (bytes: number): void => charge.add(bytes);
-  return {
-    records: await arrowRecords(body, { maxRecords: most, maxBytes: limits.max_body_bytes, onGrowth }),
-    fields: {},
-  };
+  const reading = arrowRecords(body, { maxRecords: most, maxBytes: limits.max_body_bytes, onGrowth });
+  return { records: await reading.catch(unreadable), fields: {} };
 }
 
 function tooLarge(limit: number): HttpError {

@@ -12,7 +12,6 @@ import type { ServerLoad } from "../telemetry/metrics.js";
 import { DEFAULT_RUN } from "../telemetry/monitor.js";
 import { Counts } from "../telemetry/totals.js";
 import { sumOf } from "../util/lists.js";
-import type { Log } from "../util/log.js";
 import { Budget } from "./budget.js";
 import { badField, HttpError } from "./errors.js";
 
@@ -21,7 +20,6 @@ interface ServiceOptions {
   /** Whether groups go to a file, and not to consumers. */
   writesFile: boolean;
   onRejected(rejection: Rejection): void;
-  log: Log;
 }
 
 const RUN_NAME = /^\P{Cc}{1,128}$/u;
@@ -113,7 +111,7 @@ export class Service {
     }
     const lost = outbox.undelivered;
     if (lost > 0)
-      this.options.log.warn(`run ${name}: no consumer took the last ${lost} of its groups; -o FILE keeps them`);
+      this.engine.log.warn(`run ${name}: no consumer took the last ${lost} of its groups; -o FILE keeps them`);
   }
 
   #begin(name: string): Run {

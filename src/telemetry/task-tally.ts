@@ -10,7 +10,7 @@ import type { CallTally } from "./call-tally.js";
 import { Counts, Histogram, SignedTotal } from "./totals.js";
 
 export const SPREADS = ["varied", "flat_correct", "flat_wrong", "flat_other", "too_few"] as const;
-export type Spread = (typeof SPREADS)[number];
+type Spread = (typeof SPREADS)[number];
 
 const DEVIATION_BUCKETS = [0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 2, 5];
 const ADVANTAGE_BUCKETS = [0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10];

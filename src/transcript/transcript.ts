@@ -6,7 +6,7 @@ import { type ParsedTurn, type PartKind, SPOKEN, textOf } from "./parts.js";
 import { isDraft } from "./run-on.js";
 
 /** What the model said in one turn of its reply. */
-export interface Statement {
+interface Statement {
   text: string;
   /** The same with any text that it wrapped in markers which nothing bears out. An answer must hold in both. */
   unwrapped: string | undefined;

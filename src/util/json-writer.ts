@@ -33,9 +33,6 @@ export class JsonWriter {
   /** The same memory as `view`. */
   #bytes: Uint8Array;
   #capacity: number;
-  #last: string | undefined;
-  #lastStart = 0;
-  #lastEnd = 0;
 
   constructor(view = new DataView<ArrayBufferLike>(new ArrayBuffer(4096))) {
     this.view = view;
@@ -71,7 +68,6 @@ export class JsonWriter {
   take(): Buffer {
     const bytes = Buffer.from(bytesOf(this.view, 0, this.length));
     this.length = 0;
-    this.#last = undefined;
     return bytes;
   }
 
@@ -82,26 +78,12 @@ export class JsonWriter {
   }
 
   number(value: number | null): void {
-    if (value === 0) this.char("0");
-    else if (value === 1) this.char("1");
-    else this.json(`${value}`);
+    this.json(`${value}`);
   }
 
   /** Text that is JSON already. */
   json(text: string): void {
     if (!this.#ascii(text, false)) this.#encode(text);
-  }
-
-  /** JSON that is likely to be the same as last time, and can then be copied. */
-  repeated(text: string): void {
-    if (text === this.#last) {
-      this.raw(this.view, this.#lastStart, this.#lastEnd);
-      return;
-    }
-    this.#last = text;
-    this.#lastStart = this.length;
-    this.json(text);
-    this.#lastEnd = this.length;
   }
 
   string(text: string): void {

@@ -20,3 +20,8 @@ export function sumOf<Item>(items: Iterable<Item>, read: (item: Item) => number)
   for (const item of items) total += read(item);
   return total;
 }
+
+/** Cuts a list into parts of `size`. The last may be shorter. */
+export function inParts<Item>(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+}

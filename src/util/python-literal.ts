@@ -1,3 +1,4 @@
+import { unlessFails } from "./errors.js";
 import { type Json, parseJson } from "./json.js";
 
 const TEXT = /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"/.source;
@@ -17,15 +18,7 @@ const WORDS: Record<string, string> = {
 
 /** A list or a dict as JSON or as Python prints it, which is how pandas saves one in CSV. Other text gives nothing. */
 export function parseLiteral(text: string): Json | undefined {
-  return attempt(() => text) ?? attempt(() => asJson(text));
-}
-
-function attempt(json: () => string): Json | undefined {
-  try {
-    return parseJson(json());
-  } catch {
-    return undefined;
-  }
+  return unlessFails(() => parseJson(text)) ?? unlessFails(() => parseJson(asJson(text)));
 }
 
 function asJson(text: string): string {

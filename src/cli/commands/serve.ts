@@ -68,7 +68,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   await standUntilDone(flags, settings, voice, async ({ engine, output, onRejected, fileFailures, closeFiles }) => {
     const [{ Service }, { listen }] = await modules;
     const storage = await storageFor(engine.settings, output, log);
-    const service = new Service(engine, { storage, writesFile: output !== undefined, onRejected, log });
+    const service = new Service(engine, { storage, writesFile: output !== undefined, onRejected });
     await serveMetrics(engine, service.load);
     const server = await listen(service, mayCall);
     log.info(`listening on ${server.address}`);

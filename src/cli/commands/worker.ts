@@ -35,7 +35,7 @@ async function work(flags: WorkerFlags): Promise<void> {
   await standUntilDone(flags, settings, voice, async ({ engine, onRejected, fileFailures, closeFiles }) => {
     const deployment = await joinDeployment(engine.settings, log);
     await serveMetrics(engine);
-    const worker = await Worker.join({ deployment, engine, log, onRejected });
+    const worker = await Worker.join({ deployment, engine, onRejected });
     await Promise.race([worker.run(stop), worker.failed, deployment.broker.failed, ...fileFailures]);
     await Promise.all([deployment.broker.close(), closeFiles()]);
   });

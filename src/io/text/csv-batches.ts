@@ -5,6 +5,7 @@ import type { Dialect } from "../../model/layout.js";
 import type { FieldMap, FieldName } from "../../model/plan.js";
 import { columnKeys, fieldOfHeader } from "../../records/columns.js";
 import { NEWLINE, pastMark, QUOTE, RETURN, SPACE, TAB } from "../../util/bytes.js";
+import { unlessFails } from "../../util/errors.js";
 import type { Cutting } from "../read/cutting.js";
 import type { ByteReader } from "../read/readers.js";
 import { cellSplitter } from "./csv-records.js";
@@ -30,18 +31,15 @@ const LOG_LINE = /(?<!Unnamed): |[=[]/;
 export function headerIn(line: string, map: FieldMap): Header | undefined {
   const fieldOf = fieldOfHeader(map);
   const readings = DELIMITERS.flatMap((delimiter): Header[] => {
-    try {
-      const dialect = { delimiter, padded: line.replace(/"[^"]*"/g, "_").includes(`${delimiter} `) };
-      const names = cellSplitter(dialect)(line);
-      const named = new Set(names.flatMap((name) => fieldOf(name) ?? []));
-      const certain = names.length > 1 && CONTENT.some((field) => named.has(field));
-      // A title of keys and values names a field in half of its cells at most.
-      const namesEnough = named.size > 1 && (named.has("completion") || 2 * named.size > names.length);
-      const conclusive = certain && namesEnough && !LOG_LINE.test(line);
-      return [{ ...dialect, names, certain, fields: named.size, conclusive }];
-    } catch {
-      return [];
-    }
+    const dialect = { delimiter, padded: line.replace(/"[^"]*"/g, "_").includes(`${delimiter} `) };
+    const names = unlessFails(() => cellSplitter(dialect)(line));
+    if (names === undefined) return [];
+    const named = new Set(names.flatMap((name) => fieldOf(name) ?? []));
+    const certain = names.length > 1 && CONTENT.some((field) => named.has(field));
+    // A title of keys and values names a field in half of its cells at most.
+    const namesEnough = named.size > 1 && (named.has("completion") || 2 * named.size > names.length);
+    const conclusive = certain && namesEnough && !LOG_LINE.test(line);
+    return [{ ...dialect, names, certain, fields: named.size, conclusive }];
   });
   const best = readings.toSorted((a, b) => Number(b.certain) - Number(a.certain) || b.names.length - a.names.length)[0];
   if (best === undefined || best.certain) return best;
@@ -50,12 +48,9 @@ export function headerIn(line: string, map: FieldMap): Header | undefined {
 }
 
 export function isRowOf(header: Header, line: string): boolean {
-  try {
-    const [cells, needed] = [cellSplitter(header)(line), header.names.findLastIndex((name) => name !== "") + 1];
-    return cells.length >= needed && cells.slice(needed).every((cell) => cell.trim() === "");
-  } catch {
-    return false;
-  }
+  const cells = unlessFails(() => cellSplitter(header)(line));
+  const needed = header.names.findLastIndex((name) => name !== "") + 1;
+  return cells !== undefined && cells.length >= needed && cells.slice(needed).every((cell) => cell.trim() === "");
 }
 
 /** Whether a line ends within a quoted cell. */

@@ -23,7 +23,7 @@ const CHANGED_BEFORE = /(?<=~~|<(?:s|del)>|[=$(\s]-|frac\{|\}\{)/y;
 const AFTER_WORD = /(?<=[A-Za-z\u00c0-\uffff][\s$*]{0,9}(?:\\\( ?)?)(?<!\b(?:is|are|Answer)[\s$*\\(]{1,9})/y;
 const CLOSING_MARKUP = /^(?:[\s$*]|\\[)\]])*/;
 
-export interface Boxed {
+interface Boxed {
   found: Found;
   start: number;
   end: number;

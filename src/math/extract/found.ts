@@ -1,7 +1,7 @@
 /** The answer that a completion commits to and where it stood, or why there is none. */
 export type Found = { answer: string; source: string } | NotFound;
 
-export interface NotFound {
+interface NotFound {
   answer?: undefined;
   why: string;
   /** Set if the text offers nothing, rather than something that does not count. */

@@ -1,4 +1,5 @@
 // Compares the first quarter of a run's steps with the last.
+
 import { sumOf } from "../../util/lists.js";
 import { type Finding, GROUP_KINDS, type Measures, type StepBin } from "../shape.js";
 import { count, decimal, percent } from "../words.js";

@@ -1,5 +1,3 @@
-// A run that was scored before.
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { PlainRecord } from "../../io/read/plain-records.js";
 import { unjoinedNote } from "../../records/references.js";
 import { stringifyJson } from "../../util/json.js";
@@ -11,12 +9,12 @@ import type { RowReader } from "./rows.js";
 
 /** Returns what the reader of the report should know about the input. */
 export async function readScored(
-  batches: AsyncIterator<PlainRecord[]>,
+  batches: AsyncIterable<PlainRecord[]>,
   reader: RowReader,
   { onGroup, onRejected }: Listener,
 ): Promise<string[]> {
   const regrouper = new Regrouper(onGroup);
-  for await (const batch of readAhead(batches)) {
+  for await (const batch of batches) {
     for (const { value, fault, file, line, text } of batch) {
       if (fault !== undefined) onRejected({ file, line, reason: fault, text: text() });
       for (const row of fault === undefined ? rowsIn(value) : []) {
@@ -37,15 +35,4 @@ export async function readScored(
   if (reader.unjoined > 0) notes.push(unjoinedNote(counted(reader.unjoined, "rollout")));
   if (reader.contentFault !== undefined) notes.push(`Some rows are shown without their texts: ${reader.contentFault}`);
   return notes;
-}
-
-/** Asks for the next batch before giving this one, so that the thread which decodes Parquet works meanwhile. */
-async function* readAhead<Item>(items: AsyncIterator<Item>): AsyncGenerator<Item> {
-  for (let current = await items.next(); !current.done; ) {
-    const next = items.next();
-    next.catch(() => {});
-    await nextTurn();
-    yield current.value;
-    current = await next;
-  }
 }

@@ -37,7 +37,7 @@ const SLOTS = ["question", "reference", "completion", "answer", "response"];
 
 const options = z
   .object({
-    ...endpointOptions(),
+    ...endpointOptions,
     template: z
       .string()
       .superRefine((text, context) => checkSlots(text, SLOTS, context))

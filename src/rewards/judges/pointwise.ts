@@ -34,20 +34,19 @@ const TEMPLATE = `Score a response under a rubric. The rubric says what to value
 
 Reply with a number from 0 to 100, inside <score></score>.`;
 
-const endpoint = endpointOptions();
 const shape = z.object({
   run_setting: oneOf("run_setting", RUN_SETTINGS)
     .default(RUN_SETTINGS[0])
     .describe("The path. All but the first need a judge."),
   baseline_model_name: z.string().optional().describe("Whose scores in metadata.pointwise_scores are the baseline."),
-  judge_base_url: endpoint.base_url,
-  judge_model: endpoint.model.describe(`Else JUDGE_MODEL, else ${DEFAULT_MODEL}.`),
-  judge_api_key: endpoint.api_key,
-  judge_max_concurrent_requests: endpoint.max_concurrent,
-  judge_max_per_minute: endpoint.max_per_minute,
-  judge_retries: endpoint.retries,
-  judge_timeout: endpoint.timeout,
-  judge_extra_body: endpoint.extra_body,
+  judge_base_url: endpointOptions.base_url,
+  judge_model: endpointOptions.model.describe(`Else JUDGE_MODEL, else ${DEFAULT_MODEL}.`),
+  judge_api_key: endpointOptions.api_key,
+  judge_max_concurrent_requests: endpointOptions.max_concurrent,
+  judge_max_per_minute: endpointOptions.max_per_minute,
+  judge_retries: endpointOptions.retries,
+  judge_timeout: endpointOptions.timeout,
+  judge_extra_body: endpointOptions.extra_body,
   judge_template: z
     .string()
     .superRefine((text, context) => checkSlots(text, ["question", "rubric", "response"], context))

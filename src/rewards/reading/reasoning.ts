@@ -10,7 +10,7 @@ export const reasoningTags = z
   .optional()
   .describe("Pairs of opening and closing tags of reasoning, in the place of every model family's own.");
 
-export interface TagOption {
+interface TagOption {
   reasoning_tags?: ReasoningTags | undefined;
 }
 

@@ -13,7 +13,7 @@ import type { Service } from "../service.js";
 const ROUTES = { openrlhf: "/get_reward", slime: "/slime" } as const;
 
 export function trainerRoutes(app: FastifyInstance, service: Service): void {
-  const { settings, fallbacks, options } = service;
+  const { settings, fallbacks, engine } = service;
   const isDue = occasionally();
 
   const rewardsOf = (rollouts: ScoredRollout[], window: UnscoredWindow, route: string): number[] => {
@@ -27,12 +27,12 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
         fallback === undefined
           ? "--fallback gives a reward for that"
           : `so were over ${MOST_UNSCORED} of the last ${WINDOW}, so --fallback is not used`;
-      if (isDue()) options.log.error(`${route} answered 502 for an unscored rollout: ${cause}`);
+      if (isDue()) engine.log.error(`${route} answered 502 for an unscored rollout: ${cause}`);
       throw new HttpError(502, `a rollout is unscored (${advice}): ${cause}`);
     }
     fallbacks.add(route, unscored.length);
     if (isDue()) {
-      options.log.warn(
+      engine.log.warn(
         `${route} answered ${fallback} for an unscored rollout (${fallbacks.get(route)} so far): ${cause}`,
       );
     }

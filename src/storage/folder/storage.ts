@@ -39,7 +39,7 @@ class FolderRunStore implements RunStore {
   readonly #durable: DurableUploads;
   readonly #log: Log;
   readonly #mayLog = occasionally(1);
-  /** Entries are fed in in the order of their offsets. */
+  /** Entries are fed in the order of their offsets. */
   #turn: Promise<unknown>;
   #storingBytes = 0;
   #restoring: Promise<void> | undefined;

@@ -23,13 +23,13 @@ export interface Followed {
   offset: number;
   entry: Held;
   /** How many rollouts it holds, once it has been let in. */
-  count: number | undefined;
+  count?: number;
   /** Their scores so far, until those have been stored or are no longer needed. */
-  scores: ScoredRollout[] | undefined;
+  scores?: ScoredRollout[] | undefined;
   unscored: number;
   stored: StoredRollout[] | undefined;
   /** Under the estimator `none`, each rollout is a group, and waits here for the others of its record. */
-  parked: Finished[] | undefined;
+  parked?: Finished[];
 }
 
 type Finished = [group: FinishedGroup, emitted: boolean];
@@ -78,15 +78,7 @@ export class Journal {
   }
 
   follow(offset: number, entry: Held, stored?: StoredRollout[]): Followed {
-    const record = {
-      offset,
-      entry,
-      count: undefined,
-      scores: undefined,
-      unscored: 1,
-      stored,
-      parked: undefined,
-    };
+    const record: Followed = { offset, entry, unscored: 1, stored };
     this.#followed.set(offset, record);
     return record;
   }

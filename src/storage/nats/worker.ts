@@ -4,7 +4,6 @@ import { firstValueFrom } from "rxjs";
 import type { Rejection } from "../../model/rejection.js";
 import type { Engine } from "../../pipeline/engine.js";
 import { messageOf } from "../../util/errors.js";
-import type { Log } from "../../util/log.js";
 import { isOutrun, runOf } from "./broker.js";
 import type { Deployment } from "./deployment.js";
 import { Leases, quotaOf, type Roll } from "./leases.js";
@@ -13,7 +12,6 @@ import { Shard } from "./shard.js";
 interface WorkerOptions {
   deployment: Deployment;
   engine: Engine;
-  log: Log;
   onRejected(rejection: Rejection): void;
 }
 
@@ -71,7 +69,7 @@ export class Worker {
     await this.#balance(roll, stopping ? 0 : quotaOf(leases.id, roll.workers, this.#options.deployment.partitions));
     await this.#openShards();
     const report = `${leases.partitions.length} of ${this.#options.deployment.partitions} partitions`;
-    if (report !== this.#reported && !stopping) this.#options.log.info(`working on ${report}`);
+    if (report !== this.#reported && !stopping) this.#options.engine.log.info(`working on ${report}`);
     this.#reported = report;
   }
 
@@ -126,7 +124,7 @@ export class Worker {
     void shard.done
       .catch((error) => {
         const why = isOutrun(error) ? "another worker has written to it" : messageOf(error);
-        this.#options.log.warn(`partition ${partition} stopped, and goes on from its journal: ${why}`);
+        this.#options.engine.log.warn(`partition ${partition} stopped, and goes on from its journal: ${why}`);
       })
       .finally(() => shards.delete(token));
   }

@@ -8,6 +8,7 @@ import type { Timing } from "../../model/term-result.js";
 import { failed, timeoutMessage, tracedScore } from "../../rewards/result.js";
 import { isObject } from "../../util/json.js";
 import { JsonWriter, literal } from "../../util/json-writer.js";
+import { inParts } from "../../util/lists.js";
 import { Crowding } from "./crowding.js";
 import type { Failure, Reply, TermTraits } from "./protocol.js";
 
@@ -186,9 +187,7 @@ export class CallQueue {
     if (term.scope === "batch" && requests.length > 1 && code !== "bad_result") {
       // Halving is quickest, unless every failure costs a process or a whole time-out.
       const size = code === "timeout" || code === "crashed" ? 1 : Math.ceil(requests.length / 2);
-      const parts = Array.from({ length: Math.ceil(requests.length / size) }, (_, part) =>
-        this.#call(term, requests.slice(part * size, (part + 1) * size)),
-      );
+      const parts = inParts(requests, size).map((part) => this.#call(term, part));
       if (code === "timeout") term.record(requests.length, call.limitMs);
       this.putBack(parts);
       return;

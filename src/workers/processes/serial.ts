@@ -1,4 +1,5 @@
 import { NEWLINE } from "../../util/bytes.js";
+import { unlessFails } from "../../util/errors.js";
 import { now } from "../../util/time.js";
 import { type Call, type CallQueue, encode, type HostedTerm, limitOf, timedOut } from "./calls.js";
 import type { HostProcess } from "./process.js";
@@ -85,7 +86,8 @@ export class SerialDriver implements Driver {
     const bytes = this.#host.readReplyFile(this.#read);
     const length = bytes.lastIndexOf(NEWLINE) + 1;
     if (length === 0) return false;
-    const replies = repliesIn(bytes.toString(undefined, 0, length));
+    const list = `[${bytes.toString(undefined, 0, length).trim().replaceAll("\n", ",")}]`;
+    const replies = unlessFails((): Reply[] => JSON.parse(list));
     if (replies === undefined || replies.some((reply, index) => reply?.[0] !== this.#unanswered[index]?.id)) {
       // Something else has written to the reply file, so nothing in it can be trusted.
       this.#host.kill();
@@ -100,13 +102,5 @@ export class SerialDriver implements Driver {
       if (Array.isArray(reply[2]) || reply[1] > call.limitMs) this.#called.add(call.term);
     }
     return true;
-  }
-}
-
-function repliesIn(lines: string): Reply[] | undefined {
-  try {
-    return JSON.parse(`[${lines.trim().replaceAll("\n", ",")}]`);
-  } catch {
-    return undefined;
   }
 }

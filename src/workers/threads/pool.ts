@@ -26,7 +26,7 @@ import type {
   WorkerTask,
 } from "./protocol.js";
 
-export interface PoolOptions {
+interface PoolOptions {
   workers: number;
   log: Log;
   services: MainServices;

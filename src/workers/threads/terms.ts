@@ -16,7 +16,7 @@ import type { RewardTraits } from "../where-terms-run.js";
 import { loadsOnThreads, whereTermsRun } from "../where-terms-run.js";
 import type { Progress } from "./progress.js";
 
-export type BoundTerm = (completion: string, rollout: Rollout, progress: Progress) => Score | Promise<Score>;
+type BoundTerm = (completion: string, rollout: Rollout, progress: Progress) => Score | Promise<Score>;
 
 export interface BoundRubric {
   /** Without the conditions that only the main thread can check. */

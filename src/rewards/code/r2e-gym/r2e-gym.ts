@@ -6,6 +6,7 @@ import { RewardError } from "../../../model/reward-error.js";
 import type { Rollout } from "../../../model/rollout.js";
 import type { Ran } from "../../../sandbox/protocol.js";
 import { explainStop, limitsOf, sandboxOptions, sandboxSettings } from "../../../sandbox/settings.js";
+import { unlessFails } from "../../../util/errors.js";
 import { oneOf } from "../../../util/validation.js";
 import type { RewardDetails } from "../../define.js";
 import { defineReward } from "../../define.js";
@@ -150,9 +151,5 @@ function underRoot({ metadata }: Rollout, field: string, root: string): string {
 
 /** With its links resolved. */
 function folderAt(path: string): string | undefined {
-  try {
-    return statSync(path).isDirectory() ? realpathSync(path) : undefined;
-  } catch {
-    return undefined;
-  }
+  return unlessFails(() => (statSync(path).isDirectory() ? realpathSync(path) : undefined));
 }
