@@ -1,7 +1,7 @@
 // Times the math reward on a file of rollouts, caches off, as math_verify_peer.py times the peer.
 import { readFileSync } from "node:fs";
 import { math } from "../dist/rewards/math.js";
-import { transcribed } from "../dist/transcript/rollout.js";
+import { TranscribedRollout } from "../dist/transcript/rollout.js";
 
 const [path, passes] = process.argv.slice(2);
 const rollouts = readFileSync(path, "utf8")
@@ -15,7 +15,7 @@ for (let pass = 0; pass < Number(passes); pass++) {
   const before = process.cpuUsage();
   for (const { prompt, response, ground_truth } of rollouts) {
     const started = performance.now();
-    const rollout = transcribed({ prompt, completion: response, reference: ground_truth, fields: {} });
+    const rollout = new TranscribedRollout({ prompt, completion: response, reference: ground_truth, fields: {} });
     timing.verdicts.push(Boolean(math.score(response, ground_truth, rollout, options).value));
     timing.milliseconds.push(performance.now() - started);
   }

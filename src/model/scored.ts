@@ -191,7 +191,7 @@ export class ScoredRollout {
     numbers.put(Number(this.partial));
     numbers.put(this.#gap - this.#start);
     numbers.put(this.size);
-    return this.#bytes === text && !numbers.overflowed;
+    return this.#bytes === text && numbers.at <= numbers.values.length;
   }
 
   /** Reads what `pack` wrote, and copies the bytes that lie in `text` from `base` on. */

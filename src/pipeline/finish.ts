@@ -1,17 +1,11 @@
 import type { Estimator } from "../advantages/estimator.js";
 import { type Moments, moments } from "../advantages/statistics.js";
+import type { Settings } from "../config/settings.js";
 import type { CollectedGroup, FinishedGroup } from "../model/group.js";
 import type { RubricSpec } from "../model/plan.js";
 
-interface FinishOptions {
-  /** Absent for the estimator `none`. */
-  estimator: Estimator | undefined;
-  estimatorOptions: Record<string, unknown>;
-  plan: { rubrics: RubricSpec[] };
-}
-
 /** Adds its advantages to a group. Unscored members stay out of the baseline and get 0. */
-export function finishGroup(group: CollectedGroup, options: FinishOptions): FinishedGroup {
+export function finishGroup(group: CollectedGroup, options: Settings): FinishedGroup {
   const { late, members } = group;
   const rewards: number[] = [];
   for (const { reward } of members) if (reward !== null) rewards.push(reward);
@@ -35,7 +29,7 @@ function estimate(
   rewards: number[],
   { mean, std, flat }: Moments,
   estimator: Estimator,
-  { estimatorOptions, plan }: FinishOptions,
+  { estimatorOptions, plan }: Settings,
 ): number[] {
   const scored = () => members.filter(({ reward }) => reward !== null);
   const inputs = () => scored().map((member) => member.traits.estimatorInput);

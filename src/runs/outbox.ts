@@ -33,7 +33,6 @@ export class Outbox {
   readonly changed = new Condition();
   readonly #settings: ServerSettings;
   readonly #groups: OutboxGroup[] = [];
-  readonly #watchers = new Set<() => void>();
   #ended = false;
 
   constructor(settings: ServerSettings, storeId = newStoreId()) {
@@ -72,13 +71,13 @@ export class Outbox {
       this.#groups.push({ number, cursor, json, idempotencyKeys: idempotencyKeys[index] });
       this.last = number;
     }
-    this.#notify();
+    this.changed.notify();
   }
 
   /** No more groups will come. */
   end(): void {
     this.#ended = true;
-    this.#notify();
+    this.changed.notify();
   }
 
   knows(cursor: unknown): boolean {
@@ -99,7 +98,7 @@ export class Outbox {
     this.acknowledged = Math.max(this.acknowledged, upTo);
     this.last = Math.max(this.last, upTo);
     for (const { json } of released) this.bytes -= json.length + GROUP_BYTES;
-    this.#notify();
+    this.changed.notify();
     return released;
   }
 
@@ -126,10 +125,6 @@ export class Outbox {
     }
   }
 
-  watch(onChange: () => void): void {
-    this.#watchers.add(onChange);
-  }
-
   #chunk(after: number, last: number): OutboxGroup[] {
     const [start, most] = [this.countUpTo(after), this.countUpTo(last)];
     let end = start;
@@ -138,11 +133,6 @@ export class Outbox {
     const chunk = this.#groups.slice(start, end);
     this.delivered = Math.max(this.delivered, chunk.at(-1)?.number ?? 0);
     return chunk;
-  }
-
-  #notify(): void {
-    for (const watcher of this.#watchers) watcher();
-    this.changed.notify();
   }
 }
 

@@ -25,7 +25,7 @@ export class Run {
     this.stream = this.scoreRequests.stream;
     this.store = storage.open(context);
     this.outbox = this.store.outbox;
-    this.outbox.watch(() => context.engine.monitor.setPaused(this, this.outbox.full));
+    this.outbox.changed.listen(() => context.engine.monitor.setPaused(this, this.outbox.full));
     this.done = Promise.all([this.scoreRequests.done, this.store.done]).then(() => this.outbox.end());
   }
 

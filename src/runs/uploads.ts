@@ -233,16 +233,10 @@ export class Uploads {
 
 type Verdict = "new" | "retry" | "conflict" | "full";
 
-interface Checks {
-  retries: Retries;
-  capacity: Capacity;
-  turnedAway: TurnedAway;
-}
-
 function verdictsOn(
   share: Share<QueuedUpload>,
   assignment: GroupAssignment,
-  { retries, capacity, turnedAway }: Checks,
+  { retries, capacity, turnedAway }: { retries: Retries; capacity: Capacity; turnedAway: TurnedAway },
 ): Verdict[] {
   const { request, firstSpan, endSpan } = share;
   const retried = new Set<string>();

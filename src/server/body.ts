@@ -30,7 +30,7 @@ const MAX_ENVELOPE_BYTES = 2 ** 16;
 export function formatOf({ headers }: IncomingMessage): Format {
   const { "content-type": type = "", "content-encoding": encoding = "identity" } = headers;
   if (encoding !== "identity") throw new HttpError(415, "the body must not be compressed");
-  const format = FORMATS.get(type) ?? FORMATS.get(type.replace(/\s*;.*/, "").toLowerCase());
+  const format = FORMATS.get(type.replace(/\s*;.*/, "").toLowerCase());
   if (format !== undefined) return format;
   throw new HttpError(415, `Content-Type must be ${JSON_TYPE}, ${NDJSON_TYPE} or ${ARROW_TYPE}`);
 }

@@ -7,8 +7,6 @@ import { type Budget, Charge } from "./budget.js";
 import { badField } from "./errors.js";
 import type { Service } from "./service.js";
 
-/** With the charset, Fastify takes it as it is. */
-const JSON_HEADER = `${JSON_TYPE}; charset=utf-8`;
 /** A reply this small goes straight into the socket's buffer. */
 const SMALL_REPLY_BYTES = 2 ** 16;
 
@@ -37,7 +35,7 @@ export function letIn(service: Service, { raw }: FastifyRequest): Charge {
 
 /** Sends a body. A large one counts against the budget until the client has read it or has run out of time. */
 export function send(service: Service, reply: FastifyReply, body: Buffer, type = JSON_TYPE): void {
-  reply.header("content-type", type === JSON_TYPE ? JSON_HEADER : type);
+  reply.header("content-type", type === JSON_TYPE ? `${type}; charset=utf-8` : type);
   if (body.length > SMALL_REPLY_BYTES)
     chargeUntilRead(service.budget, reply, body.length, service.settings.client_timeout);
   reply.send(body);

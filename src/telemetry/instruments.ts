@@ -9,21 +9,17 @@ const PREFIX = "rollscore_";
 
 export class Instruments {
   readonly registry = new Registry();
+  readonly counter = this.#adder(Counter);
+  readonly gauge = this.#adder(Gauge);
 
-  counter(name: string, help: string, labelNames: string[], read: () => readonly Series[]): void {
-    const collect = (): void => {
-      metric.reset();
-      for (const [labels, value] of read()) metric.inc(labels, value);
+  #adder(Kind: typeof Counter | typeof Gauge) {
+    return (name: string, help: string, labelNames: string[], read: () => readonly Series[]): void => {
+      const collect = (): void => {
+        metric.reset();
+        for (const [labels, value] of read()) metric.inc(labels, value);
+      };
+      const metric = new Kind({ name: PREFIX + name, help, labelNames, collect, registers: [this.registry] });
     };
-    const metric = new Counter({ name: PREFIX + name, help, labelNames, collect, registers: [this.registry] });
-  }
-
-  gauge(name: string, help: string, labelNames: string[], read: () => readonly Series[]): void {
-    const collect = (): void => {
-      metric.reset();
-      for (const [labels, value] of read()) metric.set(labels, value);
-    };
-    const metric = new Gauge({ name: PREFIX + name, help, labelNames, collect, registers: [this.registry] });
   }
 
   histogram(shortName: string, help: string, read: () => readonly Series<Histogram>[]): void {

@@ -3,13 +3,34 @@ import type { Rollout, RolloutRecord, Transcript, TranscriptSettings } from "../
 import { readTranscript, type TranscriptOptions } from "./read.js";
 import type { ParsedTranscript } from "./transcript.js";
 
-class Transcriber {
-  readonly #record: RolloutRecord;
+/** A rollout as built-ins get it. */
+export class TranscribedRollout implements Rollout {
+  readonly id: Rollout["id"];
+  readonly group: Rollout["group"];
+  readonly task: Rollout["task"];
+  readonly step: Rollout["step"];
+  readonly prompt: Rollout["prompt"];
+  readonly completion: Rollout["completion"];
+  readonly reference: Rollout["reference"];
+  readonly finish_reason: Rollout["finish_reason"];
+  readonly completion_tokens: Rollout["completion_tokens"];
+  readonly metadata: Rollout["metadata"];
+  readonly fields: Rollout["fields"];
   readonly #settings: TranscriptSettings;
   #parsed: ParsedTranscript | undefined;
 
-  constructor(record: RolloutRecord, settings: TranscriptSettings) {
-    this.#record = record;
+  constructor(record: RolloutRecord, settings: TranscriptSettings = {}) {
+    this.id = record.id;
+    this.group = record.group;
+    this.task = record.task;
+    this.step = record.step;
+    this.prompt = record.prompt;
+    this.completion = record.completion;
+    this.reference = record.reference;
+    this.finish_reason = record.finish_reason;
+    this.completion_tokens = record.completion_tokens;
+    this.metadata = record.metadata;
+    this.fields = record.fields;
     this.#settings = settings;
   }
 
@@ -18,20 +39,15 @@ class Transcriber {
   }
 
   read(options?: TranscriptOptions): ParsedTranscript {
-    if (options !== undefined) return readTranscript(this.#record, { ...this.#settings, ...options });
-    this.#parsed ??= readTranscript(this.#record, this.#settings);
+    if (options !== undefined) return readTranscript(this, { ...this.#settings, ...options });
+    this.#parsed ??= readTranscript(this, this.#settings);
     return this.#parsed;
   }
 }
 
-/** A rollout as built-ins get it. */
-export function transcribed(record: RolloutRecord, settings: TranscriptSettings = {}): Rollout {
-  return Object.assign(new Transcriber(record, settings), record);
-}
-
 /** For built-ins, which need more of it than plug-ins are promised. */
 export function transcriptOf(rollout: Rollout, options?: TranscriptOptions): ParsedTranscript {
-  return (rollout as Rollout & Transcriber).read(options);
+  return (rollout as TranscribedRollout).read(options);
 }
 
 /** With unknown fields on it too. What other terms and a whole group's members share is copied, in case it is changed. */

@@ -6,6 +6,11 @@ export class Condition {
     for (const wake of this.#waiting) wake();
   };
 
+  /** Calls back at every `notify` from now on. */
+  listen(onChange: () => void): void {
+    this.#waiting.add(onChange);
+  }
+
   async until(holds: () => boolean): Promise<void> {
     while (!holds()) await this.next();
   }

@@ -7,11 +7,7 @@ export class Numbers {
     this.values = values;
   }
 
-  /** Whether more was put than it can hold. The excess is lost. */
-  get overflowed(): boolean {
-    return this.at > this.values.length;
-  }
-
+  /** Past the end it is lost, though `at` goes on. */
   put(value: number | null): void {
     this.values[this.at++] = value ?? Number.NaN;
   }

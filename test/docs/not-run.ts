@@ -5,7 +5,7 @@ const ADAPTER = "python/tests/test_docs.py runs it, as its trainer would.";
 /** For each page, how each command or block that docs.test.ts leaves out begins, and why it does. */
 export const NOT_RUN: Record<string, Record<string, string>> = {
   "README.md": { "npm test": "It would run this test again." },
-  "docs/architecture.md": { "sources ─▶": DIAGRAM, "cli →": DIAGRAM },
+  "docs/architecture.md": { "main thread": DIAGRAM },
   "docs/metrics.md": { "docker compose": "It needs Docker, and images from a registry." },
   "docs/report.md": { "version, source": "It is an outline of the JSON, not code." },
   "docs/security.md": { "--security-opt": "These are flags for Docker." },

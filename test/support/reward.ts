@@ -2,10 +2,10 @@ import { completionText } from "../../src/model/messages.js";
 import { FieldFinder } from "../../src/records/fields.js";
 import { readRecord } from "../../src/records/read-record.js";
 import { scoreOfError, scoreOfResult } from "../../src/rewards/result.js";
-import { transcribed } from "../../src/transcript/rollout.js";
+import { TranscribedRollout } from "../../src/transcript/rollout.js";
 
 export function rolloutOf(record, settings = {}) {
-  return transcribed(readRecord(record, 0, new FieldFinder({})).rollouts[0], settings);
+  return new TranscribedRollout(readRecord(record, 0, new FieldFinder({})).rollouts[0], settings);
 }
 
 /** Calls a synchronous reward as a worker would, and returns its score. */

@@ -80,13 +80,19 @@ const USUAL_LENGTH = 30;
 /** Most solutions end in a line such as `#### 18`, which makes searching the rest needless. */
 function usualEnding(text: string): string | undefined {
   let start = text.length;
-  while (start > 0 && text.length - start < USUAL_LENGTH && text.charCodeAt(start - 1) > 32) start--;
+  let onlyDigits = true;
+  for (; start > 0 && text.length - start < USUAL_LENGTH; start--) {
+    const code = text.charCodeAt(start - 1);
+    if (code <= 32) break;
+    onlyDigits &&= code >= 48 && code <= 57;
+  }
   if (start === text.length || start < 6) return undefined;
   const hashed = text.charCodeAt(start - 2) === 35;
   if (!(hashed ? text.startsWith("\n#### ", start - 6) : text.startsWith("\nA: ", start - 4))) return undefined;
   // After another such line, or after "or", it may be a second guess.
   if (hashed ? text.indexOf("####", start - 40) < start - 5 : followsOr(text, start - 4)) return undefined;
   const number = text.slice(start);
+  if (onlyDigits) return number;
   return PLAIN_NUMBER.test(number) ? number.replaceAll(",", "") : undefined;
 }
 
@@ -112,7 +118,7 @@ function referenceNumber(reference: Json | undefined, rollout: Rollout): Expecte
   const text = referenceText(reference, rollout);
   const isPlain = PLAIN_NUMBER.test(text);
   const reading = isPlain ? new Reading(text, "reference") : readReference(text);
-  const digits = reading.text.replaceAll(",", "");
+  const digits = reading.text.length > 4 ? reading.text.replaceAll(",", "") : reading.text;
   const plain =
     digits.length <= EXACT_LENGTH && (isPlain || PLAIN_NUMBER.test(reading.text)) ? Number(digits) : undefined;
   if (plain === undefined && !isNumber(reading)) {

@@ -12,7 +12,7 @@ import type { ScoredRollout } from "../../model/scored.js";
 import type { Stream } from "../../pipeline/stream.js";
 import type { ScoredRequest } from "../../runs/score-requests.js";
 import { parseJson } from "../../util/json.js";
-import { JsonWriter, literal } from "../../util/json-writer.js";
+import { JsonWriter } from "../../util/json-writer.js";
 import { now } from "../../util/time.js";
 import { ARROW_TYPE, type Format, fieldsIn, formatOf, readBody, recordsIn } from "../body.js";
 import { badField, HttpError } from "../errors.js";
@@ -20,8 +20,6 @@ import { flag, letIn, queryOf, send } from "../exchange.js";
 import type { Service } from "../service.js";
 
 const FIELDS = ["rollouts", "advantages"];
-const OPENING = literal(`{"results":[`);
-const CLOSING = literal("]}");
 const ARROW_BATCH_ROWS = 1024;
 
 /** Writes the row of the request's rollout at an index. */
@@ -29,7 +27,6 @@ type RowWriter = (out: JsonWriter, index: number) => void;
 
 export function scoreRoute(app: FastifyInstance, service: Service): void {
   const { settings } = service;
-  const reused = new JsonWriter();
   app.post("/v1/score", async (request, reply) => {
     const query = queryOf(request, ["run", "advantages"]);
     const format = formatOf(request.raw);
@@ -56,7 +53,7 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
       const count = scored.rollouts.length;
       const write = grouped ? await withAdvantages(scored, stream, arrivedAt) : rewardsOnly(scored, stream);
       if (request.headers.accept?.includes(ARROW_TYPE)) send(service, reply, await asArrow(count, write), ARROW_TYPE);
-      else send(service, reply, asJson(count, write, body.length < 2 ** 16 ? reused : new JsonWriter()));
+      else send(service, reply, asJson(count, write));
       return reply;
     } finally {
       charge.release();
@@ -95,13 +92,14 @@ async function withAdvantages(scored: ScoredRequest, stream: Stream, arrivedAt: 
   };
 }
 
-function asJson(count: number, write: RowWriter, out: JsonWriter): Buffer {
-  out.literal(OPENING);
+function asJson(count: number, write: RowWriter): Buffer {
+  const out = new JsonWriter();
+  out.json(`{"results":[`);
   for (let index = 0; index < count; index++) {
     if (index > 0) out.char(",");
     write(out, index);
   }
-  out.literal(CLOSING);
+  out.json("]}");
   return out.take();
 }
 

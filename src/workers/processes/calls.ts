@@ -7,7 +7,7 @@ import type { ScoredRollout } from "../../model/scored.js";
 import type { Timing } from "../../model/term-result.js";
 import { failed, timeoutMessage, tracedScore } from "../../rewards/result.js";
 import { isObject } from "../../util/json.js";
-import { JsonWriter, literal } from "../../util/json-writer.js";
+import { JsonWriter } from "../../util/json-writer.js";
 import { inParts } from "../../util/lists.js";
 import { Crowding } from "./crowding.js";
 import type { Failure, Reply, TermTraits } from "./protocol.js";
@@ -31,7 +31,6 @@ export interface Call {
   firstCallMs: number;
 }
 
-const CALL_END = literal("]]\n");
 const out = new JsonWriter();
 
 const CALLS_TO_LEARN = 8;
@@ -212,7 +211,7 @@ export function encode(calls: readonly Call[], ending: string): Buffer {
       out.char(index === 0 ? "[" : ",");
       original.writeTail(out);
     }
-    out.literal(CALL_END);
+    out.json("]]\n");
   }
   out.json(ending);
   return out.take();

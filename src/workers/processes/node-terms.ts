@@ -7,7 +7,7 @@ import type { Rollout } from "../../model/rollout.js";
 import { Registry } from "../../rewards/registry.js";
 import { failed, scoreOfError, scoreOfResult, tracedScore } from "../../rewards/result.js";
 import { sandboxes } from "../../sandbox/sandboxes.js";
-import { forPlugin, transcribed } from "../../transcript/rollout.js";
+import { forPlugin, TranscribedRollout } from "../../transcript/rollout.js";
 import { ConfigError, messageOf } from "../../util/errors.js";
 import { kindOf } from "../../util/json.js";
 import { type Callable, callableFor } from "../loading/callable.js";
@@ -50,7 +50,7 @@ function hosted(
   const score = instantiate();
   const toScore = traces ? tracedScore : scoreOfResult;
   const read = (payload: Payload): Rollout => {
-    const rollout = transcribed(rolloutOf(payload), settings);
+    const rollout = new TranscribedRollout(rolloutOf(payload), settings);
     return builtIn ? rollout : forPlugin(rollout);
   };
   const call = async (rollouts: Rollout[]): Promise<Reply[2]> => {

@@ -1,4 +1,4 @@
-// What the pool and its workers say to each other, beside the progress.
+// What the pool and its workers say to each other, beside the shared memory of `Progress`.
 
 import type { MessagePort } from "node:worker_threads";
 import type { JudgeReply, JudgeRequest } from "../../judge/ask.js";
@@ -26,7 +26,7 @@ export interface WorkerTask {
   faults: ReadonlyMap<number, Failed>;
 }
 
-/** A result that did not fit in the progress. It is the task's last. */
+/** A result that did not fit in the shared memory. It is the task's last. */
 export type WorkerResult = { stored: StoredRollout; terms: TermResult[] } | undefined;
 
 export type WorkerMessage =

@@ -5,7 +5,7 @@ import type { Failed, Score } from "../../model/output.js";
 import { ScoredRollout } from "../../model/scored.js";
 import { isSkipped } from "../../model/skip-mask.js";
 import { traitsOf } from "../../model/traits.js";
-import { transcribed } from "../../transcript/rollout.js";
+import { TranscribedRollout } from "../../transcript/rollout.js";
 import type { JsonWriter } from "../../util/json-writer.js";
 import type { Parsed } from "../parsing/parsing.js";
 import type { Lazy } from "../parsing/whole-group.js";
@@ -51,7 +51,7 @@ function callTerms(
 ): Score[] | Promise<Score[]> {
   if (instead !== undefined) return terms.map(() => instead);
   if (record.finish_reason === "abort") return terms.map(() => ABORTED);
-  const rollout = transcribed(record, transcript);
+  const rollout = new TranscribedRollout(record, transcript);
   const completion = completionText(rollout.completion);
   return rubric.score((index) => {
     const fault = faults?.get(index);

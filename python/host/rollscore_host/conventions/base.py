@@ -55,7 +55,7 @@ class Term:
         raise NotImplementedError
 
     def traits(self) -> dict[str, object]:
-        """See Traits in src/workers/processes/protocol.ts."""
+        """See TermTraits in src/workers/processes/protocol.ts."""
         needs = [*self.needs, *["transcript"] * self.reads_transcript]
         return {"scope": self.scope, "concurrent": self.is_async, "needs": needs, "anyList": self._any_list}
 

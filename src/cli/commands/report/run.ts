@@ -24,27 +24,22 @@ import { counted } from "../../../report/words.js";
 import { printable } from "../../../telemetry/log.js";
 import { ConfigError } from "../../../util/errors.js";
 import { type Json, valueAt } from "../../../util/json.js";
-import type { Log } from "../../../util/log.js";
 import { Exit } from "../../exit.js";
 import { pipelineSettings } from "../../pipeline-flags.js";
 import { rejectionReporter } from "../../rejections.js";
 import { stopOnSignals } from "../../signals.js";
 import { progressLine, summary } from "../../summary.js";
-import type { Terminal } from "../../terminal.js";
+import type { Voice } from "../../voice.js";
 import { voiceIn } from "../../voice.js";
 import type { ReportFlags } from "./flags.js";
 import { ReportOutput } from "./output.js";
 
 const NAMED_FILES = 10;
 
-interface Context {
+interface Context extends Voice {
   settings: Settings;
   inputs: ByteInput[];
   stop: AbortSignal;
-  log: Log;
-  terminal: Terminal;
-  /** Writes a summary. */
-  say(text: string): void;
 }
 
 /** Returns the exit status. */
