@@ -33,7 +33,7 @@ test.each(STORAGES)("%s, open groups fill past group.max_bytes while new ones wa
   // So long that the awaited members are in a later batch than the first refusal.
   const openers = Array.from({ length: 300 }, (_, at) => member(`new${at}`, 0, { padding: "x".repeat(10_000) }));
   const { body } = await upload([...openers, member("a", 1), member("b", 1)]);
-  expect([body.accepted, body.rejected.length]).toEqual([2, 300]);
+  expect([body.accepted, body.rejected.length, body.rejected[0].code]).toEqual([2, 300, "no_room"]);
   expect((await upload([member("a", 2), member("b", 2)])).body.accepted).toBe(2);
   expect(brief(await untilGroups(3))).toEqual(["a 3 size", "b 3 size", "scored 1 size"]);
   expect((await upload([member("c", 0)])).body.accepted).toBe(1);

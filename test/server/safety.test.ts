@@ -105,8 +105,11 @@ test("stalled and vanished clients hold nobody up, and lose no group", async () 
 
 test("every route in the description answers", async () => {
   const { url } = await serve();
-  const { paths } = await (await fetch(`${url}/openapi.json`)).json();
+  const { paths, components } = await (await fetch(`${url}/openapi.json`)).json();
   expect(Object.keys(paths)).toHaveLength(10);
+  const referred = JSON.stringify({ paths, components }).match(/(?<=#\/components\/schemas\/)\w+/g);
+  expect(new Set(referred)).toEqual(new Set(Object.keys(components.schemas)));
+  expect(components.schemas.Row.required).toEqual(["id", "group", "reward", "correct", "scores"]);
   for (const [path, operations] of Object.entries(paths)) {
     const [method] = Object.keys(operations);
     const response = await fetch(url + path, { method, ...(method === "post" && { headers: JSON_BODY, body: "{}" }) });

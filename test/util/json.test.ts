@@ -31,9 +31,9 @@ test("the writer's text reads back as it was, however long or strange", () => {
       out.char("[");
       for (const item of texts) {
         out.string(item);
-        out.repeated(`,${JSON.stringify(item)},`);
+        out.json(`,${JSON.stringify(item)},`);
         out.number(0.5);
-        out.repeated(`,${JSON.stringify(item)},`);
+        out.json(`,${JSON.stringify(item)},`);
       }
       out.json("null]");
       expect(JSON.parse(out.take().toString())).toEqual([...texts.flatMap((item) => [item, item, 0.5, item]), null]);

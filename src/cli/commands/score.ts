@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
 import { Command } from "commander";
-import { resolveInputs } from "../../io/read/inputs.js";
+import { FORMAT_NAMES, resolveInputs } from "../../io/read/inputs.js";
 import { supportingFiles } from "../../pipeline/input.js";
 import { ConfigError } from "../../util/errors.js";
 import type { Log } from "../../util/log.js";
@@ -18,7 +18,7 @@ const DEFAULT_SETTLE = "5s";
 
 export function scoreCommand(): Command {
   return withRunFlags(new Command("score"))
-    .description("score rollouts in JSON Lines, JSON, CSV, Arrow or Parquet, and write a row for each")
+    .description(`score rollouts in ${FORMAT_NAMES}, and write a row for each`)
     .argument("[files...]", "files, folders, or - for standard input")
     .option("-f, --follow", "keep reading as files grow and as new ones appear in folders, until a signal")
     .option(

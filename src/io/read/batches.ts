@@ -1,16 +1,17 @@
 // Cuts inputs into batches, whatever their format. Each format's code is loaded when it is met.
+
 import type { Batch, Refused } from "../../model/batch.js";
 import { messageOf } from "../../util/errors.js";
 import { lineBatches } from "../text/json-lines.js";
 import { SharedBuffers } from "./buffers.js";
 import type { Cutting } from "./cutting.js";
 import { Drain } from "./drain.js";
+import { FORMAT_NAMES } from "./inputs.js";
 import type { ByteInput, ByteReader, Input, ReadOptions } from "./readers.js";
 import { isWrapper, Lookahead, signatureIn, textFormatIn } from "./recognise.js";
 
 /** As in UTF-16 within gzip within zstd. A file can be made to unpack into itself. */
 const MAX_WRAPPERS = 3;
-const READABLE = "JSON Lines, JSON, CSV, TSV, Arrow or Parquet, as it is or in gzip or zstd";
 
 export async function* batchesOf(inputs: readonly Input[], options: ReadOptions): AsyncGenerator<Batch | Refused> {
   const buffers = new SharedBuffers();
@@ -58,7 +59,7 @@ async function* recognised(input: ByteInput, bytes: ByteReader, cutting: Cutting
       await file.handle.close();
     }
   } else if (isWrapper(signature)) throw new Error(`it is compressed more than ${MAX_WRAPPERS} times over`);
-  else throw new Error(`it is ${signature}, but the input must be ${READABLE}`);
+  else throw new Error(`it is ${signature}, but the input must be ${FORMAT_NAMES}, as it is or in gzip or zstd`);
 }
 
 async function textBatches(reader: Lookahead, cutting: Cutting): Promise<AsyncIterable<Batch | Refused>> {

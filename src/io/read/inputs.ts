@@ -19,6 +19,7 @@ interface OpenedInput extends ByteInput {
   stats: Stats;
 }
 
+export const FORMAT_NAMES = "JSON Lines, JSON, CSV, TSV, Arrow or Parquet";
 const JSON_LINES = /^[^.].*\.(?:jsonl|ndjson)$/i;
 const READABLE = /^[^.].*\.(?:jsonl|ndjson|json|csv|tsv|parquet|pq|arrows?|feather|ipc)(?:\.(?:gz|gzip|zstd?))?$/i;
 /** What verifiers and Hugging Face's datasets save beside their records. */
@@ -60,7 +61,7 @@ function inputsAt(path: string, notRollouts: readonly Stats[]): OpenedInput[] {
     (entry) => entry.isDirectory() && entry.name[0] !== ".",
   );
   const advice = nested === undefined ? "" : `; subfolders are skipped, so name them, as in ${join(path, nested.name)}`;
-  throw new ConfigError(`the folder ${path} has no files of JSON Lines, JSON, CSV, TSV, Arrow or Parquet${advice}`);
+  throw new ConfigError(`the folder ${path} has no files of ${FORMAT_NAMES}${advice}`);
 }
 
 /** Those of a folder's names that can be followed. */

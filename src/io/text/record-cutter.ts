@@ -2,7 +2,7 @@
 
 import { StringDecoder } from "node:string_decoder";
 import type { Batch, Refused } from "../../model/batch.js";
-import type { CsvLayout, Extents, JsonLayout } from "../../model/layout.js";
+import type { Extents, Layout } from "../../model/layout.js";
 import { lineTooLong } from "../../util/bytes.js";
 import type { Loan } from "../read/buffers.js";
 import type { TextCutting } from "../read/cutting.js";
@@ -20,7 +20,8 @@ export interface Scanner {
   unfinished?(): string | undefined;
 }
 
-type Form = Omit<JsonLayout, keyof Extents> | Omit<CsvLayout, keyof Extents>;
+/** Any layout of text, less where its records lie. */
+type Form<Each = Layout> = Each extends Extents ? Omit<Each, keyof Extents> : never;
 
 /** A batch that records are still being added to. */
 type Open = Required<Extents> & { lineNumbers: number[] };
