@@ -79,6 +79,8 @@ def test_start_up_errors_carry_the_servers_message():
         LocalServer("mth", workers=1)
     with pytest.raises(StartupError, match="cannot run /no/such"):
         LocalServer(command="/no/such")
+    with pytest.raises(StartupError, match=r"(?s)status 3.*activate it first"):
+        LocalServer(command=["sh", "-c", "echo activate it first; exit 3"])
     with pytest.raises(StartupError, match="did not start"):
         LocalServer(command=[sys.executable, "-c", "import time; time.sleep(600)"], startup_timeout=0.1)
 

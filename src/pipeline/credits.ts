@@ -5,17 +5,18 @@ import { Slots } from "../util/slots.js";
  * Waiting for its groups to finish instead would deadlock, since they may need rollouts that have yet to enter.
  */
 export class Credits extends Slots {
-  /** Aborts when sources should hand over what they have already read, and end. */
-  readonly closed: AbortSignal;
   readonly #closing = new AbortController();
+  /** Aborts when sources should hand over what they have already read, and end. */
+  readonly closed = this.#closing.signal;
   readonly #count: number;
   readonly #holds = new Set<object>();
 
-  /** They close when `stop` aborts. */
+  /** They close when `stop` aborts. `AbortSignal.any` would let a time-out's signal be collected before it fires. */
   constructor(count: number, stop?: AbortSignal) {
     super(count);
     this.#count = count;
-    this.closed = stop === undefined ? this.#closing.signal : AbortSignal.any([this.#closing.signal, stop]);
+    stop?.addEventListener("abort", () => this.close(), { signal: this.closed });
+    if (stop?.aborted) this.close();
   }
 
   /** Grants nothing for as long as any holder has last said that it is full. So a sink slows the producer. */

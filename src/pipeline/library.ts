@@ -2,14 +2,18 @@
 
 import {
   concatWith,
+  connect,
   defer,
   EMPTY,
   finalize,
   map,
   mergeAll,
+  mergeMap,
   type Observable,
   type OperatorFunction,
   pipe,
+  startWith,
+  take,
   throwError,
 } from "rxjs";
 import type { Config } from "../config/schema.js";
@@ -69,15 +73,15 @@ export async function openPipeline(config: Config = {}, options: ScoreOptions = 
       credits.close();
     } else if (!continues) onRejected({ line, reason });
   };
-  // Only the source tells whether the stream is live, and the other operators may be made before `admit` has it.
-  let stream: Stream | undefined;
-  const ofStream =
-    <In, Out>(stage: (stream: Stream) => OperatorFunction<In, Out>): OperatorFunction<In, Out> =>
-    (events) =>
-      defer(() => {
-        if (stream === undefined) throw new Error("the stages must begin with admit");
-        return events.pipe(stage(stream));
-      });
+  // Only the source tells whether the stream is live, so the later stages look for it when their first event comes.
+  let stream: Stream;
+  const ofStream = <In, Out>(stage: (stream: Stream) => OperatorFunction<In, Out>): OperatorFunction<In, Out> =>
+    connect((events) =>
+      events.pipe(
+        take(1),
+        mergeMap((first) => events.pipe(startWith(first), stage(stream))),
+      ),
+    );
   return {
     admit: (source) => {
       const own = new Stream(engine, { live: isLive(source), credits });

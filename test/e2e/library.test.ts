@@ -1,7 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import fc from "fast-check";
-import { finalize, firstValueFrom, from, lastValueFrom, Subject, toArray } from "rxjs";
+import { finalize, firstValueFrom, from, lastValueFrom, Subject, switchMap, toArray } from "rxjs";
 import { expect, test } from "vitest";
 import { ConfigError, openPipeline, scoreRollouts } from "../../src/index.js";
 import { byId, fixture, folder, start } from "../support/command.js";
@@ -38,6 +40,21 @@ test.each(["a loop", "operators made beforehand"])("in %s, a live source's group
     writeFileSync(gate, "");
   });
   expect(seen).toEqual(["quick 1", "slow 1"]);
+});
+
+test("admit may be given its source after the other operators have been subscribed to", async () => {
+  const { admit, score, collect, finish, close } = await openPipeline(config);
+  const later = from(sleep(10, [rollout("g", 1), rollout("g", 2)]));
+  const groups = await all(later.pipe(switchMap(admit), score(), collect(), finish(), finalize(close)));
+  expect(groups).toMatchObject([{ group: "g", mean: 0.5 }]);
+});
+
+test("a time-out's signal that nothing else holds still stops the input", async () => {
+  setFlagsFromString("--expose-gc");
+  const { admit, score, collect, finish, close } = await openPipeline(config, { signal: AbortSignal.timeout(1500) });
+  const collecting = setInterval(runInNewContext("() => gc()"), 100);
+  const groups = admit(new Subject()).pipe(score(), collect(), finish(), finalize(close));
+  expect(await all(groups).finally(() => clearInterval(collecting))).toEqual([]);
 });
 
 test("a hot Observable loses nothing while the pool starts", async () => {

@@ -10,6 +10,7 @@ import sys
 import threading
 from collections import deque
 from contextlib import suppress
+from typing import IO
 
 from .._errors import StartupError
 
@@ -45,9 +46,12 @@ class ServerProcess:
             raise StartupError(f"cannot run {words[0]}: {error.strerror}") from None
         finally:
             os.close(server_end)
-        self._forwarder = threading.Thread(target=self._forward, name="rollscore-log", daemon=True)
-        self._forwarder.start()
-        threading.Thread(target=self._read_address, name="rollscore-address", daemon=True).start()
+        self._readers = [
+            threading.Thread(target=self._forward, args=(pipe,), name="rollscore-log", daemon=True)
+            for pipe in (self._process.stdout, self._process.stderr)
+        ]
+        for reader in self._readers:
+            reader.start()
         self._await_listening(timeout)
 
     @property
@@ -67,7 +71,8 @@ class ServerProcess:
             self._process.kill()
             self._process.wait()
         # Bounded, because a process that a reward started may still hold the pipe.
-        self._forwarder.join(1)
+        for reader in self._readers:
+            reader.join(0.5)
 
     def cut_lifeline(self) -> None:
         self._lifeline.close()
@@ -85,26 +90,23 @@ class ServerProcess:
             what = f"exited with status {self._process.returncode}" if in_time else f"did not start in {timeout:g} s"
             raise StartupError(f"rollscore {what}\n{''.join(self._last_lines)}".rstrip())
 
-    def _forward(self) -> None:
+    def _forward(self, pipe: IO[bytes]) -> None:
         """Always reads on, because a full pipe would stall the server."""
-        assert self._process.stderr is not None
-        with self._process.stderr as output:
-            for raw in output:
+        has_address = pipe is self._process.stdout
+        with pipe:
+            for raw in pipe:
                 line = raw.decode(errors="replace")
+                # The server prints only its address there, but a script that wraps it may print more.
+                if has_address and not self.url and line.startswith("http://"):
+                    self.url = line.strip()
+                    self._settled.set()
+                    continue
                 self._last_lines.append(line)
                 with suppress(Exception):
                     sys.stderr.write(line)
                     sys.stderr.flush()
-
-    def _read_address(self) -> None:
-        """The server prints nothing else there, but a script that wraps it may."""
-        assert self._process.stdout is not None
-        with self._process.stdout as output:
-            for line in output:
-                if not self.url and line.startswith(b"http://"):
-                    self.url = line.decode().strip()
-                    self._settled.set()
-        self._settled.set()
+        if has_address:
+            self._settled.set()
 
 
 def _stop_all() -> None:
