@@ -19,8 +19,6 @@ import {
 import type { Config } from "../config/schema.js";
 import { resolveSettings } from "../config/settings.js";
 import { isLive, keepEarly, objectInput } from "../io/read/objects.js";
-import type { Admitted, Scoring } from "../model/events.js";
-import type { CollectedGroup } from "../model/group.js";
 import type { Group } from "../model/output.js";
 import type { Rejection } from "../model/rejection.js";
 import type { RolloutSource } from "../model/rollout.js";
@@ -42,12 +40,15 @@ export interface ScoreOptions {
   log?: Log;
 }
 
-/** The stages for one stream of rollouts. What passes between them is opaque, and may change between releases. */
+/** What passes between two stages. It may change between releases. */
+type Opaque<After extends string> = { readonly after?: After };
+
+/** The stages for one stream of rollouts. */
 export interface Stages {
-  admit(source: RolloutSource): Observable<Admitted>;
-  score(): OperatorFunction<Admitted, Scoring>;
-  collect(): OperatorFunction<Scoring, CollectedGroup[]>;
-  finish(): OperatorFunction<CollectedGroup[], Group>;
+  admit(source: RolloutSource): Observable<Opaque<"admit">>;
+  score(): OperatorFunction<Opaque<"admit">, Opaque<"score">>;
+  collect(): OperatorFunction<Opaque<"score">, Opaque<"collect">>;
+  finish(): OperatorFunction<Opaque<"collect">, Group>;
   /** Pauses `admit` until the returned function is called. */
   hold(): () => void;
   /** Stops the threads. */
@@ -83,7 +84,7 @@ export async function openPipeline(config: Config = {}, options: ScoreOptions = 
       ),
     );
   return {
-    admit: (source) => {
+    admit: (source: RolloutSource) => {
       const own = new Stream(engine, { live: isLive(source), credits });
       stream = own;
       return defer(() => {
@@ -109,7 +110,7 @@ export async function openPipeline(config: Config = {}, options: ScoreOptions = 
       credits.close();
       return engine.close();
     },
-  };
+  } as unknown as Stages;
 }
 
 /**
