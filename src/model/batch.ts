@@ -12,7 +12,7 @@ export interface Lines {
   /** How many records the whole input held before these. */
   firstPosition: number;
   /** Which line of `file` each came from, where they do not simply count up. */
-  lineNumbers?: number[];
+  lineNumbers?: ArrayLike<number>;
   stepFile?: StepFile;
   requests?: Requests;
   /** When the oldest of them came, by `now`. The default is when the pool gets them. */

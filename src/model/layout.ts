@@ -6,8 +6,8 @@ export type Layout = JsonLayout | CsvLayout | ArrowLayout;
 
 /** Where each record lies. Without `starts`, each begins where the last one ended. */
 export interface Extents {
-  starts?: number[];
-  ends: number[];
+  starts?: ArrayLike<number>;
+  ends: ArrayLike<number>;
 }
 
 export interface JsonLayout extends Extents {

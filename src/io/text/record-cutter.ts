@@ -24,7 +24,7 @@ export interface Scanner {
 type Form<Each = Layout> = Each extends Extents ? Omit<Each, keyof Extents> : never;
 
 /** A batch that records are still being added to. */
-type Open = Required<Extents> & { lineNumbers: number[] };
+type Open = Record<"starts" | "ends" | "lineNumbers", number[]> & { firstPosition: number };
 
 /** Text from the start of a record. */
 export interface TextSource extends Pick<ByteReader, "read"> {
@@ -92,7 +92,7 @@ export class RecordCutter {
     const isRefused = (length: number): boolean =>
       this.#refusing !== undefined || length > cutting.options.maxLineBytes;
     if (firstEnd < 0 && !isRefused(bytes.length)) return [];
-    const items: (Batch | Refused)[] = [];
+    const items: (Open | Refused)[] = [];
     let open: Open | undefined;
     let start = 0;
     this.#newline = bytes.indexOf(scanner.newline);
@@ -103,8 +103,8 @@ export class RecordCutter {
         open = undefined;
       } else if (extent !== undefined) {
         if (open === undefined) {
-          open = { starts: [], ends: [], lineNumbers: [] };
-          items.push(this.#batch(open, loan));
+          open = { starts: [], ends: [], lineNumbers: [], firstPosition: cutting.position };
+          items.push(open);
         }
         open.starts.push(extent[0]);
         open.ends.push(extent[1]);
@@ -119,13 +119,14 @@ export class RecordCutter {
     }
     this.#lineAt(start);
     this.#bytes = bytes.subarray(start);
-    return items;
+    return items.map((item) => ("type" in item ? item : this.#batch(item, bytes, loan)));
   }
 
-  #batch({ starts, ends, lineNumbers }: Open, loan: Loan): Batch {
-    const { name: file, position: firstPosition } = this.#cutting;
-    const layout = { ...this.#form, starts, ends };
-    const lines = { bytes: this.#bytes, layout, file, firstLine: this.#line, firstPosition, lineNumbers };
+  /** Typed arrays cross threads in one copy. */
+  #batch(open: Open, bytes: Buffer, loan: Loan): Batch {
+    const layout = { ...this.#form, starts: new Uint32Array(open.starts), ends: new Uint32Array(open.ends) };
+    const where = { file: this.#cutting.name, firstLine: 1, lineNumbers: new Float64Array(open.lineNumbers) };
+    const lines = { bytes, layout, firstPosition: open.firstPosition, ...where };
     return { type: "batch", lines, release: loan.share() };
   }
 

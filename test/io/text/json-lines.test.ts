@@ -24,7 +24,9 @@ async function cut(chunks, batchBytes, maxLineBytes) {
     }
     expect(item.lines.firstPosition).toBe(lines.length);
     const { bytes, layout, lineNumbers } = item.lines;
-    lines.push(...lineNumbers.map((line, at) => [line, bytes.toString("utf8", layout.starts[at], layout.ends[at])]));
+    lines.push(
+      ...Array.from(lineNumbers, (line, at) => [line, bytes.toString("utf8", layout.starts[at], layout.ends[at])]),
+    );
     item.release();
   }
   return lines;
