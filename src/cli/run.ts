@@ -15,8 +15,9 @@ import { Stream } from "../pipeline/stream.js";
 import { printable } from "../telemetry/log.js";
 import { DEFAULT_RUN } from "../telemetry/monitor.js";
 import type { Log } from "../util/log.js";
+import { tuneCompiler } from "./compiler.js";
 import { Exit } from "./exit.js";
-import { serveMetrics } from "./metrics-port.js";
+import { openMetricsPort } from "./metrics-port.js";
 import { type PipelineFlags, withPipelineFlags } from "./pipeline-flags.js";
 import { rejectionReporter } from "./rejections.js";
 import { stopOnSignals } from "./signals.js";
@@ -52,11 +53,12 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
   const { settings } = plan;
 
   const engine = await Engine.start(settings, log);
+  tuneCompiler(settings.plan);
   const credits = inputCredits(settings, stop);
   const tally = engine.monitor.tallyOf(DEFAULT_RUN);
   let cutShort = false;
   try {
-    await serveMetrics(engine);
+    await openMetricsPort(engine);
     const { rows, rejects, staged, written } = await openSinks(flags, {
       inUse: [...plan.read, ...supportingFiles(settings, flags.config)],
       live: plan.writesLive ?? false,

@@ -17,23 +17,17 @@ export interface AtHand {
   routes: Route[];
 }
 
-interface Grouping {
-  groups: CollectedGroup[];
-  /** For each rollout, the index of its group and its own there. */
-  places: [group: number, index: number][];
-}
-
-/** Groups rollouts that are all at hand and scored, by the same rules as a stream. */
+/** Groups rollouts that are all at hand and scored, by the same rules as a stream. Each has a place in a group. */
 export function groupWithin(
   { spans, rollouts, routes }: AtHand,
   size: number | undefined,
   arrivedAt: number,
-): Grouping {
+): { groups: CollectedGroup[]; places: [group: number, index: number][] } {
   const never = Number.POSITIVE_INFINITY;
   const membership = new Membership({ size, timeoutMs: never, lateWindowMs: never, maxOpen: never }, () => {});
   membership.arrivedAt = arrivedAt;
   const indexes = new Map<OpenGroup, number>();
-  const places: Grouping["places"] = [];
+  const places: [number, number][] = [];
   for (const span of spans) {
     if (span.count === 0) membership.mark(span.key, span.size);
     for (let left = span.count; left > 0; left--) {

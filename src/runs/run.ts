@@ -1,4 +1,3 @@
-import type { Stream } from "../pipeline/stream.js";
 import type { Outbox } from "./outbox.js";
 import { ScoreRequests } from "./score-requests.js";
 import type { RunContext, RunStore, Storage } from "./store.js";
@@ -7,7 +6,6 @@ import { UnscoredWindow } from "./unscored-window.js";
 /** One training run: its requests for rewards, and the store of its uploads and their groups. */
 export class Run {
   readonly name: string;
-  readonly stream: Stream;
   readonly scoreRequests: ScoreRequests;
   readonly store: RunStore;
   readonly outbox: Outbox;
@@ -22,7 +20,6 @@ export class Run {
   constructor(context: RunContext, storage: Storage) {
     this.name = context.run;
     this.scoreRequests = new ScoreRequests(context.engine, this.name);
-    this.stream = this.scoreRequests.stream;
     this.store = storage.open(context);
     this.outbox = this.store.outbox;
     this.outbox.changed.listen(() => context.engine.monitor.setPaused(this, this.outbox.full));
@@ -33,7 +30,7 @@ export class Run {
   get spent(): boolean {
     const inUse =
       this.scoreRequests.busy || this.store.busy || this.outbox.size > 0 || this.#following?.signal.aborted === false;
-    return !inUse && performance.now() - this.usedAt > this.stream.engine.settings.server.retry_window;
+    return !inUse && performance.now() - this.usedAt > this.scoreRequests.stream.engine.settings.server.retry_window;
   }
 
   /** A run has one consumer. The newer wins, since the older is most often a connection that died unnoticed. */

@@ -6,15 +6,13 @@ export const MOST_UNSCORED = 100;
 const UNREADY_MS = 60_000;
 
 export class UnscoredWindow {
-  readonly #latest = new Uint8Array(WINDOW);
-  #seen = 0;
+  readonly #latest = new Array<boolean>(WINDOW).fill(false);
   #unscored = 0;
   #lastAt = 0;
 
   add(isUnscored: boolean): void {
-    const at = this.#seen++ % WINDOW;
-    this.#unscored += Number(isUnscored) - (this.#latest[at] as number);
-    this.#latest[at] = Number(isUnscored);
+    this.#unscored += Number(isUnscored) - Number(this.#latest.shift());
+    this.#latest.push(isUnscored);
     if (isUnscored) this.#lastAt = performance.now();
   }
 

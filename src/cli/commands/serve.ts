@@ -7,7 +7,7 @@ import { guard } from "../../server/guard.js";
 import { ConfigError } from "../../util/errors.js";
 import { jsonOrText } from "../../util/json.js";
 import type { Log } from "../../util/log.js";
-import { serveMetrics } from "../metrics-port.js";
+import { openMetricsPort } from "../metrics-port.js";
 import { natsUrl, type PipelineFlags, pipelineSettings, withPipelineFlags } from "../pipeline-flags.js";
 import { stopOnSignals, stopWithStdin } from "../signals.js";
 import { standUntilDone } from "../standing.js";
@@ -69,7 +69,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     const [{ Service }, { listen }] = await modules;
     const storage = await storageFor(engine.settings, output, log);
     const service = new Service(engine, { storage, writesFile: output !== undefined, onRejected });
-    await serveMetrics(engine, service.load);
+    await openMetricsPort(engine, service.load);
     const server = await listen(service, mayCall);
     log.info(`listening on ${server.address}`);
     if (flags.printAddress) await print(server.address);

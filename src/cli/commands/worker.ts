@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { ConfigError } from "../../util/errors.js";
-import { serveMetrics } from "../metrics-port.js";
+import { openMetricsPort } from "../metrics-port.js";
 import { natsUrl, type PipelineFlags, pipelineSettings, withPipelineFlags } from "../pipeline-flags.js";
 import { stopOnSignals } from "../signals.js";
 import { standUntilDone } from "../standing.js";
@@ -34,7 +34,7 @@ async function work(flags: WorkerFlags): Promise<void> {
   // Rewards load first: a worker that cannot load them must not set a deployment's configuration.
   await standUntilDone(flags, settings, voice, async ({ engine, onRejected, fileFailures, closeFiles }) => {
     const deployment = await joinDeployment(engine.settings, log);
-    await serveMetrics(engine);
+    await openMetricsPort(engine);
     const worker = await Worker.join({ deployment, engine, onRejected });
     await Promise.race([worker.run(stop), worker.failed, deployment.broker.failed, ...fileFailures]);
     await Promise.all([deployment.broker.close(), closeFiles()]);

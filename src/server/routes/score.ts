@@ -40,7 +40,8 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
         throw badField("advantages", "this server's estimator is none");
       }
 
-      const { scoreRequests, stream } = service.run(query.run);
+      const { scoreRequests } = service.run(query.run);
+      const { stream } = scoreRequests;
       if (request.headers["rollscore-batched"] !== undefined && service.engine.executor.resumer?.takesAnyList) {
         throw new HttpError(409, "a reward here is given each call's rollouts together, so send one call a request");
       }

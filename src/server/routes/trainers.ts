@@ -47,7 +47,7 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
       const charge = letIn(service, request);
       try {
         const records = oneRecord(await readBody(request.raw, charge, settings));
-        const { scoreRequests, stream, unscored } = service.run(run);
+        const { scoreRequests, unscored } = service.run(run);
         const scored = await scoreRequests.score({
           records,
           protocol,
@@ -60,7 +60,8 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
           const { code, reason, field } = rejection;
           throw new HttpError(code === "past_limit" ? 413 : 400, reason, { field });
         }
-        for (const [index, rollout] of rollouts.entries()) stream.tally.addRow(routes[index] as Route, rollout);
+        for (const [index, rollout] of rollouts.entries())
+          scoreRequests.stream.tally.addRow(routes[index] as Route, rollout);
         const rewards = rewardsOf(rollouts, unscored, route);
         send(service, reply, Buffer.from(JSON.stringify(replyTo(rewards, rollouts))));
         return reply;

@@ -24,6 +24,7 @@ import { counted } from "../../../report/words.js";
 import { printable } from "../../../telemetry/log.js";
 import { ConfigError } from "../../../util/errors.js";
 import { type Json, valueAt } from "../../../util/json.js";
+import { tuneCompiler } from "../../compiler.js";
 import { Exit } from "../../exit.js";
 import { pipelineSettings } from "../../pipeline-flags.js";
 import { rejectionReporter } from "../../rejections.js";
@@ -131,6 +132,7 @@ function notesOnUnusedFlags(
 async function fromDump(context: Context, listener: Listener): Promise<string[]> {
   const { settings, inputs, stop, log, terminal, say } = context;
   const engine = await Engine.start(settings, log);
+  tuneCompiler(settings.plan);
   const stream = new Stream(engine, { live: inputs.some(({ live }) => live), credits: inputCredits(settings, stop) });
   const started = performance.now();
   const seconds = (): number => (performance.now() - started) / 1000;

@@ -1,4 +1,5 @@
 // The markup that instructions ask for.
+import { unlessFails } from "../../../util/errors.js";
 import { strip } from "../../reading/python-text.js";
 
 /** The trimmed parts between dividers, or `undefined` if two dividers have nothing between them. */
@@ -19,17 +20,8 @@ export function hasPostscript(text: string, marker: string): boolean {
 
 /** It may be in a code fence. */
 export function isJson(text: string): boolean {
-  try {
-    JSON.parse(
-      text
-        .trim()
-        .replace(/^```(?:json)?|```$/gi, "")
-        .trim(),
-    );
-    return true;
-  } catch {
-    return false;
-  }
+  const bare = text.trim().replace(/^```(?:json)?|```$/gi, "");
+  return unlessFails(() => JSON.parse(bare.trim())) !== undefined;
 }
 
 /** Headings such as "Section 2". */
