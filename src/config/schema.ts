@@ -1,7 +1,7 @@
 // The configuration file, key by key.
 import { availableParallelism } from "node:os";
 import * as z from "zod";
-import { CONVENTIONS, DEFAULT_LIMITS, FIELD_NAMES, type FieldName, SCOPES } from "../model/plan.js";
+import { DEFAULT_LIMITS, FIELD_NAMES, type FieldName, SCOPES } from "../model/plan.js";
 import { bytes, duration } from "../util/quantities.js";
 import { oneOf, section } from "../util/validation.js";
 
@@ -16,7 +16,7 @@ const term = section({
   timeout: duration.optional(),
   isolate: oneOf("isolation", ["thread", "process"]).optional(),
   scope: oneOf("scope", SCOPES).optional(),
-  convention: oneOf("convention", CONVENTIONS).optional(),
+  convention: z.string().optional(),
   concurrency: z.int().min(1).max(65_536).optional(),
   batch_size: z.int().min(1).max(65_536).optional(),
 });

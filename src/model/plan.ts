@@ -28,8 +28,6 @@ export const SCOPES = ["rollout", "batch", "group"] as const;
 /** What one call scores. A batch's members are together by chance. */
 export type Scope = (typeof SCOPES)[number];
 
-export const CONVENTIONS = ["verl", "verl-batch", "retrain", "loongsage", "trl"] as const;
-
 /** The transcript, and all the turns of a list of messages as one text. */
 export type Need = "transcript" | "decoded";
 
@@ -52,7 +50,8 @@ export interface TermSpec {
   firstCallMs: number;
   isolate?: "thread" | "process" | undefined;
   scope?: Scope | undefined;
-  convention?: (typeof CONVENTIONS)[number] | undefined;
+  /** The Python host knows which there are. */
+  convention?: string | undefined;
   concurrency?: number | undefined;
   batch_size?: number | undefined;
   /** Set once a Python host has loaded it. */

@@ -36,7 +36,10 @@ def number(value: object) -> float:
 
 
 def number_or_dict(result: object) -> Result:
-    """verl's form: a dict has the value under "score", and its other numbers are metrics."""
+    """verl's form: a dict has the value under "score", and its other numbers are metrics. A tuple begins with it."""
+    if isinstance(result, tuple) and result:
+        names = getattr(result, "_fields", None) or map(str, range(len(result)))
+        return {"value": number(result[0]), "metrics": metrics_of(dict(list(zip(names, result))[1:])) or None}
     if type(result) is float or not isinstance(result, Mapping):
         return number(result)
     if "score" not in result:

@@ -48,6 +48,20 @@ class Rollout:
         """Every turn in one text. Sent only for a function that takes it."""
         return self.derived["decoded"] if self.derived and "decoded" in self.derived else self.text()
 
+    def messages(self) -> list[Message]:
+        return as_messages(self.prompt(), "user")
+
+    def completion_messages(self) -> list[Message]:
+        return as_messages(self.completion(), "assistant")
+
+    def prompt_text(self) -> str:
+        """As the model saw it. Messages are rendered in ChatML, since the model's own template is not known."""
+        prompt = self.prompt()
+        return chatml(prompt) if isinstance(prompt, list) else str(prompt or "")
+
+    def is_truncated(self) -> bool:
+        return self.finish_reason in ("length", "max_tokens")
+
     def transcript(self) -> object:
         """Sent only for a function that takes it."""
         return self.derived and self.derived.get("transcript")
@@ -70,3 +84,16 @@ def as_messages(turns: object, role: str) -> list[Message]:
     if turns is None:
         return []
     return turns if isinstance(turns, list) else [{"role": role, "content": turns}]
+
+
+def chatml(messages: list[Message]) -> str:
+    turns = (
+        f"<|im_start|>{message.get('role')}\n{_text_of(message.get('content'))}<|im_end|>\n" for message in messages
+    )
+    return f"{''.join(turns)}<|im_start|>assistant\n"
+
+
+def _text_of(content: object) -> str:
+    if isinstance(content, list):
+        return "".join(_text_of(part.get("text") if isinstance(part, dict) else part) for part in content)
+    return content if isinstance(content, str) else ""

@@ -7,14 +7,29 @@ import inspect
 import re
 from collections.abc import Callable
 from types import ModuleType
-from typing import TypedDict
+from typing import TypedDict, Union
 
 from . import modules, sources
-from .conventions import loongsage, named, retrain, trl, verl
+from .conventions import (
+    areal,
+    easyr1,
+    loongsage,
+    named,
+    openrlhf,
+    reasoning_gym,
+    retrain,
+    slime,
+    swift,
+    trl,
+    verifiers,
+    verl,
+)
 from .conventions.base import Spec, Term
 from .errors import LoadError
 
 __all__ = ["Term", "load_terms", "registered_rewards"]
+
+Target = Union[Callable[..., object], verifiers.Rubric]
 
 _FILE_USE = re.compile(r"(.+\.py)(?::([^:/\\]+))?")
 _MODULE_USE = re.compile(r"([\w.]+):([\w.]+)")
@@ -26,8 +41,27 @@ _CONVENTIONS: dict[str, Callable[[Callable[..., object], Spec], Term]] = {
     "retrain": retrain.Pair,
     "loongsage": loongsage.term,
     "trl": trl.Columns,
+    "verl-prompt": verl.WithPrompt,
+    "verifiers": verifiers.term,
+    "slime": slime.term,
+    "openrlhf": openrlhf.Queries,
+    "easyr1": easyr1.term,
+    "swift": swift.term,
+    "areal": areal.Workflow,
+    "reasoning-gym": reasoning_gym.Entry,
 }
-# The parameter that gives each convention away.
+# How each convention's parameters begin, where that gives it away.
+_OPENINGS = {
+    ("args", "sample"): "slime",
+    ("args", "samples"): "slime",
+    ("queries", "prompts"): "openrlhf",
+    ("reward_inputs",): "easyr1",
+    ("reward_input",): "easyr1",
+    ("prompt", "completions", "prompt_ids"): "areal",
+    ("prompt", "completion", "prompt_ids"): "areal",
+    ("answer", "entry"): "reasoning-gym",
+}
+# Otherwise, the parameter that does, wherever it stands.
 _TELLTALES = {
     "solution_strs": "verl-batch",
     "solution_str": "verl",
@@ -68,7 +102,7 @@ def registered_rewards() -> list[dict[str, object]]:
 
 def _term(spec: Spec) -> Term | None:
     use = spec["use"]
-    target: Callable[..., object]
+    target: Target
     if match := _FILE_USE.fullmatch(use):
         target = _member(modules.from_file(match[1]), match[2], match[1])
     elif match := _MODULE_USE.fullmatch(use):
@@ -77,16 +111,54 @@ def _term(spec: Spec) -> Term | None:
         target = loongsage.REGISTERED[use]
     else:
         return None
-    convention = spec.get("convention") or _recognise(target)
-    return _named(target, spec) if convention is None else _CONVENTIONS[convention](target, spec)
+    if spec.get("convention", "verl") not in _CONVENTIONS:
+        raise LoadError(f'{spec["name"]}: unknown convention "{spec["convention"]}". Known: {", ".join(_CONVENTIONS)}')
+    return _bound(target, spec)
 
 
-def _member(module: ModuleType, name: str | None, where: str) -> Callable[..., object]:
+def _bound(target: Target, spec: Spec) -> Term:
+    if isinstance(target, verifiers.Rubric) and not inspect.isclass(target):
+        return verifiers.of_rubric(target, spec)
+    assert callable(target)
+    recognised = _recognise(target)
+    fields = None if recognised else named.fields_of(inspect.signature(target), spec)
+    if recognised is None and fields is None and (made := _made_by(target, spec)) is not None:
+        return _bound(made, {**spec, "options": {}})
+    if "convention" in spec:
+        return _CONVENTIONS[spec["convention"]](target, spec)
+    if recognised == "verl":
+        verl.refuse_if_unclear(target, spec)
+    if recognised is not None:
+        return _CONVENTIONS[recognised](target, spec)
+    if fields is None:
+        raise LoadError(
+            f"{spec['name']}{inspect.signature(target)} follows no known convention. Name its parameters from "
+            "completion, reference, prompt, task, metadata and transcript, or set the term's convention to one of "
+            f"{', '.join(_CONVENTIONS)}"
+        )
+    return named.Named(target, spec, fields)
+
+
+def _made_by(factory: Callable[..., object], spec: Spec) -> Target | None:
+    """The reward that a function returns, if it needs nothing but the options and has no room for a rollout."""
+    signature = inspect.signature(factory)
+    is_open = any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in signature.parameters.values())
+    if inspect.iscoroutinefunction(factory) or (is_open and not inspect.isclass(factory)):
+        return None
+    try:
+        signature.bind(**spec["options"])
+    except TypeError:
+        return None
+    made = factory(**spec["options"])
+    return made if callable(made) or isinstance(made, verifiers.Rubric) else None
+
+
+def _member(module: ModuleType, name: str | None, where: str) -> Target:
     own = {
         key: value
         for key, value in vars(module).items()
         if not key.startswith("_")
-        and (inspect.isfunction(value) or loongsage.is_reward_class(value))
+        and (inspect.isfunction(value) or loongsage.is_reward_class(value) or swift.is_reward_class(value))
         and value.__module__ == module.__name__
     }
     if name is None:
@@ -103,7 +175,7 @@ def _member(module: ModuleType, name: str | None, where: str) -> Callable[..., o
     for key in name.split("."):
         found = getattr(found, key, None)
     found = found if found is not None else loongsage.REGISTERED.get(name)
-    if callable(found):
+    if callable(found) or isinstance(found, verifiers.Rubric):
         return found
     nearest = difflib.get_close_matches(name, own, 1)
     hint = f'; did you mean "{nearest[0]}"?' if nearest else "."
@@ -112,20 +184,13 @@ def _member(module: ModuleType, name: str | None, where: str) -> Callable[..., o
 
 def _recognise(target: Callable[..., object]) -> str | None:
     if inspect.isclass(target):
-        return "loongsage"
+        if issubclass(target, verifiers.Rubric):
+            return None
+        return "swift" if swift.is_reward_class(target) and not loongsage.is_reward_class(target) else "loongsage"
     names = list(inspect.signature(target).parameters)
-    found = next((convention for name, convention in _TELLTALES.items() if name in names), None)
+    found = next((convention for first, convention in _OPENINGS.items() if (*names[: len(first)],) == first), None)
+    found = found or ("verifiers" if verifiers.fits(target, names) else None)
+    found = found or next((convention for name, convention in _TELLTALES.items() if name in names), None)
     found = found or ("verl" if names[:1] == ["data_source"] else None)
     # verl passes no prompt.
     return None if found == "verl" and any(named.FIELD_OF.get(name) == "prompt" for name in names) else found
-
-
-def _named(target: Callable[..., object], spec: Spec) -> Term:
-    signature = inspect.signature(target)
-    fields = named.fields_of(signature, spec)
-    if fields is None:
-        raise LoadError(
-            f"{spec['name']}{signature} follows no known convention. Name its parameters from completion, reference, "
-            f"prompt, task, metadata and transcript, or set the term's convention to one of {', '.join(_CONVENTIONS)}"
-        )
-    return named.Named(target, spec, fields)

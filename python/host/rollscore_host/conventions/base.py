@@ -23,6 +23,16 @@ class Spec(TypedDict, total=False):
     correct_at: float
 
 
+class Settings(dict[str, object]):
+    """Reads by attribute too, as trainers' configurations and messages do."""
+
+    def __getattr__(self, name: str) -> object:
+        if name not in self:
+            raise AttributeError(f'there is no "{name}"; a setting is given as an option of the term')
+        value = self[name]
+        return Settings(value) if isinstance(value, dict) else value
+
+
 class Term:
     """A user's function, ready to be called."""
 

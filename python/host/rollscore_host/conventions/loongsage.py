@@ -11,8 +11,8 @@ from typing import TypeVar
 
 from ..errors import BadResult, LoadError
 from ..results import Result, each, kind, metrics_of, number
-from ..rollout import Fields, Message, Rollout, as_messages
-from .base import Reader, Spec, Term
+from ..rollout import Fields, Message, Rollout
+from .base import Reader, Settings, Spec, Term
 
 REGISTERED: dict[str, type] = {}
 
@@ -68,7 +68,7 @@ def stand_in_for_omegaconf() -> None:
     """LoongSage's rewards import DictConfig to annotate their constructors."""
     if importlib.util.find_spec("omegaconf") is None:
         module = sys.modules["omegaconf"] = importlib.util.module_from_spec(ModuleSpec("omegaconf", None))
-        vars(module).update(DictConfig=_Config)
+        vars(module).update(DictConfig=Settings)
 
 
 def is_reward_class(value: object) -> bool:
@@ -82,7 +82,7 @@ def _is_class(value: object) -> bool:
 
 def term(target: Callable[..., object], spec: Spec) -> Term:
     name = next((name for name, reward in REGISTERED.items() if reward is target), spec["name"])
-    config = _Config({"name": spec["use"] if spec["use"] in REGISTERED else name, **spec["options"]})
+    config = Settings({"name": spec["use"] if spec["use"] in REGISTERED else name, **spec["options"]})
     if not _is_class(target):
         return Single(target, spec)
     reward = target(config=config) if "config" in inspect.signature(target).parameters else target(config)
@@ -125,18 +125,8 @@ class Group(Term):
         return returned, lambda rewards: each(rewards, len(rollouts), lambda one: _read(one, self.has_threshold))
 
 
-class _Config(dict[str, object]):
-    """Reads by attribute too, as OmegaConf's do."""
-
-    def __getattr__(self, name: str) -> object:
-        if name not in self:
-            raise AttributeError(f'the reward\'s configuration has no "{name}"')
-        value = self[name]
-        return _Config(value) if isinstance(value, dict) else value
-
-
 def _messages(rollout: Rollout) -> list[Message]:
-    return [*as_messages(rollout.prompt(), "user"), *as_messages(rollout.completion(), "assistant")]
+    return [*rollout.messages(), *rollout.completion_messages()]
 
 
 def _trajectory(rollout: Rollout) -> Fields:

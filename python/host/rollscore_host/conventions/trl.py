@@ -21,19 +21,24 @@ class Columns(Term):
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         # TRL's rows share a step and their columns. Mixing others in would let chance decide what a function sees.
         parts: dict[object, _Part] = {}
-        for seat, rollout in enumerate(rollouts):
-            row = _row(rollout)
+        for at, rollout in enumerate(rollouts):
+            row = self.row(rollout)
             likeness = None if self.scope == "group" else (rollout.step, frozenset(row), type(row["completions"]))
-            parts.setdefault(likeness, _Part(rollout.step)).rows[seat] = row
+            parts.setdefault(likeness, _Part(rollout.step)).rows[at] = row
 
         def read(returned: object) -> list[Result]:
-            seated: dict[int, Result] = {}
+            by_index: dict[int, Result] = {}
             for part, results in zip(parts.values(), cast("list[object]", returned)):
-                seated.update(part.read(results))
-            return [seated[seat] for seat in range(len(rollouts))]
+                by_index.update(part.read(results))
+            return [by_index[at] for at in range(len(rollouts))]
 
         calls = (self._call(part, rollouts) for part in parts.values())
         return (_one_by_one(calls) if self.is_async else list(calls)), read
+
+    def row(self, rollout: Rollout) -> Fields:
+        # A group function of verifiers may have no name that tells it from one of TRL's.
+        answers = {"answers": rollout.reference()} if "answers" in self.signature.parameters else {}
+        return {**answers, **_row(rollout)}
 
     def _call(self, part: _Part, rollouts: list[Rollout]) -> object:
         arguments = {name: value for name, value in part.arguments().items() if self.takes(name)}
@@ -41,7 +46,7 @@ class Columns(Term):
 
 
 class _Part:
-    """The rows of one call, by their seats in the batch."""
+    """The rows of one call, by their indexes in the batch."""
 
     def __init__(self, step: int | None) -> None:
         self.rows: dict[int, Fields] = {}
@@ -59,9 +64,9 @@ class _Part:
 
     def read(self, returned: object) -> Iterable[tuple[int, Result]]:
         results = each(returned, len(self.rows), lambda result: None if result is None else number_or_dict(result))
-        for index, (seat, result) in enumerate(zip(self.rows, results)):
+        for index, (at, result) in enumerate(zip(self.rows, results)):
             logged = metrics_of({name: values[index] for name, values in self._logged.items() if index < len(values)})
-            yield seat, {"value": result, "metrics": logged} if logged and isinstance(result, float) else result
+            yield at, {"value": result, "metrics": logged} if logged and isinstance(result, float) else result
 
 
 def _row(rollout: Rollout) -> Fields:

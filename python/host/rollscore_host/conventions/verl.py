@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
+import re
 import sys
 from collections.abc import Callable
 from math import isfinite
 
-from ..errors import LoadError
+from ..errors import BadResult, LoadError
 from ..results import Result, each, number_or_dict
-from ..rollout import Rollout
+from ..rollout import Fields, Rollout, chatml
 from .base import Reader, Spec, Term
 from .named import FIELD_OF
+
+_ASSISTANT_HEADER = re.compile(r"\bAssistant:|<\|im_start\|>assistant|<\|start_header_id\|>assistant")
 
 
 def either(function: Callable[..., object], spec: Spec) -> Term:
@@ -36,10 +40,14 @@ class _Verl(Term):
         # Passing by position is quicker, but a decorator may expect verl's keywords.
         in_order = len(self._slots) == 4 and positional[:4] == list(names)
         self._by_position = in_order and not hasattr(function, "__wrapped__")
-        self.check_call(0, (name for name, _ in self._slots))
+        self.check_call(0, [*(name for name, _ in self._slots), *self.extras([])])
+
+    def extras(self, rollouts: list[Rollout]) -> Fields:
+        """More keywords for a call."""
+        return {}
 
     def call(self, rollouts: list[Rollout], *arguments: object) -> object:
-        options = self.with_transcript(self.options, rollouts)
+        options = self.with_transcript({**self.extras(rollouts), **self.options}, rollouts)
         if self._by_position:
             return self.function(*arguments, **options)
         return self.function(**{name: arguments[index] for name, index in self._slots}, **options)
@@ -52,6 +60,33 @@ class Single(_Verl):
         (rollout,) = rollouts
         returned = self.call(rollouts, rollout.task or "", rollout.decoded(), rollout.reference(), rollout.metadata())
         return returned, _read_one
+
+
+class WithPrompt(Single):
+    """Older forks, such as TinyZero, Logic-RL, Search-R1 and ToolRL, whose `solution_str` begins with the prompt."""
+
+    def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
+        (rollout,) = rollouts
+        if rollout.prompt() is None:
+            raise BadResult("the convention verl-prompt needs the prompt, and this rollout has none")
+        prompt = rollout.prompt_text()
+        text = f"{prompt if _ASSISTANT_HEADER.search(prompt) else chatml(rollout.messages())}{rollout.decoded()}"
+        return self.call(rollouts, rollout.task or "", text, rollout.reference(), rollout.metadata()), _read_one
+
+    def extras(self, rollouts: list[Rollout]) -> Fields:
+        step = rollouts[0].step if rollouts else 0
+        return {"step": step} if "step" in self.signature.parameters and step is not None else {}
+
+
+def refuse_if_unclear(function: Callable[..., object], spec: Spec) -> None:
+    """Given the response alone, an older fork's function finds no header, and gives every rollout its minimum."""
+    with contextlib.suppress(OSError, TypeError):
+        if header := _ASSISTANT_HEADER.search(inspect.getsource(inspect.getmodule(function) or function)):
+            raise LoadError(
+                f'{spec["name"]}: its file mentions "{header[0]}", so it may expect the prompt before the response, as '
+                "in older forks of verl. Set the term's convention to verl-prompt if so, and to verl if not, as in "
+                f"--set rubrics.default.{spec['name']}.convention=verl-prompt"
+            )
 
 
 class Batch(_Verl):

@@ -1,0 +1,131 @@
+"""The reward functions and rubrics of verifiers before 0.4."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import logging
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Protocol, runtime_checkable
+
+from ..results import Result, each, metrics_of, number
+from ..rollout import Fields, Rollout, as_messages
+from .base import Reader, Settings, Spec, Term
+from .named import FIELD_OF
+from .retrain import reference_text
+
+_PLURALS = {f"{name}s": name for name in ("prompt", "completion", "answer", "info", "state", "task")}
+_logged_errors: ContextVar[list[str] | None] = ContextVar("logged_errors", default=None)
+
+
+class _ErrorHandler(logging.Handler):
+    """A rubric logs what its functions raise and counts 0 for them, which must not pass for a score."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        errors = _logged_errors.get()
+        if errors is not None:
+            errors.append(record.getMessage())
+
+
+_ERROR_HANDLER = _ErrorHandler(logging.ERROR)
+
+
+@runtime_checkable
+class Rubric(Protocol):
+    async def score_rollout(self, state: Fields) -> None: ...
+    async def score_group(self, states: list[Fields]) -> None: ...
+
+
+def fits(function: Callable[..., object], names: list[str]) -> bool:
+    """Other conventions use most of its names too, so those count only in a module that uses verifiers."""
+    given = {*names} - {"kwargs"}
+    if "completion" in given and given & {"info", "state", "parser"}:
+        return not any(FIELD_OF.get(name) == "reference" for name in given)
+    if given & {"states", "infos"} or given == {"state"}:
+        return True
+    values = vars(inspect.getmodule(function) or object).values()
+    homes = (value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None) for value in values)
+    is_known = bool(given) and given <= {*_PLURALS, *_PLURALS.values(), "parser"}
+    return is_known and any(str(home).split(".")[0] == "verifiers" for home in homes)
+
+
+def term(function: Callable[..., object], spec: Spec) -> Term:
+    signature = inspect.signature(function)
+    returns_list = str(signature.return_annotation).lower().startswith(("list", "typing.list", "<class 'list"))
+    return (Group if returns_list or _PLURALS.keys() & signature.parameters else Single)(function, spec)
+
+
+def of_rubric(rubric: Rubric, spec: Spec) -> Term:
+    """Group scope, since any of its functions may need that. Without a group, it gets what came together."""
+
+    async def score(states: list[Fields]) -> list[Result]:
+        errors: list[str] = []
+        _logged_errors.set(errors)
+        await rubric.score_group(states)
+        if errors:
+            raise RuntimeError(errors[0])
+        return [{"value": number(one["reward"]), "metrics": _metrics(one)} for one in states]
+
+    logging.getLogger("verifiers").addHandler(_ERROR_HANDLER)
+    return _Scored(score, spec)
+
+
+class Single(Term):
+    def __init__(self, function: Callable[..., object], spec: Spec) -> None:
+        super().__init__(function, spec)
+        self.check_options()
+        wants_parser = "parser" in self.signature.parameters
+        self._objects = {"parser": importlib.import_module("verifiers").Parser()} if wants_parser else {}
+
+    def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
+        state = _state(rollouts[0])
+        return self.call(rollouts, {**state, "state": state}), lambda result: [number(result)]
+
+    def call(self, rollouts: list[Rollout], arguments: Fields) -> object:
+        keywords = {name: value for name, value in arguments.items() if self.takes(name)}
+        return self.function(**self.with_transcript({**keywords, **self._objects, **self.options}, rollouts))
+
+
+class Group(Single):
+    scopes = ("group",)
+
+    def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
+        states = [{**state, "state": state} for state in map(_state, rollouts)]
+        lists: Fields = {plural: [state[name] for state in states] for plural, name in _PLURALS.items()}
+        return self.call(rollouts, lists), lambda results: each(results, len(rollouts), number)
+
+
+class _Scored(Term):
+    scopes = ("batch", "group")
+
+    def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
+        return self.function(list(map(_state, rollouts))), lambda results: each(results, len(rollouts), _as_it_is)
+
+
+def _as_it_is(result: object) -> Result:
+    assert isinstance(result, dict)
+    return result
+
+
+def _metrics(state: Fields) -> dict[str, float] | None:
+    metrics = state.get("metrics")
+    return metrics_of(metrics) if isinstance(metrics, dict) else None
+
+
+def _state(rollout: Rollout) -> Fields:
+    prompt, completion, answer = rollout.prompt(), rollout.completion(), reference_text(rollout)
+    if isinstance(prompt, list) or isinstance(completion, list):
+        prompt = list(map(Settings, as_messages(prompt, "user")))
+        completion = list(map(Settings, rollout.completion_messages()))
+    return {
+        **rollout.record,
+        "trajectory": [],
+        "timing": {"total_ms": 0.0},
+        "prompt": prompt,
+        "completion": completion,
+        "answer": "" if answer is None else answer,
+        "info": rollout.metadata(),
+        "task": rollout.task or "default",
+        "is_truncated": rollout.is_truncated(),
+    }
