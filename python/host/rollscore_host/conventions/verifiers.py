@@ -43,7 +43,7 @@ def fits(function: Callable[..., object], names: list[str]) -> bool:
     if "completion" in given and given & {"info", "state", "parser"}:
         return not any(FIELD_OF.get(name) == "reference" for name in given)
     if given & {"states", "infos"} or given == {"state"}:
-        return True
+        return "solution_strs" not in given
     values = vars(inspect.getmodule(function) or object).values()
     homes = (value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None) for value in values)
     is_known = bool(given) and given <= {*_PLURALS, *_PLURALS.values(), "parser"}
