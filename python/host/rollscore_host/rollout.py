@@ -8,6 +8,8 @@ Message = dict[str, object]
 Payload = tuple[
     str, str, Optional[str], Optional[int], Optional[str], Optional[int], list[Optional[str]], Optional[Fields], Fields
 ]
+# As in src/model/finish-reason.ts.
+_CUT_OFF = ("length", "repetition", "max_tokens", "model_context_window_exceeded")
 
 
 class Rollout:
@@ -54,13 +56,16 @@ class Rollout:
     def completion_messages(self) -> list[Message]:
         return as_messages(self.completion(), "assistant")
 
+    def conversation(self) -> list[Message]:
+        return [*self.messages(), *self.completion_messages()]
+
     def prompt_text(self) -> str:
         """As the model saw it. Messages are rendered in ChatML, since the model's own template is not known."""
         prompt = self.prompt()
         return chatml(prompt) if isinstance(prompt, list) else str(prompt or "")
 
     def is_truncated(self) -> bool:
-        return self.finish_reason in ("length", "max_tokens")
+        return self.finish_reason in _CUT_OFF
 
     def transcript(self) -> object:
         """Sent only for a function that takes it."""

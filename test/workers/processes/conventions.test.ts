@@ -95,6 +95,27 @@ describe.skipIf(lacks("python3"))("a reward runs unchanged if it was written for
       [3, { status: "skipped" }],
     ],
     [
+      "ms-swift, with keywords alone and every way of being cut off",
+      `class Cut:
+    def __init__(self, **kwargs):
+        self.prize = kwargs.get("prize", 1)
+    def __call__(self, completions, is_truncated, **kwargs):
+        return [self.prize * cut for cut in is_truncated]`,
+      ["stop", "length", "repetition", "max_tokens", "model_context_window_exceeded"].map((finish_reason) => ({
+        ...TEXTS[0],
+        finish_reason,
+      })),
+      { options: { prize: 3 } },
+      [0, 3, 3, 3, 3],
+    ],
+    [
+      "verifiers, with a parser of its own as the default",
+      "def f(completion, answer, parser=str.upper):\n    return parser(completion) == answer.upper()",
+      TEXTS,
+      {},
+      [1, 0],
+    ],
+    [
       "AReaL",
       "def f(prompt, completions, prompt_ids, completion_ids, answer, level, **kwargs):\n    return level * (completions == answer)",
       TEXTS.map((row) => ({ ...row, level: 4 })),

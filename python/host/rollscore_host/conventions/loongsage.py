@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from ..errors import BadResult, LoadError
 from ..results import Result, each, kind, metrics_of, number
-from ..rollout import Fields, Message, Rollout
+from ..rollout import Fields, Rollout
 from .base import Reader, Settings, Spec, Term
 
 REGISTERED: dict[str, type] = {}
@@ -107,7 +107,7 @@ class Single(Term):
         (rollout,) = rollouts
         keywords = {**{name: _trajectory(rollout) for name in self._context}, **self._limit}
         keywords = self.with_transcript(keywords, rollouts)
-        return self.function(_messages(rollout), rollout.reference(), **keywords), lambda reward: [
+        return self.function(rollout.conversation(), rollout.reference(), **keywords), lambda reward: [
             _read(reward, self.has_threshold)
         ]
 
@@ -117,16 +117,12 @@ class Group(Term):
 
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         returned = self.function(
-            [_messages(rollout) for rollout in rollouts],
+            [rollout.conversation() for rollout in rollouts],
             rollouts[0].reference(),
             [_trajectory(rollout) for rollout in rollouts],
             **self.with_transcript({}, rollouts),
         )
         return returned, lambda rewards: each(rewards, len(rollouts), lambda one: _read(one, self.has_threshold))
-
-
-def _messages(rollout: Rollout) -> list[Message]:
-    return [*rollout.messages(), *rollout.completion_messages()]
 
 
 def _trajectory(rollout: Rollout) -> Fields:

@@ -16,9 +16,9 @@ def is_reward_class(value: object) -> bool:
 
 
 def term(reward: Callable[..., object], spec: Spec) -> Term:
-    """The options go to the constructor: as `args`, and by name where it has such a parameter."""
+    """The options go to the constructor: as `args`, and by name where it has such a parameter or no `args`."""
     options, parameters = spec["options"], inspect.signature(reward).parameters
-    keywords = {name: value for name, value in options.items() if name in parameters}
+    keywords = {name: value for name, value in options.items() if name in parameters or "args" not in parameters}
     instance = reward(**keywords, **({"args": Settings(options)} if "args" in parameters else {}))
     assert callable(instance)
     return Texts(instance, {**spec, "options": {}})
@@ -33,7 +33,7 @@ class Texts(Columns):
             "response_token_ids": rollout.record.get("completion_ids"),
             "rollout_infos": {},
             **rollout.record,
-            "messages": [*rollout.messages(), *rollout.completion_messages()],
+            "messages": rollout.conversation(),
             "prompt_id": rollout.group,
             "request_id": rollout.id,
             "finish_reason": rollout.finish_reason,

@@ -5,12 +5,14 @@ from __future__ import annotations
 import importlib
 import inspect
 import logging
+import re
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Protocol, runtime_checkable
 
+from ..errors import LoadError
 from ..results import Result, each, metrics_of, number
-from ..rollout import Fields, Rollout, as_messages
+from ..rollout import Fields, Rollout
 from .base import Reader, Settings, Spec, Term
 from .named import FIELD_OF
 from .retrain import reference_text
@@ -75,8 +77,8 @@ class Single(Term):
     def __init__(self, function: Callable[..., object], spec: Spec) -> None:
         super().__init__(function, spec)
         self.check_options()
-        wants_parser = "parser" in self.signature.parameters
-        self._objects = {"parser": importlib.import_module("verifiers").Parser()} if wants_parser else {}
+        parser = self.signature.parameters.get("parser")
+        self._objects = {"parser": _parser_of(function, spec)} if parser and parser.default is parser.empty else {}
 
     def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
         state = _state(rollouts[0])
@@ -103,6 +105,18 @@ class _Scored(Term):
         return self.function(list(map(_state, rollouts))), lambda results: each(results, len(rollouts), _as_it_is)
 
 
+def _parser_of(function: Callable[..., object], spec: Spec) -> object:
+    """A rubric hands its parser to its functions, and another parser would find other answers."""
+    default = importlib.import_module("verifiers").Parser
+    module = inspect.getmodule(function)
+    parsers = [value for value in vars(module or object).values() if isinstance(value, default)]
+    if len(parsers) == 1:
+        return parsers[0]
+    if parsers or re.search(r"\wParser\(|extract_fn", inspect.getsource(module or function)):
+        raise LoadError(f"{spec['name']} takes a parser, and its file does not say which. Name its Rubric instead")
+    return default()
+
+
 def _as_it_is(result: object) -> Result:
     assert isinstance(result, dict)
     return result
@@ -116,7 +130,7 @@ def _metrics(state: Fields) -> dict[str, float] | None:
 def _state(rollout: Rollout) -> Fields:
     prompt, completion, answer = rollout.prompt(), rollout.completion(), reference_text(rollout)
     if isinstance(prompt, list) or isinstance(completion, list):
-        prompt = list(map(Settings, as_messages(prompt, "user")))
+        prompt = list(map(Settings, rollout.messages()))
         completion = list(map(Settings, rollout.completion_messages()))
     return {
         **rollout.record,
