@@ -1,7 +1,7 @@
 // A group on its way from open to finished.
 
 import type { Route } from "./assignment.js";
-import type { ClosedBy } from "./output.js";
+import type { ClosedBy } from "./closing.js";
 import type { ScoredRollout } from "./scored.js";
 
 export interface Filling {

@@ -1,20 +1,8 @@
 // What goes out: scores, rows and groups. The types and /openapi.json both come from these schemas.
 
 import * as z from "zod";
-
-export const FAILURE_CODES = [
-  "timeout",
-  "crashed",
-  "threw",
-  "bad_result",
-  "bad_reference",
-  "invalid",
-  "unavailable",
-] as const;
-export type FailureCode = (typeof FAILURE_CODES)[number];
-
-export const CLOSINGS = ["size", "marker", "timeout", "input_end", "shutdown"] as const;
-export type ClosedBy = (typeof CLOSINGS)[number];
+import { CLOSINGS } from "./closing.js";
+import { FAILURE_CODES } from "./reward-error.js";
 
 const scoredSchema = z.object({
   status: z.literal("scored"),

@@ -1,4 +1,13 @@
-import type { FailureCode } from "./output.js";
+export const FAILURE_CODES = [
+  "timeout",
+  "crashed",
+  "threw",
+  "bad_result",
+  "bad_reference",
+  "invalid",
+  "unavailable",
+] as const;
+export type FailureCode = (typeof FAILURE_CODES)[number];
 
 // From the global registry, because a plug-in may bring its own copy of this module.
 const REWARD_ERROR = Symbol.for("rollscore.reward-error");

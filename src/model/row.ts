@@ -2,10 +2,10 @@
 
 import { hashText } from "../util/hash.js";
 import { JsonWriter, type Literal, literal } from "../util/json-writer.js";
+import { CLOSINGS } from "./closing.js";
 import type { FinishedGroup } from "./group.js";
 import { nameOf } from "./group-key.js";
 import { samplingsIn } from "./idempotency.js";
-import { CLOSINGS } from "./output.js";
 import type { ScoredRollout } from "./scored.js";
 import { verdictOf } from "./term-result.js";
 

@@ -242,7 +242,9 @@ export class ScoredRollout {
   }
 
   #lineEnd(from: number): number {
-    return from + bytesOf(this.#bytes, from, this.#gap).indexOf(NEWLINE);
+    let at = from;
+    while (this.#bytes.getUint8(at) !== NEWLINE) at++;
+    return at;
   }
 }
 

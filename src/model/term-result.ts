@@ -2,7 +2,7 @@
 
 import type { Numbers } from "../util/numbers.js";
 import type { Score, Scored } from "./output.js";
-import { FAILURE_CODES } from "./output.js";
+import { FAILURE_CODES } from "./reward-error.js";
 
 const OUTCOMES = ["correct", "incorrect", "shaped", "skipped", ...FAILURE_CODES] as const;
 

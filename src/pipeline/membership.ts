@@ -1,8 +1,8 @@
 // Decides which group each rollout joins and when groups close, from input order and the input clock alone.
 
 import { NO_SIZE, type Route } from "../model/assignment.js";
+import type { ClosedBy } from "../model/closing.js";
 import type { CollectedGroup, Filling } from "../model/group.js";
-import type { ClosedBy } from "../model/output.js";
 
 export interface MembershipOptions {
   size: number | undefined;
@@ -29,7 +29,7 @@ export interface OpenGroup extends CollectedGroup {
   /** The count that closes it, for the reason in `closedBy`. */
   closesAt: number;
   openedAt: number;
-  /** The known that it holds while open. */
+  /** The memory that it holds while open. */
   bytes: number;
   /** The step file that its latest rollout came from. */
   file: number | undefined;

@@ -48,5 +48,5 @@ function beside(query: Json[], name: string, list: Json | undefined): Json[] {
 }
 
 function mistyped(field: string, expected: string, value: Json | undefined): RecordError {
-  return fieldError(field, `${value === undefined ? "is missing" : `must be ${expected}, not ${kindOf(value)}`}`);
+  return fieldError(field, value === undefined ? "is missing" : `must be ${expected}, not ${kindOf(value)}`);
 }

@@ -1,8 +1,8 @@
 // Turns whatever a reward function returned or threw into a score.
 
-import type { Failed, FailureCode, Score, Scored } from "../model/output.js";
-import { FAILURE_CODES } from "../model/output.js";
-import { isRewardError } from "../model/reward-error.js";
+import type { Failed, Score, Scored } from "../model/output.js";
+import type { FailureCode } from "../model/reward-error.js";
+import { FAILURE_CODES, isRewardError } from "../model/reward-error.js";
 import { clip, messageOf } from "../util/errors.js";
 import { isObject, type Json, kindOf, stringifyJson } from "../util/json.js";
 import { inPackage } from "../util/paths.js";

@@ -1,10 +1,11 @@
 // Shows a monitor to Prometheus. Closed lists of labels start at 0, since `rate` misses a series' first value.
 
 import type { Registry } from "prom-client";
+import { CLOSINGS } from "../model/closing.js";
 import type { PoolLoad } from "../model/events.js";
 import { FINISH_REASONS } from "../model/finish-reason.js";
 import { JUDGE_OUTCOMES } from "../model/judging.js";
-import { CLOSINGS, FAILURE_CODES } from "../model/output.js";
+import { FAILURE_CODES } from "../model/reward-error.js";
 import { sumOf } from "../util/lists.js";
 import type { CallTally } from "./call-tally.js";
 import { Instruments, type Series } from "./instruments.js";

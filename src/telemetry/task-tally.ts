@@ -1,6 +1,6 @@
+import type { ClosedBy } from "../model/closing.js";
 import type { FinishReason } from "../model/finish-reason.js";
 import type { FinishedGroup } from "../model/group.js";
-import type { ClosedBy } from "../model/output.js";
 import type { ScoredRollout } from "../model/scored.js";
 import type { Outcome, TermResult } from "../model/term-result.js";
 import { verdictOf } from "../model/term-result.js";

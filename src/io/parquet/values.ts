@@ -22,8 +22,8 @@ export const PARSERS: ParquetParsers = {
   timestampFromMicroseconds: (count) => Number(count / 1000n),
   timestampFromNanoseconds: (count) => Number(count / 1_000_000n),
   dateFromDays: (days) => days * DAY_MS,
-  stringFromBytes: (bytes) => bytes && textOf(bytes),
-  jsonFromBytes: (bytes) => bytes && jsonOrText(textOf(bytes)),
+  stringFromBytes: (bytes) => bytes && decode(bytes),
+  jsonFromBytes: (bytes) => bytes && jsonOrText(decode(bytes)),
 };
 
 export function decodingOf(element: SchemaElement): Decoding {
@@ -51,8 +51,4 @@ export function decodingOf(element: SchemaElement): Decoding {
       ),
     values: (data) => Array.from<unknown, unknown>(data, finish),
   };
-}
-
-function textOf(bytes: Uint8Array): string {
-  return decode(bytes);
 }

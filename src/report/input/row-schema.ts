@@ -1,6 +1,6 @@
 // What the records that `rollscore score` writes look like.
 import * as z from "zod";
-import { FAILURE_CODES } from "../../model/output.js";
+import { FAILURE_CODES } from "../../model/reward-error.js";
 import { rowOf } from "../../records/columns.js";
 import { isAbsent, isObject, type Json, valueAt } from "../../util/json.js";
 

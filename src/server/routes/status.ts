@@ -3,7 +3,6 @@ import type { FastifyInstance } from "fastify";
 import { shuttingDown } from "../../runs/refusal.js";
 import { metricsRegistry } from "../../telemetry/metrics.js";
 import { HttpError } from "../errors.js";
-import { OPENAPI } from "../openapi.js";
 import type { Service } from "../service.js";
 
 /** Probes have no way to send a token. */
@@ -22,5 +21,5 @@ export function statusRoutes(app: FastifyInstance, service: Service): void {
     if (trouble !== undefined) throw new HttpError(503, trouble);
     return { status: "ready", config_hash: service.engine.settings.configHash };
   });
-  app.get("/openapi.json", async () => OPENAPI);
+  app.get("/openapi.json", async () => (await import("../openapi.js")).OPENAPI);
 }

@@ -13,7 +13,7 @@ export interface Entry {
 
 interface Head {
   lengths: number[];
-  /** Recovered out where they are the offsets. */
+  /** Left out where they are the offsets. */
   positions?: number[] | undefined;
 }
 

@@ -110,7 +110,7 @@ export class Retention {
     this.#archives.push({ id: await this.#store.archive(archive), memory, lastGroup });
   }
 
-  /** An id is forgotten only after it has unfinished the store, or a restart would take a later rollout for its retry. */
+  /** An id is forgotten only after it has left the store, or a restart would take a later rollout for its retry. */
   async #expire(): Promise<void> {
     const { windowMs, most } = this.#idempotencyKeys.options;
     const isAwaited = this.#archives.at(-1)?.expiresAt === undefined;

@@ -48,7 +48,7 @@ export class NatsJournalStore implements JournalStore {
 
   /** Reads what the last worker left, and shuts that worker out. Rejects if it is still writing. */
   async takeOver(): Promise<Recovered> {
-    // Checkpoints first, since a memory is archived before its checkpoint is dropped.
+    // Checkpoints first, since what one retains is archived before it is dropped.
     const { values, last } = await Tail.readAll(this.#subjects.checkpoints, this.#giveUp);
     const archives = await Tail.readAll(this.#subjects.archives, this.#giveUp);
     if (this.#giveUp()) throw new Error("it was handed over while its journal was being read");

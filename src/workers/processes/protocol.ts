@@ -13,8 +13,8 @@
 // A Node host also has a message channel, over which it reaches `MainServices` through Comlink.
 
 import type { JudgeSettings } from "../../judge/settings.js";
-import type { FailureCode } from "../../model/output.js";
 import type { Need, Scope, Sources, TermSpec } from "../../model/plan.js";
+import type { FailureCode } from "../../model/reward-error.js";
 import type { TranscriptSettings } from "../../model/rollout.js";
 import type { Json } from "../../util/json.js";
 import type { RewardListing } from "../threads/protocol.js";

@@ -1,0 +1,2 @@
+export const CLOSINGS = ["size", "marker", "timeout", "input_end", "shutdown"] as const;
+export type ClosedBy = (typeof CLOSINGS)[number];
