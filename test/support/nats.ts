@@ -43,12 +43,16 @@ export async function nats(config = "") {
   onTestFinished(kill);
   await up();
   const url = `nats://127.0.0.1:${port}`;
-  /** How many messages one of rollscore's streams holds. */
-  const messages = async (kind) => {
+  const ask = async (question) => {
     const connection = await connect({ servers: url });
-    const { state } = await (await jetstreamManager(connection)).streams.info(`rollscore-${kind}`);
-    await connection.close();
-    return state.messages;
+    return question((await jetstreamManager(connection)).streams).finally(() => connection.close());
+  };
+  /** How many messages one of rollscore's streams holds. */
+  const messages = async (kind) => (await ask((streams) => streams.info(`rollscore-${kind}`))).state.messages;
+  /** The next worker publishes the groups of the last checkpoint again, since it cannot know that they went out. */
+  const groupsInLastCheckpoint = async () => {
+    const last = await ask((streams) => streams.getMessage("rollscore-journal", { last_by_subj: "*.journal.notes.>" }));
+    return last.string().trim().split("\n").length - 1;
   };
   /** Copies its disk. What it returns kills it, and puts the copies of some streams back, as a power cut might. */
   const snapshot = () => {
@@ -64,7 +68,8 @@ export async function nats(config = "") {
       }
     };
   };
-  return { url, port, up, kill, messages, snapshot, empty: () => rmSync(path("data"), { recursive: true }) };
+  const empty = () => rmSync(path("data"), { recursive: true });
+  return { url, port, up, kill, messages, groupsInLastCheckpoint, snapshot, empty };
 }
 
 /** For three servers that form a cluster. */

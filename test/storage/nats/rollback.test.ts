@@ -27,6 +27,7 @@ async function afterCopy() {
   };
   await deliver("kept");
   await nodes.upload(pair("open").slice(0, 1));
+  await nodes.job.until(async () => (await broker.groupsInLastCheckpoint()) === 0);
   const goBack = broker.snapshot();
   return { broker, args, start, nodes, goBack, lost: await deliver("lost") };
 }
