@@ -1,17 +1,18 @@
 """
 Trains a tiny, randomly initialised model with TRL's GRPOTrainer on the CPU, rewarded by rollscore.
 
-    pip install ./python torch trl && python examples/trl_grpo.py
+    pip install . torch trl && python examples/trl_grpo.py
 
-The task is to name the digit after the one in the prompt. The script fails unless the mean reward rises and
-rollscore's advantages equal TRL's own at every step.
+The task is to name the digit after the one in the prompt. The rubric, in trl_rubric.yaml, has two terms, one of which
+compares the members of a group. The script fails unless accuracy rises, both terms reach TRL's log, and rollscore's
+advantages equal TRL's own at every step.
 """
 
 from __future__ import annotations
 
-import statistics
 import sys
 import tempfile
+from pathlib import Path
 
 import torch
 from datasets import Dataset
@@ -34,7 +35,6 @@ class CheckedTrainer(GRPOTrainer):
     """Also asks rollscore for each batch's advantages. Training uses only the rewards."""
 
     client: rollscore.Client
-    mean_rewards: list[float]
     advantages: list[tuple[float, float]]
 
     def _generate_and_score_completions(self, inputs: list[dict[str, str]]) -> dict[str, torch.Tensor]:
@@ -42,7 +42,6 @@ class CheckedTrainer(GRPOTrainer):
         completions = self.processing_class.batch_decode(batch["completion_ids"], skip_special_tokens=True)
         rollouts = [{**example, "completion": text} for example, text in zip(inputs, completions)]
         rows = self.client.score(rollouts, advantages=True)
-        self.mean_rewards.append(self._metrics["train"]["reward"][-1])
         self.advantages += zip((row.advantage for row in rows), batch["advantages"].tolist())
         return batch
 
@@ -77,13 +76,14 @@ def train(server: rollscore.LocalServer, output_dir: str) -> CheckedTrainer:
             max_completion_length=1,
             use_cpu=True,
             bf16=False,
+            logging_steps=REPORT_EVERY,
             save_strategy="no",
             report_to="none",
             disable_tqdm=True,
         ),
     )
     trainer.remove_callback(PrinterCallback)
-    trainer.client, trainer.mean_rewards, trainer.advantages = server.client(), [], []
+    trainer.client, trainer.advantages = server.client(), []
     trainer.train()
     return trainer
 
@@ -91,18 +91,18 @@ def train(server: rollscore.LocalServer, output_dir: str) -> CheckedTrainer:
 def main() -> None:
     torch.set_num_threads(1)
     set_seed(0)
-    like_trl = {"advantage.epsilon": 1e-4}
-    server = rollscore.LocalServer("exact-match", group_size=GROUP_SIZE, workers=1, settings=like_trl)
+    server = rollscore.LocalServer(config=Path(__file__).with_name("trl_rubric.yaml"), group_size=GROUP_SIZE, workers=1)
     with server, tempfile.TemporaryDirectory() as output_dir:
         trainer = train(server, output_dir)
 
-    means = [statistics.mean(trainer.mean_rewards[at : at + REPORT_EVERY]) for at in range(0, STEPS, REPORT_EVERY)]
-    print(f"mean reward, by {REPORT_EVERY} steps:", " ".join(f"{mean:.2f}" for mean in means))
+    log = [entry for entry in trainer.state.log_history if "reward" in entry]
+    for name in ("reward", "rollscore/right", "rollscore/novelty", "rollscore/accuracy", "rollscore/unscored"):
+        print(f"{name:20}", " ".join(f"{entry[name]:.2f}" for entry in log))
     difference = max(abs(ours - theirs) for ours, theirs in trainer.advantages)
     nonzero = sum(theirs != 0 for _, theirs in trainer.advantages)
     print(f"{len(trainer.advantages)} advantages ({nonzero} not 0) differ from TRL's by at most {difference:.1e}")
-    if means[-1] < means[0] + 0.3:
-        sys.exit("the mean reward did not rise")
+    if log[-1]["rollscore/accuracy"] < log[0]["rollscore/accuracy"] + 0.3:
+        sys.exit("accuracy did not rise")
     if difference > TOLERANCE:
         sys.exit("the advantages differ")
 

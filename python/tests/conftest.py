@@ -5,7 +5,7 @@ import socket
 import uuid
 
 import pytest
-from support import MAIN, OBEY, Relay
+from support import OBEY, SIZE, Relay
 
 from rollscore import AsyncClient, Client, LocalServer
 from rollscore._http import retry
@@ -16,8 +16,8 @@ def _own_environment():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("ROLLSCORE_")]:
             patch.delenv(name)
-        patch.setenv("ROLLSCORE_COMMAND", MAIN)
         patch.setattr(retry, "_FIRST_PAUSE", 0.002)
+        patch.setattr(retry, "_LONGEST_PAUSE", 0.064)
         yield
 
 
@@ -30,6 +30,14 @@ def server():
 @pytest.fixture(scope="session")
 def math_server():
     with LocalServer("math", workers=1) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def group_server():
+    """The reward is the completion's number, plus 100 for each member of its group."""
+    terms = {"obey": {"use": OBEY}, "size": {"use": SIZE, "weight": 100}}
+    with LocalServer(settings={"rubrics": {"default": terms, "plain": OBEY}}, workers=1) as started:
         yield started
 
 

@@ -12,3 +12,11 @@ export async function obey(completion, _reference, rollout, options) {
   }
   return { value: Number(completion) || 0, metrics: { length: completion.length } };
 }
+
+export class Size {
+  static scope = "group";
+
+  score(completions) {
+    return completions.map(() => ({ value: completions.length, answer: completions.join() }));
+  }
+}

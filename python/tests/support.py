@@ -1,5 +1,7 @@
 """What the tests share."""
 
+import importlib
+import json
 import os
 import re
 import socket
@@ -12,10 +14,18 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import pytest
+
 CHECKOUT = Path(__file__).parents[2]
 MAIN = str(CHECKOUT / "dist" / "cli" / "main.js")
 DOCUMENTED_URL = "http://127.0.0.1:8377"
 OBEY = f"{Path(__file__).with_name('plugin.mjs')}:obey"
+SIZE = f"{Path(__file__).with_name('plugin.mjs')}:Size"
+
+
+def need(module):
+    """Imports a trainer's module. Where it is missing, the test is skipped, but fails in CI."""
+    return importlib.import_module(module) if os.environ.get("CI") else pytest.importorskip(module)
 
 
 def numbers(count, size=2):
@@ -30,17 +40,17 @@ def eventually(condition):
         time.sleep(0.02)
 
 
-def snippet(heading, language, url=DOCUMENTED_URL):
-    """The first code block in that language under a heading of docs/trainers.md, pointed at `url`."""
+def snippet(heading, language, url=DOCUMENTED_URL, index=0):
+    """A code block in that language under a heading of docs/trainers.md, pointed at `url`."""
     sections = (CHECKOUT / "docs" / "trainers.md").read_text().split("\n## ")
     [section] = [text for text in sections if text.startswith(f"{heading}\n")]
-    return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1].replace(DOCUMENTED_URL, url)
+    return re.findall(rf"```{language}\n(.*?)```", section, re.DOTALL)[index].replace(DOCUMENTED_URL, url)
 
 
-def shell_words(heading, url):
+def shell_words(heading, url, index=0):
     """The arguments that a shell makes of a snippet."""
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    script = f"printf '%s\\n' {snippet(heading, 'sh', url)}"
+    script = f"printf '%s\\n' {snippet(heading, 'sh', url, index)}"
     return subprocess.check_output(["bash", "-c", script], env=env, text=True).splitlines()
 
 
@@ -60,6 +70,10 @@ class Relay(ThreadingHTTPServer):
         self.requests = []
         self.sockets = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def sent(self):
+        """The rollouts of the last request that had any."""
+        return [json.loads(line) for line in next(body for _, body in reversed(self.requests) if body).splitlines()]
 
     def drop_connections(self):
         for each in self.sockets:

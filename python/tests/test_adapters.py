@@ -1,22 +1,22 @@
 import asyncio
-import json
 import math
 import pickle
 import pkgutil
 import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from support import OBEY
 
 import rollscore
-from rollscore import ConfigError, UnreachableError, UnscoredError, loongsage, retrain, trl, verl
+from rollscore import ConfigError, UnreachableError, UnscoredError, loongsage, retrain, slime, swift, trl, verl
 
 
 def test_the_adapters_are_the_only_public_modules():
     public = {name for _, name, _ in pkgutil.iter_modules(rollscore.__path__) if not name.startswith("_")}
-    assert public == {"loongsage", "retrain", "trl", "verl"}
+    assert public == {"loongsage", "retrain", "slime", "swift", "trl", "verifiers", "verl"}
 
 
 def said(text):
@@ -24,7 +24,7 @@ def said(text):
 
 
 def sent(relay):
-    return json.loads(relay.requests[-1][1].splitlines()[0])
+    return relay.sent()[0]
 
 
 def verl_single(text, **settings):
@@ -52,6 +52,16 @@ def test_verl_rows_have_the_same_keys_and_no_invented_zero(call, server):
         assert list(unscored) == list(scored)
         assert (unscored["score"], unscored["unscored"]) == (-1, 1)
         assert math.isnan(unscored["obey"])
+
+
+@pytest.mark.parametrize(
+    ("metric", "message"), [("obye", "the terms are obey"), ("obey.lenght", "gives length"), ("obeyed", "the terms")]
+)
+def test_a_mistyped_metric_is_an_error(metric, message, server):
+    with pytest.raises(ConfigError, match=message):
+        verl_single("1", url=server.url, metrics=[metric])
+    with pytest.raises(ConfigError, match=message):
+        trl.Reward(url=server.url, metrics=[metric])(["?"], ["1"])
 
 
 def test_verl_can_load_it_by_path_pickle_it_and_read_it_as_prime_does(math_server, monkeypatch):
@@ -129,6 +139,42 @@ def test_trl_columns(relay):
         trl.Reward(url=relay.url, reference="glod")(**batch)
 
 
+def test_trl_logs_each_term_accuracy_and_the_unscored_share(group_server):
+    logged = {}
+    reward = trl.Reward(url=group_server.url, task="plain", name="mine", metrics=["obey.length"])
+    reward(["?"] * 4, ["1", "0.25", "0.25", "fail"], log_metric=logged.__setitem__)
+    assert logged == {"mine/obey": 0.5, "mine/obey.length": 3, "mine/accuracy": 1 / 3, "mine/unscored": 0.25}
+
+
+def sample(response, status="completed", **fields):
+    known = {"prompt": "?", "label": "1", "metadata": {}, "response_length": 2, "index": 0, "group_index": 0}
+    return SimpleNamespace(**{**known, **fields}, response=response, status=SimpleNamespace(value=status))
+
+
+def test_slime(relay):
+    args = SimpleNamespace(rollscore={"url": relay.url})
+    assert asyncio.run(slime.reward(args, sample("2<|im_end|>", "truncated", metadata={"data_source": "t"}))) == 2
+    expected = {"task": "t", "finish_reason": "length", "completion_tokens": 2, "reference": "1", "group": 0}
+    assert {key: sent(relay)[key] for key in expected} == expected
+    args.group_rm = True
+    assert asyncio.run(slime.reward(args, [[sample("1"), sample("2")], [sample("3")]])) == [[1, 2], [3]]
+    args.reward_key = "total"
+    assert asyncio.run(slime.reward(args, [sample("2")])) == [{"total": 2, "obey": 2, "acc": 1, "unscored": 0}]
+    with pytest.raises(UnscoredError):
+        asyncio.run(slime.reward(args, [sample("", "aborted")]))
+
+
+def test_swift_tells_the_prompt_from_the_models_turns(relay):
+    example, one, two = said("9"), said("1"), said("2")
+    reward = swift.Reward(SimpleNamespace(num_generations=1), url=relay.url)
+    columns = {"solution": ["7"], "finish_reason": ["length"], "trainer_state": SimpleNamespace(global_step=4)}
+    assert reward(["1"], messages=[example + one], response_token_ids=[[[5, 6]]], **columns) == [1]
+    expected = {"prompt": example + one[:1], "completion": "1", "completion_tokens": 2, "step": 4, "reference": "7"}
+    assert {key: sent(relay)[key] for key in expected} == expected
+    assert reward(["2"], messages=[one + two], response_token_ids=[[[5], [6, 7]]], **columns) == [2]
+    assert (sent(relay)["completion"], sent(relay)["completion_tokens"]) == (one[1:] + two, 3)
+
+
 def test_retrain(server, monkeypatch):
     monkeypatch.setenv("ROLLSCORE_URL", server.url)
     assert retrain.score("0.25", "1") == 0.25
@@ -157,6 +203,8 @@ def test_loongsage(relay):
         lambda url: verl_batch("1", url=url, fallback=0),
         lambda url: trl.Reward(url=url)(["?"], ["1"]),
         lambda url: asyncio.run(trl.AsyncReward(url=url)(["?"], ["1"])),
+        lambda url: asyncio.run(slime.Reward(url=url, fallback=0)(None, SimpleNamespace(response="1"))),
+        lambda url: swift.Reward(url=url)(["1"]),
         lambda url: retrain.Reward(url=url, fallback=0)("1", "1"),
         lambda url: loongsage.RollscoreReward({"url": url, "fallback": 0})(said("1"), "1"),
     ],

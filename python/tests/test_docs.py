@@ -5,6 +5,7 @@ import importlib
 import json
 import re
 import runpy
+from types import SimpleNamespace
 from urllib.request import ProxyHandler, Request, build_opener
 
 import yaml
@@ -20,9 +21,11 @@ def run(heading):
     return names
 
 
-def reward_function_settings(heading, url):
+def reward_function_settings(heading, url, index=0):
     """The path, the name and the reward_kwargs."""
-    settings = dict(word.partition("custom_reward_function.")[2].split("=", 1) for word in shell_words(heading, url))
+    settings = dict(
+        word.partition("custom_reward_function.")[2].split("=", 1) for word in shell_words(heading, url, index)
+    )
     path, name = settings.pop("path"), settings.pop("name")
     return path, name, {key.removeprefix("reward_kwargs."): value for key, value in settings.items()}
 
@@ -34,7 +37,7 @@ def post(url, body):
 
 
 def test_verl(math_server):
-    path, name, reward_kwargs = reward_function_settings("verl", math_server.url)
+    path, name, reward_kwargs = reward_function_settings("verl", math_server.url, 1)
     function = getattr(importlib.import_module(path.removeprefix("pkg://")), name)
     call = function(data_source="t", solution_str=RIGHT, ground_truth="1/2", extra_info={}, **reward_kwargs)
     assert asyncio.run(call)["score"] == 1
@@ -59,7 +62,11 @@ def test_openrlhf(math_server):
 
 
 def test_slime(math_server):
-    url = shell_words("slime", math_server.url)[-1]
+    module, _, name = shell_words("slime", math_server.url)[1].rpartition(".")
+    args = SimpleNamespace(**yaml.safe_load(snippet("slime", "yaml")))
+    sample = SimpleNamespace(prompt="Half?", response=f"{RIGHT}<|im_end|>", label="1/2")
+    assert asyncio.run(getattr(importlib.import_module(module), name)(args, sample)) == 1
+    url = shell_words("slime", math_server.url, 1)[-1]
     assert post(url, {"prompt": "Half?", "response": RIGHT, "label": "1/2"}) == 1
 
 

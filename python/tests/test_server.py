@@ -6,10 +6,9 @@ import subprocess
 import sys
 import textwrap
 from contextlib import contextmanager, suppress
-from types import SimpleNamespace
 
 import pytest
-from support import CHECKOUT, MAIN, OBEY, eventually
+from support import MAIN, OBEY, eventually
 
 from rollscore import LocalServer, StartupError, UnreachableError
 from rollscore._local import command
@@ -86,23 +85,14 @@ def test_start_up_errors_carry_the_servers_message():
 
 
 def test_the_command_is_looked_for_in_order(monkeypatch, tmp_path):
-    on_path = tmp_path / "rollscore"
-    on_path.touch(0o755)
     (tmp_path / "node").touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("ROLLSCORE_COMMAND", "npx 'roll score'")
     assert command.find_command(["mine"]) == ["mine"]
     assert command.find_command(None) == ["npx", "roll score"]
     monkeypatch.delenv("ROLLSCORE_COMMAND")
-    assert command.find_command(None) == [str(on_path)]
-    on_path.unlink()
-
-    monkeypatch.setattr(command, "__file__", str(tmp_path / "lib" / "site-packages" / "rollscore" / "command.py"))
-    origin = {"url": (CHECKOUT / "python").as_uri()}
-    installed = SimpleNamespace(read_text=lambda _: json.dumps(origin))
-    monkeypatch.setattr(command.metadata, "distribution", lambda _: installed)
     assert command.find_command(None) == [str(tmp_path / "node"), MAIN]
-    origin.clear()
+    monkeypatch.setattr(command, "_PACKAGE", tmp_path / "lib" / "site-packages" / "rollscore")
     with pytest.raises(StartupError, match="ROLLSCORE_COMMAND"):
         command.find_command(None)
 

@@ -1,7 +1,7 @@
 // The configuration file, key by key.
 import { availableParallelism } from "node:os";
 import * as z from "zod";
-import { DEFAULT_LIMITS, FIELD_NAMES, type FieldName, SCOPES } from "../model/plan.js";
+import { DEFAULT_LIMITS, type FieldMap, MAPPED_NAMES, SCOPES } from "../model/plan.js";
 import { bytes, duration } from "../util/quantities.js";
 import { oneOf, section } from "../util/validation.js";
 
@@ -27,7 +27,7 @@ const rubric = z
   // JavaScript moves such keys to the front, and the first term decides `correct`.
   .refine((terms) => !Object.keys(terms).some((name) => /^\d+$/.test(name)), "a term's name cannot be a number");
 
-const paths = Object.fromEntries(FIELD_NAMES.map((name) => [name, z.string().min(1).optional()]));
+const paths = Object.fromEntries(MAPPED_NAMES.map((name) => [name, z.string().min(1).optional()]));
 const REWARD_BUCKETS = [-2, -1, -0.5, -0.1, 0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.25, 1.5, 2, 5];
 
 /** The configuration in its long form; see `expand` for the short ones. */
@@ -57,7 +57,9 @@ export const configSchema = section({
     path: z.array(z.string().min(1)).default([]),
   }).prefault({}),
   input: section({
-    map: section(paths as Record<FieldName, z.ZodOptional<z.ZodString>>, "field").default({}),
+    map: section(paths as Record<keyof FieldMap, z.ZodOptional<z.ZodString>>, "field")
+      .refine((map) => !(map.messages && map.completion), "messages holds the completion, so map only one of the two")
+      .default({}),
     max_line_bytes: bytes
       .pipe(z.number().max(2 ** 28, "cannot be more than 256MiB"))
       .prefault(DEFAULT_LIMITS.maxLineBytes),

@@ -57,7 +57,7 @@ export function resolveSettings(config: Config | JsonObject): Settings {
   const plan: Plan = {
     plugins,
     rubrics: specs,
-    map: input.map,
+    map: input.map.messages === undefined ? input.map : { ...input.map, completion: input.map.messages },
     transcript,
     keep: output.keep,
     maxLineBytes: input.max_line_bytes,

@@ -46,6 +46,8 @@ class Reply {
   #sole: { index: number; generated: Generated } | undefined;
   #several = false;
   #usage: number | undefined;
+  /** What the reply says of all its choices. vLLM's chat endpoint lists the prompt's ids once, in the first chunk. */
+  readonly #common: Pick<Generated, "model" | "prompt_ids"> = {};
   #failure: EndpointFailure | undefined;
   #timer: NodeJS.Timeout | undefined;
 
@@ -59,6 +61,8 @@ class Reply {
   }
 
   add({ body, whole }: Chunk): void {
+    this.#common.model ||= body.model ?? undefined;
+    this.#common.prompt_ids ??= body.prompt_token_ids ?? undefined;
     const choices = Array.isArray(body.choices) ? body.choices.filter(isObject) : [];
     for (const [position, choice] of choices.entries()) {
       // A whole reply lists each choice once, whatever it calls them.
@@ -105,6 +109,8 @@ class Reply {
   }
 
   #finish(index: number, generated: Generated): void {
+    generated.model = this.#common.model;
+    generated.prompt_ids ??= this.#common.prompt_ids;
     this.#finished++;
     if (this.#several) {
       this.#release(false);

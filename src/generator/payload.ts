@@ -1,4 +1,5 @@
 import type { JsonObject } from "../util/json.js";
+import { withoutAbsent } from "../util/json.js";
 import type { Prompt } from "./prompt.js";
 
 export const ROUTES = { chat: "chat/completions", completions: "completions" } as const;
@@ -27,13 +28,19 @@ export function payloadFor(
   const { model, endpoint, seed, parameters } = sampling;
   return {
     model,
-    ...(endpoint === "chat" ? { messages: messagesFor(prompt, sampling) } : { prompt: prompt.prompt }),
+    ...(endpoint === "chat"
+      ? { messages: messagesFor(prompt, sampling), ...toolsFor(prompt) }
+      : { prompt: prompt.prompt }),
     n: count > 1 ? count : undefined,
     seed: seed === undefined ? undefined : (seed + prompt.position * prompt.size + index) % SEEDS,
     stream: true,
     stream_options: withUsage && parameters.stream !== false ? { include_usage: true } : undefined,
     ...parameters,
   };
+}
+
+function toolsFor({ tools, fields: { tool_choice, parallel_tool_calls } }: Prompt): JsonObject | undefined {
+  return tools && withoutAbsent({ tools, tool_choice, parallel_tool_calls });
 }
 
 function messagesFor({ prompt }: Prompt, { system }: Sampling): JsonObject[] {

@@ -7,11 +7,13 @@ import type { Message, Rollout } from "../model/rollout.js";
 import { adviseMap, FieldFinder } from "../records/fields.js";
 import { readRecord } from "../records/read-record.js";
 import { ReferenceJoiner } from "../records/references.js";
+import { toolsIn } from "../records/tools.js";
 import { RecordError } from "../util/errors.js";
-import { isObject, type Json, type JsonObject, kindOf } from "../util/json.js";
+import { isObject, type Json, type JsonObject, kindOf, valueAt } from "../util/json.js";
 
 export interface Prompt extends Omit<Rollout, "prompt"> {
   prompt: string | Message[];
+  tools: JsonObject[] | undefined;
   /** How many completions it gets. */
   size: number;
   /** Its place among the file's records, from 0. */
@@ -19,6 +21,9 @@ export interface Prompt extends Omit<Rollout, "prompt"> {
 }
 
 const GENERATED = { completion: "completion", finish_reason: "finish_reason", completion_tokens: "completion_tokens" };
+
+/** What else a rollout may get from its request. */
+export const FROM_SERVER = ["completion_ids", "logprobs", "prompt_ids", "model", "generator_error"];
 
 /** How sampled rollouts are read. Their fields are under the standard names, and no alias may stand in for one. */
 export const SAMPLED_MAP: Plan["map"] = {
@@ -55,7 +60,7 @@ export class PromptReader {
     const joined = this.#joiner?.join(record);
     if (joined === record) this.unjoined++;
     const fields = this.#withStandardNames(joined ?? record);
-    fields.prompt ??= withoutCompletion(record.messages);
+    fields.prompt ??= withoutCompletion(valueAt(record, this.#finder.conversation.split(".")));
     // Not a hash of the prompt, as it is for rollouts: each line is a sampling of its own.
     fields.group ??= fields.id ?? position;
     const { rollouts, size = this.#groupSize } = readRecord({ ...fields, completion: "" }, position, this.#standard);
@@ -64,7 +69,7 @@ export class PromptReader {
     if (prompt === undefined) throw new RecordError(`no prompt: ${adviseMap("prompt", record)}`);
     if (prompt.length === 0) throw new RecordError("the prompt is empty");
     if (size > MAX_GROUP_SIZE) throw new RecordError(`a group cannot have more than ${MAX_GROUP_SIZE} rollouts`);
-    return { ...rollout, prompt, fields, size, position };
+    return { ...rollout, prompt, tools: toolsIn(fields.tools), fields, size, position };
   }
 
   /** A field that is in the way, such as a data set's own `completion`, gains the prefix `input_`. */
@@ -82,7 +87,7 @@ export class PromptReader {
       if (generated || found[name].name !== name) setAside(name);
       if (!generated && found[name].value !== undefined) fields[name] = found[name].value;
     }
-    setAside("generator_error");
+    for (const name of FROM_SERVER) setAside(name);
     // Mapped to another field, it must not be read as the task later.
     if (found.task.value === undefined) setAside("data_source");
     return fields;

@@ -50,6 +50,8 @@ export interface SpanRecords {
   idempotencyKeys: string[];
   /** Only in uploads: a hash of the content. */
   fingerprints: number[];
+  /** Only in requests for rewards: the spans whose record has neither group nor prompt. */
+  ungrouped?: Set<number> | undefined;
   /** Only in stored uploads: what the journal knows the record by. */
   offsets?: number[] | undefined;
 }

@@ -38,7 +38,8 @@ export interface Requests {
 }
 
 /** `advantages` is `score` with grouping. */
-export type Protocol = "upload" | "score" | "advantages" | "openrlhf" | "slime";
+export type Protocol = "upload" | "score" | "advantages" | TrainerProtocol;
+export type TrainerProtocol = "openrlhf" | "slime" | "nemo-gym";
 
 /** Consecutive records of one request. */
 export interface Piece {

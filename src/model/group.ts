@@ -38,5 +38,7 @@ export interface FinishedGroup extends CollectedGroup {
   advantages: number[] | undefined;
 }
 
-/** Whether some rollouts are a whole group, or only what came together. */
-export type Extent = "group" | "part";
+/** Whether some rollouts are a whole group, or else why they are not. */
+export type Extent = "group" | { partBecause: string };
+
+export const WITHOUT_GROUP: Extent = { partBecause: "this rollout came without its group" };

@@ -15,8 +15,10 @@ export const FIELD_NAMES = [
   "metadata",
 ] as const;
 export type FieldName = (typeof FIELD_NAMES)[number];
-/** Where the input has a field, as `--map` says. */
-export type FieldMap = Partial<Record<FieldName, string>>;
+/** `messages` is a whole conversation, which holds both the prompt and the completion. */
+export const MAPPED_NAMES = [...FIELD_NAMES, "messages"] as const;
+/** Where the input has a field, as `--map` says. With `messages`, `completion` is the same. */
+export type FieldMap = Partial<Record<(typeof MAPPED_NAMES)[number], string>>;
 
 /** A references file, as workers get it. Each text is an `Entry` in JSON, under its group and its id. */
 export interface References {

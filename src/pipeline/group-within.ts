@@ -1,5 +1,4 @@
 import type { Route } from "../model/assignment.js";
-import type { CollectedGroup } from "../model/group.js";
 import type { ScoredRollout } from "../model/scored.js";
 import { Membership, type OpenGroup } from "./membership.js";
 
@@ -22,7 +21,7 @@ export function groupWithin(
   { spans, rollouts, routes }: AtHand,
   size: number | undefined,
   arrivedAt: number,
-): { groups: CollectedGroup[]; places: [group: number, index: number][] } {
+): { groups: OpenGroup[]; places: [group: number, index: number][] } {
   const never = Number.POSITIVE_INFINITY;
   const membership = new Membership({ size, timeoutMs: never, lateWindowMs: never, maxOpen: never }, () => {});
   membership.arrivedAt = arrivedAt;

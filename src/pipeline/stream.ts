@@ -14,6 +14,7 @@ import type { Route } from "../model/assignment.js";
 import type { Batch, Refused } from "../model/batch.js";
 import type { Admitted, Scoring } from "../model/events.js";
 import type { CollectedGroup, Extent, FinishedGroup } from "../model/group.js";
+import { WITHOUT_GROUP } from "../model/group.js";
 import type { Rejection } from "../model/rejection.js";
 import type { ScoredRollout } from "../model/scored.js";
 import { DEFAULT_RUN } from "../telemetry/monitor.js";
@@ -124,7 +125,7 @@ export class Stream {
     );
     if (!resumer?.needsGroups) return collected;
     const scoreGroup = ({ members, route, late }: CollectedGroup) =>
-      this.scoreTogether(members, () => route, late || !engine.formsGroups ? "part" : "group");
+      this.scoreTogether(members, () => route, late || !engine.formsGroups ? WITHOUT_GROUP : "group");
     return pipe(
       collected,
       resumeGroups(scoreGroup, { resumer, credits, leastAhead, ordered: !live }),

@@ -1,5 +1,5 @@
 import type { Message } from "../model/rollout.js";
-import { isObject, type Json, type JsonObject, stringifyJson } from "../util/json.js";
+import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from "../util/json.js";
 
 /** A finished choice, under the names that a rollout has. */
 export interface Generated extends JsonObject {
@@ -8,6 +8,11 @@ export interface Generated extends JsonObject {
   /** The stop string or token, where the server names it. */
   stop_reason?: Json | undefined;
   completion_tokens?: number | undefined;
+  completion_ids?: Json[] | undefined;
+  /** One for each token. */
+  logprobs?: Json[] | undefined;
+  prompt_ids?: Json | undefined;
+  model?: Json | undefined;
   /** Why it was aborted. */
   generator_error?: string;
 }
@@ -20,6 +25,8 @@ interface ToolCall extends JsonObject {
 
 /** What an empty tool call counts for, so that a flood of them is bounded too. */
 const TOOL_CALL_LENGTH = 64;
+/** The least that a number adds to a list in JSON. */
+const NUMBER_LENGTH = 2;
 
 /** One choice of a reply, put together from its deltas. */
 export class Choice {
@@ -29,7 +36,8 @@ export class Choice {
   #reasoning = "";
   readonly #toolCalls = new Map<number, ToolCall>();
   #lastCall = -1;
-  #tokens: number | undefined;
+  readonly #lists: Pick<Generated, "completion_ids" | "logprobs"> = {};
+  #promptIds: Json | undefined;
   #stop: Json | undefined;
 
   add(choice: JsonObject): void {
@@ -40,7 +48,9 @@ export class Choice {
     if (Array.isArray(delta.tool_calls)) for (const call of delta.tool_calls.filter(isObject)) this.#addToolCall(call);
     // vLLM's name, and SGLang's.
     for (const stop of [choice.stop_reason, choice.matched_stop]) if (stop !== undefined) this.#stop = stop;
-    if (Array.isArray(choice.token_ids)) this.#tokens = (this.#tokens ?? 0) + choice.token_ids.length;
+    this.#extend("completion_ids", choice.token_ids ?? choice.response_token_ids);
+    this.#extend("logprobs", logprobsIn(choice.logprobs));
+    this.#promptIds ??= choice.prompt_token_ids ?? undefined;
   }
 
   finish(reason: string | undefined): Generated {
@@ -50,7 +60,16 @@ export class Choice {
     const thought = this.#reasoning === "" ? "" : `<think>${this.#reasoning}${cutOff ? "" : "</think>"}`;
     const content = thought + this.#content;
     const completion = calls.length === 0 ? content : [{ role: "assistant", content, tool_calls: calls }];
-    return { completion, finish_reason: reason, stop_reason: this.#stop, completion_tokens: this.#tokens };
+    const ending = { finish_reason: reason, stop_reason: this.#stop };
+    const tokens = this.#lists.completion_ids?.length;
+    return { completion, ...ending, completion_tokens: tokens, ...this.#lists, prompt_ids: this.#promptIds };
+  }
+
+  #extend(name: "completion_ids" | "logprobs", items: Json | undefined): void {
+    if (!Array.isArray(items)) return;
+    this.#lists[name] ??= [];
+    for (const item of items) this.#lists[name].push(item);
+    this.length += NUMBER_LENGTH * items.length;
   }
 
   #addToolCall({ index, id, function: part }: JsonObject): void {
@@ -76,4 +95,11 @@ export class Choice {
     this.length += value.length;
     return value;
   }
+}
+
+/** The chat endpoint lists an object for each token, and the completions endpoint only its number. */
+function logprobsIn(logprobs: Json | undefined): Json | undefined {
+  const tokens = valueAt(logprobs, ["content"]);
+  if (!Array.isArray(tokens)) return valueAt(logprobs, ["token_logprobs"]);
+  return tokens.map((token) => valueAt(token, ["logprob"]) ?? null);
 }

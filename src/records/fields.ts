@@ -65,6 +65,8 @@ export type FoundFields = Record<FieldName, Found>;
 const IDENTIFYING: FieldName[] = ["id", "group", "task", "step"];
 
 export class FieldFinder {
+  /** The field that holds the prompt's messages as well as the completion's. */
+  readonly conversation: string;
   readonly #required: [field: FieldName, path: string][];
   readonly #byKey = new Map<string, Candidate[]>();
   readonly #aliases: Alias[] = [];
@@ -86,6 +88,7 @@ export class FieldFinder {
   /** Those of `required` that are mapped must be found. */
   constructor(map: FieldMap, required: readonly FieldName[] = IDENTIFYING) {
     const mapped = Object.values(map);
+    this.conversation = map.messages ?? "messages";
     this.#mapped = mapped;
     const known = [...fieldsByKey(map).keys()];
     this.#spellings = new Map([

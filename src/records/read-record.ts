@@ -36,7 +36,7 @@ export function readRecord(record: Json, position: number, finder: FieldFinder, 
   const step = stated ?? fileStep;
   const id = nameIn(found.id) ?? String(position);
   const reference = found.reference.value;
-  const { prompt, completions, whole } = readTurns(found, record);
+  const { prompt, completions, whole } = readTurns(found, record, finder.conversation);
   const ungrouped = group === undefined && prompt === undefined;
   group ??= ungrouped ? id : defaultGroup(prompt, reference ?? null, finder.distinctions(record));
   const metadata = readMetadata(found.metadata);
@@ -101,13 +101,20 @@ interface Turns {
   whole: boolean;
 }
 
-function readTurns(found: FoundFields, record: JsonObject): Turns {
+function readTurns(found: FoundFields, record: JsonObject, conversation: string): Turns {
   const prompt = found.prompt.value === undefined ? undefined : textOrMessages(found.prompt.value, found.prompt);
   const { value } = found.completion;
-  return typeof value === "string" ? { prompt, completions: [value], whole: false } : otherTurns(found, record, prompt);
+  return typeof value === "string"
+    ? { prompt, completions: [value], whole: false }
+    : otherTurns(found, record, prompt, conversation);
 }
 
-function otherTurns(found: FoundFields, record: JsonObject, prompt: RolloutRecord["prompt"]): Turns {
+function otherTurns(
+  found: FoundFields,
+  record: JsonObject,
+  prompt: RolloutRecord["prompt"],
+  conversation: string,
+): Turns {
   const { value, name: source } = found.completion;
   if (value === undefined) {
     if (readFinishReason(found.finish_reason.value) === "abort") return { prompt, completions: [""], whole: false };
@@ -126,11 +133,11 @@ function otherTurns(found: FoundFields, record: JsonObject, prompt: RolloutRecor
     };
   }
   const completion = readable(textOrMessages(value, found.completion), found.completion);
-  if (source !== "messages" || typeof completion === "string")
+  if (source !== conversation || typeof completion === "string")
     return { prompt, completions: [completion], whole: false };
 
   const firstTurn = completion.findIndex(isAssistant);
-  if (firstTurn < 0) throw fieldError("messages", "has no assistant turn");
+  if (firstTurn < 0) throw fieldError(source, "has no assistant turn");
   const before = firstTurn > 0 ? completion.slice(0, firstTurn) : undefined;
   return { prompt: prompt ?? before, completions: [completion.slice(firstTurn)], whole: false };
 }

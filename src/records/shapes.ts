@@ -1,9 +1,13 @@
 // Rewrites the records of other programs where their names alone do not make them rollouts.
 
 import type { FieldMap } from "../model/plan.js";
+import { WITH_TOKENS } from "../transcript/read.js";
+import { withoutSpecialTokens } from "../transcript/tokens.js";
 import { clip, RecordError } from "../util/errors.js";
 import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from "../util/json.js";
 import { Choice } from "./choice.js";
+import { fromNemoGym } from "./nemo-gym.js";
+import { fromEpisode } from "./verifiers-traces.js";
 
 /** verl numbers the rollouts of a prompt, and the outputs of a rollout. */
 const VERL_UID = /^(.+)_\d+_\d+$/;
@@ -13,6 +17,10 @@ export function reshaped(record: JsonObject, map: FieldMap): JsonObject {
   if (record.uid !== undefined && record.gts !== undefined) return fromVerl(record);
   if (record.is_truncated !== undefined && record.example_id !== undefined) return fromVerifiers(record);
   if (map.completion !== undefined) return record;
+  const decoded = record.completion === undefined ? record[WITH_TOKENS] : undefined;
+  if (typeof decoded === "string") return { ...record, completion: withoutSpecialTokens(decoded) };
+  if (record.responses_create_params !== undefined && isObject(record.response)) return fromNemoGym(record);
+  if (Array.isArray(record.traces) && isObject(record.task)) return fromEpisode(record);
   if (record.type === "message" && record.role === "assistant" && record.content) return fromMessage(record);
   if (record.object === "chat.completion" || record.object === "text_completion") return fromReply({}, record);
   const isBatchLine = record.custom_id !== undefined && (isReply(record.response) || isFailure(record));

@@ -1,10 +1,10 @@
-// Rewrites the requests of OpenRLHF and slime as rollouts.
+// Rewrites the requests of OpenRLHF, slime and NeMo Gym as rollouts.
 
 import { splitQuery } from "../transcript/query.js";
 import { WITH_TOKENS } from "../transcript/read.js";
 import { withoutSpecialTokens } from "../transcript/tokens.js";
 import { fieldError, RecordError } from "../util/errors.js";
-import { isObject, type Json, type JsonObject, kindOf } from "../util/json.js";
+import { isObject, type Json, type JsonObject, kindOf, valueAt } from "../util/json.js";
 
 /** `{query, prompts, labels}`: lists of one length. Old clients send only the first, or the first two. */
 export function fromOpenRlhf(body: Json): JsonObject[] {
@@ -27,6 +27,16 @@ export function fromSlime(body: Json): JsonObject {
   if (typeof (prompt ?? "") !== "string" && !Array.isArray(prompt))
     throw mistyped("prompt", "text or messages", prompt);
   return rolloutOf(prompt, response, label);
+}
+
+/** NeMo Gym posts what it also saves, so the request is then read like a line of a file. */
+export function verifyRequest(body: Json, task: string | undefined): JsonObject {
+  const fields = fieldsOf(body);
+  const { responses_create_params: request, response } = fields;
+  if (!isObject(request)) throw mistyped("responses_create_params", "an object", request);
+  const output = valueAt(response, ["output"]);
+  if (!Array.isArray(output)) throw mistyped("response.output", "a list", output);
+  return task === undefined ? fields : { ...fields, task };
 }
 
 /** A function that reads the text itself gets it as verl would decode it. The transcript is read from the original. */

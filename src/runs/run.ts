@@ -40,7 +40,7 @@ export class Run {
   }
 
   end(forever = false): void {
-    this.scoreRequests.intake.end();
+    this.scoreRequests.end();
     this.store.end(forever);
   }
 }

@@ -1,4 +1,4 @@
-// The stream of requests that wait for their rewards. It has no groups, so nothing in it waits for other rollouts.
+// The stream of requests that wait for their rewards. Only a term of group scope makes one wait for another.
 
 import type { GroupAssignment, Route } from "../model/assignment.js";
 import { routeAt } from "../model/assignment.js";
@@ -12,10 +12,11 @@ import { Owners } from "../pipeline/owners.js";
 import { Stream } from "../pipeline/stream.js";
 import type { Monitor } from "../telemetry/monitor.js";
 import { Intake, type QueuedRequest } from "./intake.js";
+import { type Request, RequestGroups } from "./request-groups.js";
 import { countOf, type RequestRecords } from "./request-records.js";
 import { runLabel } from "./store.js";
 
-/** A request's rollouts in its own order, unless one of its records was rejected. Only `advantages` has spans. */
+/** A request's rollouts in its own order, unless one of its records was rejected. */
 export interface ScoredRequest extends AtHand {
   rejection: Rejection | undefined;
 }
@@ -29,7 +30,7 @@ interface ScoreRequest {
 }
 
 /** One request on its way through the stream. */
-class Pending implements QueuedRequest, ScoredRequest {
+class Pending implements QueuedRequest, ScoredRequest, Request {
   readonly records: RequestRecords;
   readonly protocol: Protocol;
   readonly task: string | undefined;
@@ -37,14 +38,15 @@ class Pending implements QueuedRequest, ScoredRequest {
   readonly rollouts: ScoredRollout[] = [];
   readonly routes: Route[] = [];
   readonly spans: Span[] = [];
+  readonly ungrouped = new Set<string>();
   rejection: Rejection | undefined;
   unassigned: number;
   unscored = 0;
   bytes = 0;
   /** Once its request has ended without them, its rollouts are scored for nobody. */
   dropped = false;
-  readonly settle: (scored: ScoredRequest | undefined) => void;
-  readonly #abandoned: () => boolean;
+  readonly settle: (scored: Pending | undefined) => void;
+  readonly abandoned: () => boolean;
   readonly #monitor: Monitor;
 
   constructor({ records, protocol, task, abandoned }: ScoreRequest, settle: Pending["settle"], monitor: Monitor) {
@@ -53,16 +55,16 @@ class Pending implements QueuedRequest, ScoredRequest {
     this.task = task;
     this.unassigned = countOf(records);
     this.settle = settle;
-    this.#abandoned = abandoned;
+    this.abandoned = abandoned;
     this.#monitor = monitor;
   }
 
   withdrawn(): boolean {
-    if (!this.dropped && this.#abandoned()) this.drop(undefined);
+    if (!this.dropped && this.abandoned()) this.drop(undefined);
     return this.dropped;
   }
 
-  drop(scored: ScoredRequest | undefined): void {
+  drop(scored: Pending | undefined): void {
     if (!this.dropped) this.#monitor.discarded.add("abandoned", this.routes.length - this.unscored);
     this.dropped = true;
     this.settle(scored);
@@ -75,10 +77,12 @@ export class ScoreRequests {
   readonly intake: Intake<Pending>;
   readonly stream: Stream;
   readonly #owners = new Owners<Pending>();
+  readonly #groups: RequestGroups;
 
   constructor(engine: Engine, run: string) {
     this.stream = new Stream(engine, { run, live: false, leastAhead: Number.POSITIVE_INFINITY });
     this.intake = new Intake(runLabel(run), () => engine.batchBytes);
+    this.#groups = new RequestGroups(this.stream);
     this.done = this.stream
       .admit(this.intake)
       .pipe(this.stream.score(() => {}))
@@ -89,39 +93,29 @@ export class ScoreRequests {
   }
 
   get busy(): boolean {
-    return !this.#owners.isEmpty;
+    return !this.#owners.isEmpty || this.#groups.busy;
   }
 
-  /** Gives nothing if the client left before all its records were sent on. */
-  score(request: ScoreRequest): Promise<ScoredRequest | undefined> {
-    const settled = new Promise<ScoredRequest | undefined>((settle) => {
+  /** Gives nothing if the client left before it had all its scores. */
+  async score(request: ScoreRequest): Promise<ScoredRequest | undefined> {
+    const scored = await new Promise<Pending | undefined>((settle) => {
       const pending = new Pending(request, settle, this.stream.engine.monitor);
       if (pending.unassigned === 0) settle(pending);
       else this.intake.add(pending);
     });
-    const lacksGroups = this.stream.engine.executor.resumer?.needsGroups && request.protocol !== "advantages";
-    return lacksGroups ? settled.then((scored) => this.#withoutGroups(scored)) : settled;
+    if (!this.#needsGroups || request.protocol === "advantages" || scored === undefined || scored.rejection)
+      return scored;
+    const rollouts = await this.#groups.complete(scored);
+    return request.abandoned() ? undefined : { ...scored, rollouts };
   }
 
-  /** A function of lists gets the request as it came, rubric by rubric. */
-  async #withoutGroups(scored: ScoredRequest | undefined): Promise<ScoredRequest | undefined> {
-    if (scored === undefined || scored.rejection !== undefined) return scored;
-    const places = new Map<number, number[]>();
-    for (const [at, { rubric }] of scored.routes.entries()) {
-      if (places.get(rubric)?.push(at) === undefined) places.set(rubric, [at]);
-    }
-    const rollouts = [...scored.rollouts];
-    const scoring = [...places.values()].map(async (alike) => {
-      const members = alike.map((at) => scored.rollouts[at] as ScoredRollout);
-      const done = await this.stream.scoreTogether(
-        members,
-        (member) => scored.routes[alike[member] as number] as Route,
-        "part",
-      );
-      for (const [index, at] of alike.entries()) rollouts[at] = done[index] as ScoredRollout;
-    });
-    await Promise.all(scoring);
-    return { ...scored, rollouts };
+  end(): void {
+    this.intake.end();
+    this.#groups.end();
+  }
+
+  get #needsGroups(): boolean {
+    return this.stream.engine.executor.resumer?.needsGroups === true;
   }
 
   #assign(assignment: GroupAssignment): void {
@@ -132,8 +126,10 @@ export class ScoreRequests {
     for (const { request: pending, count, firstSpan, endSpan, rejections } of this.intake.sharesOf(assignment)) {
       for (let span = firstSpan; span < endSpan; span++) {
         const length = counts[span] as number;
-        if (pending.protocol === "advantages") {
-          pending.spans.push({ key: keys[span] as string, count: length, size: sizes[span] as number });
+        if (pending.protocol === "advantages" || this.#needsGroups) {
+          const key = keys[span] as string;
+          pending.spans.push({ key, count: length, size: sizes[span] as number });
+          if (assignment.records?.ungrouped?.has(span)) pending.ungrouped.add(key);
         }
         give(pending, pending.routes.length, length);
         for (let left = length; left > 0; left--) pending.routes.push(routeAt(assignment, next++));

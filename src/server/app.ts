@@ -8,7 +8,9 @@ import { HttpError, withStatus } from "./errors.js";
 import type { Guard } from "./guard.js";
 import { groupsRoutes } from "./routes/groups.js";
 import { rolloutsRoute } from "./routes/rollouts.js";
+import { rubricsRoute } from "./routes/rubrics.js";
 import { scoreRoute } from "./routes/score.js";
+import { sessionRoutes } from "./routes/sessions.js";
 import { PROBES, statusRoutes } from "./routes/status.js";
 import { trainerRoutes } from "./routes/trainers.js";
 import type { Service } from "./service.js";
@@ -19,6 +21,7 @@ interface Listening {
   close(): Promise<void>;
 }
 
+const ROUTES = [scoreRoute, rolloutsRoute, groupsRoutes, rubricsRoute, trainerRoutes, sessionRoutes, statusRoutes];
 /** Trainers open thousands of connections in the same instant. The system may cap this. */
 const BACKLOG = 8192;
 /** How long the rest of a refused body is read and thrown away. A client that is cut off while sending sees no reply. */
@@ -65,7 +68,7 @@ function createApp(service: Service, guard: Guard): FastifyInstance {
     throw new HttpError(404, `there is no ${method} ${clip(url.split("?")[0] ?? "", 80)}; see /openapi.json`);
   });
 
-  for (const routes of [scoreRoute, rolloutsRoute, groupsRoutes, trainerRoutes, statusRoutes]) routes(app, service);
+  for (const routes of ROUTES) routes(app, service);
   return app;
 }
 

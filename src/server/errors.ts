@@ -13,7 +13,7 @@ const STATUSES: Record<RefusalCode, number> = {
 
 interface Details {
   field?: string | undefined;
-  code?: RefusalCode;
+  code?: RefusalCode | "whole_groups";
 }
 
 /** `details` join `error` in the JSON reply. */

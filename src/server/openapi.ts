@@ -23,10 +23,16 @@ const group = groupSchema.extend({ cursor: text });
 const rejection = z.object({ line: integer, reason: text, code: z.enum(REJECTION_CODES).optional() });
 const receipt = z.object({ accepted: integer, duplicates: integer, rejected: z.array(rejection) });
 const error = z
-  .object({ field: text, code: z.literal("no_room"), ...receipt.shape, lines: integer })
+  .object({ field: text, code: z.enum(["no_room", "whole_groups"]), ...receipt.shape, lines: integer })
   .partial()
   .extend({ error: text })
   .describe("For a long upload that is refused part-way, it also tells of the `lines` that were dealt with.");
+const term = z.object({ name: text, weight: number, needs_group: boolean });
+const anyObject = z.looseObject({});
+const verification = z.looseObject({
+  responses_create_params: anyObject,
+  response: z.looseObject({ output: anyObject.array() }),
+});
 const NAMED = { Rollout: rollout, Score: scoreSchema, Row: rowSchema, Group: group, Error: error };
 
 /** Within it, each schema that has a name becomes a reference. */
@@ -61,7 +67,7 @@ const REFUSALS = {
   401: "The token is missing or wrong.",
   403: "The request comes from a web page, or names a host that is not allowed.",
   408: "The body did not arrive in time.",
-  409: "The cursor is from another store, or the groups cannot be followed because they go to a file.",
+  409: "The cursor is from another store, the groups go to a file, or calls must not be split or joined.",
   412: "The request names a store that is not the run's.",
   413: "The request is too large.",
   415: "The body is compressed, or of an unknown type.",
@@ -100,6 +106,8 @@ function operation({ summary, parameters, body, status = 200, reply, refusals }:
 
 const get = (details: Operation): Schema => ({ get: operation(details) });
 const post = (details: Operation): Schema => ({ post: operation(details) });
+const forNemoGym = (summary: string): Schema =>
+  post({ summary, body: json(anyObject), reply: json(anyObject), refusals: WITH_A_BODY });
 
 export const OPENAPI = {
   openapi: "3.1.0",
@@ -115,7 +123,7 @@ export const OPENAPI = {
       parameters: [run, query("advantages", "Groups within the request.", boolean)],
       body: { ...json(rollouts.extend({ advantages: boolean.optional() })), ...rolloutStreams },
       reply: { ...json(z.object({ results: z.array(rowSchema) })), ...arrow },
-      refusals: [...WITH_A_BODY, 415],
+      refusals: [...WITH_A_BODY, 409, 415],
     }),
     "/v1/rollouts": post({
       summary: "Takes rollouts in, to be delivered with their groups.",
@@ -143,6 +151,12 @@ export const OPENAPI = {
       reply: json(z.object({ released: integer })),
       refusals: [...WITH_A_BODY, 409],
     }),
+    "/v1/rubrics": get({
+      summary: "Each rubric's terms.",
+      parameters: [run, query("task", "The task whose rubric is `selected`.")],
+      reply: json(z.object({ rubrics: z.object({ task: text, selected: boolean, terms: term.array() }).array() })),
+      refusals: [400, 401],
+    }),
     "/get_reward": post({
       summary: "Rewards for OpenRLHF.",
       parameters: [run, task],
@@ -153,7 +167,7 @@ export const OPENAPI = {
         z.object({
           rewards: number.array(),
           scores: number.array(),
-          extra_logs: z.object({ unscored: number.array() }),
+          extra_logs: z.record(text, number.array()),
         }),
       ),
       refusals: WITH_A_BODY,
@@ -165,6 +179,23 @@ export const OPENAPI = {
       reply: json(number),
       refusals: WITH_A_BODY,
     }),
+    "/verify": post({
+      summary: "A reward for NeMo Gym, with the request's own fields.",
+      parameters: [run, task],
+      body: json(verification),
+      reply: json(
+        verification.extend({ reward: number, reward_components: z.record(text, number), mask_sample: boolean }),
+      ),
+      refusals: WITH_A_BODY,
+    }),
+    "/seed_session": forNemoGym("Begins a session of NeMo Gym, for which nothing is kept."),
+    "/close_session": forNemoGym("Ends a session of NeMo Gym."),
+    "/aggregate_metrics": forNemoGym("The mean reward, accuracy and unscored share of `verify_responses`."),
+    "/reverify_mode": get({
+      summary: "Tells NeMo Gym that a rollout can be verified again.",
+      reply: json(text),
+      refusals: [401],
+    }),
     "/metrics": get({ summary: "Metrics for Prometheus.", reply: content("text/plain", text), refusals: [401] }),
     "/healthz": get({ summary: "Whether the process is up.", reply: json(z.object({ status: text })), refusals: [] }),
     "/readyz": get({
@@ -172,6 +203,6 @@ export const OPENAPI = {
       reply: json(z.object({ status: text, config_hash: text })),
       refusals: [503],
     }),
-    "/openapi.json": get({ summary: "This description.", reply: json(z.looseObject({})), refusals: [401] }),
+    "/openapi.json": get({ summary: "This description.", reply: json(anyObject), refusals: [401] }),
   },
 };

@@ -23,12 +23,17 @@ export interface TranscriptOptions extends TranscriptSettings {
 /** Where a record keeps its completion as it was decoded, if `completion` has had its special tokens removed. */
 export const WITH_TOKENS = "completion_with_special_tokens";
 
+/** Where a record keeps its prompt as the model saw it, if `prompt` is the messages. */
+const TEMPLATED = "templated_prompt";
+
 const [HARMONY, GEMMA] = ["gpt-oss", "Gemma 4"].map((name) => FAMILIES.find((family) => family.name === name)) as [
   Family,
   Family,
 ];
 
-export function readTranscript(source: PartOfRollout, options: TranscriptOptions = {}): ParsedTranscript {
+export function readTranscript(rollout: PartOfRollout, options: TranscriptOptions = {}): ParsedTranscript {
+  const templated = rollout.fields?.[TEMPLATED];
+  const source = typeof templated === "string" ? { ...rollout, prompt: templated } : rollout;
   const { reasoning_tags: tags } = options;
   const end = promptEndOf(source.prompt, options);
   const opened = tags?.length === 0 ? false : (end.opens ?? options.opened_by_prompt);

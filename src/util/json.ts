@@ -17,6 +17,10 @@ export function isAbsent(value: unknown): boolean {
   return value === undefined || value === null || Number.isNaN(value);
 }
 
+export function withoutAbsent(object: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => !isAbsent(value)));
+}
+
 export function parseJson(text: string): Json {
   try {
     const value: Json = JSON.parse(text);

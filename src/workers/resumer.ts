@@ -14,7 +14,6 @@ import { PendingRollout, type RubricPlan } from "./pending-rollout.js";
 import type { ProcessPool } from "./processes/process-pool.js";
 import type { Hosted } from "./processes/runtime.js";
 
-const NO_GROUP = failed("unavailable", "it scores whole groups, and this rollout came without its group");
 /** Throughput is judged over this long, and about this much work is let in ahead. */
 const PERIOD_MS = 200;
 const LEAST_AHEAD = 32;
@@ -37,9 +36,15 @@ export class Resumer {
     const terms = hosted.map(({ term }) => term);
     this.#plans = plans;
     this.needsGroups = plans.some(({ afterGroup }) => afterGroup.includes(true));
-    this.requiresGroups = terms.some(({ scope, takesAnyList }) => scope === "group" && !takesAnyList);
+    this.requiresGroups = plans.some((_, rubric) => this.groupTerms(rubric).includes(true));
     this.takesAnyList = terms.some(({ takesAnyList }) => takesAnyList);
     this.#processPools = [...new Set(hosted.map(({ processes }) => processes))];
+  }
+
+  /** For each of a rubric's terms, whether it cannot do without a whole group. */
+  groupTerms(rubric: number): boolean[] {
+    const { hosted } = this.#plans[rubric] as RubricPlan;
+    return hosted.map((found) => found?.term.scope === "group" && !found.term.takesAnyList);
   }
 
   /** Enough to keep every process busy, and little enough that stopping never waits for long. */
@@ -128,8 +133,10 @@ async function call(hosted: Hosted, members: PendingRollout[], index: number, ex
 async function outcomesOf(hosted: Hosted, members: PendingRollout[], extent: Extent): Promise<TimedScore[]> {
   const { term, processes } = hosted;
   if (term.takesAnyList) return callWithoutFaulty(hosted, members);
-  if (term.scope === "group")
-    return extent === "group" ? callOnce(hosted, members) : members.map(() => [NO_GROUP, undefined]);
+  if (term.scope === "group") {
+    if (extent === "group") return callOnce(hosted, members);
+    return members.map(() => [failed("unavailable", `it scores whole groups, and ${extent.partBecause}`), undefined]);
+  }
   const outcomes = members.map(
     ({ original, arrivedAt }) =>
       new Promise<TimedScore>((done) =>

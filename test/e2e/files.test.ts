@@ -106,3 +106,29 @@ test("-o refuses every file that the run reads, and names that it cannot honour"
   }
   expect([readFileSync(input, "utf8"), readFileSync(path("old.partial"), "utf8")]).toEqual([LINES, LINES]);
 });
+
+test("a DatasetDict is read by naming its splits, without their caches", async () => {
+  const row = '{"completion":"#### 1","reference":1}\n';
+  const path = folder({
+    "both/dataset_dict.json": '{"splits":["train","test"]}',
+    "one/dataset_dict.json": '{"splits":["train"]}',
+    "one/train/data.jsonl": row,
+    "one/train/cache-0123456789abcdef.arrow": row,
+  });
+  expect(await run(["score", path("both")])).toMatchObject({
+    status: 2,
+    err: expect.stringContaining(`${path("both/train")} ${path("both/test")}`),
+  });
+  expect((await run(["score", path("one"), "--reward", "gsm8k"])).rows).toMatchObject([{ reward: 1 }]);
+});
+
+test("--map messages names a whole conversation", async () => {
+  const chat = (question, answer) => ({
+    log: { turns: [question, answer].map((content, at) => ({ role: ["user", "assistant"][at], content })) },
+    reference: 1,
+  });
+  const flags = ["score", "--reward", "gsm8k", "--map", "messages=log.turns"];
+  const { rows } = await run(flags, [chat("p", "#### 1"), chat("p", "#### 2"), chat("#### 1", "no")]);
+  expect(rows.map(({ reward, group_size }) => `${reward} in ${group_size}`)).toEqual(["1 in 2", "0 in 2", "0 in 1"]);
+  expect((await run([...flags, "--map", "completion=x"])).err).toContain("only one of the two");
+});

@@ -336,3 +336,71 @@ test("bad usage is refused before any request", async () => {
   }
   expect(server.requests).toEqual([]);
 });
+
+test("a prompt's tools are sent as the chat API takes them", async () => {
+  const server = await modelServer(obliging);
+  const add = { name: "add", parameters: { properties: { a: { type: "integer" } } } };
+  const fromTable = {
+    ...add,
+    description: null,
+    parameters: { properties: { ...add.parameters.properties, b: null } },
+  };
+  const spellings = [
+    [{ type: "function", function: add }],
+    [fromTable],
+    JSON.stringify([{ type: "function", ...add }]),
+  ];
+  await run(
+    command(server.url, 1),
+    spellings.map((tools) => ({ prompt: "p", tools, tool_choice: "required" })),
+  );
+  expect(server.requests.map(({ body }) => [body.tools, body.tool_choice])).toEqual(
+    Array(3).fill([[{ type: "function", function: add }], "required"]),
+  );
+});
+
+const logprobs = (...values) => ({ content: values.map((logprob) => ({ token: "t", logprob })) });
+const ended = { index: 0, finish_reason: "stop" };
+
+test.each(
+  Object.entries({
+    "vLLM's chat stream": [
+      { model: "served", prompt_token_ids: [7], choices: [{ index: 0, delta: { content: "" } }] },
+      { choices: [{ index: 0, delta: { content: "#### " }, token_ids: [1], logprobs: logprobs(-1) }] },
+      { choices: [{ ...ended, delta: { content: "1" }, token_ids: [2], logprobs: logprobs(-0.5) }] },
+    ],
+    "a completions stream": [
+      {
+        model: "served",
+        choices: [
+          { index: 0, text: "#### ", prompt_token_ids: [7], token_ids: [1], logprobs: { token_logprobs: [-1] } },
+        ],
+      },
+      {
+        choices: [
+          { ...ended, text: "1", prompt_token_ids: null, token_ids: [2], logprobs: { token_logprobs: [-0.5] } },
+        ],
+      },
+    ],
+    "SGLang's whole chat reply": {
+      model: "served",
+      choices: [
+        {
+          ...ended,
+          message: { content: "#### 1" },
+          prompt_token_ids: [7],
+          response_token_ids: [1, 2],
+          logprobs: logprobs(-1, -0.5),
+        },
+      ],
+    },
+  }),
+)("rows keep the token ids, log-probabilities and model of %s", async (_, sent) => {
+  const server = await modelServer((_, reply) =>
+    Array.isArray(sent) ? reply.send(...sent).then(reply.done) : reply.json(200, sent),
+  );
+  const { rows } = await run(command(server.url, 1, "--keep", "reference"), prompts("p"));
+  expect(rows).toMatchObject([
+    { reward: 1, model: "served", prompt_ids: [7], completion_ids: [1, 2], logprobs: [-1, -0.5], completion_tokens: 2 },
+  ]);
+});

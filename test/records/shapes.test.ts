@@ -49,3 +49,38 @@ test("a question's own choices are no reply", () => {
   const record = { custom_id: "q", choices: ["A", "B"], response: "A" };
   expect(reshaped(record, {})).toBe(record);
 });
+
+test("NeMo Gym's rollouts are grouped by their task's index, and say when they were cut off", () => {
+  const output = [{ type: "reasoning", summary: [{ text: "hm" }] }];
+  const response = { output, usage: { output_tokens: 5 }, incomplete_details: { reason: "max_output_tokens" } };
+  const saved = { id: 9, _ng_task_index: 0, _ng_rollout_index: 2, response, expected_answer: "4", question: "q" };
+  expect(read({ ...saved, responses_create_params: { instructions: "s", input: "p" } }).rollouts).toMatchObject([
+    {
+      ...{ id: "0-2", group: "0", completion: output, reference: "4", finish_reason: "length", completion_tokens: 5 },
+      prompt: [
+        { role: "system", content: "s" },
+        { role: "user", content: "p" },
+      ],
+    },
+  ]);
+});
+
+test("a trace of verifiers is read along its last branch, from the first message that was sampled", () => {
+  const node = (parent, role, content, sampled = false) => ({ parent, message: { role, content }, sampled });
+  const nodes = [node(undefined, "user", "e"), node(0, "assistant", "shown"), node(1, "user", "q")];
+  nodes.push(node(2, "assistant", "left", true), node(2, "assistant", "last", true));
+  const trace = { nodes, calls: [{ finish_reason: "length" }], rewards: { a: { score: 1, weight: 0.5 }, b: null } };
+  const episode = { id: "e", task: { data: { idx: 3, answer: "4" } }, env: { name: "t" }, run: { work: { step: 2 } } };
+  const judge = { agent: { trainable: false }, nodes: [] };
+  expect(read({ ...episode, traces: [trace, judge] }).rollouts).toMatchObject([
+    {
+      ...{ id: "e", group: "3", task: "t", step: 2, reference: "4", finish_reason: "length", fields: { reward: 0.5 } },
+      prompt: [{ content: "e" }, { content: "shown" }, { content: "q" }],
+      completion: [{ content: "last" }],
+    },
+  ]);
+  expect(read({ ...episode, group: { id: "g" }, traces: [] }).rollouts).toMatchObject([
+    { group: "g", finish_reason: "abort" },
+  ]);
+  expect(() => read({ ...episode, traces: [{ nodes: [node(0, "user", "q")] }] })).toThrow("no such parent");
+});

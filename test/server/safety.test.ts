@@ -106,14 +106,14 @@ test("stalled and vanished clients hold nobody up, and lose no group", async () 
 test("every route in the description answers", async () => {
   const { url } = await serve();
   const { paths, components } = await (await fetch(`${url}/openapi.json`)).json();
-  expect(Object.keys(paths)).toHaveLength(10);
+  expect(Object.keys(paths)).toHaveLength(16);
   const referred = JSON.stringify({ paths, components }).match(/(?<=#\/components\/schemas\/)\w+/g);
   expect(new Set(referred)).toEqual(new Set(Object.keys(components.schemas)));
   expect(components.schemas.Row.required).toEqual(["id", "group", "reward", "correct", "scores"]);
   for (const [path, operations] of Object.entries(paths)) {
     const [method] = Object.keys(operations);
     const response = await fetch(url + path, { method, ...(method === "post" && { headers: JSON_BODY, body: "{}" }) });
-    expect(response.status, path).toBe(method === "get" ? 200 : 400);
+    expect(response.status, path).toBe(method === "get" || /_(?:session|metrics)$/.test(path) ? 200 : 400);
     expect(operations[method].responses, path).toHaveProperty(`${response.status}`);
     await response.body.cancel();
   }

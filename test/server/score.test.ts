@@ -130,7 +130,7 @@ test("OpenRLHF and slime are answered in their own forms, with a counted fallbac
   ).toEqual({
     rewards: [1, 0, -1],
     scores: [1, 0, -1],
-    extra_logs: { unscored: [0, 0, 1] },
+    extra_logs: { gsm8k: [1, 0, 0], accuracy: [1, 0, 0], unscored: [0, 0, 1] },
   });
   expect((await post("/get_reward", { query: [], prompts: [], labels: [] })).body.rewards).toEqual([]);
   expect(await post("/get_reward", { query, labels: ["7"] })).toMatchObject({ status: 400, body: { field: "labels" } });
@@ -154,4 +154,26 @@ test("rollouts that were scored before their request failed count as abandoned",
   // So many make several batches, of which the first are scored before the last is read.
   expect((await post("/v1/score", [...numbered(20_000), {}])).status).toBe(400);
   await untilMetric('rollouts_discarded_total{reason="abandoned"} 20000');
+});
+
+test("NeMo Gym gets its request back with the reward, and a rollout with the fallback is masked", async () => {
+  const { post } = await serve("--reward", "gsm8k", "--fallback", "-1");
+  const output = [{ type: "message", role: "assistant", content: [{ type: "output_text", text: "#### 7" }] }];
+  const request = { responses_create_params: { input: "?" }, response: { output }, expected_answer: "7", reward: 0 };
+  const right = (await post("/verify", request)).body;
+  expect(right).toMatchObject({ ...request, reward: 1, reward_components: { gsm8k: 1 }, mask_sample: false });
+  const masked = (await post("/verify", { ...request, expected_answer: null })).body;
+  expect(masked).toMatchObject({
+    reward: -1,
+    mask_sample: true,
+    failure_reason: expect.stringMatching("bad_reference"),
+  });
+  expect(await post("/verify", { ...request, response: {} })).toMatchObject({ body: { field: "response.output" } });
+
+  expect((await post("/seed_session", { resources_session_id: "s" })).body).toEqual({ resources_session_id: "s" });
+  expect((await post("/aggregate_metrics", { verify_responses: [right, masked] })).body.key_metrics).toEqual({
+    "mean/reward": 1,
+    "mean/accuracy": 1,
+    "mean/unscored": 0.5,
+  });
 });

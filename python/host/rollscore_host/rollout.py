@@ -60,8 +60,8 @@ class Rollout:
         return [*self.messages(), *self.completion_messages()]
 
     def prompt_text(self) -> str:
-        """As the model saw it. Messages are rendered in ChatML, since the model's own template is not known."""
-        prompt = self.prompt()
+        """As the model saw it. Where the record does not have that, messages are rendered in ChatML."""
+        prompt = self.record.get("templated_prompt") or self.prompt()
         return chatml(prompt) if isinstance(prompt, list) else str(prompt or "")
 
     def is_truncated(self) -> bool:

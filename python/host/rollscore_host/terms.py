@@ -42,6 +42,7 @@ _CONVENTIONS: dict[str, Callable[[Callable[..., object], Spec], Term]] = {
     "loongsage": loongsage.term,
     "trl": trl.Columns,
     "verl-prompt": verl.WithPrompt,
+    "verl-gdpo": verl.Gdpo,
     "verifiers": verifiers.term,
     "slime": slime.term,
     "openrlhf": openrlhf.Queries,

@@ -15,6 +15,7 @@ from ._streaming.groups import GroupReader, release
 from ._streaming.resend_buffer import ResendBuffer
 from ._streaming.resending import Resender
 from ._streaming.upload import Upload
+from ._wire.replies import Rubric, rubrics_in
 
 DEFAULT_TIMEOUT = 600.0
 DEFAULT_RETRIES = 5
@@ -22,7 +23,7 @@ DEFAULT_RESEND_BYTES = 256 * 2**20
 
 
 class Session:
-    """Threads, sockets and the ledger, which survive neither a fork nor pickling."""
+    """Threads, sockets and the copies to resend, which survive neither a fork nor pickling."""
 
     def __init__(self, transport: Transport, connections: int, resend_bytes: int) -> None:
         self.transport = transport
@@ -32,6 +33,10 @@ class Session:
         self.acknowledgers = Threads(1)
         self._buffer = ResendBuffer(resend_bytes)
         self._resender = Resender(transport, self._buffer)
+
+    def rubrics(self, task: str | None) -> list[Rubric]:
+        target = self.transport.address.target("/v1/rubrics", task=task)
+        return rubrics_in(self.transport.request("GET", target, None, {}, self.transport.read_all))
 
     def upload(self) -> Upload:
         return Upload(self.transport, self._uploaders, self._buffer, self._resender)

@@ -17,7 +17,7 @@ class Client(BaseClient):
 
     def score(self, rollouts: Iterable[Rollout], *, advantages: bool = False) -> list[Row]:
         """Rows for these rollouts, in order. With `advantages`, they are grouped within this call."""
-        return _wait(self._session.scoring.score(rollouts, advantages))
+        return wait(self._session.scoring.score(rollouts, advantages))
 
     def score_one(self, rollout: Rollout) -> Row:
         """Calls that wait at the same moment share a request."""
@@ -32,8 +32,8 @@ class Client(BaseClient):
         upload = self._session.upload()
         for rollout in rollouts:
             if (room := upload.add(rollout)) is not None:
-                _wait(room)
-        return _wait(upload.finish())
+                wait(room)
+        return wait(upload.finish())
 
     def groups(
         self, *, follow: bool = True, after: str | None = None, acknowledge: bool = True
@@ -56,7 +56,7 @@ class Client(BaseClient):
         self.close()
 
 
-def _wait(future: Future[T]) -> T:
+def wait(future: Future[T]) -> T:
     try:
         return future.result()
     finally:

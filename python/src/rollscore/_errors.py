@@ -27,10 +27,11 @@ class UnreachableError(RollscoreError):
 class RefusedError(RollscoreError):
     """The server answered with an error status. `field` names the part of the request at fault."""
 
-    def __init__(self, message: str, status: int, field: str | None = None) -> None:
-        super().__init__(message, status, field)
+    def __init__(self, message: str, status: int, field: str | None = None, code: str | None = None) -> None:
+        super().__init__(message, status, field, code)
         self.status = status
         self.field = field
+        self.code = code
 
 
 class RejectedError(RollscoreError):

@@ -33,6 +33,7 @@ class RollscoreReward(RewardFunction):
     def __call__(
         self, messages: Sequence[object], label: object, trajectory: object = None, **kwargs: object
     ) -> Reward:
+        self._backend.refuse_group_terms(self._task, "LoongSage scores one rollout at a time; set group_rm: true")
         # Later versions of LoongSage call the trajectory `context`.
         [row] = self._backend.score([self._rollout(messages, label, trajectory or kwargs.get("context"), kwargs)])
         return self._reward(row)
@@ -41,7 +42,10 @@ class RollscoreReward(RewardFunction):
         self, messages: Sequence[Sequence[object]], label: object, contexts: Sequence[object], **kwargs: object
     ) -> list[Reward]:
         """For `group_rm: true`, which scores a group in one request without blocking LoongSage's event loop."""
-        rollouts = [self._rollout(turns, label, contexts[at], kwargs) for at, turns in enumerate(messages)]
+        given = [self._rollout(turns, label, contexts[at], kwargs) for at, turns in enumerate(messages)]
+        rollouts: list[Rollout] = [
+            {**one, "group": given[0]["group"] or "0", "group_size": len(given)} for one in given
+        ]
         return [self._reward(row) for row in await self._backend.score_async(rollouts)]
 
     def _rollout(

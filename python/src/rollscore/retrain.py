@@ -26,6 +26,7 @@ class Reward:
         self._backend.connect()
 
     def __call__(self, response: str, reference: object) -> float:
+        self._backend.refuse_group_terms(self._task, "retrain scores one rollout at a time, and names no group")
         [row] = self._backend.score([{"completion": response, "reference": reference, "task": self._task}])
         return reward_or(self._fallback, row)
 

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Mapping, Sequence, Sized
+import re
+import statistics
+import sys
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ._adapters.backend import Backend, BackendOptions
-from ._adapters.unscored import report_failure
-from ._errors import ConfigError
+from ._adapters.columns import examples_in
+from ._adapters.figures import Figures, accuracy_of
+from ._adapters.slices import Slice
+from ._adapters.tokens import Tokenizer
+from ._adapters.trl_trainer import Trainer
+from ._adapters.unscored import rewards_or_none
 from ._records import Rollout, Row
 from ._wire.encoding import writable
 
@@ -18,8 +26,6 @@ if TYPE_CHECKING:
 __all__ = ["AsyncReward", "Reward"]
 
 _NOT_COLUMNS = {"trainer_state", "log_extra", "log_metric", "environments"}
-# The columns that the server finds a reference in. TRL's own rewards use `solution`, which is the last resort here.
-_REFERENCE_COLUMNS = {"reference", "ground_truth", "gts", "reward_model", "label", "answer"}
 
 
 class _Adapter:
@@ -29,51 +35,61 @@ class _Adapter:
         name: str | None = None,
         reference: str | None = None,
         task: str | None = None,
+        metrics: Sequence[str] = (),
+        tokenizer: Tokenizer | None = None,
+        group_size: int | None = None,
         **backend: Unpack[BackendOptions],
     ) -> None:
         """
-        `name` labels TRL's metrics. `reference` names the dataset's column of references, and `task` the rubric.
+        `name` labels TRL's metrics, and `metrics` adds any `TERM.METRIC` to them. `reference` names the dataset's
+        column of references, and `task` the rubric. `tokenizer` and `group_size` default to the trainer's.
         The other arguments choose the server. A local one starts now, so that a mistake shows before the model loads.
         """
         self.__name__ = name or os.path.basename(backend.get("reward") or "rollscore")
         self._reference = reference
         self._task = task
+        self._tokenizer = tokenizer
+        self._group_size = group_size
+        self._calls = 0
         self._backend = Backend(backend)
+        self._figures = Figures(self._backend, metrics)
         self._backend.connect()
 
     def _rollouts(
         self,
         prompts: Sequence[object],
         completions: Sequence[object],
-        completion_ids: Sequence[Sized] | None,
+        completion_ids: Sequence[Sequence[int]] | None,
         arguments: Mapping[str, object],
     ) -> list[Rollout]:
-        count = len(completions)
-        if len(prompts) != count:
-            raise ValueError(f"there are {len(prompts)} prompts for {count} completions")
-        columns = {
-            name: cells for name, value in arguments.items() if (cells := _column(name, value, count)) is not None
-        }
-        reference = self._reference_column(columns)
-        rollouts: list[Rollout] = []
-        for at, (prompt, completion) in enumerate(zip(prompts, completions)):
-            example = {name: cells[at] for name, cells in columns.items()}
-            rollout = writable({**example, "prompt": prompt, "completion": completion})
-            if reference is not None:
-                rollout["reference"] = columns[reference][at]
-            if completion_ids is not None:
-                rollout["completion_tokens"] = len(completion_ids[at])
+        if len(prompts) != len(completions):
+            raise ValueError(f"there are {len(prompts)} prompts for {len(completions)} completions")
+        trainer = Trainer(arguments, self._tokenizer)
+        rollouts = examples_in(arguments, len(completions), self._reference, _NOT_COLUMNS)
+        for at, (rollout, prompt, completion) in enumerate(zip(rollouts, prompts, completions)):
+            rollout.update(writable({"prompt": prompt, "completion": completion}))
+            rollout.update(trainer.facts(rollout, None if completion_ids is None else completion_ids[at]))
             if self._task is not None:
                 rollout["task"] = self._task
-            rollouts.append(rollout)
-        return rollouts
+        self._calls += 1
+        Slice.of(self._calls, trainer.group_size or self._group_size, trainer.args).name_groups(rollouts, self._backend)
+        return list(rollouts)
 
-    def _reference_column(self, columns: Mapping[str, object]) -> str | None:
-        if self._reference is None:
-            return "solution" if "solution" in columns and not columns.keys() & _REFERENCE_COLUMNS else None
-        if self._reference not in columns:
-            raise ConfigError(f"the dataset has no column {self._reference!r}; it has {sorted(columns)}")
-        return self._reference
+    def _rewards(self, rows: list[Row], arguments: Mapping[str, object]) -> list[float | None]:
+        figures = [
+            {
+                **self._figures.of(row),
+                "accuracy": None if row.reward is None else accuracy_of(row),
+                "unscored": float(row.reward is None),
+            }
+            for row in rows
+        ]
+        if figures and callable(log_metric := arguments.get("log_metric")):
+            for name in figures[0]:
+                values = [value for own in figures if (value := own[name]) is not None]
+                if values or _logs_all_names():
+                    log_metric(f"{self.__name__}/{name}", statistics.fmean(values) if values else math.nan)
+        return rewards_or_none(rows)
 
 
 class Reward(_Adapter):
@@ -83,10 +99,11 @@ class Reward(_Adapter):
         self,
         prompts: Sequence[object],
         completions: Sequence[object],
-        completion_ids: Sequence[Sized] | None = None,
+        completion_ids: Sequence[Sequence[int]] | None = None,
         **columns: object,
     ) -> list[float | None]:
-        return _rewards(self._backend.score(self._rollouts(prompts, completions, completion_ids, columns)))
+        rollouts = self._rollouts(prompts, completions, completion_ids, columns)
+        return self._rewards(self._backend.score(rollouts), columns)
 
 
 class AsyncReward(_Adapter):
@@ -96,23 +113,15 @@ class AsyncReward(_Adapter):
         self,
         prompts: Sequence[object],
         completions: Sequence[object],
-        completion_ids: Sequence[Sized] | None = None,
+        completion_ids: Sequence[Sequence[int]] | None = None,
         **columns: object,
     ) -> list[float | None]:
-        return _rewards(await self._backend.score_async(self._rollouts(prompts, completions, completion_ids, columns)))
+        await self._backend.learn_rubrics()
+        rollouts = self._rollouts(prompts, completions, completion_ids, columns)
+        return self._rewards(await self._backend.score_async(rollouts), columns)
 
 
-def _column(name: str, value: object, count: int) -> Sequence[object] | None:
-    """An argument's cells, if it is a column of the dataset."""
-    cells = value.tolist() if hasattr(value, "tolist") else value
-    if name in _NOT_COLUMNS or not isinstance(cells, (list, tuple)):
-        return None
-    if len(cells) != count:
-        raise ValueError(f"the column {name!r} has {len(cells)} values for {count} completions")
-    return cells
-
-
-def _rewards(rows: list[Row]) -> list[float | None]:
-    for row in rows:
-        report_failure(row)
-    return [row.reward for row in rows]
+def _logs_all_names() -> bool:
+    """Before 1.20, TRL may hang unless every process logs the same names."""
+    version = re.findall(r"\d+", getattr(sys.modules.get("trl"), "__version__", "0"))
+    return int(os.environ.get("WORLD_SIZE", 1)) > 1 and [*map(int, version[:2])] < [1, 20]

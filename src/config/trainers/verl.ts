@@ -9,8 +9,8 @@ import { verlRubrics } from "./verl-routes.js";
 
 const FUNCTION = ["reward.custom_reward_function", "custom_reward_function"];
 const MANAGER_OPTIONS = ["reward.reward_kwargs", "reward_model.reward_kwargs"];
-/** All but `batch` and `dapo` differ only in how they schedule calls. */
-const MANAGERS = ["naive", "batch", "prime", "dapo", "parallel", "remote", "rate_limited"];
+/** All but `batch`, `dapo` and `gdpo` differ only in how they schedule calls. */
+const MANAGERS = ["naive", "batch", "prime", "dapo", "parallel", "remote", "rate_limited", "gdpo"];
 
 export const verl: Trainer = {
   name: "verl",
@@ -29,8 +29,11 @@ export const verl: Trainer = {
     const name = source.text(`${section}.name`) ?? "compute_score";
     const term = {
       use: `${locationOf(source.text(`${section}.path`) as string, source.base)}:${name}`,
-      convention: manager === "batch" ? "verl-batch" : "verl",
-      options: source.section(`${section}.reward_kwargs`, ...(manager === "batch" ? MANAGER_OPTIONS : [])),
+      convention: manager === "batch" || manager === "gdpo" ? `verl-${manager}` : "verl",
+      options: {
+        ...source.section(`${section}.reward_kwargs`, ...(manager === "batch" ? MANAGER_OPTIONS : [])),
+        ...(manager === "gdpo" && { experiment_name: source.text("trainer.experiment_name") ?? "" }),
+      },
     };
     return { default: { [name]: term, ...penalty } };
   },

@@ -3,9 +3,11 @@ import {
   accessSync,
   constants,
   createReadStream,
+  existsSync,
   fstatSync,
   openSync,
   readdirSync,
+  readFileSync,
   type Stats,
   statSync,
 } from "node:fs";
@@ -22,8 +24,9 @@ interface OpenedInput extends ByteInput {
 export const FORMAT_NAMES = "JSON Lines, JSON, CSV, TSV, Arrow or Parquet";
 const JSON_LINES = /^[^.].*\.(?:jsonl|ndjson)$/i;
 const READABLE = /^[^.].*\.(?:jsonl|ndjson|json|csv|tsv|parquet|pq|arrows?|feather|ipc)(?:\.(?:gz|gzip|zstd?))?$/i;
-/** What verifiers and Hugging Face's datasets save beside their records. */
-const SIDE_FILES = ["metadata.json", "dataset_info.json", "state.json"];
+/** What verifiers and Hugging Face's datasets save beside their records. A cache holds the rows again, transformed. */
+const SIDE_FILE = /^(?:(?:metadata|dataset_info|state)\.json|cache-[\da-f]{16}\w*\.arrow)$/;
+const DATASET_DICT = "dataset_dict.json";
 
 /** A folder gives its files, less those that are `notRollouts`. */
 export function resolveInputs(paths: readonly string[], notRollouts: readonly Stats[] = []): OpenedInput[] {
@@ -53,7 +56,8 @@ function inputsAt(path: string, notRollouts: readonly Stats[]): OpenedInput[] {
     const pipe = () => new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
     return [{ ...streamInput(path, true, stats.isFIFO() ? pipe : () => createReadStream(path)), stats }];
   }
-  const inputs = inReadingOrder(readdirSync(path).filter((name) => READABLE.test(name) && !SIDE_FILES.includes(name)))
+  if (existsSync(join(path, DATASET_DICT))) return inputsAt(onlySplit(path), notRollouts);
+  const inputs = inReadingOrder(readdirSync(path).filter((name) => READABLE.test(name) && !SIDE_FILE.test(name)))
     .flatMap((name) => inputsAt(join(path, name), notRollouts))
     .filter((input) => !notRollouts.some((other) => isSameFile(other, input.stats)));
   if (inputs.length > 0) return inputs;
@@ -62,6 +66,14 @@ function inputsAt(path: string, notRollouts: readonly Stats[]): OpenedInput[] {
   );
   const advice = nested === undefined ? "" : `; subfolders are skipped, so name them, as in ${join(path, nested.name)}`;
   throw new ConfigError(`the folder ${path} has no files of ${FORMAT_NAMES}${advice}`);
+}
+
+/** Reading all the splits of a `DatasetDict` would mix training and test data. */
+function onlySplit(folder: string): string {
+  const { splits } = JSON.parse(readFileSync(join(folder, DATASET_DICT), "utf8")) as { splits: string[] };
+  const [first, ...others] = splits.map((split) => join(folder, split));
+  if (first !== undefined && others.length === 0) return first;
+  throw new ConfigError(`${folder} is a DatasetDict, so name the splits to read: ${[first, ...others].join(" ")}`);
 }
 
 /** Those of a folder's names that can be followed. */

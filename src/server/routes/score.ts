@@ -42,8 +42,10 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
 
       const { scoreRequests } = service.run(query.run);
       const { stream } = scoreRequests;
-      if (request.headers["rollscore-batched"] !== undefined && service.engine.executor.resumer?.takesAnyList) {
-        throw new HttpError(409, "a reward here is given each call's rollouts together, so send one call a request");
+      const { resumer } = service.engine.executor;
+      if (request.headers["rollscore-batched"] !== undefined && resumer?.needsGroups) {
+        const message = "a reward here is given each call's rollouts together, so send one call a request";
+        throw new HttpError(409, message, resumer.requiresGroups ? { code: "whole_groups" } : {});
       }
       const arrivedAt = now();
       const abandoned = (): boolean => request.raw.socket.destroyed;

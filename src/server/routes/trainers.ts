@@ -1,7 +1,9 @@
-// POST /get_reward and POST /slime: the protocols of OpenRLHF and slime, neither of which can carry null.
+// The protocols of OpenRLHF, slime and NeMo Gym, none of which can carry null.
+
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { oneRecord } from "../../io/text/body-records.js";
 import type { Route } from "../../model/assignment.js";
+import type { TrainerProtocol } from "../../model/batch.js";
 import type { ScoredRollout } from "../../model/scored.js";
 import { MOST_UNSCORED, type UnscoredWindow, WINDOW } from "../../runs/unscored-window.js";
 import { occasionally } from "../../util/log.js";
@@ -9,8 +11,8 @@ import { readBody } from "../body.js";
 import { HttpError } from "../errors.js";
 import { letIn, queryOf, send } from "../exchange.js";
 import type { Service } from "../service.js";
-
-const ROUTES = { openrlhf: "/get_reward", slime: "/slime" } as const;
+import type { Answer } from "../trainer-replies.js";
+import { toNemoGym, toOpenRlhf, toSlime, whyUnscored } from "../trainer-replies.js";
 
 export function trainerRoutes(app: FastifyInstance, service: Service): void {
   const { settings, fallbacks, engine } = service;
@@ -39,8 +41,7 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
     return rollouts.map(({ reward }) => reward ?? fallback);
   };
 
-  const serve = (protocol: keyof typeof ROUTES, replyTo: (rewards: number[], rollouts: ScoredRollout[]) => unknown) => {
-    const route = ROUTES[protocol];
+  const serve = (protocol: TrainerProtocol, route: string, replyTo: (answer: Answer) => Buffer): void => {
     fallbacks.add(route, 0);
     app.post(route, async (request: FastifyRequest, reply: FastifyReply) => {
       const { run, task } = queryOf(request, ["run", "task"]);
@@ -63,7 +64,7 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
         for (const [index, rollout] of rollouts.entries())
           scoreRequests.stream.tally.addRow(routes[index] as Route, rollout);
         const rewards = rewardsOf(rollouts, unscored, route);
-        send(service, reply, Buffer.from(JSON.stringify(replyTo(rewards, rollouts))));
+        send(service, reply, replyTo({ rewards, rollouts, request: records.bytes.subarray(records.starts[0]) }));
         return reply;
       } finally {
         charge.release();
@@ -71,17 +72,7 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
     });
   };
 
-  serve("slime", ([reward]) => reward);
-  serve("openrlhf", (rewards, rollouts) => ({
-    rewards,
-    scores: rewards,
-    extra_logs: { unscored: rollouts.map(({ reward }) => Number(reward === null)) },
-  }));
-}
-
-function whyUnscored(rollout: ScoredRollout): string {
-  for (const [term, score] of Object.entries(rollout.scores())) {
-    if (score.status === "failed") return `${term} failed (${score.code}): ${score.message}`;
-  }
-  return "no term applied to it";
+  serve("slime", "/slime", toSlime);
+  serve("openrlhf", "/get_reward", toOpenRlhf);
+  serve("nemo-gym", "/verify", toNemoGym);
 }

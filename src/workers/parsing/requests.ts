@@ -6,7 +6,7 @@ import { idempotencyKeyOf, takeSampling, withoutSampling } from "../../model/ide
 import type { Records } from "../../model/layout.js";
 import { FieldFinder } from "../../records/fields.js";
 import { type Reading, readRecord, withinLimit } from "../../records/read-record.js";
-import { fromOpenRlhf, fromSlime } from "../../records/trainer-requests.js";
+import { fromOpenRlhf, fromSlime, verifyRequest } from "../../records/trainer-requests.js";
 import { lineTooLong } from "../../util/bytes.js";
 import { fingerprint } from "../../util/hash.js";
 import type { Parsing } from "./parsing.js";
@@ -45,6 +45,10 @@ function add(
   const [sampling, record] = takeSampling(records.read(line));
   const put = (reading: Reading, source?: string): void => {
     parsing.add(reading, source, line, position, protocol === "upload" || protocol === "advantages");
+    if (reading.kind === "ungrouped" && protocol !== "upload") {
+      spans.ungrouped ??= new Set();
+      spans.ungrouped.add(spans.lines.length);
+    }
     spans.lines.push(line);
   };
   if (protocol === "openrlhf" || protocol === "slime") {
@@ -52,7 +56,7 @@ function add(
     for (const [index, rollout] of rollouts.entries()) put(readRecord({ ...rollout, task }, index, standardNames));
     return;
   }
-  const completed = parsing.rules.completed(record);
+  const completed = parsing.rules.completed(protocol === "nemo-gym" ? verifyRequest(record, task) : record);
   const reading = readRecord(completed, position, parsing.rules.finder);
   const source = completed === record && parsing.rules.hosted.includes(true) ? records.text(line) : undefined;
   put(reading, sampling === undefined ? source : withoutSampling(source));

@@ -83,7 +83,7 @@ test("without its group, a group's term fails instead of scoring a group of one"
   expect(rewards((await post("/v1/score", { rollouts, advantages: true })).body.results)).toEqual(expected);
   await upload(rollouts);
   expect(rewards((await untilGroups(1))[0].rollouts)).toEqual(expected);
-  expect((await post("/v1/score", { rollouts })).body.results[1].scores).toMatchObject({
+  expect((await post("/v1/score", { rollouts: [{ completion: "ccc" }] })).body.results[0].scores).toMatchObject({
     shortest: { code: "unavailable" },
     long: { value: 1 },
   });

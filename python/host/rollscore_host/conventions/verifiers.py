@@ -5,9 +5,11 @@ from __future__ import annotations
 import importlib
 import inspect
 import logging
+import os
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from ..errors import LoadError
@@ -18,6 +20,7 @@ from .named import FIELD_OF
 from .retrain import reference_text
 
 _PLURALS = {f"{name}s": name for name in ("prompt", "completion", "answer", "info", "state", "task")}
+_OWN_PARSER = re.compile(r"\wParser\(|extract_fn")
 _logged_errors: ContextVar[list[str] | None] = ContextVar("logged_errors", default=None)
 
 
@@ -109,12 +112,22 @@ def _parser_of(function: Callable[..., object], spec: Spec) -> object:
     """A rubric hands its parser to its functions, and another parser would find other answers."""
     default = importlib.import_module("verifiers").Parser
     module = inspect.getmodule(function)
-    parsers = [value for value in vars(module or object).values() if isinstance(value, default)]
+    holder = getattr(function, "__self__", module)
+    parsers = [value for value in vars(holder or object).values() if isinstance(value, default)]
     if len(parsers) == 1:
         return parsers[0]
-    if parsers or re.search(r"\wParser\(|extract_fn", inspect.getsource(module or function)):
+    if parsers or any(_OWN_PARSER.search(source) for source in _sources_naming(function)):
         raise LoadError(f"{spec['name']} takes a parser, and its file does not say which. Name its Rubric instead")
     return default()
+
+
+def _sources_naming(function: Callable[..., object]) -> list[str]:
+    """Its own file, and those beside it that may put it in a rubric."""
+    own = Path(inspect.getfile(inspect.getmodule(function) or function))
+    names = re.compile(rf"\b(?:{re.escape(own.stem)}|{re.escape(getattr(function, '__name__', own.stem))})\b")
+    nearby = [*own.parent.glob("*.py"), *own.parent.parent.glob("*.py")]
+    sources = {path: path.read_text(errors="replace") for path in nearby if os.access(path, os.R_OK)}
+    return [source for path, source in sources.items() if path == own or names.search(source)]
 
 
 def _as_it_is(result: object) -> Result:

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Callable
 from math import isfinite
+from typing import cast
 
 from ..errors import BadResult, LoadError
 from ..results import Result, each, number_or_dict
@@ -60,6 +61,20 @@ class Single(_Verl):
         (rollout,) = rollouts
         returned = self.call(rollouts, rollout.task or "", rollout.decoded(), rollout.reference(), rollout.metadata())
         return returned, _read_one
+
+
+class Gdpo(Single):
+    """The `gdpo` manager adds the experiment's name to `extra_info`, where ToolRL's reward looks for the model's."""
+
+    def __init__(self, function: Callable[..., object], spec: Spec) -> None:
+        options = dict(spec["options"])
+        self._added = {"experiment_name": options.pop("experiment_name", "")}
+        super().__init__(function, {**spec, "options": options})
+
+    def start(self, rollouts: list[Rollout]) -> tuple[object, Reader]:
+        (rollout,) = rollouts
+        info = {**cast(Fields, rollout.metadata()), **self._added}
+        return self.call(rollouts, rollout.task or "", rollout.decoded(), rollout.reference(), info), _read_one
 
 
 class WithPrompt(Single):

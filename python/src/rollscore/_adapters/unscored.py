@@ -21,6 +21,12 @@ def report_failure(row: Row) -> None:
         warn(f"a rollout is unscored: {cause_of(row)}")
 
 
+def rewards_or_none(rows: list[Row]) -> list[float | None]:
+    for row in rows:
+        report_failure(row)
+    return [row.reward for row in rows]
+
+
 def reward_or(fallback: float | None, row: Row) -> float:
     if row.reward is not None:
         return row.reward

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Union
 
-from .._errors import ConfigError
 from .._records import Rollout, Row
 from .._wire.encoding import writable
 from .backend import BACKEND_KEYS, Backend
+from .figures import Figures, accuracy_of
 from .unscored import checked_fallback, reward_or
 
 _OWN_KEYS = {"fallback", "metrics"}
 # What the managers add to a call by themselves.
 _MANAGER_KEYS = {"reward_router_address", "reward_model_tokenizer", "max_resp_len", "overlong_buffer_cfg"}
+_NO_GROUPS = "verl does not tell compute_score its groups; use the manager rollscore.verl.RewardManager"
 
 
 class Result(dict[str, Union[float, str]]):
@@ -31,7 +32,7 @@ def compute_score(
     data_source: object, solution_str: str, ground_truth: object, extra_info: object = None, **reward_kwargs: object
 ) -> Result:
     """
-    Returns `score`, `acc`, `pred` and `unscored`, and each `TERM` or `TERM.METRIC` listed in `metrics`.
+    Returns `score`, `acc`, `pred`, `unscored`, each term, and each `TERM.METRIC` listed in `metrics`.
     An unscored rollout raises unless `fallback` is given. The other `reward_kwargs` choose the server.
     """
     return compute_score_batch([data_source], [solution_str], [ground_truth], [extra_info], **reward_kwargs)[0]
@@ -49,6 +50,8 @@ async def compute_score_async(
 ) -> Result:
     """`compute_score` for verl's reward loop, where calls that wait at the same moment share a request."""
     call = _Call(reward_kwargs)
+    await call.backend.learn_rubrics(data_source)
+    call.backend.refuse_group_terms(data_source, _NO_GROUPS)
     [row] = await call.backend.score_async([_rollout(data_source, solution_str, ground_truth, extra_info)])
     return call.result(row)
 
@@ -66,6 +69,8 @@ def compute_score_batch(
     lengths = [len(column) for column in (data_sources, solution_strs, ground_truths, infos)]
     if len(set(lengths)) > 1:
         raise ValueError(f"the batch's columns differ in length: {lengths}")
+    for task in set(data_sources):
+        call.backend.refuse_group_terms(task, _NO_GROUPS)
     rollouts = list(map(_rollout, data_sources, solution_strs, ground_truths, infos))
     return [call.result(row) for row in call.backend.score(rollouts)]
 
@@ -76,33 +81,25 @@ class _Call:
             # Not an error, since a newer verl may pass more.
             message = f"rollscore ignores the reward_kwargs {sorted(unknown)}; a reward's own go under options"
             warnings.warn(message, stacklevel=1)
-        metrics = reward_kwargs.get("metrics") or ()
-        if not isinstance(metrics, Sequence):
-            raise ConfigError("metrics must be a list of TERM or TERM.METRIC")
-        self._metrics = [metrics] if isinstance(metrics, str) else [str(name) for name in metrics]
         self._fallback = checked_fallback(reward_kwargs.get("fallback"))
         self.backend = Backend({key: reward_kwargs[key] for key in reward_kwargs.keys() & BACKEND_KEYS})
+        self._figures = Figures(self.backend, reward_kwargs.get("metrics"))
 
     def result(self, row: Row) -> Result:
-        """The keys never depend on the row, because verl takes its columns from the first."""
-        correct = (row.reward or 0) >= 1 if row.correct is None else row.correct
-        return Result(
-            {name: _metric(row, name) for name in self._metrics},
-            score=reward_or(self._fallback, row),
-            acc=float(correct),
-            pred=next(iter(row.scores.values())).answer or "",
-            unscored=float(row.reward is None),
-        )
+        """Older versions of verl average every value, and so take NaN but not None."""
+        figures = {name: math.nan if value is None else value for name, value in self._figures.of(row).items()}
+        return Result({**figures, **own_keys(row, self._fallback)})
+
+
+def own_keys(row: Row, fallback: float | None) -> dict[str, float | str]:
+    """The keys never depend on the row, because verl takes its columns from the first."""
+    return {
+        "score": reward_or(fallback, row),
+        "acc": accuracy_of(row),
+        "pred": next(iter(row.scores.values())).answer or "",
+        "unscored": float(row.reward is None),
+    }
 
 
 def _rollout(task: object, completion: str, reference: object, metadata: object) -> Rollout:
     return {"task": task, "completion": completion, "reference": reference, **writable({"metadata": metadata})}
-
-
-def _metric(row: Row, name: str) -> float:
-    for term, score in row.scores.items():
-        if name == term and score.value is not None:
-            return score.value
-        if name.startswith(f"{term}.") and name[len(term) + 1 :] in score.metrics:
-            return float(score.metrics[name[len(term) + 1 :]])
-    return math.nan

@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 RETRIED_STATUSES = frozenset({408, 429, 502, 503, 504})
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 8.0
+_FAILURES_UNREMARKED = 5
 # Trainers seed `random` alike on every rank, and their own draws must not depend on our retries.
 _jitter = random.SystemRandom()
 
@@ -25,6 +26,11 @@ class Attempts:
     @property
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
+
+    @property
+    def is_long(self) -> bool:
+        """True once, when the pauses have grown so long that silence would look like a hang."""
+        return self._failures == _FAILURES_UNREMARKED < self._retries
 
     def pause(self, status: int | None = None, retry_after: str | None = None) -> bool:
         """Waits for the next attempt, or says that there is none. Push-back is no failure: only time bounds it."""

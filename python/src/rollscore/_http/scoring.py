@@ -20,9 +20,11 @@ from .threads import Threads, concatenated, fail, recovered, resolve
 from .transport import NDJSON, Transport
 
 _ROLLOUTS_AT_FAULT = (400, TOO_LARGE)
-# Marks a request that is not one whole call. A server whose reward compares a call's rollouts refuses it.
+# Says that calls may be split or joined. A server whose reward compares a call's rollouts refuses it.
 _BATCHED = {**NDJSON, "Rollscore-Batched": "true"}
 _WANTS_WHOLE_CALLS = 409
+# A part of a group waits on the server for the rest, which must not be left waiting here for a connection.
+_CONNECTIONS_FOR_GROUPS = 4096
 
 
 class ScoreRequests:
@@ -46,14 +48,17 @@ class ScoreRequests:
             rows = self._join(lines[0])
         else:
             batches = list(iter(partial(take_batch, lines), []))
-            sends = [partial(self._send_halving, batch, batched=len(batches) > 1) for batch in batches]
+            sends = [partial(self._send_halving, batch) for batch in batches]
             rows = concatenated([self._threads.submit(send) for send in sends])
         return recovered(rows, self._wants_whole_calls, whole)
 
     def _wants_whole_calls(self, error: BaseException) -> bool:
-        wanted = isinstance(error, RefusedError) and error.status == _WANTS_WHOLE_CALLS
-        self._whole_calls |= wanted
-        return wanted
+        if not (isinstance(error, RefusedError) and error.status == _WANTS_WHOLE_CALLS):
+            return False
+        if error.code == "whole_groups":
+            self._threads.most = max(self._threads.most, _CONNECTIONS_FOR_GROUPS)
+        self._whole_calls = True
+        return True
 
     def _join(self, line: Line) -> Future[list[Row]]:
         caller: Future[list[Row]] = Future()
@@ -80,7 +85,7 @@ class ScoreRequests:
         if not calls:
             return
         try:
-            rows = self._send([line for line, _ in calls], batched=len(calls) > 1)
+            rows = self._send([line for line, _ in calls], batched=True)
         except Exception as error:
             if len(calls) == 1 or not (isinstance(error, RefusedError) and error.status in _ROLLOUTS_AT_FAULT):
                 for _, caller in calls:
@@ -98,9 +103,9 @@ class ScoreRequests:
         self._send_joined(calls[: len(calls) // 2])
         self._send_joined(calls[len(calls) // 2 :])
 
-    def _send_halving(self, batch: list[Line], batched: bool = True) -> list[Row]:
+    def _send_halving(self, batch: list[Line]) -> list[Row]:
         try:
-            return self._send(batch, batched=batched)
+            return self._send(batch, batched=True)
         except RefusedError as error:
             if error.status != TOO_LARGE or len(batch) == 1:
                 raise
@@ -112,7 +117,7 @@ class ScoreRequests:
         except RefusedError as error:
             if error.status != TOO_LARGE:
                 raise
-            which = "with advantages" if advantages else "to a function of lists"
+            which = "with advantages" if advantages else "to a reward that compares rollouts"
             advice = f"a call {which} is never split, since that could cut a group; send fewer groups"
             raise RefusedError(f"{error}; {advice}", error.status, error.field) from None
 

@@ -17,7 +17,7 @@ class Threads:
     """Starts threads as needed and lets idle ones go. Unlike an executor's, they never delay the process's exit."""
 
     def __init__(self, most: int) -> None:
-        self._most = most
+        self.most = most
         self._jobs: deque[Callable[[], None]] = deque()
         self._changed = threading.Condition()
         self._alive = 0
@@ -26,7 +26,7 @@ class Threads:
     def run(self, job: Callable[[], None]) -> None:
         """The job must deal with its own errors."""
         with self._changed:
-            if len(self._jobs) >= self._idle and self._alive < self._most:
+            if len(self._jobs) >= self._idle and self._alive < self.most:
                 threading.Thread(target=self._work, name="rollscore", daemon=True).start()
                 self._alive += 1
             self._jobs.append(job)

@@ -10,6 +10,7 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from typing import Callable, TypeVar
 
 from .._errors import RefusedError, UnreachableError
+from .._log import warn
 from .._wire.replies import NO_ROOM, refusal_in
 from .address import Address
 from .retry import RETRIED_STATUSES, Attempts
@@ -70,14 +71,18 @@ class Transport:
             except (OSError, HTTPException) as error:
                 connection.close()
                 # The server may have closed a connection while it was idle, which says nothing about its health.
-                if (reused and attempts.seconds_left > 0) or attempts.pause():
+                if reused and attempts.seconds_left > 0:
+                    continue
+                if attempts.is_long:
+                    warn(f"{self.unreachable(error)}; trying again, in case it is restarting")
+                if attempts.pause():
                     continue
                 if not known_down:
                     self._down_until = time.monotonic() + _KNOWN_DOWN_SECONDS
                 raise self.unreachable(error) from None
             refusal = self.refusal(response.status, reply)
             retried = response.status in RETRIED_STATUSES
-            if retried and refusal_in(reply).code == NO_ROOM:
+            if retried and refusal.code == NO_ROOM:
                 raise NoRoomError(refusal)
             if not (retried and attempts.pause(response.status, response.getheader("Retry-After"))):
                 raise refusal
@@ -105,13 +110,13 @@ class Transport:
         return body
 
     def refusal(self, status: int, body: bytes) -> RefusedError:
-        message, field, _ = refusal_in(body)
+        message, field, code = refusal_in(body)
         if status == 401:
             message = (
                 "the token is wrong" if self.address.token else "it needs a token: pass token, or set ROLLSCORE_TOKEN"
             )
         shown = self.address.without_token(message)[:1000]
-        return RefusedError(f"rollscore at {self.address.url} answered {status}: {shown}", status, field)
+        return RefusedError(f"rollscore at {self.address.url} answered {status}: {shown}", status, field, code)
 
 
 def _close_all(connections: deque[HTTPConnection]) -> None:

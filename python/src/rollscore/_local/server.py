@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Mapping
 
 from .._async_client import AsyncClient
 from .._client import Client
 from .._wire.encoding import to_json
-from .command import Command, find_command
+from .command import Command, find_command, with_own_python
 from .process import ServerProcess
 
 
@@ -31,7 +30,7 @@ class LocalServer:
     ) -> None:
         """
         The arguments are those of `rollscore serve`: `options` stands for `--option`, and `settings` for `--set`.
-        `command` defaults to ROLLSCORE_COMMAND, then `rollscore` on PATH, then the checkout of this package.
+        `command` defaults to ROLLSCORE_COMMAND, and then to this package's own.
         """
         words = [
             *find_command(command),
@@ -46,11 +45,9 @@ class LocalServer:
         for flag, values in (("option", options), ("set", settings)):
             words += [f"--{flag}={key}={to_json(value, key)}" for key, value in (values or {}).items()]
 
-        env = dict(os.environ)
+        env = with_own_python()
         # It would make this server the door of a cluster, whose workers would take the uploads.
         env.pop("ROLLSCORE_NATS", None)
-        # Python rewards then see the trainer's own packages.
-        env["ROLLSCORE_PYTHON"] = env.get("ROLLSCORE_PYTHON") or sys.executable
         if token:
             env["ROLLSCORE_TOKEN"] = token
         self._token = env.get("ROLLSCORE_TOKEN")

@@ -25,6 +25,9 @@ def _simpler(value: object) -> object:
     if callable(to_list) and not isinstance(value, type):
         listed = to_list()
         return float(str(value)) if type(listed) is type(value) else listed
+    # Pydantic's models, as verifiers' messages are.
+    if callable(dump := getattr(value, "model_dump", None)) and not isinstance(value, type):
+        return dump(exclude_none=True)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Set):

@@ -25,6 +25,26 @@ class Refusal(NamedTuple):
     code: str | None
 
 
+class Rubric(NamedTuple):
+    """`selected` says whether it is the one for the task that was asked about."""
+
+    selected: bool
+    terms: list[str]
+    group_terms: list[str]
+
+
+def rubrics_in(body: bytes) -> list[Rubric]:
+    with _expecting("a list of rubrics"):
+        return [
+            Rubric(
+                rubric["selected"],
+                [term["name"] for term in rubric["terms"]],
+                [term["name"] for term in rubric["terms"] if term["needs_group"]],
+            )
+            for rubric in json.loads(body)["rubrics"]
+        ]
+
+
 def rows_in(body: bytes) -> list[Row]:
     with _expecting("rows"):
         return [_row(record) for record in json.loads(body)["results"]]

@@ -1,4 +1,5 @@
 // Sets up a `sample` run from its flags.
+
 import * as z from "zod";
 import type { Settings } from "../../../config/settings.js";
 import { Address } from "../../../endpoint/address.js";
@@ -6,7 +7,7 @@ import { Endpoint } from "../../../endpoint/endpoint.js";
 import { openAiKeyFor, withheldKeyAdvice } from "../../../endpoint/openai-key.js";
 import { GeneratorInput } from "../../../generator/generator.js";
 import { ROUTES, type Sampling } from "../../../generator/payload.js";
-import { MAX_GROUP_SIZE, type Prompt, PromptReader, SAMPLED_MAP } from "../../../generator/prompt.js";
+import { FROM_SERVER, MAX_GROUP_SIZE, type Prompt, PromptReader, SAMPLED_MAP } from "../../../generator/prompt.js";
 import { resolveInputs } from "../../../io/read/inputs.js";
 import type { Plan } from "../../../model/plan.js";
 import { readOptions, referencesOf, supportingFiles } from "../../../pipeline/input.js";
@@ -23,7 +24,7 @@ import type { RunPlan } from "../../run.js";
 import type { SampleFlags } from "./flags.js";
 
 /** Nothing else records these, so rows have them whatever `--keep` says. */
-const ALWAYS_KEPT = ["prompt", "completion", "finish_reason", "stop_reason", "completion_tokens", "generator_error"];
+const ALWAYS_KEPT = ["prompt", "completion", "finish_reason", "stop_reason", "completion_tokens", ...FROM_SERVER];
 
 /** Keys of the request that `--extra-body` may not set, and what does. */
 const OWNED_KEYS = new Map([

@@ -1,28 +1,18 @@
-"""
-The adapters, called by the trainers' own code. These run only when named, and skip a trainer that is not installed.
-
-No GPU is needed. Beside a CPU build of torch, transformers, trl and datasets:
-
-    pip install --no-deps verl openrlhf retrain siirl tensordict
-    pip install ./python pytest ray hydra-core aiohttp codetiming pillow pylatexenc loguru
-    pip install pyvers orjson cloudpickle importlib_metadata
-"""
+"""The trainers that are given a function or a URL call it, from their own code."""
 
 import asyncio
-import runpy
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import CHECKOUT, shell_words, snippet
+from support import need, shell_words, snippet
 
-import rollscore.trl
 import rollscore.verl
 from rollscore import UnscoredError
 
-torch = pytest.importorskip("torch")
+torch = need("torch")
 
 COMPLETIONS = [r"\boxed{0.5}", r"\boxed{2}", r"So \boxed{\frac12}", "no idea"]
 REWARDS = [1, 0, 1, 0]
@@ -61,7 +51,7 @@ def columns(references=("1/2",) * 4):
 
 
 def verl_config(overrides):
-    verl = pytest.importorskip("verl")
+    verl = need("verl")
     from hydra import compose, initialize_config_dir
 
     with initialize_config_dir(str(Path(verl.__file__).parent / "trainer" / "config"), version_base=None):
@@ -69,7 +59,7 @@ def verl_config(overrides):
 
 
 def verl_data(*references):
-    return pytest.importorskip("verl").DataProto.from_dict(*columns(*references))
+    return need("verl").DataProto.from_dict(*columns(*references))
 
 
 def classic_manager(manager, function, *reward_kwargs):
@@ -107,7 +97,7 @@ def test_verl_with_a_local_server_and_an_unscored_rollout():
 @pytest.mark.parametrize("manager", ["naive", "dapo"])
 @pytest.mark.parametrize("more", [[], ["reward.custom_reward_function.name=compute_score"]], ids=["async", "sync"])
 def test_verl_reward_loop_with_the_documented_settings(manager, more, math_server):
-    config = verl_config([*shell_words("verl", math_server.url), f"reward.reward_manager.name={manager}", *more])
+    config = verl_config([*shell_words("verl", math_server.url, 1), f"reward.reward_manager.name={manager}", *more])
     from verl.trainer.ppo.reward import load_reward_manager
 
     async def main():
@@ -121,7 +111,7 @@ def test_siirl(math_server, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)  # Importing it writes a log.
     # Its managers take one constant from a module that needs video decoders.
     monkeypatch.setitem(sys.modules, "siirl.models.transformers.internvl", SimpleNamespace(IMG_CONTEXT_TOKEN="<IMG>"))
-    siirl = pytest.importorskip("siirl.execution.scheduler.reward")
+    siirl = need("siirl.execution.scheduler.reward")
     from siirl.params import SiiRLArguments
     from tensordict import NonTensorData, TensorDict
 
@@ -136,7 +126,7 @@ def test_siirl(math_server, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("max_length", [100, WIDTH + 20], ids=["whole prompt", "cut prompt"])
 def test_openrlhf(math_server, max_length):
-    agent = pytest.importorskip("openrlhf.utils.agent")
+    agent = need("openrlhf.utils.agent")
     executor = agent.SingleTurnAgentExecutor(shell_words("OpenRLHF", math_server.url)[-1])
     sampling = SimpleNamespace(max_tokens=WIDTH, logprobs=None)
 
@@ -147,23 +137,17 @@ def test_openrlhf(math_server, max_length):
 
         prompt, engine = r"Write half, as in \boxed{1/2}", SimpleNamespace(generate=generate)
         output = asyncio.run(executor.execute(prompt, "1/2", sampling, max_length, Characters(), engine))
+        assert output["extra_logs"] == {"math": output["reward"], "accuracy": output["reward"], "unscored": [0]}
         return np.ravel(output["reward"]).item()
 
     assert [reward_of(completion) for completion in COMPLETIONS] == REWARDS
 
 
 def test_retrain(math_server, monkeypatch, tmp_path):
-    rewards = pytest.importorskip("retrain.rewards")
+    rewards = need("retrain.rewards")
     from retrain.config import load_config
 
     monkeypatch.setenv("ROLLSCORE_URL", math_server.url)
     (tmp_path / "retrain.toml").write_text(snippet("retrain", "toml"))
     reward = rewards.create_reward(load_config(str(tmp_path / "retrain.toml")))
     assert [reward.score(completion, "1/2") for completion in COMPLETIONS] == REWARDS
-
-
-@pytest.mark.parametrize("adapter", [rollscore.trl.Reward, rollscore.trl.AsyncReward])
-def test_trl_training(adapter, monkeypatch):
-    pytest.importorskip("trl")
-    monkeypatch.setattr(rollscore.trl, "Reward", adapter)
-    runpy.run_path(str(CHECKOUT / "examples" / "trl_grpo.py"), run_name="__main__")
