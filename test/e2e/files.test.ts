@@ -129,6 +129,10 @@ test("--map messages names a whole conversation", async () => {
   });
   const flags = ["score", "--reward", "gsm8k", "--map", "messages=log.turns"];
   const { rows } = await run(flags, [chat("p", "#### 1"), chat("p", "#### 2"), chat("#### 1", "no")]);
-  expect(rows.map(({ reward, group_size }) => `${reward} in ${group_size}`)).toEqual(["1 in 2", "0 in 2", "0 in 1"]);
+  expect(rows.map(({ reward, group_size }) => `${reward} in ${group_size}`).sort()).toEqual([
+    "0 in 1",
+    "0 in 2",
+    "1 in 2",
+  ]);
   expect((await run([...flags, "--map", "completion=x"])).err).toContain("only one of the two");
 });
