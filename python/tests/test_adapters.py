@@ -61,7 +61,7 @@ def test_a_mistyped_metric_is_an_error(metric, message, server):
     with pytest.raises(ConfigError, match=message):
         verl_single("1", url=server.url, metrics=[metric])
     with pytest.raises(ConfigError, match=message):
-        trl.Reward(url=server.url, metrics=[metric])(["?"], ["1"])
+        trl.Reward(url=server.url, metrics=[metric])(["?"], ["skip"])
 
 
 def test_verl_can_load_it_by_path_pickle_it_and_read_it_as_prime_does(math_server, monkeypatch):
@@ -146,6 +146,32 @@ def test_trl_logs_each_term_accuracy_and_the_unscored_share(group_server):
     assert logged == {"mine/obey": 0.5, "mine/obey.length": 3, "mine/accuracy": 1 / 3, "mine/unscored": 0.25}
 
 
+class Words:
+    """A tokenizer whose turns end with a token that is not its own end, as Gemma's do."""
+
+    words = ("<eos>", "<end_of_turn>", "</think>", "#### 1")
+    eos_token_id = 0
+    added_tokens_decoder = dict.fromkeys((0, 1), SimpleNamespace(special=True))
+
+    def decode(self, ids, skip_special_tokens):
+        return "".join(self.words[token] for token in ids if token > 1 or not skip_special_tokens)
+
+    def apply_chat_template(self, messages, **_):
+        return "<think>\n"
+
+
+def test_trl_tells_an_answer_from_a_draft_by_its_tokens():
+    reward = trl.Reward(reward="gsm8k", workers=1, tokenizer=Words())
+    question, answer = said("#### 1")
+    assert reward(["?"], ["#### 1"], [[3, 1]], answer=[1]) == [1]
+    # TRL's parser leaves no sign of reasoning that was empty.
+    assert reward([[question]] * 2, [[answer]] * 2, [[2, 3, 1], [3]], answer=[1, 1]) == [1, 0]
+
+
+def test_verl_gets_0_for_a_term_that_does_not_apply(group_server):
+    assert verl.compute_score("plain", "2", "1", url=group_server.url)["size"] == 0
+
+
 def sample(response, status="completed", **fields):
     known = {"prompt": "?", "label": "1", "metadata": {}, "response_length": 2, "index": 0, "group_index": 0}
     return SimpleNamespace(**{**known, **fields}, response=response, status=SimpleNamespace(value=status))
@@ -156,6 +182,7 @@ def test_slime(relay):
     assert asyncio.run(slime.reward(args, sample("2<|im_end|>", "truncated", metadata={"data_source": "t"}))) == 2
     expected = {"task": "t", "finish_reason": "length", "completion_tokens": 2, "reference": "1", "group": 0}
     assert {key: sent(relay)[key] for key in expected} == expected
+    assert asyncio.run(slime.reward(args, sample("2", metadata={"task": {"goal": "?"}}))) == 2
     args.group_rm = True
     assert asyncio.run(slime.reward(args, [[sample("1"), sample("2")], [sample("3")]])) == [[1, 2], [3]]
     args.reward_key = "total"

@@ -1,5 +1,6 @@
 // An episode of verifiers 0.4, as it is saved in traces.jsonl.
 
+import { contentText } from "../model/messages.js";
 import { RecordError } from "../util/errors.js";
 import { hashValue } from "../util/hash.js";
 import { isObject, type Json, type JsonObject, valueAt, withoutAbsent } from "../util/json.js";
@@ -35,8 +36,17 @@ export function fromEpisode({ traces, task, group, env, run, id }: JsonObject): 
   };
 }
 
-function fromTrace({ nodes, calls, rewards, stop_condition, num_output_tokens, tools }: JsonObject): JsonObject {
-  const branch = lastBranch(objectsIn(nodes));
+function fromTrace(trace: JsonObject): JsonObject {
+  const { calls, rewards, stop_condition, num_output_tokens, tools } = trace;
+  const nodes = objectsIn(trace.nodes);
+  // A harness that has sub-agents says what its own reply was, and their branches may have come later.
+  const reply = typeof trace.root_reply === "string" ? trace.root_reply.trim() : "";
+  const saying = nodes.findLastIndex(
+    (node) => reply && node.sampled && contentText(valueAt(node, ["message", "content"])).trim() === reply,
+  );
+  const isElsewhere = reply !== "" && saying < 0;
+  const end = isElsewhere ? nodes.findIndex(({ sampled }) => sampled) : saying;
+  const branch = branchTo(nodes, end < 0 ? nodes.length - 1 : end);
   const firstSampled = branch.findIndex(({ sampled }) => sampled === true);
   const messages = branch.map(({ message }) => message ?? null);
   if (firstSampled < 0)
@@ -45,7 +55,7 @@ function fromTrace({ nodes, calls, rewards, stop_condition, num_output_tokens, t
   const scores = objectsIn(Object.values(isObject(rewards) ? rewards : {}));
   return {
     prompt: messages.slice(0, firstSampled),
-    completion: messages.slice(firstSampled),
+    completion: isElsewhere ? reply : messages.slice(firstSampled),
     finish_reason: LIMITS.test(String(stop_condition)) ? "length" : lastCall?.finish_reason,
     completion_tokens: num_output_tokens || undefined,
     tools,
@@ -54,9 +64,9 @@ function fromTrace({ nodes, calls, rewards, stop_condition, num_output_tokens, t
 }
 
 /** Nodes form a tree, in which a parent comes before its children. */
-function lastBranch(nodes: JsonObject[]): JsonObject[] {
+function branchTo(nodes: JsonObject[], end: number): JsonObject[] {
   const branch: JsonObject[] = [];
-  for (let at = nodes.length - 1; at >= 0; ) {
+  for (let at = end; at >= 0; ) {
     const node = nodes[at] as JsonObject;
     const parent = node.parent ?? -1;
     if (!Number.isInteger(parent) || Number(parent) >= at)

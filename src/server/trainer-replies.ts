@@ -11,7 +11,7 @@ export interface Answer {
 }
 
 /** A term of such a name would replace another figure in the trainer's log. */
-const TAKEN = /^(?:accuracy|unscored|reward|score|return|kl|\w+_length)$/;
+const TAKEN = /^(?:accuracy|unscored|reward|score|return|kl|components|\w+_length)$/;
 
 export function toSlime({ rewards }: Answer): Buffer {
   return asJson(rewards[0]);
@@ -34,6 +34,8 @@ export function toNemoGym({ rewards: [reward], rollouts, request }: Answer): Buf
     accuracy,
     unscored,
     reward_components: terms,
+    // Gym plots only the numbers at the top.
+    ...Object.fromEntries(Object.entries(terms).map(([name, value]) => [`reward_${name}`, value])),
     mask_sample: isUnscored,
     failure_kind: isUnscored ? "verifier_error" : null,
     failure_reason: isUnscored ? whyUnscored(rollout) : null,

@@ -82,5 +82,7 @@ test("a trace of verifiers is read along its last branch, from the first message
   expect(read({ ...episode, group: { id: "g" }, traces: [] }).rollouts).toMatchObject([
     { group: "g", finish_reason: "abort" },
   ]);
+  const replying = (root_reply) => read({ ...episode, traces: [{ ...trace, root_reply }] }).rollouts[0].completion;
+  expect([replying("left"), replying("joined")]).toMatchObject([[{ content: "left" }], "joined"]);
   expect(() => read({ ...episode, traces: [{ nodes: [node(0, "user", "q")] }] })).toThrow("no such parent");
 });

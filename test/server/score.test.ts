@@ -173,6 +173,7 @@ test("NeMo Gym gets its request back with the reward, and a rollout with the fal
   expect((await post("/seed_session", { resources_session_id: "s" })).body).toEqual({ resources_session_id: "s" });
   expect((await post("/aggregate_metrics", { verify_responses: [right, masked] })).body.key_metrics).toEqual({
     "mean/reward": 1,
+    "mean/reward_gsm8k": 1,
     "mean/accuracy": 1,
     "mean/unscored": 0.5,
   });

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Union
 
@@ -82,7 +82,7 @@ class Reward:
         known = metadata if isinstance(metadata, Mapping) else {}
         return {
             **writable({"prompt": prompt, "metadata": metadata}),
-            "task": self._task or known.get("task") or known.get("data_source"),
+            "task": self._task or next(filter(_is_name, map(known.get, ("task", "data_source"))), None),
             "group": getattr(sample, "group_index", None),
             "completion_with_special_tokens": response,
             "reference": label,
@@ -92,18 +92,22 @@ class Reward:
 
     def _result(self, args: object, row: Row) -> Result:
         """With `--reward-key`, slime keeps a dict, which its filters and logging functions can read."""
-        value, figures = reward_or(self._fallback, row), self._figures.of(row)
+        value, figures = reward_or(self._fallback, row), self._figures.as_numbers(row)
         keys = [key for name in ("reward_key", "eval_reward_key") if (key := getattr(args, name, None))]
         if not keys:
             return value
-        others = {name: math.nan if figure is None else figure for name, figure in figures.items()}
-        others.update(acc=accuracy_of(row), unscored=float(row.reward is None))
+        others = {**figures, "acc": accuracy_of(row), "unscored": float(row.reward is None)}
         return {**dict.fromkeys(keys, value), **others, keys[0]: value}
 
 
 async def reward(args: object, samples: object, **_: object) -> Result:
     """Takes its settings from the key `rollscore` of `--custom-config-path`, or scores at ROLLSCORE_URL."""
     return await Reward(**getattr(args, "rollscore", {}))(args, samples)
+
+
+def _is_name(task: object) -> bool:
+    """An agent's metadata may hold its whole assignment under that key."""
+    return isinstance(task, str) and re.fullmatch(r"\S{1,200}", task) is not None
 
 
 def _flattened(samples: object) -> list[object]:

@@ -23,8 +23,12 @@ _FIGURES = "rollscore"
 _OWN_FIGURES = ("accuracy", "unscored")
 
 
-class Trace(Protocol):
+class Branch(Protocol):
     messages: Sequence[object]
+
+
+class Trace(Branch, Protocol):
+    branches: Sequence[Branch]
     assistant_messages: Sequence[object]
     is_truncated: bool
     num_output_tokens: int
@@ -60,9 +64,14 @@ class Reward:
         await self._backend.learn_rubrics(self._task)
         self._backend.refuse_group_terms(self._task, "verifiers 0.4 scores each trace by itself")
         fields = cast(Rollout, writable({"task": task})["task"])
-        messages, sampled = trace.messages, {id(message) for message in trace.assistant_messages}
+        sampled = {id(message) for message in trace.assistant_messages}
+        # A harness that has sub-agents says what its own reply was, and their branches may have come later.
+        reply = (getattr(trace, "root_reply", None) or "").strip()
+        ending = [one.messages for one in trace.branches if _text_of(one.messages[-1]) == reply] if reply else []
+        messages = ending[-1] if ending else trace.branches[0].messages if reply and trace.branches else trace.messages
         first = next((at for at, message in enumerate(messages) if id(message) in sampled), len(messages))
-        known = {"prompt": messages[:first], "completion": messages[first:], "is_truncated": trace.is_truncated}
+        completion = reply if reply and not ending else messages[first:]
+        known = {"prompt": messages[:first], "completion": completion, "is_truncated": trace.is_truncated}
         rollout = self._rollout({**fields, **known}, trace.num_output_tokens)
         [row] = await self._backend.score_async([{**rollout, "task": self._task}])
         trace.record_metrics(self._figures_of(row))
@@ -129,6 +138,10 @@ class Reward:
 async def reward(task: object, trace: Trace) -> float:
     """For verifiers 0.4. It scores on the server at ROLLSCORE_URL."""
     return await Reward()(task, trace)
+
+
+def _text_of(message: object) -> str:
+    return str(getattr(message, "content", "")).strip()
 
 
 def _reader(adapter: str, name: str, of_groups: bool) -> Callable[..., object]:

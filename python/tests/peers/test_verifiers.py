@@ -12,7 +12,7 @@ class Data(vf.TaskData):
     answer: str
 
 
-def scored(reply, function, stop_condition=None):
+def scored(reply, function, **fields):
     config = vf.TaskConfig(rewards={"rollscore": {"fn": function}})
     task = vf.Task(Data(idx=0, prompt="Half?", answer="1/2"), config)
     messages = [
@@ -22,9 +22,7 @@ def scored(reply, function, stop_condition=None):
         {"role": "assistant", "content": reply},
     ]
     nodes = [{"parent": at - 1 if at else None, "message": one, "sampled": at == 3} for at, one in enumerate(messages)]
-    trace = vf.Trace(
-        task={"type": "Task", "data": task.data}, agent={"config": {}}, nodes=nodes, stop_condition=stop_condition
-    )
+    trace = vf.Trace(task={"type": "Task", "data": task.data}, agent={"config": {}}, nodes=nodes, **fields)
     asyncio.run(task.score(trace))
     return trace
 
@@ -38,7 +36,7 @@ def test_verifiers_calls_the_documented_function(tmp_path):
 
 def test_the_server_learns_what_verifiers_knows(relay, monkeypatch):
     monkeypatch.setenv("ROLLSCORE_URL", relay.url)
-    scored("1", "rollscore.verifiers:reward", "max_turns")
+    scored("1", "rollscore.verifiers:reward", stop_condition="max_turns")
     [sent] = relay.sent()
     assert (len(sent["prompt"]), len(sent["completion"]), sent["reference"], sent["is_truncated"]) == (
         3,
@@ -46,6 +44,11 @@ def test_the_server_learns_what_verifiers_knows(relay, monkeypatch):
         "1/2",
         True,
     )
+
+
+def test_the_harness_says_which_reply_is_its_own(math_server, monkeypatch):
+    monkeypatch.setenv("ROLLSCORE_URL", math_server.url)
+    assert scored("A sub-agent's notes.", "rollscore.verifiers:reward", root_reply=r"\boxed{0.5}").reward == 1
 
 
 def test_a_group_term_is_refused(group_server, monkeypatch):

@@ -36,8 +36,10 @@ function meansIn(body: Json): JsonObject {
   const replies = [valueAt(body, ["verify_responses"])].flat().filter(isObject);
   const measured = replies.filter(({ mask_sample }) => mask_sample !== true);
   const mean = (name: string, among: JsonObject[]) => sumOf(among, (reply) => Number(reply[name])) / among.length;
+  const terms = Object.keys(replies[0]?.reward_components ?? {});
   const means = {
     "mean/reward": mean("reward", measured),
+    ...Object.fromEntries(terms.map((name) => [`mean/reward_${name}`, mean(`reward_${name}`, measured)])),
     "mean/accuracy": mean("accuracy", measured),
     "mean/unscored": mean("unscored", replies),
   };

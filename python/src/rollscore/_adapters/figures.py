@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from .._errors import ConfigError
@@ -12,6 +13,7 @@ from .backend import Backend
 _TAKEN = {"score", "acc", "pred", "accuracy", "unscored", "reward", "uid", "index", "input", "output", "gts", "step"}
 # The metrics that each server has given at least once.
 _seen: set[tuple[str, str]] = set()
+_mistyped: dict[tuple[str, str], str] = {}
 
 
 class Figures:
@@ -30,11 +32,20 @@ class Figures:
 
     def of(self, row: Row) -> dict[str, float | None]:
         """None is for a term that has no value here."""
+        for name in self._asked:
+            # A trainer that drops a rollout on an error must not go on with just the wrong ones.
+            if (self._backend.key, name) in _mistyped:
+                raise ConfigError(_mistyped[self._backend.key, name])
         figures: dict[str, float | None] = dict.fromkeys(self._sources())
         for name, (term, metric) in self._sources().items():
             if (score := row.scores.get(term)) is not None:
                 figures[name] = self._metric(score, name, metric) if metric else score.value
         return figures
+
+    def as_numbers(self, row: Row) -> dict[str, float]:
+        """A term without a value adds 0 to the reward, and one NaN would spoil all the advantages of a batch."""
+        missing = dict.fromkeys(self._asked, math.nan)
+        return {name: missing.get(name, 0.0) if value is None else value for name, value in self.of(row).items()}
 
     def _sources(self) -> dict[str, tuple[str, str]]:
         """For each name, its term, and the metric unless it is the term's value."""
@@ -56,7 +67,9 @@ class Figures:
         # A function may well return early, with no metrics, for a reply that it cannot read.
         if (score.metrics or (score.value or 0) > 0) and (self._backend.key, name) not in _seen:
             given = ", ".join(score.metrics) or "no metrics"
-            raise ConfigError(f"metrics names {name!r}, but that term gives {given}")
+            raise ConfigError(
+                _mistyped.setdefault((self._backend.key, name), f"metrics names {name!r}, but that term gives {given}")
+            )
         return None
 
 

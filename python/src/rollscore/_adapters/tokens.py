@@ -21,13 +21,17 @@ class TokenReader:
 
     def ending(self, ids: Sequence[int]) -> dict[str, object]:
         last = ids[-1] if ids else -1
-        if last not in self._ends and len(ids) >= (self._limit or 0):
+        # A model may end its turn with a special token that is not the tokenizer's own end.
+        is_full = last not in self._special if self._limit is None else len(ids) >= self._limit
+        if is_full and last not in self._ends:
             return {"finish_reason": "length"}
         # Without `stop_reason`, the server would allow for a stop string that was removed.
         return {"finish_reason": "stop", "stop_reason": None} if last in self._special else {}
 
-    def special_tokens(self, ids: Sequence[int]) -> dict[str, object]:
-        """Some families mark their reasoning and their turns with tokens that a trainer's text has lost."""
-        if self._special.isdisjoint(ids[:-1]):
+    def special_tokens(self, ids: Sequence[int], parsed: str | None = None) -> dict[str, object]:
+        """A trainer's text has lost the tokens that mark reasoning and turns, and perhaps more if it was `parsed`."""
+        if self._special.isdisjoint(ids[:-1]) and (
+            parsed is None or parsed.strip() == self.tokenizer.decode(ids, skip_special_tokens=True).strip()
+        ):
             return {}
         return {"completion_with_special_tokens": self.tokenizer.decode(ids, skip_special_tokens=False)}

@@ -31,8 +31,11 @@ class Trainer:
         facts: dict[str, object] = {} if ids is None else {"completion_tokens": len(ids)}
         if self._tokens is not None and ids is not None:
             facts.update(self._tokens.ending(ids))
-            if _is_unparsed(rollout["completion"]):
+            completion = rollout["completion"]
+            if not isinstance(completion, list):
                 facts.update(self._tokens.special_tokens(ids))
+            elif _is_only_text(completion):
+                facts.update(self._tokens.special_tokens(ids, str(completion[0].get("content") or "")))
         if isinstance(prompt := rollout["prompt"], list) and (templated := self._templated(prompt)) is not None:
             facts["templated_prompt"] = templated
         return facts
@@ -54,8 +57,6 @@ class Trainer:
         return getattr(self._trainer, name, None)
 
 
-def _is_unparsed(completion: object) -> bool:
-    """Where TRL has taken a completion apart, its messages say more than the tokens do."""
-    if not isinstance(completion, list):
-        return True
-    return len(completion) == 1 and not any(value for key, value in completion[0].items() if key not in _TEXT_KEYS)
+def _is_only_text(messages: list[dict[str, object]]) -> bool:
+    """Where TRL has found reasoning or calls in a completion, its messages say more than the tokens do."""
+    return len(messages) == 1 and not any(value for key, value in messages[0].items() if key not in _TEXT_KEYS)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import warnings
 from collections.abc import Collection, Mapping
 from typing import Union
@@ -86,14 +85,13 @@ class _Call:
         self._figures = Figures(self.backend, reward_kwargs.get("metrics"))
 
     def result(self, row: Row) -> Result:
-        """Older versions of verl average every value, and so take NaN but not None."""
-        figures = {name: math.nan if value is None else value for name, value in self._figures.of(row).items()}
-        return Result({**figures, **own_keys(row, self._fallback)})
+        return Result(keys_of(row, self._figures, self._fallback))
 
 
-def own_keys(row: Row, fallback: float | None) -> dict[str, float | str]:
+def keys_of(row: Row, figures: Figures, fallback: float | None) -> dict[str, float | str]:
     """The keys never depend on the row, because verl takes its columns from the first."""
     return {
+        **figures.as_numbers(row),
         "score": reward_or(fallback, row),
         "acc": accuracy_of(row),
         "pred": next(iter(row.scores.values())).answer or "",

@@ -18,7 +18,7 @@ from .figures import Figures
 from .gatherer import Gatherer
 from .tokens import Tokenizer, TokenReader
 from .unscored import checked_fallback
-from .verl import own_keys
+from .verl import keys_of
 
 # Ray lets each of verl's workers have 1,000 calls under way, and verl picks a worker at random.
 _WAITING_FOR_EACH_WORKER = 850
@@ -53,7 +53,7 @@ class RewardManager:
         self._backend = Backend(settings)
         self._figures = Figures(self._backend, metrics)
         self._size = self._count("actor_rollout_ref.rollout.n")
-        self._tokens = TokenReader(tokenizer, self._count("actor_rollout_ref.rollout.response_length", 0))
+        self._tokens = TokenReader(tokenizer, self._count("actor_rollout_ref.rollout.response_length", 0) or None)
         has_group_terms = any(rubric.group_terms for rubric in self._backend.rubrics())
         self._gather = self._gatherer() if has_group_terms else None
 
@@ -66,7 +66,7 @@ class RewardManager:
         else:
             self._backend.refuse_group_terms(rollout["task"], "verl gave this rollout no uid")
             [row] = await self._backend.score_async([rollout])
-        keys = {**self._figures.of(row), **own_keys(row, self._fallback)}
+        keys = keys_of(row, self._figures, self._fallback)
         return {"reward_score": keys["score"], "reward_extra_info": keys}
 
     @classmethod
@@ -121,6 +121,13 @@ class RewardManager:
             raise ConfigError(
                 f"{problem} verl does not say which rollouts are for validation; give those groups the same size, "
                 f"with actor_rollout_ref.rollout.val_kwargs.n={self._size}"
+            )
+        if self._setting("algorithm.adv_estimator") == "remax":
+            raise ConfigError(f"{problem} remax adds a greedy rollout to each, which cannot be told from the others")
+        pads = self._setting("trainer.use_v1") is False and validates
+        if pads and self._size % self._count("actor_rollout_ref.rollout.agent.num_workers") != 0:
+            raise ConfigError(
+                f"{problem} this trainer pads validation with copies; make n a multiple of agent.num_workers"
             )
         waiting = self._count("data.train_batch_size") * (self._size - 1)
         least = -(-waiting // _WAITING_FOR_EACH_WORKER)
