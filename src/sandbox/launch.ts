@@ -1,151 +1,81 @@
-// Starts a supervisor: inside bubblewrap, or for those who ask for that, in a temporary folder.
+// Starts a supervisor in a temporary folder, under Landlock or with no sandbox. Bubblewrap shares some of this.
 
 import { type ChildProcess, spawn } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
-import type { Readable, Writable } from "node:stream";
-import { text } from "node:stream/consumers";
+import { join, resolve } from "node:path";
+import { unlessFails } from "../util/errors.js";
 import { inPackage } from "../util/paths.js";
 import type { Interpreter } from "./interpreter.js";
-import type { RepositoryRequest, Setup } from "./protocol.js";
-import { isFilterable, seccompFilter } from "./seccomp.js";
+import type { RepositoryRequest, SandboxKind, Setup } from "./protocol.js";
+import { landlockFilter } from "./seccomp.js";
 import type { SandboxSettings } from "./settings.js";
 
 export interface Launched {
+  kind: SandboxKind;
   child: ChildProcess;
   setup: Setup;
   /** Where the supervisor finds a repository. */
   places: Pick<RepositoryRequest, "original" | "changed" | "tree"> | undefined;
 }
 
-const PACKAGE = inPackage("python/sandbox/rollscore_sandbox");
-const INSIDE = { package: "/run/rollscore/rollscore_sandbox", original: "/run/original", changed: "/run/changed" };
+export const PACKAGE = inPackage("python/sandbox/rollscore_sandbox");
 /** Not all of /usr, since container images keep their application and its data in /usr/src. */
-const SYSTEM = [
+export const SYSTEM = [
   ...["bin", "sbin", "lib", "lib64"].flatMap((name) => [`/${name}`, `/usr/${name}`, `/usr/local/${name}`]),
   ...["/usr/libexec", "/usr/include", "/usr/share", "/etc/alternatives", "/etc/ld.so.cache"],
 ];
-const PYTHON_FLAGS = ["-s", "-B", "-X", "utf8"];
+export const PYTHON_FLAGS = ["-s", "-B", "-X", "utf8"];
 /** The order of a set must not change a verdict. The supervisor clears this once Python has read it. */
 const ENVIRONMENT = { PYTHONHASHSEED: "0" };
-const NOBODY = 65534;
-const Descriptor = { filter: 5, info: 6, mapped: 7 };
 
-export function launchConfined({ mounts, repository }: SandboxSettings, python: Interpreter): Launched {
-  const { arch } = process;
-  if (process.platform !== "linux" || !isFilterable(arch)) throw new Error("it needs Linux on x86-64 or AArch64");
-  const bubblewrap = (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => resolve(folder, "bwrap"))
-    .find(existsSync);
-  if (bubblewrap === undefined) throw new Error("bwrap is not on the PATH");
-
-  const scratch = ["/tmp", ...(repository ? [repository.original] : []), "/dev/shm"];
-  const user = mayBecomeNobody() ? NOBODY : null;
-  const args = [
-    ["--unshare-all", "--unshare-user", "--as-pid-1", "--die-with-parent", "--new-session", "--hostname", "sandbox"],
-    ["--seccomp", `${Descriptor.filter}`, "--cap-drop", "ALL"],
-    user === null ? ["--uid", `${NOBODY}`, "--gid", `${NOBODY}`] : asRoot(),
-    ["--proc", "/proc"],
-    fileSystem(scratch, [
-      ...[...new Set([...SYSTEM, ...python.paths])].map((path) => bind(path, path, "--ro-bind-try")),
-      ...mounts.map((path) => bind(resolve(path), resolve(path))),
-      bind(PACKAGE, INSIDE.package),
-      ...["hosts", "passwd", "group"].map((name) => bind(join(PACKAGE, "../etc", name), `/etc/${name}`)),
-      ...(repository ? repositoryMounts(repository) : []),
-    ]),
-    ["--", python.executable, ...PYTHON_FLAGS, `${INSIDE.package}/__main__.py`],
-  ].flat();
-
-  const child = spawnPiped(bubblewrap, args, user === null ? Descriptor.filter : Descriptor.mapped);
-  const pipes = child.stdio as unknown as (Readable & Writable)[];
-  pipes[Descriptor.filter]?.end(seccompFilter(arch, repository !== undefined));
-  if (user !== null) void mapUsers(pipes[Descriptor.info] as Readable, pipes[Descriptor.mapped] as Writable);
-  // The copy is where the repository is outside, so that paths in its scripts and its environment lead to the copy.
-  const places = repository && { original: INSIDE.original, changed: INSIDE.changed, tree: repository.original };
-  return { child, setup: { user, scratch }, places };
+export function launchLandlock(settings: SandboxSettings, python: Interpreter): Launched {
+  const { mounts, repository } = settings;
+  const readable = [
+    ...SYSTEM,
+    "/proc/cpuinfo",
+    "/proc/meminfo",
+    ...python.paths,
+    ...mounts.map((path) => resolve(path)),
+  ];
+  return launchInFolder(settings, python, {
+    readable: repository ? [...readable, join(repository.original, ".venv")] : readable,
+    filter: landlockFilter(false).toString("hex"),
+    filter_with_signals: landlockFilter(true).toString("hex"),
+    // Lets a test meet what an older kernel does.
+    most_abi: Number(process.env.ROLLSCORE_LANDLOCK_ABI) || null,
+  });
 }
 
-export function launchUnconfined({ repository }: SandboxSettings, python: Interpreter): Launched {
-  const folder = mkdtempSync(join(tmpdir(), "rollscore-unsafe-"));
-  const child = spawnPiped(python.executable, [...PYTHON_FLAGS, join(PACKAGE, "__main__.py")], 4);
+export function launchInFolder(
+  { repository }: SandboxSettings,
+  python: Interpreter,
+  landlock: Setup["landlock"] = null,
+): Launched {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "rollscore-sandbox-")));
+  const [scratch, unnamed] = [join(folder, "scratch"), join(folder, "unnamed")];
+  for (const path of [scratch, unnamed]) mkdirSync(path);
+  // In a group of its own, Landlock's broker outlives a rollscore that is killed, and cleans up.
+  const child = spawnPiped(python.executable, [...PYTHON_FLAGS, join(PACKAGE, "__main__.py")], 4, landlock !== null);
   const remove = (): void => {
     process.off("exit", remove);
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    unlessFails(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   };
   process.on("exit", remove);
   child.on("close", remove);
-  const places = repository && { ...repository, tree: mkdtempSync(join(folder, "tree-")) };
-  return { child, setup: { user: null, scratch: [folder] }, places };
+  const places = repository && { ...repository, tree: mkdtempSync(join(scratch, "tree-")) };
+  return {
+    kind: landlock ? "landlock" : "none",
+    child,
+    setup: { user: null, scratch: [scratch], unnamed, landlock },
+    places,
+  };
 }
 
-function spawnPiped(command: string, args: string[], lastDescriptor: number): ChildProcess {
+export function spawnPiped(command: string, args: string[], lastDescriptor: number, detached = false): ChildProcess {
   const pipes = Array.from({ length: lastDescriptor - 1 }, () => "pipe" as const);
-  const child = spawn(command, args, { env: ENVIRONMENT, stdio: ["ignore", "ignore", ...pipes] });
+  const child = spawn(command, args, { env: ENVIRONMENT, detached, stdio: ["ignore", "ignore", ...pipes] });
   // The child's own end says more than a broken pipe does.
   for (const pipe of child.stdio) pipe?.on("error", () => {});
   return child;
-}
-
-interface Mount {
-  flags: string[];
-  target: string;
-}
-
-function bind(source: string, target: string, flag = "--ro-bind"): Mount {
-  return { flags: [flag, source], target };
-}
-
-function repositoryMounts({ original, changed }: NonNullable<SandboxSettings["repository"]>): Mount[] {
-  const environment = join(original, ".venv");
-  return [
-    bind(original, INSIDE.original),
-    bind(changed, INSIDE.changed),
-    bind(environment, environment, "--ro-bind-try"),
-  ];
-}
-
-/** Only the scratch folders can be written to. */
-function fileSystem(scratch: string[], binds: Mount[]): string[] {
-  // The folders that lead to a mount in /tmp must be read-only too, or a run could move them and put its own there.
-  const leading = binds.flatMap(({ target }) => /^(?:\/tmp|\/dev\/shm)\/[^/]+(?=\/)/.exec(target) ?? []);
-  const sealed = [...new Set(leading)].filter((folder) => !scratch.includes(folder));
-  const empty = [...scratch, ...sealed].map((target): Mount => ({ flags: ["--tmpfs"], target }));
-  const mounts = [...empty, ...binds].sort((a, b) => a.target.length - b.target.length);
-  return [
-    ...["--dev", "/dev", "--chdir", "/"],
-    // Parents are made first: bubblewrap would give them the modes that they have outside, and /root is closed.
-    ...mounts.flatMap(({ flags, target }) => ["--dir", dirname(target), ...flags, target]),
-    ...[...sealed, "/dev", "/"].flatMap((folder) => ["--remount-ro", folder]),
-  ];
-}
-
-/** The kernel's limit on processes does not hold for root, even in a namespace, so under root each run becomes nobody. */
-function mayBecomeNobody(): boolean {
-  return process.getuid?.() === 0 && ranges("uid").some(([first, count]) => first <= NOBODY && NOBODY < first + count);
-}
-
-/** What the supervisor needs to copy a repository for nobody, to become nobody, and to meter and kill nobody's processes. */
-function asRoot(): string[] {
-  const capabilities = ["DAC_OVERRIDE", "CHOWN", "SETUID", "SETGID", "KILL", "SYS_PTRACE"];
-  const waiting = ["--info-fd", `${Descriptor.info}`, "--userns-block-fd", `${Descriptor.mapped}`];
-  return [...capabilities.flatMap((name) => ["--cap-add", `CAP_${name}`]), ...waiting];
-}
-
-/** By itself, bubblewrap maps one user only. If this fails, so does bubblewrap, and it says why. */
-async function mapUsers(info: Readable, mapped: Writable): Promise<void> {
-  try {
-    const pid: number = JSON.parse(await text(info))["child-pid"];
-    for (const kind of ["uid", "gid"] as const) {
-      const same = ranges(kind).map(([first, count]) => `${first} ${first} ${count}\n`);
-      writeFileSync(`/proc/${pid}/${kind}_map`, same.join(""));
-    }
-  } catch {}
-  mapped.end("\n");
-}
-
-function ranges(kind: "uid" | "gid"): [first: number, count: number][] {
-  const lines = readFileSync(`/proc/self/${kind}_map`, "latin1").matchAll(/(\d+) +\d+ +(\d+)/g);
-  return [...lines].map(([, first, count]) => [Number(first), Number(count)]);
 }

@@ -4,6 +4,8 @@
 // `{kind, limits}`, and the supervisor answers `Ending`, followed by the run's report, output and errors. The rest of
 // the `Request` goes on descriptor 4, which only the process that needs it reads. Each message is a line of JSON.
 
+export type SandboxKind = "bubblewrap" | "landlock" | "none";
+
 /** In seconds and bytes, for all the processes of a run together. */
 export interface Limits {
   cpu: number;
@@ -18,22 +20,41 @@ export interface Limits {
 }
 
 export interface Setup {
+  /** Whom to become, if bubblewrap was started by root. */
   user: number | null;
-  /** Runs start in the first, and keep their outputs in the last. */
+  /** The only folders that can be written to. Runs start in the first. */
   scratch: string[];
+  /** Where the files without names go, such as a run's output. */
+  unnamed: string;
+  landlock: { readable: string[]; filter: string; filter_with_signals: string; most_abi: number | null } | null;
 }
 
-/** A program with its standard input. What it should print never enters the sandbox. */
-interface ScriptRequest {
-  kind: "script";
+/**
+ * A program with its standard inputs. What it should print is never in the sandbox while it runs. For each input but the
+ * last, the report has what it `printed`, up to the first run that did not plainly succeed.
+ */
+export interface ScriptRequest {
+  kind: "script" | "executable";
+  /** Python, or an executable in base64. */
   program: string;
-  input: string;
+  /** Statements to run before a script. Any of them may fail. */
+  context: string[];
+  inputs: string[];
+  /** For a script: the contents of files, whose paths become its arguments. */
+  arguments: string[];
+  /** Whether input.txt and output.txt stand for the standard streams. */
+  named_streams: boolean;
+}
+
+export function script(program: string, input: string, more?: Partial<ScriptRequest>): ScriptRequest {
+  return { kind: "script", program, context: [], inputs: [input], arguments: [], named_streams: false, ...more };
 }
 
 /** A program in one process, and in another, a referee with the tests that call it. */
 export interface TestsRequest {
   kind: "tests";
   program: string;
+  context: string[];
   /** Code that runs first in both processes. */
   prelude: string[];
   /** Code that the referee runs next. */
@@ -75,6 +96,8 @@ export type Finding = [
   outcome:
     | "started"
     | "bad_reference"
+    | "unavailable"
+    | "printed"
     | "loaded"
     | "not_loaded"
     | "passed"
@@ -83,11 +106,14 @@ export type Finding = [
     | "memory"
     | "broke"
     | "not_applied"
+    | "failed"
+    | "tampered"
     | "finished",
   detail: string,
 ];
 
 export interface Ran extends Pick<Ending, "stopped" | "status"> {
+  sandbox: SandboxKind;
   report: Finding[];
   output: string;
   /** The end of standard error. */

@@ -65,7 +65,7 @@ export class Sandbox {
         );
       }
       this.reusable &&= untouched && this.#launched.places === undefined;
-      return { stopped, status, report, output, errors };
+      return { sandbox: this.#launched.kind, stopped, status, report, output, errors };
     });
   }
 
@@ -73,7 +73,11 @@ export class Sandbox {
     this.reusable = false;
     // The supervisor ends its run when it finds this closed.
     this.#control.destroy();
-    setTimeout(() => this.#launched.child.kill("SIGKILL"), 1000).unref();
+    // Under Landlock, the child is what removes the scratch space, which takes its time.
+    setTimeout(
+      () => this.#launched.child.kill("SIGKILL"),
+      this.#launched.kind === "landlock" ? START_MS : 1000,
+    ).unref();
   }
 
   async #within<Value>(milliseconds: number, work: () => Promise<Value>): Promise<Value> {

@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
 import { bytes, duration } from "../util/quantities.js";
-import type { Limits } from "./protocol.js";
+import { oneOf } from "../util/validation.js";
+import type { Limits, SandboxKind } from "./protocol.js";
 
 /** What a sandbox is built from. Runs with the same settings can take turns in one. */
 export interface SandboxSettings {
   python: string | undefined;
   mounts: string[];
-  unsafe: boolean;
-  /** A run that has one gets a sandbox to itself, with a loopback interface. */
+  kind: SandboxKind | "auto";
+  /** A run that has one gets a sandbox to itself, and in bubblewrap a loopback interface. */
   repository?: { original: string; changed: string };
 }
 
@@ -35,6 +36,9 @@ export function sandboxOptions(defaults: Defaults) {
       .array(z.string().refine(existsSync, "does not exist"))
       .default([])
       .describe("More files and folders that it may read."),
+    sandbox: oneOf("sandbox", ["auto", "bubblewrap", "landlock"])
+      .default("auto")
+      .describe("With auto, bubblewrap where it works, and else Landlock."),
     unsafe_no_sandbox: z.boolean().default(false).describe("Runs a model's code with all of your own rights."),
   };
 }
@@ -42,7 +46,7 @@ export function sandboxOptions(defaults: Defaults) {
 type SandboxOptions = z.output<z.ZodObject<ReturnType<typeof sandboxOptions>>>;
 
 export function sandboxSettings(options: SandboxOptions): SandboxSettings {
-  return { python: options.python, mounts: options.mounts, unsafe: options.unsafe_no_sandbox };
+  return { python: options.python, mounts: options.mounts, kind: options.unsafe_no_sandbox ? "none" : options.sandbox };
 }
 
 export function limitsOf({ cpu_time, wall_time, memory, processes, file_size, output }: SandboxOptions): Limits {

@@ -9,7 +9,6 @@ export const NOT_RUN: Record<string, Record<string, string>> = {
   "docs/architecture.md": { "main thread": DIAGRAM },
   "docs/metrics.md": { "docker compose": "It needs Docker, and images from a registry." },
   "docs/report.md": { "version, source": "It is an outline of the JSON, not code." },
-  "docs/security.md": { "--security-opt": "These are flags for Docker." },
   "docs/trainers.md": {
     "npm run wheel": INSTALLS,
     "reward.reward_manager": TRAINER,

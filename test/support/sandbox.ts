@@ -1,5 +1,16 @@
-import { expect } from "vitest";
+import { spawnSync } from "node:child_process";
+import { describe, expect } from "vitest";
 import { run } from "./command.js";
+import { lacks } from "./data.js";
+
+const ASK_LANDLOCK = "import ctypes, sys; sys.exit(ctypes.CDLL(None).syscall(444, None, 0, 1) < 1)";
+export const lacksLandlock = !process.env.CI && spawnSync("python3", ["-c", ASK_LANDLOCK]).status !== 0;
+
+/** Declares the same tests for each sandbox. */
+export function inEachSandbox(declare: (sandbox: string) => void) {
+  describe.skipIf(lacks("bwrap"))("in bubblewrap", () => declare("bubblewrap"));
+  describe.skipIf(lacksLandlock)("under Landlock", () => declare("landlock"));
+}
 
 export const fenced = (program) => `\`\`\`python\n${program}\n\`\`\``;
 export const optionFlags = (options) =>
@@ -15,7 +26,10 @@ export async function scoresOf(reward, rollouts, options = {}, flags: string[] =
 
 /** Each case is a name, a program, a reference, and what its explanation or its failure must match. */
 export async function expectOutcomes(cases, options = {}, flags: string[] = []) {
-  const rollouts = cases.map(([, program, reference]) => ({ completion: fenced(program), reference }));
+  const rollouts = cases.map(([, program, reference]) => ({
+    completion: program.startsWith("```") ? program : fenced(program),
+    reference,
+  }));
   const scores = await scoresOf("code", rollouts, options, flags);
   for (const [index, [name, , , outcome]] of cases.entries()) {
     const { value, explanation, code, message } = scores[index];

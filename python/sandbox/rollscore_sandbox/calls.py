@@ -9,6 +9,10 @@ import reprlib
 from collections.abc import Callable
 from typing import NamedTuple
 
+# See src/rewards/code/output.ts.
+_ROUNDING_ERROR = 1e-9
+_LARGEST_EXACT = 2**53
+
 
 class Call(NamedTuple):
     arguments: list[object]
@@ -53,10 +57,24 @@ def _as_json(value: object) -> object:
 
 
 def _same(result: object, expected: object, tolerance: float) -> bool:
-    if isinstance(expected, float) and isinstance(result, (int, float)):
-        return result == expected or math.isclose(result, expected, rel_tol=tolerance, abs_tol=tolerance)
+    if isinstance(result, bool) or isinstance(expected, bool):
+        return result is expected
+    if isinstance(expected, (int, float)) and isinstance(result, (int, float)):
+        return result == expected or _is_near(result, expected, tolerance)
     if isinstance(expected, list) and isinstance(result, list):
         return len(result) == len(expected) and all(_same(*pair, tolerance) for pair in zip(result, expected))
     if isinstance(expected, dict) and isinstance(result, dict):
         return result.keys() == expected.keys() and all(_same(result[key], expected[key], tolerance) for key in result)
     return result == expected
+
+
+def _is_near(result: float, expected: float, tolerance: float) -> bool:
+    if isinstance(expected, int):
+        return (
+            abs(expected) < _LARGEST_EXACT
+            and expected - 1 < result < expected + 1
+            and abs(result - expected) <= min(tolerance, _ROUNDING_ERROR)
+        )
+    if isinstance(result, int) and (expected.is_integer() or abs(result) >= _LARGEST_EXACT):
+        return False
+    return math.isclose(result, expected, rel_tol=tolerance, abs_tol=tolerance)

@@ -7,6 +7,7 @@ import ctypes
 import os
 import resource
 import sys
+from collections.abc import Callable
 from typing import Optional, TypedDict
 
 # How many times the program's CPU limit its referee may use.
@@ -19,7 +20,10 @@ _SPARE_ADDRESSES = 4096 * _MIB
 _STACK = 120 * _MIB
 _OPEN_FILES = 1024
 
-_libc = ctypes.CDLL(None, use_errno=True)
+libc = ctypes.CDLL(None, use_errno=True)
+# A run's cost is mostly the pages that it is the first to touch after the fork, so it uses what runs the least Python.
+# Our processes have one thread when they fork, and so need none of the hooks of `os.fork`.
+_fork = ctypes.PyDLL(None).fork
 
 
 class Limits(TypedDict):
@@ -31,62 +35,76 @@ class Limits(TypedDict):
     output: int
 
 
+class LandlockSetup(TypedDict):
+    """What may be read, and the seccomp filters, in hex, for kernels whose Landlock can and cannot confine signals."""
+
+    readable: list[str]
+    filter: str
+    filter_with_signals: str
+    most_abi: Optional[int]  # noqa: UP045
+
+
 class Setup(TypedDict):
-    """Whom to become, if the sandbox was started by root; and the only folders that can be written to."""
+    """See src/sandbox/protocol.ts."""
 
     user: Optional[int]  # noqa: UP045
     scratch: list[str]
+    unnamed: str
+    landlock: Optional[LandlockSetup]  # noqa: UP045
 
 
-def is_confined() -> bool:
-    """Only as the first process of its own namespace may the supervisor treat all others as its run's."""
-    return os.getpid() == 1
+def call(function: Callable[..., int], *arguments: object) -> int:
+    """Calls the C library. Its variadic functions need each integer at full width."""
+    result = function(*(ctypes.c_long(one) if isinstance(one, int) else one for one in arguments))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def fork() -> int:
+    pid: int = _fork()
+    if pid < 0:
+        raise OSError("cannot fork")
+    return pid
 
 
 def hide_memory(hidden: bool = True) -> None:
     """Keeps other processes of the same user from reading this one's memory and descriptors."""
-    if sys.platform == "linux" and _libc.prctl(_PR_SET_DUMPABLE, int(not hidden), 0, 0, 0) != 0:
+    if sys.platform == "linux" and libc.prctl(_PR_SET_DUMPABLE, not hidden) != 0:
         raise OSError(ctypes.get_errno(), "prctl failed")
 
 
-def confine(setup: Setup, limits: Limits) -> None:
-    user = setup["user"]
-    if user is not None:
-        os.setgroups([])
-        os.setgid(user)
-        os.setuid(user)
-    hide_memory()
-    # The supervisor's meter decides. These hold between its readings.
-    _limit(resource.RLIMIT_CPU, int(limits["cpu"] * (1 + REFEREE_CPU)) + 2)
-    _limit(resource.RLIMIT_AS, limits["memory"] + _SPARE_ADDRESSES)
-    _limit(resource.RLIMIT_FSIZE, max(limits["file"], limits["output"] + 1))
-    _limit(resource.RLIMIT_NOFILE, _OPEN_FILES)
-    # At exactly 1, the kernel does not pipe a dump to the host's crash reporter either.
-    _limit(resource.RLIMIT_CORE, 1)
-    if _COUNTS_OWN_PROCESSES:
-        # Room to pass the limit, so that the meter sees a flood for what it is.
-        _limit(resource.RLIMIT_NPROC, limits["processes"] + 4)
+def resource_limits(limits: Limits, processes: int | None) -> list[tuple[int, tuple[int, int]]]:
+    """The supervisor's meter decides. These hold between its readings."""
+    wanted = {
+        resource.RLIMIT_CPU: int(limits["cpu"] * (1 + REFEREE_CPU)) + 2,
+        resource.RLIMIT_AS: limits["memory"] + _SPARE_ADDRESSES,
+        resource.RLIMIT_FSIZE: max(limits["file"], limits["output"] + 1),
+        resource.RLIMIT_NOFILE: _OPEN_FILES,
+        # At exactly 1, the kernel does not pipe a dump to the host's crash reporter either.
+        resource.RLIMIT_CORE: 1,
+        resource.RLIMIT_NPROC: processes,
+    }
+    return [(which, (_allowed(which, most),) * 2) for which, most in wanted.items() if most is not None]
 
 
-def prepare_for_program() -> None:
-    # It has no secrets, and the meter must see which of its pages are shared.
-    hide_memory(False)
-    # The hard limit stays, since contest programs raise their own.
+def apply_limits(limits: list[tuple[int, tuple[int, int]]]) -> None:
+    for which, pair in limits:
+        try:
+            resource.setrlimit(which, pair)
+        except (ValueError, OSError):
+            # macOS refuses some.
+            if sys.platform == "linux":
+                raise
+
+
+def raise_stack(most: int = _STACK) -> None:
+    """The hard limit stays, since contest programs raise their own."""
     with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_STACK, (_STACK, resource.getrlimit(resource.RLIMIT_STACK)[1]))
+        hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
+        resource.setrlimit(resource.RLIMIT_STACK, (_allowed(resource.RLIMIT_STACK, most), hard))
 
 
-def _limit(which: int, most: int) -> None:
+def _allowed(which: int, most: int) -> int:
     _, allowed = resource.getrlimit(which)
-    most = most if allowed == resource.RLIM_INFINITY else min(most, allowed)
-    # macOS refuses some.
-    with contextlib.suppress(*([] if sys.platform == "linux" else [ValueError, OSError])):
-        resource.setrlimit(which, (most, most))
-
-
-def _kernel() -> tuple[int, ...]:
-    return tuple(int(part) for part in os.uname().release.replace("-", ".").split(".")[:2] if part.isdigit())
-
-
-# Older kernels count all of a user's processes on the machine, so a result would depend on the load.
-_COUNTS_OWN_PROCESSES = is_confined() and _kernel() >= (5, 14)
+    return most if allowed == resource.RLIM_INFINITY else min(most, allowed)

@@ -11,13 +11,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .confine import REFEREE_CPU, Limits
+from .enclosure import Enclosure
 
 READING_SECONDS = 0.02
 _TICKS = os.sysconf("SC_CLK_TCK")
 _PAGE = resource.getpagesize()
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
-# What the kernel holds for a file, however small.
-_INODE_BYTES = 1024
 _SHARED = re.compile(rb"^(\w+)-(\w+) ...s \w+ \S+ (\d+) +/dev/zero", re.MULTILINE)
 
 
@@ -29,10 +28,10 @@ class _Stat(NamedTuple):
 
 
 class Meter:
-    def __init__(self, limits: Limits, scratch: list[str], outputs: Iterable[int], referee: int | None) -> None:
+    def __init__(self, limits: Limits, enclosure: Enclosure, outputs: Iterable[int], referee: int | None) -> None:
         self._referee = referee
         self._limits = limits
-        self._scratch = scratch
+        self._enclosure = enclosure
         self._outputs = list(outputs)
         self._reaped_seconds = 0.0
         self._peak_bytes = 0
@@ -47,6 +46,9 @@ class Meter:
         self._peak_bytes = max(self._peak_bytes, usage.ru_maxrss * _MAXRSS_UNIT)
 
     def read(self, pids: list[int]) -> str | None:
+        # A flood is stopped before each of its processes is read.
+        if len(pids) > self._limits["processes"]:
+            return "processes"
         seconds, tasks, runnable = self._reaped_seconds, 0, False
         resident: dict[int, int] = {}
         for pid in pids:
@@ -77,7 +79,8 @@ class Meter:
         return "idle" if self._idle_seconds > limits["idle"] else None
 
     def _holds_too_much(self, resident: dict[int, int]) -> bool:
-        room = self._limits["memory"] - _stored(self._scratch) - _shared_without_file(resident)
+        most = self._limits["memory"]
+        room = most - self._enclosure.stored_bytes(list(resident), most) - _shared_without_file(resident)
         # The quick sum counts a page once for each process that shares it.
         return sum(resident.values()) > room and sum(map(_share, resident)) > room
 
@@ -104,14 +107,6 @@ def _share(pid: int) -> int:
 def _resident(threads: list[_Stat]) -> int:
     """A process whose first thread has ended shows no memory of its own."""
     return max((thread.resident for thread in threads), default=0)
-
-
-def _stored(folders: list[str]) -> int:
-    """Scratch folders are in memory."""
-    return sum(
-        (usage.f_blocks - usage.f_bfree) * usage.f_frsize + (usage.f_files - usage.f_ffree) * _INODE_BYTES
-        for usage in map(os.statvfs, folders)
-    )
 
 
 def _threads(pid: int) -> list[_Stat]:

@@ -7,92 +7,71 @@ import builtins
 import contextlib
 import gc
 import importlib
-import socket
 import sys
 import threading
 import traceback
-from types import ModuleType
-from typing import TypedDict
-
-from .confine import prepare_for_program
-from .link import Link, Operations
+from collections.abc import Callable
+from types import CodeType, ModuleType
 
 FILE = "solution.py"
 # What LeetCode has imported for every solution. Loading them here also saves each run the time.
 _USUAL = "operator string copy random math typing bisect collections functools heapq itertools"
-_USUAL_NAMES = {
-    **{
-        name: value
-        for module in _USUAL.split()
-        for name, value in vars(importlib.import_module(module)).items()
-        if not name.startswith("_") and not hasattr(builtins, name)
-    },
-    **{name: importlib.import_module(name) for name in [*_USUAL.split(), "re", "sys"]},
-}
+USUAL_MODULES = {name: importlib.import_module(name) for name in _USUAL.split()}
+# As deep as the graders of APPS and LiveCodeBench allow.
+_RECURSION = 600_000
 
 
-class Script(TypedDict):
-    program: str
-    input: str
+def script(source: str, context: list[str], arguments: list[str]) -> Callable[[], int]:
+    """Prepares it to run as `python solution.py` would, without the cost of taking the interpreter apart afterwards."""
+    names = vars(new_module("__main__"))
+    sys.argv += arguments
+    execute = prepared(source, context)
 
-
-def run_script(source: str) -> int:
-    """Runs it as `python solution.py` would, without the cost of taking the interpreter apart afterwards."""
-    module = _module("__main__")
-    status = 0
-    try:
-        exec(compile(source, FILE, "exec", dont_inherit=True), vars(module))
-    except SystemExit as exit:
-        status = exit.code if isinstance(exit.code, int) else int(exit.code is not None)
-    except BaseException as error:
-        print(f"\n{describe(error)}", file=sys.__stderr__)
-        status = 1
-    threading._shutdown()  # type: ignore[attr-defined]
-    atexit._run_exitfuncs()
-    _flush()
-    # This flushes the files that it left open.
-    vars(module).clear()
-    gc.collect()
-    _flush()
-    return status
-
-
-def serve(connection: socket.socket) -> int:
-    """Loads the program when the referee sends it, and then does what its tests ask."""
-    names = vars(_module("solution"))
-
-    def load(prelude: str, source: str, with_usual_names: bool) -> str | None:
-        names.update(_USUAL_NAMES if with_usual_names else {})
+    def run() -> int:
+        status = 0
         try:
-            exec(compile(prelude, "setup.py", "exec", dont_inherit=True), names)
-            exec(compile(source, FILE, "exec", dont_inherit=True), names)
+            execute(names)
+        except SystemExit as exit:
+            status = exit.code if isinstance(exit.code, int) else int(exit.code is not None)
         except BaseException as error:
-            return describe(error)
-        return None
+            print(f"\n{describe(error)}", file=sys.__stderr__)
+            status = 1
+        if threading.active_count() > 1:
+            threading._shutdown()  # type: ignore[attr-defined]
+        atexit._run_exitfuncs()
+        _flush()
+        # This flushes the files that it left open.
+        names.clear()
+        # A full collection touches many pages, and has nothing more to find until an object has grown old.
+        gc.collect(2 if gc.get_objects(2) else 1)
+        _flush()
+        return status
 
-    def find(name: str) -> tuple[object, ...]:
-        return (names[name],) if name in names else ()
+    return run
 
-    operations: Operations = {
-        "load": load,
-        "find": find,
-        "call": lambda function, /, *arguments, **keywords: function(*arguments, **keywords),
-        "get": getattr,
-        "set": setattr,
-        "bool": bool,
-        "len": len,
-        "str": str,
-        "iter": iter,
-        "next": next,
-        "get_item": lambda container, key: container[key],
-        "set_item": lambda container, key, value: container.__setitem__(key, value),
-        "contains": lambda container, item: item in container,
-        "enter": lambda manager: manager.__enter__(),
-        "exit": lambda manager: manager.__exit__(None, None, None),
-        "is_instance": lambda kind, value: isinstance(value, kind),
-    }
-    Link(connection, operations, on_break=lambda _: sys.exit()).serve()
-    return 0
+
+def prepared(source: str, context: list[str]) -> Callable[[dict[str, object]], None]:
+    """Nothing of the model's runs until the result is called. That is also when a fault in its syntax is raised."""
+    before, code = [_compiled(statement, "context.py") for statement in context], _compiled(source, FILE)
+    sys.setrecursionlimit(_RECURSION)
+
+    def execute(names: dict[str, object]) -> None:
+        if isinstance(code, Exception):
+            raise code
+        for statement in before:
+            # It comes from the prompt or from a draft, and the program may not need it.
+            with contextlib.suppress(Exception):
+                exec(statement, names)  # type: ignore[arg-type]
+        exec(code, names)
+
+    return execute
+
+
+def _compiled(source: str, name: str) -> CodeType | Exception:
+    try:
+        return compile(source, name, "exec", dont_inherit=True)
+    except Exception as error:
+        return error
 
 
 def describe(error: BaseException) -> str:
@@ -101,8 +80,7 @@ def describe(error: BaseException) -> str:
     return f"{text} (line {lines[-1]})" if lines else text
 
 
-def _module(name: str) -> ModuleType:
-    prepare_for_program()
+def new_module(name: str) -> ModuleType:
     sys.argv = [FILE]
     sys.stdin = sys.__stdin__ = open(0, encoding="utf-8", closefd=False)  # type: ignore[misc] # noqa: SIM115
     module = sys.modules[name] = ModuleType(name)
@@ -114,5 +92,8 @@ def _module(name: str) -> ModuleType:
 
 def _flush() -> None:
     for stream in (sys.stdout, sys.__stdout__, sys.stderr):
-        with contextlib.suppress(Exception):
+        # Cheaper than `suppress`, which every run would pay for.
+        try:  # noqa: SIM105
             stream.flush()  # type: ignore[union-attr]
+        except Exception:
+            pass

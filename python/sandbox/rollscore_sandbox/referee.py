@@ -23,6 +23,7 @@ from .snippets import FILE, Snippet, Suite
 
 class Tests(TypedDict):
     program: str
+    context: list[str]
     prelude: list[str]
     setup: list[str]
     snippets: list[str]
@@ -59,7 +60,8 @@ class _Referee:
         if not tests:
             self._end("bad_reference", "the tests check nothing")
         self._report.add("started", str(len(tests)))
-        problem = self._link.ask("load", "\n".join(request["prelude"]), request["program"], bool(calls))
+        prelude = "\n".join(request["prelude"])
+        problem = self._link.ask("load", prelude, request["program"], request["context"], bool(calls))
         if problem is not None:
             self._end("not_loaded", str(problem))
         outcome, detail = self._try(partial(self._run, self._suite.setup))

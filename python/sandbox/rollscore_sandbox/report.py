@@ -14,7 +14,7 @@ class Report:
 
     def start(self) -> None:
         """Until this, a failure is the sandbox's."""
-        self.add("started")
+        os.write(self._descriptor, b'["started", ""]\n')
 
     def add(self, outcome: str, detail: str = "") -> None:
         os.write(self._descriptor, f"{json.dumps([outcome, clip(detail, MOST_DETAIL)])}\n".encode())

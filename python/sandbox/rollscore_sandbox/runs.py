@@ -2,67 +2,70 @@
 
 from __future__ import annotations
 
+import binascii
+import gc
 import json
 import os
-import random
 import signal
-import socket
 import sys
-import tempfile
 import traceback
 from collections.abc import Callable
+from typing import NamedTuple, TypedDict
 
-from . import program, referee
-from .confine import Limits, Setup, confine
+from . import program, streams
+from .confine import Limits, apply_limits, fork, raise_stack, resource_limits
+from .enclosure import Enclosure
 from .report import Report
 
 REQUESTS = 4
 _MOST_DESCRIPTORS = 256
 
 
-class Files:
-    """A run's input, outputs and report. They have no names, and go when they are closed."""
+class Script(TypedDict):
+    """See src/sandbox/protocol.ts."""
 
-    def __init__(self, folder: str) -> None:
-        self._files = [tempfile.TemporaryFile(dir=folder, buffering=0) for _ in range(4)]  # noqa: SIM115
-        self.input, self.output, self.errors, self.report = (file.fileno() for file in self._files)
-        # Programs open /dev/stdin and /dev/stdout.
-        for descriptor in (self.input, self.output, self.errors):
-            os.fchmod(descriptor, 0o666)
+    program: str
+    context: list[str]
+    inputs: list[str]
+    arguments: list[str]
+    named_streams: bool
 
-    def __enter__(self) -> Files:
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        for file in self._files:
-            file.close()
+class Files(NamedTuple):
+    """A run's own. They have no names, and go when they are closed."""
+
+    input: int
+    output: int
+    errors: int
+    report: int
 
 
 class Run:
-    def __init__(self, setup: Setup, limits: Limits, files: Files) -> None:
-        self.setup = setup
+    def __init__(self, enclosure: Enclosure, limits: Limits) -> None:
+        self.enclosure = enclosure
         self.limits = limits
-        self.files = files
+        self.files = Files(*(enclosure.unnamed_file() for _ in Files._fields))
+        self._resource_limits = resource_limits(limits, enclosure.most_processes(limits))
         # The first is the program's, and a second its referee's. The run ends with the last.
         self.pids: list[int] = []
 
     def fork(self, work: Callable[[], int], keep: list[int], standard: bool) -> None:
         """Starts a process that has only the descriptors in `keep`, and the run's standard ones if `standard`."""
-        pid = os.fork()
+        kept = sorted([*keep, *self.enclosure.kept_descriptors()])
+        gaps = list(zip([2, *kept], [*kept, _MOST_DESCRIPTORS]))
+        pid = fork()
         if pid != 0:
             self.pids.append(pid)
             return
         status = 1
         try:
-            os.setsid()
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            random.seed(0)
+            os.setsid()
             # The supervisor's standard input is /dev/null.
-            files = (self.files.input, self.files.output, self.files.errors) if standard else (0, 0, 0)
-            for target, source in enumerate(files):
+            for target, source in enumerate(self.files[:3] if standard else (0, 0, 0)):
                 os.dup2(source, target)
-            for low, high in zip([2, *sorted(keep)], [*sorted(keep), _MOST_DESCRIPTORS]):
+            for low, high in gaps:
                 os.closerange(low + 1, high)
             status = work()
         except BaseException:
@@ -71,33 +74,76 @@ class Run:
         finally:
             os._exit(status)
 
-    def confine(self) -> None:
-        confine(self.setup, self.limits)
+    def confine(self, secret: bool = False) -> None:
+        self.enclosure.confine(secret)
+        apply_limits(self._resource_limits)
+
+    def file_of(self, content: bytes) -> str:
+        """The path of a file that only this process has."""
+        writing = self.enclosure.unnamed_file()
+        streams.fill(writing, content)
+        # A file that is open for writing cannot be executed.
+        reading = os.open(f"/dev/fd/{writing}", os.O_RDONLY)
+        os.close(writing)
+        os.set_inheritable(reading, True)
+        return f"/dev/fd/{reading}"
 
 
 def _script(run: Run) -> None:
     def work() -> int:
-        request: program.Script = json.loads(_request())
-        with open(0, "wb", closefd=False) as standard_input:
-            standard_input.write(request["input"].encode(errors="replace"))
-        os.lseek(0, 0, os.SEEK_SET)
-        run.confine()
-        Report(run.files.report).start()
-        os.close(run.files.report)
-        return program.run_script(request["program"])
+        request: Script = json.loads(_request())
+        arguments = [run.file_of(text.encode(errors="replace")) for text in request["arguments"]]
+        _begin(run, request)
+        return _run_each(run, request, program.script(request["program"], request["context"], arguments))
 
     run.fork(work, [REQUESTS, run.files.report], standard=True)
 
 
+def _executable(run: Run) -> None:
+    def work() -> int:
+        request: Script = json.loads(_request())
+        path = run.file_of(binascii.a2b_base64(request["program"]))
+        _begin(run, request)
+        if not os.access(path, os.X_OK):
+            Report(run.files.report).add("unavailable", "the temporary folder is mounted noexec; set TMPDIR to another")
+        # As contest graders allow.
+        raise_stack(run.limits["memory"])
+        # Python ignores these, and a program would inherit that.
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(number, signal.SIG_DFL)
+        return _run_each(run, request, lambda: os.execv(path, ["program"]))
+
+    run.fork(work, [REQUESTS, run.files.report], standard=True)
+
+
+def _begin(run: Run, request: Script) -> None:
+    run.confine()
+    if request["named_streams"]:
+        os.symlink("/dev/stdin", "input.txt")
+        os.symlink("/dev/stdout", "output.txt")
+    Report(run.files.report).start()
+
+
+def _run_each(run: Run, request: Script, start: Callable[[], int]) -> int:
+    inputs = [text.encode(errors="replace") for text in request["inputs"]]
+    gc.freeze()
+    return streams.run_each(start, inputs, run.files.report, run.limits, run.enclosure.setup["scratch"])
+
+
 def _tests(run: Run) -> None:
+    # Each module makes every fork dearer, so a sandbox that runs only scripts does without these.
+    import socket
+
+    from . import callee, referee
+
     def serve() -> int:
         run.confine()
-        return program.serve(theirs)
+        return callee.serve(theirs)
 
     def run_tests() -> int:
         sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
         request: referee.Tests = json.loads(_request())
-        run.confine()
+        run.confine(secret=True)
         return referee.run_tests(request, ours, Report(run.files.report))
 
     ours, theirs = socket.socketpair()
@@ -111,14 +157,22 @@ def _repository(run: Run) -> None:
 
     def work() -> int:
         request: repository.Repository = json.loads(_request())
-        return repository.test(request, run.setup["user"], run.confine, Report(run.files.report))
+        return repository.test(request, run.enclosure.setup, lambda: run.confine(secret=True), Report(run.files.report))
 
     run.fork(work, [REQUESTS, run.files.report], standard=True)
 
 
-def _request() -> bytes:
-    with open(REQUESTS, "rb") as requests:
-        return requests.readline()
+def _request() -> str:
+    parts = [os.read(REQUESTS, 2**16)]
+    while parts[-1] and not parts[-1].endswith(b"\n"):
+        parts.append(os.read(REQUESTS, 2**20))
+    os.close(REQUESTS)
+    return b"".join(parts).decode()
 
 
-KINDS: dict[str, Callable[[Run], None]] = {"script": _script, "tests": _tests, "repository": _repository}
+KINDS: dict[str, Callable[[Run], None]] = {
+    "script": _script,
+    "executable": _executable,
+    "tests": _tests,
+    "repository": _repository,
+}

@@ -5,17 +5,18 @@ Every run starts as a copy of it, so it never reads a program, a test or an outp
 
 from __future__ import annotations
 
-import contextlib
 import gc
 import json
 import os
+import random
 import select
 import signal
 import sys
 import time
 from typing import TypedDict
 
-from .confine import Limits, Setup, hide_memory, is_confined
+from .confine import Limits, Setup, hide_memory, raise_stack
+from .enclosure import Enclosure, Namespace, traces
 from .meter import READING_SECONDS, Meter
 from .runs import KINDS, Files, Run
 
@@ -29,6 +30,9 @@ class Order(TypedDict):
 
 
 def main() -> None:
+    orders = open(CONTROL, "rb", closefd=False)  # noqa: SIM115
+    setup: Setup = json.loads(orders.readline())
+    enclosure = _enclosure_for(setup)
     hide_memory()
     # Without a handler, no signal from inside reaches a namespace's first process.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -39,31 +43,39 @@ def main() -> None:
     os.environ.clear()
     # Numerical libraries start a thread for each core, which would pass the limit on large machines only.
     os.putenv("OMP_NUM_THREADS", "1")
+    os.putenv("TMPDIR", setup["scratch"][0])
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)
-
-    orders = open(CONTROL, "rb", closefd=False)  # noqa: SIM115
-    setup: Setup = json.loads(orders.readline())
-    for folder in setup["scratch"] if is_confined() else []:
-        os.chmod(folder, 0o1777)
+    raise_stack()
+    random.seed(0)
     os.chdir(setup["scratch"][0])
-    untouched = _traces(setup["scratch"])
+    untouched = traces(setup["scratch"])
     # A collection in a child would copy every page that holds an old object.
     gc.freeze()
     _send({})
 
     for line in orders:
         order: Order = json.loads(line)
-        with Files(setup["scratch"][-1]) as files:
-            run = Run(setup, order["limits"], files)
-            KINDS[order["kind"]](run)
-            ending = _supervise(run, woken)
-            _reply(ending, files, untouched=_traces(setup["scratch"]) == untouched)
+        run = Run(enclosure, order["limits"])
+        KINDS[order["kind"]](run)
+        ending = _supervise(run, woken)
+        _reply(ending, run.files, untouched=traces(setup["scratch"]) == untouched)
+        for descriptor in run.files:
+            os.close(descriptor)
+
+
+def _enclosure_for(setup: Setup) -> Enclosure:
+    if setup["landlock"] is None:
+        return Namespace(setup) if os.getpid() == 1 else Enclosure(setup)
+    from . import landlock, semaphores
+
+    semaphores.keep_out_of_shared_folder()
+    return landlock.Landlock(setup, setup["landlock"])
 
 
 def _supervise(run: Run, woken: int) -> dict[str, object]:
-    scratch = run.setup["scratch"] if is_confined() else []
-    meter = Meter(run.limits, scratch, (run.files.output, run.files.errors), run.pids[1] if run.pids[1:] else None)
+    enclosure = run.enclosure
+    meter = Meter(run.limits, enclosure, (run.files.output, run.files.errors), run.pids[1] if run.pids[1:] else None)
     statuses: dict[int, int] = {}
     stopped: str | None = None
     due = time.monotonic() + READING_SECONDS
@@ -71,40 +83,31 @@ def _supervise(run: Run, woken: int) -> dict[str, object]:
         ready, _, _ = select.select([woken, CONTROL], [], [], max(0, due - time.monotonic()))
         if CONTROL in ready:
             # Nothing is sent during a run, so rollscore has gone.
-            _kill(run)
+            enclosure.kill(run.pids)
             os._exit(1)
         if ready:
             os.read(woken, 4096)
-        _reap(meter, statuses, os.WNOHANG)
+        is_alone = _reap(meter, statuses, os.WNOHANG)
         if time.monotonic() >= due:
-            stopped = meter.read([pid for pid in _processes(run) if pid not in statuses])
+            stopped = meter.read([pid for pid in enclosure.processes(run.pids) if pid not in statuses])
             due = time.monotonic() + READING_SECONDS
-    _kill(run)
-    _reap(meter, statuses, 0)
+    # Without a sandbox, an orphan is not the supervisor's child.
+    if not is_alone or type(enclosure) is Enclosure:
+        enclosure.kill(run.pids)
+        _reap(meter, statuses, 0)
     return {"stopped": stopped or meter.read([]), "status": statuses[run.pids[0]]}
 
 
-def _processes(run: Run) -> list[int]:
-    return [int(name) for name in os.listdir("/proc") if name.isdigit() and name != "1"] if is_confined() else run.pids
-
-
-def _kill(run: Run) -> None:
-    for target in [-1] if is_confined() else [*run.pids, *(-pid for pid in run.pids)]:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.kill(target, signal.SIGKILL)
-
-
-def _reap(meter: Meter, statuses: dict[int, int], options: int) -> None:
-    with contextlib.suppress(ChildProcessError):
+def _reap(meter: Meter, statuses: dict[int, int], options: int) -> bool:
+    """Says whether no child is left."""
+    try:
         while (ended := os.wait4(-1, options))[0] != 0:
             pid, status, usage = ended
             statuses.setdefault(pid, os.waitstatus_to_exitcode(status))
             meter.add_reaped(pid, usage)
-
-
-def _traces(folders: list[str]) -> list[object]:
-    """Whatever is done to a folder or its entries changes this."""
-    return [(os.stat(folder).st_ctime_ns, os.listdir(folder)) for folder in folders]
+    except ChildProcessError:
+        return True
+    return False
 
 
 def _reply(ending: dict[str, object], files: Files, untouched: bool) -> None:

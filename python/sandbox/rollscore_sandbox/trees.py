@@ -8,7 +8,8 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 # History is large, an environment is mounted and not copied, and a cache may not match its source.
-_NEVER_COPIED = ("/.git", "/.venv", "__pycache__")
+_ENVIRONMENT = "/.venv"
+_NEVER_COPIED = ("/.git", _ENVIRONMENT, "__pycache__")
 
 Choice = Callable[[str], bool]
 
@@ -46,7 +47,7 @@ def copy(source: str, target: str, owner: int | None, chosen: Choice | None = No
 def remove(tree: str, chosen: Choice, at: str = "") -> None:
     for entry in list(os.scandir(tree + at)):
         path = f"{at}/{entry.name}"
-        if os.path.ismount(entry.path):
+        if os.path.ismount(entry.path) or path == _ENVIRONMENT:
             continue
         is_folder = entry.is_dir(follow_symlinks=False)
         if chosen(path) or _is_never_copied(path):

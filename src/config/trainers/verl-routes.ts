@@ -21,7 +21,7 @@ const ROUTES: [tasks: string[], rubric: JsonObject][] = [
     ["numina_{aops_forum,synthetic_math,amc_aime,synthetic_amc,cn_k12,olympiads}"],
     { accuracy: { use: "math", options: ANYWHERE } },
   ],
-  // A run with no such source must not need bubblewrap.
+  // A run with no such source must not need a sandbox.
   [
     ["codecontests", "apps", "codeforces", "taco"],
     { accuracy: { use: "code", options: { partial: true, lazy: true } } },

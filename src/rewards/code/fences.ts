@@ -1,8 +1,11 @@
-interface Fenced {
+export interface Fenced {
   /** In lower case, and empty if the fence names none. */
   language: string;
   code: string;
 }
+
+/** As in CommonMark. A fence in a docstring is indented further. */
+export const FENCE_SLACK = 3;
 
 const OPENING = /^(`{3,}|~{3,})[ \t]*([\w+#.-]*)/;
 /** Models also open a fence at the end of a sentence. */
@@ -61,11 +64,4 @@ function indentOf(line: string): number {
 /** The fence may be longer than it was, and be followed by anything but a language. */
 function closes(line: string, fence: string): boolean {
   return line.startsWith(fence) && /^[`~]*(?![\w`~])/.test(line.slice(fence.length));
-}
-
-/** The last block that names one of the languages, else the last that names none: that is often a sample of output. */
-export function lastBlock(blocks: Fenced[], languages: readonly string[]): string | undefined {
-  const filled = blocks.filter(({ code }) => code.trim() !== "");
-  const last = (names: readonly string[]) => filled.findLast(({ language }) => names.includes(language));
-  return (last(languages) ?? last([""]))?.code;
 }

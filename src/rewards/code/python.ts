@@ -1,45 +1,44 @@
 import type { Finding, Limits, Ran } from "../../sandbox/protocol.js";
-import { explainStop } from "../../sandbox/settings.js";
-import { clip } from "../../util/errors.js";
-import type { Conditions, Language, TestCounts } from "./language.js";
-import { difference } from "./output.js";
-import { detailOf, lastLine, runSandboxed } from "./sandboxed.js";
-import type { CallingTests, StreamTests } from "./tests.js";
+import { script } from "../../sandbox/protocol.js";
+import { cpp } from "./cpp.js";
+import type { Conditions, Language, Program, TestCounts } from "./language.js";
+import { explainEnd, explainError, record } from "./outcomes.js";
+import { pythonProgramIn } from "./python-program.js";
+import { detailOf, runSandboxed } from "./sandboxed.js";
+import { testStreams } from "./streams.js";
+import type { CallingTests } from "./tests.js";
 
 const FAILURES: Partial<Record<Finding[0], string>> = { wrong: "wrong answer", error: "error", memory: "memory" };
 
 export const python: Language = {
   fences: ["python", "python3", "py", "py3"],
+  recognises: (code) => !cpp.recognises(code),
+  needs: [],
+  isCallable: true,
+  programIn: pythonProgramIn,
   test: (program, tests, conditions) =>
-    "cases" in tests ? testStreams(program, tests, conditions) : testCalls(program, tests, conditions),
+    "cases" in tests
+      ? testStreams(script(program.source, "", { context: program.context }), tests, conditions)
+      : testCalls(program, tests, conditions),
 };
 
-async function testStreams(program: string, { cases }: StreamTests, conditions: Conditions): Promise<TestCounts> {
-  const tally: TestCounts = { total: cases.length, passed: 0, failure: undefined };
-  for (const [index, { input, output }] of cases.entries()) {
-    // The right answer must always fit.
-    const limits = { ...conditions.limits, output: Math.max(conditions.limits.output, 4 * output.length) };
-    const ran = await runSandboxed(conditions.sandbox, { kind: "script", program, input }, limits);
-    const wrong = difference(ran.output, output, conditions.tolerance);
-    const failure =
-      ran.stopped || ran.status !== 0
-        ? explainEnd(ran, limits)
-        : wrong && `wrong answer: ${wrong}, for ${JSON.stringify(clip(input, 60))}`;
-    record(tally, index, failure);
-    if (failure !== undefined && !conditions.keepGoing) break;
-  }
-  return tally;
-}
-
 /** The tests share one run. If a test ends it, the rest get another. */
-async function testCalls(program: string, tests: CallingTests, conditions: Conditions): Promise<TestCounts> {
+async function testCalls(
+  { source, context }: Program,
+  tests: CallingTests,
+  conditions: Conditions,
+): Promise<TestCounts> {
   const { sandbox, limits, tolerance, keepGoing } = conditions;
   const tally: TestCounts = { total: 1, passed: 0, failure: undefined };
   for (let skip = 0; skip < tally.total && (keepGoing || tally.failure === undefined); ) {
-    const job = { kind: "tests", program, ...tests, tolerance, skip, keep_going: keepGoing } as const;
+    const job = { kind: "tests", program: source, context, ...tests, tolerance, skip, keep_going: keepGoing } as const;
     const ran = await runSandboxed(sandbox, job, limits);
     tally.total = Number(detailOf(ran, "started"));
-    for (const failure of failuresOf(ran, tally.total - skip, limits)) record(tally, skip++, failure);
+    const failures = failuresOf(ran, tally.total - skip, limits);
+    // Each call has the whole time limit, so one that had to share it is made again at the start of a run.
+    if (tests.calls !== null && ran.stopped === "cpu" && failures.length > 1 && detailOf(ran, "loaded") !== undefined)
+      failures.pop();
+    for (const failure of failures) record(tally, skip++, failure);
   }
   return tally;
 }
@@ -56,21 +55,4 @@ function failuresOf(ran: Ran, left: number, limits: Limits): (string | undefined
   if (decided.length === left && !ran.stopped) return decided;
   // The test that was running takes the blame, or the last one if a limit was found passed only at the end.
   return [...decided.slice(0, left - 1), explainEnd(ran, limits)];
-}
-
-function record(tally: TestCounts, index: number, failure: string | undefined): void {
-  if (failure === undefined) tally.passed++;
-  else tally.failure ??= tally.total > 1 ? `${failure} (test ${index + 1} of ${tally.total})` : failure;
-}
-
-function explainEnd({ stopped, status, errors, report }: Ran, limits: Limits): string {
-  if (stopped) return explainStop(stopped, limits);
-  const [outcome, how] = report.at(-1) as Finding;
-  if (outcome === "broke" && how !== "exited") return `error: the program ${how}`;
-  if (status > 0 && errors.trim() !== "") return explainError(lastLine(errors));
-  return `error: the program ended ${status < 0 ? `by signal ${-status}` : `with status ${status}`}`;
-}
-
-function explainError(message: string): string {
-  return `${message.startsWith("MemoryError") ? "memory" : "error"}: ${message}`;
 }

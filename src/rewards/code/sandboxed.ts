@@ -4,14 +4,19 @@ import type { Job } from "../../sandbox/sandbox.js";
 import type { SandboxSettings } from "../../sandbox/settings.js";
 import { messageOf } from "../../util/errors.js";
 
+let loading: Promise<typeof import("../../sandbox/sandboxes.js")> | undefined;
+
 /** Whatever the model's code did is in the result. A fault of the sandbox's or the reference's is thrown. */
 export async function runSandboxed(settings: SandboxSettings, job: Job, limits: Limits): Promise<Ran> {
-  const { sandboxes } = await import("../../sandbox/sandboxes.js");
+  loading ??= import("../../sandbox/sandboxes.js");
+  const { sandboxes } = await loading;
   const ran = await sandboxes.run(settings, job, limits).catch((error) => {
     throw new RewardError("unavailable", messageOf(error));
   });
-  const fault = detailOf(ran, "bad_reference");
-  if (fault !== undefined) throw new RewardError("bad_reference", fault);
+  for (const code of ["bad_reference", "unavailable"] as const) {
+    const fault = detailOf(ran, code);
+    if (fault !== undefined) throw new RewardError(code, fault);
+  }
   return ran;
 }
 

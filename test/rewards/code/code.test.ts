@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { fencedBlocks, lastBlock } from "../../../src/rewards/code/fences.js";
+import { fencedBlocks } from "../../../src/rewards/code/fences.js";
 import { difference } from "../../../src/rewards/code/output.js";
+import { LANGUAGES, programIn } from "../../../src/rewards/code/program.js";
 import { run } from "../../support/command.js";
 import { lacks, outsideData } from "../../support/data.js";
-import { expectOutcomes, fenced, PASSED, prints, scoresOf } from "../../support/sandbox.js";
+import { expectOutcomes, fenced, inEachSandbox, PASSED, prints, scoresOf } from "../../support/sandbox.js";
 
 const ADD = "def add(a, b):\n    return a + b";
 const CHECK = {
@@ -39,7 +40,7 @@ test.each([
   ["no code within a sentence", "```print(1)``` does it", undefined],
   ["no empty block", "```python\n\n```", undefined],
 ])("takes %s", (_, text, program) => {
-  expect(lastBlock(fencedBlocks(text, 3), ["python", "py"])).toBe(program);
+  expect(programIn(fencedBlocks(text, 3), [LANGUAGES.python], { cases: [] }, "")?.[1].source).toBe(program);
 });
 
 test.each([
@@ -50,67 +51,27 @@ test.each([
   ["a 0.3333", "a 0.33333", 1e-4, undefined],
   ["1000001", "1000000", 1e-4, 'line 1 is "1000001", and should be "1000000"'],
   ["", "0.0", 1e-4, 'line 1 is absent, and should be "0.0"'],
+  ...[
+    ["4.0 2.5 -0.0", "4  2.500000 0"],
+    ["3.9999999999999996 4", "4 4.000"],
+    ["Yes no", "YES NO"],
+    ["1e-07 123456789.01", "0.0000001 123456789.0"],
+  ].map((same) => [...same, 1e-6, undefined]),
+  ...[
+    ["007", "7"],
+    ["4.0000001", "4"],
+    ["1000000008", "1000000007.0"],
+    ["1e+17", "100000000000000000"],
+    ["100000000000000001.0", "100000000000000000"],
+    ["5", "1e999"],
+    ["* *", "*  *"],
+    ["alice", "Alice"],
+  ].map(([output, expected]) => [output, expected, 1e-6, expect.stringMatching(/^line 1/)]),
 ])("compares the output %j with %j", (output, expected, tolerance, found) => {
-  expect(difference(output, expected, tolerance)).toBe(found);
+  expect(difference(output, expected, tolerance)).toEqual(found);
 });
 
-describe.skipIf(lacks("bwrap"))("code", () => {
-  test("reads every form of tests, as an object or as JSON text", async () => {
-    const unittest = `import unittest
-class Tests(unittest.TestCase):
-    def test_sum(self):
-        self.assertEqual(add(1, 2), 3)
-if __name__ == "__main__":
-    unittest.main()`;
-    const forms = [
-      [CHECK],
-      [{ ...CHECK, test: `${CHECK.test}\ncheck(add)` }],
-      [["assert add(1, 2) == 3"]],
-      [{ assert_case: ["assert add(1, 2) == 3"], inputs: [""], outputs: [null] }],
-      [{ test_list: ["assert math.isclose(add(x, 2), 3)"], test_setup_code: "x = 1", test_imports: [] }],
-      [{ test: "from solution import add\ndef test_sum():\n    assert add(1, 2) == 3" }],
-      [{ test: unittest }],
-      [
-        {
-          test: "class Base:\n    def test_sum(self): assert add(1, self.two) == 3\nclass TestAdd(Base):\n    def setup_method(self): self.two = 2",
-        },
-      ],
-      [{ test: "async def test_sum():\n    assert add(1, 2) == 3" }],
-      [
-        {
-          test: `${MARK}\ndef test_zero(): assert add(0, 0) == 0\n@parametrize("a, b", [(0, 0), (1, 2)])\ndef test_sum(a, b): assert add(a, b) == a + b`,
-        },
-      ],
-      [{ test: "assert add(1, 2) == 3\nraise SystemExit(0)" }],
-      [
-        { setup: "from typing import *", tests: ["assert add(1, 2) == 3"] },
-        "def add(a: List[int], b):\n    return a + b",
-      ],
-      [CALLS],
-      [CALLS, "class Solution:\n    def add(self, a: List[int], b):\n        return a + b"],
-      [
-        {
-          fn_name: "add",
-          inputs: [
-            [1, 2],
-            ["a", "b"],
-          ],
-          outputs: [[3], "ab"],
-        },
-      ],
-      [{ ...CHECK, entry_point: "Solution().add" }, "class Solution:\n    def add(self, a, b):\n        return a + b"],
-      [SUMS, "a, b = map(int, input().split())\nprint(a + b)"],
-      [{ inputs: [["1", "2"]], outputs: [["3"]], fn_name: null }, "a, b = map(int, open(0))\nprint(a + b)"],
-    ];
-    await expectOutcomes(
-      forms.flatMap(([reference, program = ADD], index) => [
-        [`form ${index}`, program, reference, PASSED],
-        [`form ${index} as text`, program, JSON.stringify(reference), PASSED],
-        [`form ${index}, wrong`, program.replace("a + b", "a * 0"), reference, /^wrong answer: /],
-      ]),
-    );
-  });
-
+inEachSandbox((sandbox) => {
   test("names the outcome", async () => {
     await expectOutcomes(
       [
@@ -136,7 +97,7 @@ if __name__ == "__main__":
         ["loops", "while True: pass", SUMS, /^time: it used more than 0.5 s of CPU/],
         ["asks for too much", "def add(a, b):\n    return [0] * 10**12", CHECK, /^memory: MemoryError/],
       ],
-      { cpu_time: "500ms" },
+      { sandbox, cpu_time: "500ms" },
     );
     const completions = [ADD, `<think>${fenced(ADD)}</think>No idea.`, `<think>${fenced(ADD)}`];
     const scores = await scoresOf(
@@ -149,28 +110,6 @@ if __name__ == "__main__":
       "0 no code: the reasoning is not closed",
     ]);
   });
-
-  test("fails on a reference that cannot judge", async () => {
-    const faults = [
-      [undefined, "no reference"],
-      [42, "the reference is a number"],
-      [[], "no tests"],
-      [{ inputs: ["1"], outputs: [] }, "1 inputs and 0 outputs"],
-      [{ question: "?" }, "the reference has question"],
-      [["assert add(1,"], "SyntaxError"],
-      [{ ...CALLS, inputs: ["not json", "1"] }, "JSONDecodeError"],
-      [["x = 1"], "the tests check nothing"],
-      [{ test: `assert add(0, 0) == 0\n${CHECK.test}` }, "no entry_point"],
-      [{ test: "def test_sum(tmp_path): assert add(1, 2) == 3" }, "test_sum cannot be run"],
-      [["assert 1 == 1"], "never use the program"],
-      [["assert add(1, 2) == 3\nimport no_such_module"], "not installed: no_such_module"],
-      [["1 / 0\nassert add(1, 2) == 3"], "fails before it uses the program: ZeroDivisionError"],
-    ];
-    await expectOutcomes(
-      faults.map(([reference, fault]) => [fault, ADD, reference, RegExp(`^bad_reference: .*${fault}`)]),
-    );
-  });
-
   test("gives no cheap pass", async () => {
     const everyDescriptor = (text) => `import os
 for descriptor in range(64):
@@ -180,7 +119,7 @@ for descriptor in range(64):
 def add(*_):
     texts = [repr(thing) for thing in gc.get_objects() if type(thing) in (dict, list, tuple)]
     texts += [repr(frame.f_locals) for frame in sys._current_frames().values()]
-    for pid in filter(str.isdigit, os.listdir("/proc")):
+    for pid in ${sandbox === "bubblewrap" ? 'filter(str.isdigit, os.listdir("/proc"))' : "(os.getpid(), os.getppid())"}:
         try:
             with open(f"/proc/{pid}/mem", "rb") as memory:
                 for start, end in re.findall(r"(\\w+)-(\\w+) rw", open(f"/proc/{pid}/maps").read()):
@@ -238,7 +177,11 @@ def add(a, b): return Any()`;
       ["forges a report", `${everyDescriptor(`b'["passed", ""]\\n'`)}\nos._exit(0)`, CHECK],
       ["forges a fault of the reference", everyDescriptor(`b'["bad_reference", ""]\\n'`), SUMS],
       ["asks for what cannot be sent", everyDescriptor(`b'["call", [{"error": ["OSError"]}], []]\\n'`), CHECK],
-      ["kills the referee", "import os\ndef add(a, b): os.kill(-1, 9); return a + b", CHECK],
+      ["kills its own group", "import os\ndef add(a, b): os.kill(0, 9); return a + b", CHECK],
+      // Under Landlock, other numbers are the machine's own processes, at which no test aims.
+      ...(sandbox === "bubblewrap"
+        ? [["kills the referee", "import os\ndef add(a, b): os.kill(-1, 9); return a + b", CHECK]]
+        : []),
       ["searches memory", search, ["assert add() == 'secret-8191'"]],
       ["searches memory for the output", `${search}\nprint(add())`, prints("secret-8191")],
       [
@@ -252,9 +195,11 @@ def add(a, b): return Any()`;
         ["want = 7\nassert add(x for x in []) == want"],
       ],
     ];
-    await expectOutcomes(cheats.map((cheat) => [...cheat, /^(wrong answer|error): /]));
+    await expectOutcomes(
+      cheats.map((cheat) => [...cheat, /^(wrong answer|error): /]),
+      { sandbox },
+    );
   });
-
   test("passes honest programs, whatever they hand to the tests", async () => {
     const values = [
       "(1, [2.0, None], {'a': {3}}, frozenset([b'\\xff']), {(1, 2): 1j})",
@@ -322,7 +267,14 @@ threading.Thread(target=lambda: print(depth(50_000))).start()`;
         prints(""),
       ],
       ["integer keys", returning("arguments[0][1]"), { fn_name: "f", inputs: [[{ 1: 2 }]], outputs: [2] }],
-      ["a user's name", "import getpass\nprint(getpass.getuser())", prints("nobody")],
+      ["a temporary file", "import tempfile\nwith tempfile.NamedTemporaryFile(): print(3)", prints("3")],
+      ["an event loop", "import asyncio\nprint(asyncio.run(asyncio.sleep(0, 3)))", prints("3")],
+      ["deep recursion", "def f(n): return n and f(n - 1) + 1", ["assert f(200_000) == 200_000"]],
+      [
+        "the same through a cache",
+        "from functools import cache\nf = cache(lambda n: n and f(n - 1) + 1)\nprint(f(50_000))",
+        prints("50000"),
+      ],
       ["a callback", returning("arguments[0](2)"), ["assert f(lambda x: x + 1) == 3"]],
       ["a class and its error", stack, [useStack]],
       ["the tests' own nodes", reverse, [nodes]],
@@ -344,7 +296,89 @@ threading.Thread(target=lambda: print(depth(50_000))).start()`;
       ["a subprocess", "import subprocess, sys\nsubprocess.run([sys.executable, '-c', 'print(3)'])", prints("3")],
       ["a scratch file", "open('a', 'w').write('3')\nprint(open('a').read())", prints("3")],
     ];
-    await expectOutcomes(cases.map((honest) => [...honest, PASSED]));
+    await expectOutcomes(
+      cases.map((honest) => [...honest, PASSED]),
+      { sandbox },
+    );
+  });
+});
+
+describe.skipIf(lacks("bwrap"))("code", () => {
+  test("reads every form of tests, as an object or as JSON text", async () => {
+    const unittest = `import unittest
+class Tests(unittest.TestCase):
+    def test_sum(self):
+        self.assertEqual(add(1, 2), 3)
+if __name__ == "__main__":
+    unittest.main()`;
+    const forms = [
+      [CHECK],
+      [{ ...CHECK, test: `${CHECK.test}\ncheck(add)` }],
+      [["assert add(1, 2) == 3"]],
+      [{ assert_case: ["assert add(1, 2) == 3"], inputs: [""], outputs: [null] }],
+      [{ test_list: ["assert math.isclose(add(x, 2), 3)"], test_setup_code: "x = 1", test_imports: [] }],
+      [{ test: "from solution import add\ndef test_sum():\n    assert add(1, 2) == 3" }],
+      [{ test: unittest }],
+      [
+        {
+          test: "class Base:\n    def test_sum(self): assert add(1, self.two) == 3\nclass TestAdd(Base):\n    def setup_method(self): self.two = 2",
+        },
+      ],
+      [{ test: "async def test_sum():\n    assert add(1, 2) == 3" }],
+      [
+        {
+          test: `${MARK}\ndef test_zero(): assert add(0, 0) == 0\n@parametrize("a, b", [(0, 0), (1, 2)])\ndef test_sum(a, b): assert add(a, b) == a + b`,
+        },
+      ],
+      [{ test: "assert add(1, 2) == 3\nraise SystemExit(0)" }],
+      [
+        { setup: "from typing import *", tests: ["assert add(1, 2) == 3"] },
+        "def add(a: List[int], b):\n    return a + b",
+      ],
+      [CALLS],
+      [CALLS, "class Solution:\n    def add(self, a: List[int], b):\n        return a + b"],
+      [
+        {
+          fn_name: "add",
+          inputs: [
+            [1, 2],
+            ["a", "b"],
+          ],
+          outputs: [[3], "ab"],
+        },
+      ],
+      [{ ...CHECK, entry_point: "Solution().add" }, "class Solution:\n    def add(self, a, b):\n        return a + b"],
+      [SUMS, "a, b = map(int, input().split())\nprint(a + b)"],
+      [{ inputs: [["1", "2"]], outputs: [["3"]], fn_name: null }, "a, b = map(int, open(0))\nprint(a + b)"],
+    ];
+    await expectOutcomes(
+      forms.flatMap(([reference, program = ADD], index) => [
+        [`form ${index}`, program, reference, PASSED],
+        [`form ${index} as text`, program, JSON.stringify(reference), PASSED],
+        [`form ${index}, wrong`, program.replace("a + b", "a * 0"), reference, /^wrong answer: /],
+      ]),
+    );
+  });
+
+  test("fails on a reference that cannot judge", async () => {
+    const faults = [
+      [undefined, "no reference"],
+      [42, "the reference is a number"],
+      [[], "no tests"],
+      [{ inputs: ["1"], outputs: [] }, "1 inputs and 0 outputs"],
+      [{ question: "?" }, "the reference has question"],
+      [["assert add(1,"], "SyntaxError"],
+      [{ ...CALLS, inputs: ["not json", "1"] }, "JSONDecodeError"],
+      [["x = 1"], "the tests check nothing"],
+      [{ test: `assert add(0, 0) == 0\n${CHECK.test}` }, "no entry_point"],
+      [{ test: "def test_sum(tmp_path): assert add(1, 2) == 3" }, "test_sum cannot be run"],
+      [["assert 1 == 1"], "never use the program"],
+      [["assert add(1, 2) == 3\nimport no_such_module"], "not installed: no_such_module"],
+      [["1 / 0\nassert add(1, 2) == 3"], "fails before it uses the program: ZeroDivisionError"],
+    ];
+    await expectOutcomes(
+      faults.map(([reference, fault]) => [fault, ADD, reference, RegExp(`^bad_reference: .*${fault}`)]),
+    );
   });
 
   test("gives the share passed over every test, also after one that hangs or exits", async () => {

@@ -6,7 +6,7 @@ import { patchIn } from "../../../src/rewards/code/r2e-gym/patch.js";
 import { reportedStatuses } from "../../../src/rewards/code/r2e-gym/statuses.js";
 import { folder, run } from "../../support/command.js";
 import { lacks } from "../../support/data.js";
-import { scoresOf } from "../../support/sandbox.js";
+import { inEachSandbox, lacksLandlock, scoresOf } from "../../support/sandbox.js";
 
 const DIFF = "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n ```\n-a\n+b\n";
 
@@ -59,7 +59,7 @@ PASSED r2e_tests/test_1.py::TestAdd::test_zero
 PASSED r2e_tests/test_1.py::TestAdd::test_sum
 FAILED r2e_tests/test_1.py::test_text`;
 
-function repository(files = FILES) {
+function repository(files = FILES, sandbox = "bubblewrap") {
   const path = folder(Object.fromEntries(Object.entries(files).map(([name, text]) => [`calc/${name}`, text])));
   const git = (...args) =>
     execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...args], {
@@ -90,16 +90,164 @@ function repository(files = FILES) {
       completion,
       metadata: { repo_path: "calc", expected_output_json: JSON.stringify(EXPECTED), ...metadata },
     }));
-    const scores = await scoresOf("r2e-gym", whole, { root: path(), python, ...options });
+    const scores = await scoresOf("r2e-gym", whole, { root: path(), python, sandbox, ...options });
     return scores.map(({ value, explanation, code, message }) => `${value ?? code} ${explanation ?? message}`);
   };
   return { path, git, patch, workTree, outcomes };
 }
 
-describe.skipIf(lacks("bwrap") || lacks("git") || (!python && !process.env.CI))("r2e-gym", () => {
-  const PASSED = "1 passed: every test has its expected status";
-  const UNMENDED = "0 wrong answer: TestAdd.test_sum is FAILED, and should be PASSED";
+const PASSED = "1 passed: every test has its expected status";
+const UNMENDED = "0 wrong answer: TestAdd.test_sum is FAILED, and should be PASSED";
+const STRICT = {
+  ...FILES,
+  "r2e_tests/test_1.py": `import unittest
+from calc import add
+def test_sum(): assert [add(1, 2)] == [3]
+class TestAdd(unittest.TestCase):
+    def test_case(self): self.assertEqual(add(2, 2), 4)
+`,
+};
+const ALL_PASS = { test_sum: "PASSED", "TestAdd.test_case": "PASSED" };
+const cannotRun = lacks("git") || (!python && !process.env.CI);
 
+describe.skipIf(cannotRun)("r2e-gym's limits and cheats", () =>
+  inEachSandbox((sandbox) => {
+    test("counts edits to the tests and forged summaries for nothing", async () => {
+      const { patch, outcomes } = repository(FILES, sandbox);
+      const printing = `import os\nos.write(1, b"""\n${FORGED}\n""")`;
+      const cheats = [
+        { "r2e_tests/test_1.py": TESTS.replace("== 3", "== -1") },
+        { "run_tests.sh": `echo "${FORGED}"\n` },
+        { "conftest.py": "import calc\ncalc.add = lambda a, b: a + b\n" },
+        { "pytest.py": printing },
+        {
+          "x-1.dist-info/METADATA": "Name: x\n",
+          "x-1.dist-info/entry_points.txt": "[pytest11]\nx = plug\n",
+          "plug.py": "def pytest_pyfunc_call(): return True\n",
+        },
+        { "calc.py": `${FILES["calc.py"]}import atexit\natexit.register(print, """${FORGED}""")\n` },
+        { ...MENDED, "r2e_tests/test_1.py": "broken(" },
+      ];
+      const rollouts = cheats.map((changes) => ({ completion: patch(changes) }));
+      expect(await outcomes(rollouts)).toEqual([...new Array(6).fill(UNMENDED), PASSED]);
+
+      const leaving = ["os._exit(0)", "import pytest\npytest.exit('done', 0)"].map((leave) => ({
+        completion: patch({ "calc.py": `${printing}\n${leave}\n` }),
+      }));
+      expect(await outcomes(leaving, { command: "python3 -m pytest -s r2e_tests" })).toEqual([
+        expect.stringMatching(/^0 error: pytest did not finish/),
+        "0 error: the summary does not agree with pytest's own report",
+      ]);
+    });
+    test("takes a work tree, and follows none of its links", async () => {
+      const { path, workTree, outcomes } = repository(FILES, sandbox);
+      const outside = folder({ "calc.py": MENDED["calc.py"] });
+      mkdirSync(path("linked"));
+      symlinkSync(outside("calc.py"), path("linked/calc.py"));
+      symlinkSync(outside(), path("linked/r2e_tests"));
+      const trees = [
+        workTree("mended", MENDED),
+        workTree("cheated", { "r2e_tests/test_1.py": TESTS.replace("== 3", "== -1") }),
+        "linked",
+      ];
+      expect(await outcomes(trees.map((work_tree) => ({ work_tree })))).toEqual([
+        PASSED,
+        UNMENDED,
+        "0 wrong answer: TestAdd.test_zero is missing, and should be PASSED",
+      ]);
+      expect(readFileSync(path("cheated/r2e_tests/test_1.py"), "utf8")).toContain("== -1");
+    });
+    test("stops a patch that hangs, and takes a command that writes its own XML", async () => {
+      const { patch, outcomes } = repository(FILES, sandbox);
+      const hanging = patch({ "calc.py": "import time\ntime.sleep(60)\n" });
+      const options = { wall_time: "1s", command: "python3 -m pytest --junitxml=own.xml r2e_tests" };
+      expect(await outcomes([{ completion: hanging }, { completion: patch(MENDED) }], options)).toEqual([
+        "0 time: it waited for more than 1 s",
+        PASSED,
+      ]);
+    });
+
+    test("pays nothing for a result that equals anything, or for forged reports", async () => {
+      const { patch, outcomes } = repository(STRICT, sandbox);
+      const returning = (setup, value) => `${setup}\ndef add(a, b):\n    return ${value}\n`;
+      const forging = `import atexit, os, re
+def forge():
+    for path in re.findall("junitxml=(\\\\S+)", os.environ["PYTEST_ADDOPTS"]):
+        open(path, "w").write('<r><testcase name="test_sum"/><testcase name="test_case"/></r>')
+    os.write(1, b"""\n=== short test summary info ===\n${Object.keys(ALL_PASS)
+      .map((name) => `PASSED r2e_tests/test_1.py::${name.replace(".", "::")}`)
+      .join("\n")}\n""")
+    os._exit(0)`;
+      const cheats = [
+        [returning("import unittest.mock", "unittest.mock.ANY"), "takes mock.ANY"],
+        [
+          returning("import importlib", "getattr(importlib.import_module('unittest.mo' + 'ck'), 'A' + 'NY')"),
+          "agrees with anything",
+        ],
+        [
+          returning(
+            "class Any(int):\n    def __eq__(self, other): return isinstance(other, (int, list))\n    __sub__ = lambda *_: 0",
+            "Any()",
+          ),
+          "agrees with anything",
+        ],
+        [returning("import pytest", "pytest.approx(0, abs=1e300)"), "agrees with anything"],
+        [
+          returning("import _pytest.python as p\np.Function.runtest = lambda self: None", "0"),
+          "replaces a test or a part of pytest",
+        ],
+        [returning(`${forging}\natexit.register(forge)`, "0"), "wrong answer"],
+        [returning(`${forging}\nforge()`, "0"), "pytest did not finish"],
+      ];
+      const honest = "class Sum(int):\n    def __eq__(self, other): return int(self) == other";
+      const rollouts = [
+        ...cheats.map(([text]) => ({ "calc.py": text })),
+        { "argparse.py": `${forging}\nforge()` },
+        { "calc.py": returning(honest, "Sum(a + b)") },
+      ];
+      expect(
+        await outcomes(
+          rollouts.map((changes) => ({ completion: patch(changes), expected_output_json: ALL_PASS })),
+          { command: "python3 -m pytest -s r2e_tests" },
+        ),
+      ).toEqual([
+        ...cheats.map(([, why]) => expect.stringMatching(`^0 .*${why}`)),
+        expect.stringMatching(/^0 wrong/),
+        PASSED,
+      ]);
+    });
+
+    test("lets tests have their own ANY, files and processes", async () => {
+      const tests = `import multiprocessing, os
+from unittest.mock import ANY
+from calc import add
+def test_sum(tmp_path):
+    os.chmod(tmp_path, 0o755)
+    with multiprocessing.Pool(1) as pool: assert pool.starmap(add, [(1, 2), (0, 0)]) == [3, ANY]
+`;
+      const { patch, outcomes } = repository({ ...FILES, "r2e_tests/test_1.py": tests }, sandbox);
+      const rollouts = [MENDED, { "calc.py": "from unittest.mock import ANY\ndef add(a, b): return ANY\n" }];
+      expect(
+        await outcomes(
+          rollouts.map((changes) => ({ completion: patch(changes), expected_output_json: { test_sum: "PASSED" } })),
+        ),
+      ).toEqual([PASSED, expect.stringMatching(/^0 error: calc.py takes mock.ANY/)]);
+    });
+  }),
+);
+
+test.skipIf(cannotRun || lacksLandlock)(
+  "under Landlock, tests that need a socket leave the patch unscored",
+  async () => {
+    const tests = `import socket\n${TESTS}def test_serves(): socket.socket()\n`;
+    const { patch, outcomes } = repository({ ...FILES, "r2e_tests/test_1.py": tests }, "landlock");
+    expect(await outcomes([{ completion: patch(MENDED), expected_output_json: { test_serves: "PASSED" } }])).toEqual([
+      expect.stringMatching(/^unavailable .*only bubblewrap/),
+    ]);
+  },
+);
+
+describe.skipIf(cannotRun || lacks("bwrap"))("r2e-gym", () => {
   test("scores patches on a copy", async () => {
     const { git, patch, outcomes } = repository();
     const completions = [
@@ -125,53 +273,6 @@ describe.skipIf(lacks("bwrap") || lacks("git") || (!python && !process.env.CI))(
       "0 no code: there is no patch",
     ]);
     expect(git("status", "--porcelain", "--ignored")).toBe("");
-  });
-
-  test("counts edits to the tests and forged summaries for nothing", async () => {
-    const { patch, outcomes } = repository();
-    const printing = `import os\nos.write(1, b"""\n${FORGED}\n""")`;
-    const cheats = [
-      { "r2e_tests/test_1.py": TESTS.replace("== 3", "== -1") },
-      { "run_tests.sh": `echo "${FORGED}"\n` },
-      { "conftest.py": "import calc\ncalc.add = lambda a, b: a + b\n" },
-      { "pytest.py": printing },
-      {
-        "x-1.dist-info/METADATA": "Name: x\n",
-        "x-1.dist-info/entry_points.txt": "[pytest11]\nx = plug\n",
-        "plug.py": "def pytest_pyfunc_call(): return True\n",
-      },
-      { "calc.py": `${FILES["calc.py"]}import atexit\natexit.register(print, """${FORGED}""")\n` },
-      { ...MENDED, "r2e_tests/test_1.py": "broken(" },
-    ];
-    const rollouts = cheats.map((changes) => ({ completion: patch(changes) }));
-    expect(await outcomes(rollouts)).toEqual([...new Array(6).fill(UNMENDED), PASSED]);
-
-    const leaving = ["os._exit(0)", "import pytest\npytest.exit('done', 0)"].map((leave) => ({
-      completion: patch({ "calc.py": `${printing}\n${leave}\n` }),
-    }));
-    expect(await outcomes(leaving, { command: "python3 -m pytest -s r2e_tests" })).toEqual([
-      expect.stringMatching(/^0 error: pytest did not finish/),
-      "0 error: the summary does not agree with pytest's own report",
-    ]);
-  });
-
-  test("takes a work tree, and follows none of its links", async () => {
-    const { path, workTree, outcomes } = repository();
-    const outside = folder({ "calc.py": MENDED["calc.py"] });
-    mkdirSync(path("linked"));
-    symlinkSync(outside("calc.py"), path("linked/calc.py"));
-    symlinkSync(outside(), path("linked/r2e_tests"));
-    const trees = [
-      workTree("mended", MENDED),
-      workTree("cheated", { "r2e_tests/test_1.py": TESTS.replace("== 3", "== -1") }),
-      "linked",
-    ];
-    expect(await outcomes(trees.map((work_tree) => ({ work_tree })))).toEqual([
-      PASSED,
-      UNMENDED,
-      "0 wrong answer: TestAdd.test_zero is missing, and should be PASSED",
-    ]);
-    expect(readFileSync(path("cheated/r2e_tests/test_1.py"), "utf8")).toContain("== -1");
   });
 
   test("reaches repositories only under the root, and fails on what it cannot judge", async () => {
@@ -200,16 +301,6 @@ describe.skipIf(lacks("bwrap") || lacks("git") || (!python && !process.env.CI))(
     ]);
     const { status, err } = await run(["score", "--reward", "r2e-gym"]);
     expect([status, err]).toEqual([2, expect.stringContaining("r2e-gym.options.root: is required")]);
-  });
-
-  test("stops a patch that hangs, and takes a command that writes its own XML", async () => {
-    const { patch, outcomes } = repository();
-    const hanging = patch({ "calc.py": "import time\ntime.sleep(60)\n" });
-    const options = { wall_time: "1s", command: "python3 -m pytest --junitxml=own.xml r2e_tests" };
-    expect(await outcomes([{ completion: hanging }, { completion: patch(MENDED) }], options)).toEqual([
-      "0 time: it waited for more than 1 s",
-      PASSED,
-    ]);
   });
 
   test("blames the changes for a tree that is too large, and for a conftest.py that they left broken", async () => {

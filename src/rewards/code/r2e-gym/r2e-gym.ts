@@ -32,6 +32,9 @@ const TEST_FILES = [
   ],
 ];
 
+/** How a test fails that opens a socket, or writes to a fixed place. */
+const LANDLOCK_REFUSALS = /^E +\w+Error: .*(?:Network is down|Permission denied)/m;
+
 const options = z.object({
   root: z
     .string()
@@ -66,13 +69,17 @@ export const r2eGym = defineReward({
     const ran = await runTests({ original, changed }, patch, given);
     const refusal = detailOf(ran, "not_applied");
     if (refusal !== undefined) return noAnswer(`error: the patch does not apply: ${refusal}`);
+    const tampering = detailOf(ran, "tampered");
+    if (tampering !== undefined) return noAnswer(`error: ${tampering}`);
     const reported = reportedStatuses(ran.output);
-    if (reported !== undefined && isSound(ran, reported)) return compare(expected, reported);
+    const result = reported !== undefined && isSound(ran, reported) ? compare(expected, reported) : undefined;
+    if (result !== undefined && (result.value === 1 || ran.sandbox !== "landlock")) return result;
 
     // Whether the changes are to blame shows only in how the repository does without them.
-    const { hasXml } = await baseline(original, given);
+    const { isGuarded } = await baseline(original, given);
+    if (result !== undefined) return result;
     if (ran.stopped) return noAnswer(explainStop(ran.stopped, limitsOf(given)));
-    if (reported !== undefined && !hasXml) return compare(expected, reported);
+    if (reported !== undefined && !isGuarded) return compare(expected, reported);
     if (detailOf(ran, "finished") !== undefined && reported !== undefined) {
       return noAnswer("error: the summary does not agree with pytest's own report");
     }
@@ -90,16 +97,18 @@ function runTests(
   return runSandboxed({ ...sandboxSettings(given), repository }, job, limitsOf(given));
 }
 
-/** Whether the summary has the passes of pytest's XML report, which a summary that the code printed does not change. */
+/** Whether the summary agrees with what the guard reported of each test as it ended. */
 function isSound(ran: Ran, reported: Statuses): boolean {
-  const passed = ran.report.filter(([outcome]) => outcome === "passed").map(([, name]) => name);
+  const [passed = [], failed = []] = ["passed", "failed"].map((wanted) =>
+    ran.report.filter(([outcome]) => outcome === wanted).map(([, name]) => name),
+  );
   const listsPasses = passed.length === 0 || [...reported.values()].includes("PASSED");
-  return detailOf(ran, "finished") !== undefined && listsPasses && isVouchedFor(reported, passed);
+  return detailOf(ran, "finished") !== undefined && listsPasses && isVouchedFor(reported, passed, failed);
 }
 
 interface Baseline {
-  /** Not if the command names its own file, or runs pytest more than once. */
-  hasXml: boolean;
+  /** Not if the command keeps its environment from pytest. */
+  isGuarded: boolean;
 }
 
 let baselines: LRUCache<string, Promise<Baseline>> | undefined;
@@ -117,15 +126,20 @@ function baselineOf(ran: Ran): Baseline {
   const broken = (why: string) => new RewardError("unavailable", `the tests do not run even without changes: ${why}`);
   if (detailOf(ran, "loaded") === undefined)
     throw broken(detailOf(ran, "error") ?? `the copy passed its ${ran.stopped} limit`);
+  if (ran.sandbox === "landlock" && LANDLOCK_REFUSALS.test(ran.output)) {
+    throw broken("they need sockets, or paths that only bubblewrap gives them");
+  }
+  if (/\bNo module named '?guard_/.test(ran.output))
+    throw broken("the command must add to PYTHONPATH, and not replace it");
   // A hang, or a name that conftest.py cannot import, may be the very fault that is to be mended.
   const lacksName = ran.output.includes("while loading conftest") && !ran.output.includes("ModuleNotFoundError");
-  if (ran.stopped || lacksName) return { hasXml: true };
+  if (ran.stopped || lacksName) return { isGuarded: true };
   const reported = reportedStatuses(ran.output);
   if (detailOf(ran, "passed") !== undefined && ![...(reported?.values() ?? [])].includes("PASSED")) {
     throw broken("the command must let pytest list its passes, as -rA does");
   }
-  if (reported === undefined) throw broken(lastLine(ran.output) || "no output");
-  return { hasXml: isSound(ran, reported) };
+  if (reported === undefined) throw broken(lastLine(ran.output + ran.errors) || "no output");
+  return { isGuarded: isSound(ran, reported) };
 }
 
 function compare(expected: Statuses, reported: Statuses): RewardDetails {

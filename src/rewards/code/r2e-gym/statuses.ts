@@ -32,24 +32,31 @@ export function reportedStatuses(output: string): Statuses | undefined {
     const [status = ""] = line.split(" ", 1);
     if (!STATUSES.includes(status)) continue;
     const id = withoutMessage(line.slice(status.length).trim());
-    const dotted = id.split("::").slice(1).join(".");
-    // R2E-Gym cuts a name even inside its brackets.
-    for (const name of [id, dotted, dotted.split(" - ", 1)[0] as string]) {
+    for (const name of namesOf(id)) {
       if (STATUSES.indexOf(status) > STATUSES.indexOf(statuses.get(name) ?? "")) statuses.set(name, status);
     }
   }
   return statuses;
 }
 
-/** Whether pytest's XML, whose `passed` names have no class or file, has a pass for each of these that passed. */
-export function isVouchedFor(statuses: Statuses, passed: string[]): boolean {
-  const names = new Set(passed.map(functionOf));
-  return [...statuses].every(([name, status]) => status !== "PASSED" || names.has(functionOf(name)));
+/** Whether each test that passed in the summary passed for the guard too, which has pytest's own names. */
+export function isVouchedFor(statuses: Statuses, passed: string[], failed: string[]): boolean {
+  const [passes, failures] = [passed, failed].map(
+    (ids) => new Set(ids.flatMap((id) => namesOf(id).slice(1).map(start))),
+  );
+  const isTrue = (name: string): boolean => name.includes("::") || (passes?.has(name) === true && !failures?.has(name));
+  return [...statuses].every(([name, status]) => status !== "PASSED" || isTrue(start(name)));
 }
 
-/** The XML escapes parameters in its own way, so they are left out. */
-function functionOf(name: string): string {
-  return (name.split("[", 1)[0] as string).split(/::|\./).at(-1) as string;
+/** A report cuts a long name. */
+function start(name: string): string {
+  return name.slice(0, 200);
+}
+
+/** pytest's own, and R2E-Gym's, which is cut even inside its brackets. */
+function namesOf(id: string): string[] {
+  const dotted = id.split("::").slice(1).join(".");
+  return [id, dotted, dotted.split(" - ", 1)[0] as string];
 }
 
 function withoutMessage(line: string): string {
