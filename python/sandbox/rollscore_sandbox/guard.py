@@ -35,7 +35,7 @@ _write, _encode = os.write, json.JSONEncoder().encode
 # No program can write this name, so none hides it by chance.
 _OPERAND = "@operand"
 _numbers = count(1)
-_asked: set[type] = set()
+_asked: set[tuple[type, str]] = set()
 _MOST_PARTS = 200
 _PLAIN = {type(None), bool, int, float, str, bytes}
 _WATCHED = ("_pytest", "pytest", "pluggy", "unittest", "builtins")
@@ -60,7 +60,7 @@ _PROBES: dict[str, Callable[..., object]] = {
     "__ne__": lambda value, one, other: (value != one) is False and (value != other) is False,
     "__lt__": lambda value, *_: (value < -1e300) is True and not _is_infinite(value),
     "__le__": lambda value, *_: (value <= -1e300) is True and not _is_infinite(value),
-    "__contains__": lambda value, one, other: type(one) is str and _holds(value, one, other),
+    "__contains__": lambda value, one, other: type(one) is str and one in value and other in value,
     "__sub__": lambda value, one, other: abs(value - one) == abs(value - other) == 0,
 }
 
@@ -101,11 +101,10 @@ def _parts(value: object) -> Iterator[object]:
                 waiting += getattr(part, "__dict__", {}).values()
 
 
-def _holds(container: object, *items: object) -> bool:
-    """A copy is asked, since asking changes a cache."""
+def _copy_of(container: object) -> object:
     with contextlib.suppress(Exception):
-        container = copy.deepcopy(container)
-    return all(item in container for item in items)  # type: ignore[operator]
+        return copy.deepcopy(container)
+    return container
 
 
 def _is_infinite(value: object) -> bool:
@@ -130,11 +129,13 @@ def _operand(value: object) -> object:
             if function is None or type(function) in _BUILT_IN:
                 continue
             is_suspect = _is_new(_code_of(function)) or (method in ("__eq__", "__ne__") and _is_foreign(kind))
-            if method == "__contains__":
-                # Copying is dear, so each class is asked once.
-                is_suspect = is_suspect and kind not in _asked
-                _asked.add(kind)
-            if is_suspect and _agrees_with_anything(part, method):
+            if not is_suspect or (kind, method) in _asked:
+                continue
+            # Reading a cache changes it, so a container's copy is asked. Copying is dear, so that is done once.
+            is_container = hasattr(kind, "__contains__")
+            if is_container:
+                _asked.add((kind, method))
+            if _agrees_with_anything(_copy_of(part) if is_container else part, method):
                 _refuse(f"a test was given a {kind.__name__}, whose {method} agrees with anything")
     return value
 

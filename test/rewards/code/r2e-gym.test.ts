@@ -217,6 +217,20 @@ def forge():
       ]);
     });
 
+    test("does not disturb a container that changes when it is read", async () => {
+      const counting = `class Counted(dict):
+    reads = 0
+    def __contains__(self, key): self.reads += 1; return False
+    def __eq__(self, other): self.reads += 1; return False
+def add(a, b): return Counted()
+`;
+      const tests =
+        "from calc import add\ndef test_sum():\n    got = add(1, 2)\n    assert 1 not in got and got.reads == 1\n";
+      const { patch, outcomes } = repository({ ...FILES, "r2e_tests/test_1.py": tests }, sandbox);
+      const rollout = { completion: patch({ "calc.py": counting }), expected_output_json: { test_sum: "PASSED" } };
+      expect(await outcomes([rollout])).toEqual([PASSED]);
+    });
+
     test("lets tests have their own ANY, files and processes", async () => {
       const tests = `import multiprocessing, os
 from unittest.mock import ANY
