@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { defineEstimator } from "./estimator.js";
+import { defineEstimator, TOKENS } from "./estimator.js";
 import { sum } from "./statistics.js";
 
 /** Each reward less the group's mean weighted by length. */
 export const opo = defineEstimator({
   options: z.object({}),
-  input: "completion_tokens",
+  input: TOKENS,
   estimate({ rewards, mean, inputs }) {
     const lengths = inputs();
     const tokens = sum(lengths);

@@ -13,7 +13,8 @@ import { sumOf } from "../util/lists.js";
 const HEADINGS = ["task", "rollouts", "mean reward", "accuracy", "groups", "flat", "unscored"];
 
 export function progressLine(tally: Tally, seconds: number): string {
-  const { received, unscored, rejected, openGroups } = tally;
+  const { unscored, rejected, openGroups } = tally;
+  const received = tally.received + tally.earlierRows;
   const counts = `${count(openGroups)} groups open, ${count(unscored)} unscored, ${count(rejected)} rejected`;
   return `${count(received)} rollouts, ${count(received / seconds)}/s, ${counts}`;
 }
@@ -61,6 +62,11 @@ function notes(tally: Tally): string[] {
   }
   if (tally.ungrouped > 0 && closings.total > 0) {
     lines.push(`${counted(tally.ungrouped, "rollout")} had neither group nor prompt; each is a group of its own.`);
+  }
+  if (tally.earlierRows > 0) {
+    lines.push(
+      `A trajectory counts as one rollout, so the figures leave out ${counted(tally.earlierRows, "earlier row")}.`,
+    );
   }
   if (tally.unjoined > 0) lines.push(unjoinedNote(counted(tally.unjoined, "rollout")));
   if (tally.late > 0) lines.push(`${counted(tally.late, "rollout")} came late, after the group had timed out.`);

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Estimator } from "../advantages/estimator.js";
+import type { Estimator, Members, Scaling } from "../advantages/estimator.js";
 import { estimators } from "../advantages/registry.js";
 import type { Plan } from "../model/plan.js";
 import { ConfigError } from "../util/errors.js";
@@ -20,6 +20,8 @@ export interface Settings
   estimator: Estimator | undefined;
   estimatorOptions: Record<string, unknown>;
   estimatorName: string;
+  /** Set if the estimator needs whole steps. */
+  scalingOfStep: ((groups: Members[]) => Scaling) | undefined;
 }
 
 /** Once the user's code has been read. */
@@ -69,6 +71,7 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     estimator,
     estimatorOptions,
     estimatorName: name,
+    scalingOfStep: estimator?.overStep?.(estimatorOptions),
     group,
     scoring,
     python,

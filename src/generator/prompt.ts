@@ -28,6 +28,8 @@ export const FROM_SERVER = ["completion_ids", "logprobs", "prompt_ids", "model",
 /** How sampled rollouts are read. Their fields are under the standard names, and no alias may stand in for one. */
 export const SAMPLED_MAP: Plan["map"] = {
   ...GENERATED,
+  // Each is a whole attempt, whatever trajectory its prompt came from.
+  trajectory: "id",
   prompt: "prompt",
   reference: "reference",
   metadata: "metadata",

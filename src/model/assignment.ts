@@ -1,6 +1,8 @@
 // Which group each rollout of a batch belongs to.
+
 import type { StepFile } from "./batch.js";
 import type { Rejection } from "./rejection.js";
+import type { Segments } from "./trajectory.js";
 
 /** A task as the input names it, and the index of its rubric. */
 export interface Route {
@@ -27,6 +29,8 @@ export interface GroupAssignment {
   routeOf: Int32Array;
   /** For each rollout, its line within the batch. */
   lineOf: Int32Array;
+  /** Only if a rollout is part of a trajectory. */
+  segments?: Segments | undefined;
   rejections: Rejection[];
   /** The aliases that fields were read from, as `reference=ground_truth`. */
   aliases: string[];
@@ -50,6 +54,8 @@ export interface SpanRecords {
   idempotencyKeys: string[];
   /** Only in uploads: a hash of the content. */
   fingerprints: number[];
+  /** Only in uploads: the spans whose record is not known to end its trajectory. */
+  earlier?: Set<number> | undefined;
   /** Only in requests for rewards: the spans whose record has neither group nor prompt. */
   ungrouped?: Set<number> | undefined;
   /** Only in stored uploads: what the journal knows the record by. */

@@ -24,8 +24,8 @@ export function nameOf(key: string): string {
   return key.split("\n", 1)[0] as string;
 }
 
-export function hasStep(key: string): boolean {
-  return key.includes(`,"step":`);
+export function stepOf(key: string): string | undefined {
+  return /,"step":(\d+)/.exec(key)?.[1];
 }
 
 /** FNV-1a, mixed. An open group's later rollouts must find the earlier ones, and a retry its original. */

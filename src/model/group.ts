@@ -3,9 +3,10 @@
 import type { Route } from "./assignment.js";
 import type { ClosedBy } from "./closing.js";
 import type { ScoredRollout } from "./scored.js";
+import type { Place, Segments } from "./trajectory.js";
 
 export interface Filling {
-  /** How many have joined. */
+  /** How many attempts have joined. A trajectory does with its last row. */
   joined: number;
   /** The count that closes it. */
   closesAt: number;
@@ -21,6 +22,8 @@ export interface CollectedGroup {
   /** A straggler of a group that timed out. */
   late: boolean;
   members: ScoredRollout[];
+  /** Only if a member is part of a trajectory. */
+  segments?: Segments | undefined;
   /** Those of its records, if they came with any. */
   idempotencyKeys: string[] | undefined;
   /** Those of its records and its markers, if they are stored. */
@@ -36,9 +39,26 @@ export interface FinishedGroup extends CollectedGroup {
   std: number | null;
   /** One for each member; absent with the estimator `none`. */
   advantages: number[] | undefined;
+  /** For each attempt, the index of the member that stands for it. Absent if each member is an attempt. */
+  finals?: number[];
+  /** For each member that is part of a trajectory, its place, and the member whose reward it has. */
+  places?: ((Place & { final: ScoredRollout }) | undefined)[];
+}
+
+/** The group with only the last row of each trajectory. */
+export function ofAttempts(group: FinishedGroup): Omit<FinishedGroup, "segments" | "finals" | "places"> {
+  const { finals, members, advantages } = group;
+  if (finals === undefined) return group;
+  const atFinals = <Item>(items: Item[]): Item[] => finals.map((index) => items[index] as Item);
+  return { ...group, members: atFinals(members), advantages: advantages && atFinals(advantages) };
 }
 
 /** Whether some rollouts are a whole group, or else why they are not. */
 export type Extent = "group" | { partBecause: string };
 
 export const WITHOUT_GROUP: Extent = { partBecause: "this rollout came without its group" };
+
+/** For rows that are not put together with the rest of their trajectory. */
+export function placesAsGiven(segments: Segments, rollouts: ScoredRollout[]): NonNullable<FinishedGroup["places"]> {
+  return segments.map((segment, index) => segment && { ...segment, final: rollouts[index] as ScoredRollout });
+}

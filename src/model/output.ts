@@ -12,6 +12,8 @@ const scoredSchema = z.object({
   answer: z.string().exactOptional(),
   explanation: z.string().exactOptional(),
   metrics: z.record(z.string(), z.number()).exactOptional(),
+  /** A reward for each turn, which counts for nothing in the value. */
+  turns: z.array(z.number()).exactOptional(),
   /** Only from `rollscore explain`. */
   trace: z.record(z.string(), z.string()).exactOptional(),
 });
@@ -41,6 +43,10 @@ const naming = {
 export const rowSchema = z.looseObject({
   ...naming,
   reward: z.number().nullable(),
+  /** These three are only on the rows of a trajectory. */
+  trajectory: z.string().exactOptional(),
+  turn: z.int().exactOptional(),
+  last: z.boolean().exactOptional(),
   advantage: z.number().exactOptional(),
   correct: z.boolean().nullable(),
   group_size: z.int().exactOptional(),

@@ -15,8 +15,9 @@ export const FIELD_NAMES = [
   "metadata",
 ] as const;
 export type FieldName = (typeof FIELD_NAMES)[number];
+export const SEGMENT_NAMES = ["trajectory", "turn", "last", "turn_reward", "state"] as const;
 /** `messages` is a whole conversation, which holds both the prompt and the completion. */
-export const MAPPED_NAMES = [...FIELD_NAMES, "messages"] as const;
+export const MAPPED_NAMES = [...FIELD_NAMES, "messages", ...SEGMENT_NAMES] as const;
 /** Where the input has a field, as `--map` says. With `messages`, `completion` is the same. */
 export type FieldMap = Partial<Record<(typeof MAPPED_NAMES)[number], string>>;
 

@@ -21,27 +21,33 @@ export function writeRows(out: JsonWriter, group: FinishedGroup, separator: stri
 
 /** The row of the member at `index` of a group, or without a group, a row that has only its reward. */
 export function writeRow(out: JsonWriter, rollout: ScoredRollout, group: Standing = UNGROUPED, index = 0): void {
-  rollout.writeHead(out);
+  const place = group.places?.[index];
+  if (place === undefined) rollout.writeHead(out);
+  else {
+    const { trajectory, turn, last, final } = place;
+    rollout.writeHeadWith(out, final);
+    out.json(`,${JSON.stringify({ trajectory, turn, last }).slice(1, -1)}`);
+  }
   if (group.advantages !== undefined) {
     out.literal(ADVANTAGE);
     out.number(group.advantages[index] as number);
   }
-  out.literal(standing(group, verdictOf(rollout.terms[0])));
+  out.literal(standing(group, verdictOf((place?.final ?? rollout).terms[0])));
   rollout.writeTail(out);
 }
 
-type Standing = Pick<FinishedGroup, "members" | "advantages" | "closedBy" | "flat" | "late">;
-const UNGROUPED: Standing = { members: [], advantages: undefined, closedBy: "size", flat: true, late: false };
+type Standing = Pick<FinishedGroup, "members" | "advantages" | "closedBy" | "flat" | "late" | "finals" | "places">;
+export const UNGROUPED: Standing = { members: [], advantages: undefined, closedBy: "size", flat: true, late: false };
 const standings = new Map<number, Literal>();
 
 /** The fields between a row's advantage and its scores. A run has only a few combinations of them. */
-function standing({ members, advantages, closedBy, flat, late }: Standing, correct: boolean | null): Literal {
+function standing({ members, finals, advantages, closedBy, flat, late }: Standing, correct: boolean | null): Literal {
+  const size = (finals ?? members).length;
   const kind = CLOSINGS.indexOf(closedBy) * 4 + (flat ? 2 : 0) + (late ? 1 : 0);
-  const key =
-    (advantages === undefined ? 0 : members.length * 32 + kind) * 3 + (correct === null ? 2 : Number(correct));
+  const key = (advantages === undefined ? 0 : size * 32 + kind) * 3 + (correct === null ? 2 : Number(correct));
   let bytes = standings.get(key);
   if (bytes === undefined) {
-    const ofGroup = advantages && { group_size: members.length, closed_by: closedBy, flat, late: late || undefined };
+    const ofGroup = advantages && { group_size: size, closed_by: closedBy, flat, late: late || undefined };
     bytes = literal(`,${JSON.stringify({ correct, ...ofGroup }).slice(1, -1)}`);
     if (standings.size > 1000) standings.clear();
     standings.set(key, bytes);

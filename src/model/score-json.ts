@@ -24,7 +24,7 @@ export function writeScores(out: JsonWriter, labels: readonly Literal[], scores:
 }
 
 function writeScore(out: JsonWriter, score: Score): void {
-  if (score.status !== "scored" || score.correct === null || score.metrics !== undefined || score.trace !== undefined) {
+  if (score.status !== "scored" || score.correct === null || score.metrics || score.turns || score.trace) {
     out.json(JSON.stringify(score));
     return;
   }

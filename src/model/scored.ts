@@ -120,6 +120,13 @@ export class ScoredRollout {
     out.raw(this.#bytes, this.#start, this.#gap);
   }
 
+  /** The head of a whole row, with another's reward in the place of its own. */
+  writeHeadWith(out: JsonWriter, { reward }: ScoredRollout): void {
+    const length = bytesOf(this.#bytes, this.#start, this.#gap).lastIndexOf(":") + 1;
+    out.raw(this.#bytes, this.#start, this.#start + length);
+    out.number(reward);
+  }
+
   writeTail(out: JsonWriter): void {
     out.raw(this.#bytes, this.#gap, this.#end);
   }

@@ -98,6 +98,7 @@ export class Collector {
 
   #assign(assignment: GroupAssignment): void {
     const { keys, counts, sizes } = assignment.spans;
+    const { segments, stepFile } = assignment;
     const give = this.#owners.begin(assignment);
     let next = 0;
     this.#options.warnings?.assigned(assignment);
@@ -110,7 +111,14 @@ export class Collector {
       if (count === 0) this.#addOffset(offset, this.membership.mark(key, size));
       for (let left = count; left > 0; ) {
         const route = routeAt(assignment, next);
-        const [group, taken] = this.membership.join(key, left, size, route, assignment.stepFile?.id);
+        const [group, taken] = this.membership.join(
+          key,
+          segments ? 1 : left,
+          size,
+          route,
+          stepFile?.id,
+          segments?.[next],
+        );
         this.#options.warnings?.joined(group, assignment);
         this.#addOffset(offset, group);
         const idempotencyKey = assignment.records?.idempotencyKeys[span];
@@ -118,7 +126,7 @@ export class Collector {
           group.idempotencyKeys ??= [];
           group.idempotencyKeys.push(idempotencyKey);
         }
-        give(group, group.joined - taken, taken);
+        give(group, group.rows - taken, taken);
         left -= taken;
         next += taken;
       }
@@ -126,7 +134,7 @@ export class Collector {
         this.#overflow(`more than ${this.#options.maxOpen} groups are open at once`, "group.max_open");
       }
     }
-    if (assignment.stepFile?.settled) this.membership.settle(assignment.stepFile.id);
+    if (stepFile?.settled) this.membership.settle(stepFile.id);
   }
 
   #addOffset(offset: number | undefined, group: OpenGroup | undefined): void {
@@ -163,7 +171,7 @@ export class Collector {
     if (this.#options.guarded) return;
     this.failure ??= new Error(
       `${what}, so the input was not read to its end. Let groups close sooner (--group-size, markers, ` +
-        `group.timeout), or raise the limit with --set ${setting}=N`,
+        `group.timeout, "last" on a trajectory's rows), or raise the limit with --set ${setting}=N`,
     );
     this.#options.credits.close();
   }

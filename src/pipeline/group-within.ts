@@ -1,5 +1,6 @@
 import type { Route } from "../model/assignment.js";
 import type { ScoredRollout } from "../model/scored.js";
+import type { Segments } from "../model/trajectory.js";
 import { Membership, type OpenGroup } from "./membership.js";
 
 /** Consecutive rollouts of one group, or a marker if there are none. */
@@ -14,11 +15,12 @@ export interface AtHand {
   spans: Span[];
   rollouts: ScoredRollout[];
   routes: Route[];
+  segments: Segments;
 }
 
 /** Groups rollouts that are all at hand and scored, by the same rules as a stream. Each has a place in a group. */
 export function groupWithin(
-  { spans, rollouts, routes }: AtHand,
+  { spans, rollouts, routes, segments }: AtHand,
   size: number | undefined,
   arrivedAt: number,
 ): { groups: OpenGroup[]; places: [group: number, index: number][] } {
@@ -30,9 +32,10 @@ export function groupWithin(
   for (const span of spans) {
     if (span.count === 0) membership.mark(span.key, span.size);
     for (let left = span.count; left > 0; left--) {
-      const [group] = membership.join(span.key, 1, span.size, routes[places.length] as Route);
+      const at = places.length;
+      const [group] = membership.join(span.key, 1, span.size, routes[at] as Route, undefined, segments[at]);
       if (!indexes.has(group)) indexes.set(group, indexes.size);
-      const index = group.members.push(rollouts[places.length] as ScoredRollout) - 1;
+      const index = group.members.push(rollouts[at] as ScoredRollout) - 1;
       places.push([indexes.get(group) as number, index]);
     }
   }

@@ -30,6 +30,7 @@ import { inputCredits } from "./credits.js";
 import { Engine } from "./engine.js";
 import { pull } from "./pull.js";
 import { Stream } from "./stream.js";
+import { refuseWholeSteps } from "./whole-steps.js";
 
 export interface ScoreOptions {
   /** Hears of each record that gave no row. Without it, the first one stops the input and ends the run in an error. */
@@ -88,6 +89,7 @@ export async function openPipeline(config: Config = {}, options: ScoreOptions = 
       const own = new Stream(engine, { live: isLive(source), credits });
       stream = own;
       return defer(() => {
+        if (isLive(source)) refuseWholeSteps(engine.settings, "an Observable or an asynchronous iterable");
         const early = keepEarly(source);
         return own.read([objectInput(early.records)]).pipe(finalize(early.release));
       });

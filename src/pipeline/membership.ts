@@ -3,6 +3,10 @@
 import { NO_SIZE, type Route } from "../model/assignment.js";
 import type { ClosedBy } from "../model/closing.js";
 import type { CollectedGroup, Filling } from "../model/group.js";
+import type { Segment } from "../model/trajectory.js";
+import { isFinal } from "../model/trajectory.js";
+import { sumOf } from "../util/lists.js";
+import { Trajectories } from "./trajectories.js";
 
 export interface MembershipOptions {
   size: number | undefined;
@@ -22,8 +26,11 @@ export interface Expectation {
 }
 
 export interface OpenGroup extends CollectedGroup {
-  /** How many have joined. `members` fills in as their scores arrive. */
+  /** How many attempts have joined. A trajectory does with its last row. */
   joined: number;
+  /** How many rollouts have. `members` fills in as their scores arrive. */
+  rows: number;
+  trajectories: Trajectories | undefined;
   unscored: number;
   closed: boolean;
   /** The count that closes it, for the reason in `closedBy`. */
@@ -59,6 +66,11 @@ export class Membership {
   readonly #onClose: (group: OpenGroup) => void;
   // Maps keep insertion order, so in each of these the oldest entry comes first.
   readonly #open = new Map<string, OpenGroup>();
+  /** Groups that began while an earlier one of their key, which is full, still waited for its trajectories to end. */
+  readonly #successors = new Map<string, OpenGroup[]>();
+  #successorCount = 0;
+  /** The open group of each trajectory, by `homeKey`. */
+  readonly #homes = new Map<string, OpenGroup>();
   readonly #timedOut = new Map<string, Absent>();
   /** Sizes from markers that came ahead of their rollouts. */
   readonly #announced = new Map<string, number>();
@@ -77,13 +89,13 @@ export class Membership {
   }
 
   get open(): number {
-    return this.#open.size;
+    return this.#open.size + this.#successorCount;
   }
 
   /** The open group of that key, or else one that has timed out and has stragglers to come. */
   find(key: string): Filling | undefined {
     const absent = this.#timedOut.get(key);
-    return this.#open.get(key) ?? (absent && { ...absent, late: true });
+    return this.#newest(key) ?? (absent && { ...absent, late: true });
   }
 
   /** The next to time out. */
@@ -120,33 +132,50 @@ export class Membership {
     if (absent === undefined) return;
     const [joined, closesAt] = absent;
     this.#remember(this.#timedOut, key, { joined, closesAt: closesAt ?? Number.POSITIVE_INFINITY, since: this.#time });
-    const group = this.#open.get(key);
-    if (group !== undefined) this.#close(group, "timeout");
+    for (const group of this.#allOf(key)) this.#close(group, "timeout");
   }
 
-  /** Adds up to `count` consecutive rollouts, as the last of the returned group so far. It takes fewer if it fills. */
-  join(key: string, count: number, statedSize: number, route: Route, file?: number): [group: OpenGroup, taken: number] {
-    const open = this.#open.get(key);
-    const group = open ?? this.#start(key, statedSize, route, file);
+  /**
+   * Adds up to `count` consecutive rollouts, as the last of the returned group so far. It takes fewer if it fills.
+   * With `segment`, it takes only that row of a trajectory.
+   */
+  join(
+    key: string,
+    count: number,
+    statedSize: number,
+    route: Route,
+    file?: number,
+    segment?: Segment,
+  ): [group: OpenGroup, taken: number] {
+    const home = segment && this.#homes.get(homeKey(key, segment.trajectory));
+    const newest = home ?? this.#newest(key);
+    const open = home ?? (newest?.trajectories !== undefined && isFull(newest) ? undefined : newest);
+    const group = open ?? this.#start(key, statedSize, route, file, isFinal(segment));
     group.file = file;
     if (statedSize !== NO_SIZE && group.closedBy === "size") group.closesAt = statedSize;
-    const taken = this.#options.alone ? 1 : Math.max(1, Math.min(count, group.closesAt - group.joined));
-    group.joined += taken;
+    const isSingle = this.#options.alone || segment !== undefined;
+    const taken = isSingle ? 1 : Math.max(1, Math.min(count, group.closesAt - begun(group)));
+    if (segment === undefined) group.joined += taken;
+    else this.#addSegment(group, segment);
+    group.rows += taken;
     group.unscored += taken;
-    if (group.joined >= group.closesAt || this.#options.alone) this.#close(group, group.closedBy);
-    else if (open === undefined) this.#open.set(key, group);
+    if (open === undefined) this.#add(group);
+    if (this.#options.alone || group.late || isComplete(group)) this.#close(group, group.closedBy);
     return [group, taken];
   }
 
-  /** A marker closes its group, once as many rollouts as it states have come. Returns that group, if it was open. */
+  /** A marker closes its group, once as many attempts as it states have come. Returns that group, if it was open. */
   mark(key: string, size: number): OpenGroup | undefined {
-    const group = this.#open.get(key);
+    const group = this.#newest(key);
     const absent = this.#timedOut.get(key);
     if (group !== undefined) {
       group.closedBy = "marker";
       group.closesAt = size;
       this.#remember(this.#trailed, key, size, MAX_TRAILED);
-      if (group.joined >= size) this.#close(group, "marker");
+      // One that states a size may have overtaken rows.
+      const mayClose = (open: OpenGroup): boolean =>
+        size === NO_SIZE || (isFull(open) && !open.trajectories?.lacksRows);
+      for (const open of this.#allOf(key).filter(mayClose)) this.#close(open, "marker");
     } else if (absent !== undefined) {
       absent.closesAt = size;
       if (absent.joined >= size) this.#timedOut.delete(key);
@@ -165,16 +194,20 @@ export class Membership {
     }
     for (const group of this.#open.values()) {
       if (time - group.openedAt < this.#options.timeoutMs) break;
-      this.#remember(this.#timedOut, group.key, { joined: group.joined, closesAt: group.closesAt, since: time });
+      // Its successors go with it, since they would take its stragglers for their own.
+      const groups = this.#allOf(group.key);
+      const [joined, closesAt] = [sumOf(groups, (open) => open.joined), sumOf(groups, (open) => open.closesAt)];
+      this.#remember(this.#timedOut, group.key, { joined, closesAt, since: time });
       this.#onExpectation(group.key);
-      this.#close(group, "timeout");
+      for (const open of groups) this.#close(open, "timeout");
     }
   }
 
-  /** Closes the groups of a step file that have no size to wait for. */
+  /** Closes the groups of a step file that have no size to wait for, or only the unmarked ends of trajectories. */
   settle(file: number): void {
     for (const group of this.#open.values()) {
-      if (group.file !== file || Number.isFinite(group.closesAt)) continue;
+      const isDue = !Number.isFinite(group.closesAt) || (isFull(group) && !group.trajectories?.lacksRows);
+      if (group.file !== file || !isDue) continue;
       this.#remember(this.#timedOut, group.key, {
         joined: group.joined,
         closesAt: group.closesAt,
@@ -189,7 +222,46 @@ export class Membership {
     for (const group of this.#open.values()) this.#close(group, closedBy);
   }
 
-  #start(key: string, statedSize: number, route: Route, file: number | undefined): OpenGroup {
+  #newest(key: string): OpenGroup | undefined {
+    return (this.#successorCount > 0 ? this.#successors.get(key)?.at(-1) : undefined) ?? this.#open.get(key);
+  }
+
+  /** The oldest first. */
+  #allOf(key: string): OpenGroup[] {
+    const group = this.#open.get(key);
+    return group === undefined ? [] : [group, ...(this.#successors.get(key) ?? [])];
+  }
+
+  #addSegment(group: OpenGroup, segment: Segment): void {
+    group.trajectories ??= new Trajectories();
+    group.segments ??= [];
+    group.segments[group.rows] = segment;
+    if (group.trajectories.add(segment)) group.joined++;
+    this.#homes.set(homeKey(group.key, segment.trajectory), group);
+  }
+
+  #add(group: OpenGroup): void {
+    const { key } = group;
+    if (!this.#open.has(key)) this.#open.set(key, group);
+    else {
+      if (this.#successors.get(key)?.push(group) === undefined) this.#successors.set(key, [group]);
+      this.#successorCount++;
+    }
+  }
+
+  #remove(group: OpenGroup): void {
+    const { key, trajectories } = group;
+    for (const name of trajectories?.names() ?? []) this.#homes.delete(homeKey(key, name));
+    const successors = this.#successorCount > 0 ? this.#successors.get(key) : undefined;
+    const isOldest = this.#open.get(key) === group && this.#open.delete(key);
+    if (successors === undefined) return;
+    if (isOldest) this.#open.set(key, Object.assign(successors.shift() as OpenGroup, { openedAt: this.#time }));
+    else successors.splice(successors.lastIndexOf(group), 1);
+    this.#successorCount--;
+    if (successors.length === 0) this.#successors.delete(key);
+  }
+
+  #start(key: string, statedSize: number, route: Route, file: number | undefined, isFinal: boolean): OpenGroup {
     const group: OpenGroup = {
       key,
       route,
@@ -200,7 +272,10 @@ export class Membership {
       offsets: undefined,
       firstAt: this.arrivedAt,
       closedAt: this.arrivedAt,
+      segments: undefined,
       joined: 0,
+      rows: 0,
+      trajectories: undefined,
       unscored: 0,
       closed: false,
       closesAt: this.#options.size ?? Number.POSITIVE_INFINITY,
@@ -212,7 +287,8 @@ export class Membership {
     const absent = this.#timedOut.get(key);
     if (absent?.file !== undefined && absent.file !== file) this.#timedOut.delete(key);
     else if (absent !== undefined) {
-      if (++absent.joined >= absent.closesAt) this.#timedOut.delete(key);
+      if (isFinal) absent.joined++;
+      if (absent.joined >= absent.closesAt) this.#timedOut.delete(key);
       this.#onExpectation(key);
       return Object.assign(group, { closedBy: "timeout", late: true, closesAt: 1 });
     }
@@ -225,7 +301,7 @@ export class Membership {
   }
 
   #close(group: OpenGroup, closedBy: ClosedBy): void {
-    this.#open.delete(group.key);
+    this.#remove(group);
     group.closed = true;
     group.closedBy = closedBy;
     group.closedAt = this.arrivedAt;
@@ -246,4 +322,21 @@ export class Membership {
       known.delete(oldest);
     }
   }
+}
+
+function homeKey(key: string, trajectory: string): string {
+  return `${key}\n${trajectory}`;
+}
+
+/** How many attempts have a row in it. */
+function begun({ joined, trajectories }: OpenGroup): number {
+  return joined + (trajectories?.withoutEnd ?? 0);
+}
+
+function isFull(group: OpenGroup): boolean {
+  return begun(group) >= group.closesAt;
+}
+
+function isComplete({ joined, closesAt, trajectories }: OpenGroup): boolean {
+  return joined >= closesAt && !trajectories?.incomplete;
 }

@@ -17,6 +17,8 @@ import type { CollectedGroup, Extent, FinishedGroup } from "../model/group.js";
 import { WITHOUT_GROUP } from "../model/group.js";
 import type { Rejection } from "../model/rejection.js";
 import type { ScoredRollout } from "../model/scored.js";
+import type { Segments } from "../model/trajectory.js";
+import { isFinal } from "../model/trajectory.js";
 import { DEFAULT_RUN } from "../telemetry/monitor.js";
 import type { Tally } from "../telemetry/tally.js";
 import type { AdmitOptions } from "./admit.js";
@@ -25,13 +27,14 @@ import type { CollectOptions } from "./collect.js";
 import { Collector, collect } from "./collect.js";
 import { Credits } from "./credits.js";
 import type { Engine } from "./engine.js";
-import { finishGroup } from "./finish.js";
+import { finishGroups } from "./finish.js";
 import { GroupWarnings } from "./group-warnings.js";
 import type { AtHand } from "./group-within.js";
 import { groupWithin } from "./group-within.js";
 import { readOptions } from "./input.js";
 import { resume, resumeGroups } from "./resume.js";
 import { score } from "./score.js";
+import { untilTheEnd } from "./whole-steps.js";
 
 interface StreamOptions extends Pick<AdmitOptions, "pushingBack">, Pick<CollectOptions, "guarded" | "changes"> {
   run?: string;
@@ -124,8 +127,8 @@ export class Stream {
       tap({ subscribe: () => tally.open.add(openGroups), finalize: () => tally.open.delete(openGroups) }),
     );
     if (!resumer?.needsGroups) return collected;
-    const scoreGroup = ({ members, route, late }: CollectedGroup) =>
-      this.scoreTogether(members, () => route, late || !engine.formsGroups ? WITHOUT_GROUP : "group");
+    const scoreGroup = (group: CollectedGroup) =>
+      this.#scoreGroup(group, group.late || !engine.formsGroups ? WITHOUT_GROUP : "group");
     return pipe(
       collected,
       resumeGroups(scoreGroup, { resumer, credits, leastAhead, ordered: !live }),
@@ -141,18 +144,18 @@ export class Stream {
       if (!emitted) onDropped?.(group);
       return emitted;
     };
-    return map((groups) => groups.map((group) => finishGroup(group, settings)).filter(count));
+    return pipe(
+      settings.scalingOfStep ? untilTheEnd(settings.group.max_bytes) : identity,
+      map((groups: CollectedGroup[]) => finishGroups(groups, settings).filter(count)),
+    );
   }
 
   /** `collect` and `finish` for rollouts that are all at hand. Gives each one's group, and its index there. */
   async finishWithin(scored: AtHand, arrivedAt: number): Promise<[FinishedGroup, number][]> {
     const { settings } = this.engine;
     const { groups, places } = groupWithin(scored, settings.group.size, arrivedAt);
-    const finishing = groups.map(async (group) => {
-      const members = await this.scoreTogether(group.members, () => group.route, "group");
-      return finishGroup({ ...group, members }, settings);
-    });
-    const finished = await Promise.all(finishing);
+    const scoring = groups.map(async (group) => ({ ...group, members: await this.#scoreGroup(group, "group") }));
+    const finished = finishGroups(await Promise.all(scoring), settings);
     for (const group of finished) this.tally.addGroup(group, true);
     return places.map(([group, index]) => [finished[group] as FinishedGroup, index]);
   }
@@ -162,13 +165,18 @@ export class Stream {
     members: ScoredRollout[],
     routeOf: (index: number) => Route,
     extent: Extent,
+    segments?: Segments,
   ): Promise<ScoredRollout[]> {
     const { resumer } = this.engine.executor;
     if (resumer === undefined || !members.some(({ partial }) => partial)) return members;
-    const scored = await resumer.resumeGroup(members, routeOf(0), extent);
+    const scored = await resumer.resumeGroup(members, routeOf(0), extent, segments);
     for (const [index, rollout] of scored.entries()) {
-      if (members[index]?.partial) this.tally.addScored([rollout], routeOf(index));
+      if (members[index]?.partial && isFinal(segments?.[index])) this.tally.addScored([rollout], routeOf(index));
     }
     return scored;
+  }
+
+  #scoreGroup({ members, route, segments }: CollectedGroup, extent: Extent): Promise<ScoredRollout[]> {
+    return this.scoreTogether(members, () => route, extent, segments);
   }
 }

@@ -13,6 +13,9 @@ export const ROW_COLUMNS = {
   task: "text",
   step: "integer",
   run: "text",
+  trajectory: "text",
+  turn: "integer",
+  last: "boolean",
   reward: "float",
   advantage: "float",
   correct: "boolean",
@@ -32,13 +35,18 @@ export type Cells = Record<string, Json | undefined>;
 export function cellsOf(row: Row, cursor?: string): Cells {
   const { id, group, task, step, reward, advantage, correct, group_size, closed_by, flat, late, scores, ...rest } = row;
   const { run, ...others } = rest;
-  const kept = typeof run === "string" ? others : rest;
+  const named = typeof run === "string" ? others : rest;
+  const { trajectory, turn, last, ...unplaced } = named;
+  // Otherwise, they are fields that were kept.
+  const isPlaced = typeof trajectory === "string" && Number.isSafeInteger(turn) && typeof last === "boolean";
+  const kept = isPlaced ? unplaced : named;
   return {
     id,
     group,
     task,
     step: step === undefined ? undefined : BigInt(step),
     run: typeof run === "string" ? run : undefined,
+    ...(isPlaced && { trajectory, turn: BigInt(turn as number), last }),
     reward,
     advantage,
     correct,

@@ -9,7 +9,7 @@ import { fieldAt } from "./read-record.js";
 /** In a row, facts are a list in this order. */
 const FACT_NAMES = ["reference", "characters", "digest", "tokens", "finishReason", "old"] as const;
 
-/** It leads into a row's last field, and cannot occur earlier: scores hold no lists, and within a string its quotes would be escaped. */
+/** It leads into a row's last field, and cannot occur earlier: no score has that key, and within a string its quotes would be escaped. */
 export const BEFORE_TEXTS = Buffer.from(`],"texts":`);
 
 export function factFields(against: string | undefined): (rollout: RolloutRecord) => string {

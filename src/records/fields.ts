@@ -163,6 +163,11 @@ export class FieldFinder {
     return distinctions;
   }
 
+  /** Those of the record that `find` last saw. */
+  get keys(): readonly string[] {
+    return this.#keys;
+  }
+
   get distinguishedBy(): string | undefined {
     return this.#distinguishedBy.values().next().value;
   }
@@ -244,7 +249,7 @@ function offer(found: Found, alias: Alias, value: Json): void {
 }
 
 /** Lists a record's fields and says how to point rollscore at the right one. */
-export function adviseMap(field: FieldName, record: JsonObject): string {
+export function adviseMap(field: keyof FieldMap, record: JsonObject): string {
   const names = Object.keys(record).map((name) => (isAbsent(record[name]) ? `${name} (empty)` : name));
   const listed = names.slice(0, 20).join(", ").slice(0, 400) + (names.length > 20 ? ", …" : "");
   return `the record has ${names.length > 0 ? listed : "no fields"}; name the field with --map ${field}=FIELD`;

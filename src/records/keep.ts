@@ -1,6 +1,7 @@
 import type { FieldMap } from "../model/plan.js";
 import type { RolloutRecord } from "../model/rollout.js";
 import { indexInRecord } from "../model/rollout.js";
+import type { Place } from "../model/trajectory.js";
 import { isAbsent, isObject, type Json, type JsonObject, stringifyJson } from "../util/json.js";
 import type { FoundFields } from "./fields.js";
 import { fieldAt } from "./read-record.js";
@@ -10,14 +11,17 @@ const RESULT_FIELDS = new Set(["reward", "advantage", "correct", "group_size", "
 /** Lists that belong to the prompt, however many items they happen to have. */
 const SHARED_LISTS = new Set(["messages", "tools", "choices", "options", "instruction_id_list", "kwargs"]);
 
+/** A row of a trajectory has these of its own. */
+const PLACE_FIELDS = new Set(["trajectory", "turn", "last"]);
+
 /** `whole` is what was found in a record that holds the rollout's whole group. */
-export type Kept = (rollout: RolloutRecord, run?: string, whole?: FoundFields) => string;
+export type Kept = (rollout: RolloutRecord, run?: string, whole?: FoundFields, place?: Place) => string;
 
 /** Writes the input fields that `--keep` names. One that would clash with the row's own gains the prefix `input_`. */
 export function keptFields(keep: readonly string[] | "all", map: FieldMap): Kept {
   if (keep.length === 0) return () => "";
   const paths = keep === "all" ? undefined : [...new Set(keep)].map((name) => [name, name.split(".")] as const);
-  return (given, run, whole) => {
+  return (given, run, whole, place) => {
     const rollout = whole === undefined ? given : { ...given, fields: ownFields(given, whole) };
     let entries =
       paths?.map(([name, path]) => [name, fieldAt(rollout, path)] as const) ?? Object.entries(rollout.fields);
@@ -27,8 +31,10 @@ export function keptFields(keep: readonly string[] | "all", map: FieldMap): Kept
       if (value === undefined) continue;
       const own = NAMING_FIELDS.find((field) => field === name);
       if (own !== undefined && (isAbsent(value) || String(rollout[own]) === String(value))) continue;
+      const isPlace = place !== undefined && PLACE_FIELDS.has(name);
+      if (isPlace && (isAbsent(value) || String(place[name as keyof Place]) === String(value))) continue;
       let label = name;
-      if (own !== undefined || RESULT_FIELDS.has(name) || (name === "run" && run !== undefined)) {
+      if (own !== undefined || isPlace || RESULT_FIELDS.has(name) || (name === "run" && run !== undefined)) {
         do label = `input_${label}`;
         while (Object.hasOwn(rollout.fields, label));
       }

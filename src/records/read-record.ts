@@ -4,10 +4,13 @@ import { isCutOff, readFinishReason } from "../model/finish-reason.js";
 import type { GroupName } from "../model/group-key.js";
 import { isAssistant, isItem, isMessage } from "../model/messages.js";
 import type { Message, RolloutRecord } from "../model/rollout.js";
-import { clip, fieldError, RecordError } from "../util/errors.js";
+import type { Segment } from "../model/trajectory.js";
+import { fieldError, RecordError } from "../util/errors.js";
 import { hashValue } from "../util/hash.js";
-import { isAbsent, isObject, type Json, type JsonObject, kindOf, stringifyJson, valueAt } from "../util/json.js";
+import { isAbsent, isObject, type Json, type JsonObject, kindOf, valueAt } from "../util/json.js";
 import { adviseMap, type FieldFinder, type Found, type FoundFields } from "./fields.js";
+import type { SegmentReader } from "./segments.js";
+import { count, mistyped } from "./values.js";
 
 const NO_COMPLETION = { code: "no_completion" } as const;
 
@@ -19,12 +22,19 @@ export interface Reading extends GroupName {
   /** Whether the ids come from the record, and not from its position. */
   hasId: boolean;
   rollouts: RolloutRecord[];
+  segment?: Segment | undefined;
   /** Good only until the next record is read. */
   found: FoundFields;
 }
 
 /** `fileStep` is the step of a record that states none. */
-export function readRecord(record: Json, position: number, finder: FieldFinder, fileStep?: number): Reading {
+export function readRecord(
+  record: Json,
+  position: number,
+  finder: FieldFinder,
+  fileStep?: number,
+  segments?: SegmentReader,
+): Reading {
   if (!isObject(record)) throw new RecordError(`expected a JSON object, found ${kindOf(record)}`);
   const found = finder.find(record);
   const task = nameIn(found.task);
@@ -37,8 +47,12 @@ export function readRecord(record: Json, position: number, finder: FieldFinder, 
   const id = nameIn(found.id) ?? String(position);
   const reference = found.reference.value;
   const { prompt, completions, whole } = readTurns(found, record, finder.conversation);
+  const segment = whole ? undefined : segments?.read(record, finder.keys);
+  if (segment !== undefined) group ??= groupOfSegment(prompt, reference ?? null, finder.distinctions(record));
   const ungrouped = group === undefined && prompt === undefined;
-  group ??= ungrouped ? id : defaultGroup(prompt, reference ?? null, finder.distinctions(record));
+  group ??= ungrouped
+    ? (segment?.trajectory ?? id)
+    : defaultGroup(prompt, reference ?? null, finder.distinctions(record));
   const metadata = readMetadata(found.metadata);
 
   const rollouts = new Array<RolloutRecord>(completions.length);
@@ -61,12 +75,24 @@ export function readRecord(record: Json, position: number, finder: FieldFinder, 
   }
   const kind = whole ? "whole" : ungrouped ? "ungrouped" : "member";
   const size = kind === "member" ? count(found.group_size.value, "group_size", 1) : rollouts.length;
-  return { kind, group, task, step, size, hasId: found.id.value !== undefined, rollouts, found };
+  return { kind, group, task, step, size, hasId: found.id.value !== undefined, rollouts, segment, found };
 }
 
 function defaultGroup(prompt: RolloutRecord["prompt"], reference: Json, distinctions: JsonObject | undefined): string {
   const text = hashValue([prompt, reference]);
   return distinctions === undefined ? text : `${text}+${hashValue(distinctions)}`;
+}
+
+/** Each turn may have a prompt of its own, so only what all the rows of a trajectory share can name its group. */
+function groupOfSegment(
+  prompt: RolloutRecord["prompt"],
+  reference: Json,
+  distinctions: JsonObject | undefined,
+): string | undefined {
+  const sampling = distinctions?.uid ?? distinctions?.groupindex;
+  if (sampling !== undefined) return nameIn({ value: sampling, name: "uid" });
+  const firstTurn = Array.isArray(prompt) ? prompt.findIndex(isAssistant) : -1;
+  return firstTurn > 0 ? defaultGroup(prompt?.slice(0, firstTurn), reference, distinctions) : undefined;
 }
 
 /** As in `rollouts-step7.jsonl` or `global_step_7/rank0.jsonl`. A bare number may as well be a shard's. */
@@ -164,13 +190,6 @@ export function nameIn({ value, name: source }: Pick<Found, "value" | "name">): 
   throw mistyped(source, "text or an integer", value);
 }
 
-function count(value: Json | undefined, field: string, least: number): number | undefined {
-  if (value === undefined || isAbsent(value)) return undefined;
-  const number = typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value;
-  if (typeof number === "number" && Number.isSafeInteger(number) && number >= least) return number;
-  throw mistyped(field, `a whole number, at least ${least}`, value);
-}
-
 /** Without a finish reason, a record or its last message may still say that it was cut off. */
 function endingOf(record: JsonObject, completion: RolloutRecord["completion"] | undefined): "length" | undefined {
   const last = typeof completion === "string" ? undefined : completion?.at(-1);
@@ -203,10 +222,4 @@ function share({ value, name: source }: Found, index: number, size: number): Jso
   if (!Array.isArray(value)) return value;
   if (value.length !== size) throw fieldError(source, `has ${value.length} items for ${size} completions`);
   return value[index];
-}
-
-function mistyped(field: string | undefined, expected: string, value: Json): RecordError {
-  const shown = typeof value === "number" ? String(value) : clip(stringifyJson(value), 60);
-  const advice = isObject(value) && "0" in value ? `; if pandas wrote this, give to_json orient="records"` : "";
-  return fieldError(field, `must be ${expected}, not ${shown}${advice}`);
 }

@@ -4,19 +4,20 @@ import type { FieldMap } from "../model/plan.js";
 import { WITH_TOKENS } from "../transcript/read.js";
 import { withoutSpecialTokens } from "../transcript/tokens.js";
 import { clip, RecordError } from "../util/errors.js";
-import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from "../util/json.js";
+import { isAbsent, isObject, type Json, type JsonObject, stringifyJson, valueAt, withoutAbsent } from "../util/json.js";
 import { Choice } from "./choice.js";
 import { fromNemoGym } from "./nemo-gym.js";
 import { fromEpisode } from "./verifiers-traces.js";
 
 /** verl numbers the rollouts of a prompt, and the outputs of a rollout. */
-const VERL_UID = /^(.+)_\d+_\d+$/;
+const VERL_UID = /^((.+)_\d+)_(\d+)$/;
 
 /** Any other record comes back as it is. */
 export function reshaped(record: JsonObject, map: FieldMap): JsonObject {
   if (record.uid !== undefined && record.gts !== undefined) return fromVerl(record);
   if (record.is_truncated !== undefined && record.example_id !== undefined) return fromVerifiers(record);
   if (map.completion !== undefined) return record;
+  if (isSkyRl(record)) return fromSkyRl(record);
   const decoded = record.completion === undefined ? record[WITH_TOKENS] : undefined;
   if (typeof decoded === "string") return { ...record, completion: withoutSpecialTokens(decoded) };
   if (record.responses_create_params !== undefined && isObject(record.response)) return fromNemoGym(record);
@@ -28,8 +29,27 @@ export function reshaped(record: JsonObject, map: FieldMap): JsonObject {
 }
 
 function fromVerl(record: JsonObject): JsonObject {
-  const [id, group] = (typeof record.uid === "string" && VERL_UID.exec(record.uid)) || [];
-  return group === undefined ? record : { id, group, ...record };
+  const [id, trajectory, group, turn] = (typeof record.uid === "string" && VERL_UID.exec(record.uid)) || [];
+  return group === undefined ? record : { id, group, trajectory, turn: Number(turn), ...record };
+}
+
+/** SkyRL numbers the repetitions of an instance, and keeps the reference among the environment's extras. */
+function fromSkyRl(record: JsonObject): JsonObject {
+  const { input_prompt, output_response, env_extras, trajectory_ids, trajectory_id = trajectory_ids } = record;
+  const { instance_id, repetition_id } = isObject(trajectory_id) ? trajectory_id : record;
+  const standard = {
+    group: isAbsent(record.group_id ?? record.prompt_id) ? instance_id : undefined,
+    trajectory_id: isAbsent(repetition_id) ? undefined : { instance_id, repetition_id },
+    prompt: input_prompt,
+    completion: output_response,
+    ground_truth: valueAt(env_extras ?? record, ["reward_spec", "ground_truth"]),
+  };
+  return { ...withoutAbsent(standard), ...record };
+}
+
+function isSkyRl(record: JsonObject): boolean {
+  if (record.output_response !== undefined) return (record.response ?? record.output) === undefined;
+  return record.is_last_step !== undefined || isObject(record.trajectory_id ?? record.trajectory_ids);
 }
 
 function fromVerifiers(record: JsonObject): JsonObject {

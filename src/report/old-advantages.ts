@@ -31,6 +31,7 @@ export function estimatorOf(
   configured: ChosenEstimator | undefined,
   weightsOf: AuditOptions["weightsOf"],
 ): ChosenEstimator {
+  if (configured !== undefined && !isByGroup(configured)) return configured;
   const usual = [...estimators.values()].map((estimator) => chosen(estimator, estimator.options.parse({})));
   const grpo = usual[0] as ChosenEstimator;
   const population = { ...grpo, options: { ...grpo.options, std: "population" } };
@@ -69,11 +70,17 @@ function estimated(
   rewards: number[],
   terms: Members["terms"],
 ): number[] | undefined {
+  if (!isByGroup({ estimator, options })) return undefined;
   const { mean, std, flat } = moments(rewards);
   if (flat && !estimator.outsideBaseline) return rewards.map(() => 0);
   const { input } = estimator;
   const inputs = input === undefined ? [] : members.map((member) => member.estimatorInput(input));
   const known = inputs.filter((value) => value !== undefined);
   if (known.length < inputs.length) return undefined;
-  return estimator.estimate({ mean, std, flat, rewards, inputs: () => known, terms }, options);
+  return estimator.estimate({ mean, std, flat, rewards, inputs: () => known, terms, turns: () => [] }, options);
+}
+
+/** The report has one group at a time, and one row of each trajectory. */
+function isByGroup({ estimator, options }: Omit<ChosenEstimator, "name">): boolean {
+  return estimator.byTurn === undefined && estimator.overStep?.(options) === undefined;
 }

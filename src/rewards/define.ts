@@ -15,6 +15,8 @@ export interface RewardDetails {
   answer?: string | undefined;
   explanation?: string | undefined;
   metrics?: Record<string, number> | undefined;
+  /** A reward for each turn. The row keeps it, and it counts for nothing in the value. */
+  turns?: number[] | undefined;
   /** The steps behind the verdict, by name. It is called only by `rollscore explain`, so it may be slow. */
   trace?: (() => Record<string, string>) | undefined;
 }

@@ -21,6 +21,7 @@ import { xmlFormat } from "./format/xml-format.js";
 import { bcp } from "./judges/bcp.js";
 import { judge } from "./judges/judge.js";
 import { pointwise } from "./judges/pointwise.js";
+import { toolCalls } from "./tools/tool-calls.js";
 import { verlDapo } from "./verl/dapo.js";
 import { verlGsm8k } from "./verl/gsm8k.js";
 import { verlMath } from "./verl/math.js";
@@ -38,6 +39,7 @@ export const builtIns: readonly Reward[] = [
   code,
   r2eGym,
   bcp,
+  toolCalls,
   thinkFormat,
   xmlFormat,
   regex,

@@ -11,6 +11,7 @@ import type { RewardDetails } from "./define.js";
 /** Sums of squares of larger values could overflow. */
 const MAX_VALUE = 1e100;
 const MAX_TEXT = 2000;
+const MAX_WARNINGS = 20;
 const OWN_CODE = inPackage("dist");
 
 export function failed(code: FailureCode, message: string): Failed {
@@ -34,7 +35,23 @@ export function scoreOfResult(result: unknown): Score {
     return failed("bad_result", `"correct" must be a boolean, not ${kindOf(correct)}`);
   }
   const scored: Scored = { status: "scored", value: score.value, correct, answer: textOf(result.answer), explanation };
+  for (const name in result) if (Array.isArray(result[name])) warnOfList(name);
+  if (result.turns !== undefined && result.turns !== null) {
+    const { turns } = result;
+    if (!Array.isArray(turns) || !turns.every((value) => Number.isFinite(value))) {
+      return failed("bad_result", `"turns" must be a list of finite numbers`);
+    }
+    scored.turns = turns as number[];
+  }
   return result.metrics === undefined || result.metrics === null ? scored : withMetrics(scored, result.metrics);
+}
+
+const warned = new Set(["turns", "metrics", "answer", "explanation"]);
+
+function warnOfList(name: string): void {
+  if (warned.has(name) || warned.size > MAX_WARNINGS) return;
+  warned.add(name);
+  console.warn(`a reward returned a list as "${name}", which rows do not keep; call rewards for each turn "turns"`);
 }
 
 export function tracedScore(result: unknown): Score {

@@ -11,6 +11,8 @@ const LEAST_CEILING_BYTES = 64 * 2 ** 20;
 export interface Arrival {
   key: string;
   count: number;
+  /** How many attempts it completes. */
+  attempts: number;
   size: number;
 }
 
@@ -89,8 +91,8 @@ export class Capacity {
     return this.#touched.has(key) ? this.#touched.get(key) : this.#open.membership.find(key);
   }
 
-  #joined(before: Filling | undefined, { count, size }: Arrival): Filling | undefined {
-    const joined = (before?.joined ?? 0) + count;
+  #joined(before: Filling | undefined, { count, attempts, size }: Arrival): Filling | undefined {
+    const joined = (before?.joined ?? 0) + attempts;
     const closesAt = size !== NO_SIZE || count === 0 ? size : (before?.closesAt ?? this.#defaultSize);
     return joined >= closesAt ? undefined : { joined, closesAt, late: before?.late };
   }

@@ -4,6 +4,7 @@ import type { Route } from "../model/assignment.js";
 import type { Protocol } from "../model/batch.js";
 import { type Extent, WITHOUT_GROUP } from "../model/group.js";
 import type { ScoredRollout } from "../model/scored.js";
+import { isFinal } from "../model/trajectory.js";
 import { type AtHand, groupWithin } from "../pipeline/group-within.js";
 import type { OpenGroup } from "../pipeline/membership.js";
 import type { Stream } from "../pipeline/stream.js";
@@ -60,7 +61,8 @@ export class RequestGroups {
       const key = needsGroup[at] ? group : group.route.rubric;
       return new Promise<ScoredRollout>((resolve, reject) => {
         const member = { request, index, resolve, reject };
-        if (together.get(key)?.push(member) === undefined) together.set(key, [member]);
+        if (!isFinal(request.segments[index])) resolve(request.rollouts[index] as ScoredRollout);
+        else if (together.get(key)?.push(member) === undefined) together.set(key, [member]);
       });
     });
     for (const [group, members] of together) {

@@ -6,6 +6,7 @@ import type { Protocol } from "../model/batch.js";
 import type { Scores } from "../model/events.js";
 import type { Rejection } from "../model/rejection.js";
 import type { ScoredRollout } from "../model/scored.js";
+import type { Segments } from "../model/trajectory.js";
 import type { Engine } from "../pipeline/engine.js";
 import type { AtHand, Span } from "../pipeline/group-within.js";
 import { Owners } from "../pipeline/owners.js";
@@ -37,6 +38,7 @@ class Pending implements QueuedRequest, ScoredRequest, Request {
   readonly firstPosition = 0;
   readonly rollouts: ScoredRollout[] = [];
   readonly routes: Route[] = [];
+  readonly segments: Segments = [];
   readonly spans: Span[] = [];
   readonly ungrouped = new Set<string>();
   rejection: Rejection | undefined;
@@ -132,6 +134,8 @@ export class ScoreRequests {
           if (assignment.records?.ungrouped?.has(span)) pending.ungrouped.add(key);
         }
         give(pending, pending.routes.length, length);
+        const segment = length > 0 ? assignment.segments?.[next] : undefined;
+        if (segment !== undefined) pending.segments[pending.routes.length] = segment;
         for (let left = length; left > 0; left--) pending.routes.push(routeAt(assignment, next++));
         pending.unscored += length;
       }

@@ -54,6 +54,7 @@ function without(original: GroupAssignment, kept: boolean[]): Sifted {
     },
     routeOf: ofRollouts(original.routeOf),
     lineOf: ofRollouts(original.lineOf),
+    segments: original.segments && Array.from(original.segments).filter((_, index) => indexOf[index] !== -1),
   };
   return { assignment, indexOf, unseen: original.count };
 }

@@ -258,6 +258,8 @@ function verdictsOn(
   return Array.from({ length: endSpan - firstSpan }, (_, index) => verdictOn(firstSpan + index));
 }
 
-function arrivalAt({ spans }: GroupAssignment, span: number): Arrival {
-  return { key: spans.keys[span] as string, count: spans.counts[span] as number, size: spans.sizes[span] as number };
+function arrivalAt({ spans, records }: GroupAssignment, span: number): Arrival {
+  const count = spans.counts[span] as number;
+  const attempts = records?.earlier?.has(span) ? 0 : count;
+  return { key: spans.keys[span] as string, count, attempts, size: spans.sizes[span] as number };
 }

@@ -1,8 +1,10 @@
 import type { Route } from "../model/assignment.js";
 import type { Scores, Scoring } from "../model/events.js";
 import type { FinishedGroup } from "../model/group.js";
+import { ofAttempts } from "../model/group.js";
 import type { RubricSpec } from "../model/plan.js";
 import type { ScoredRollout } from "../model/scored.js";
+import { isFinal } from "../model/trajectory.js";
 import { clip } from "../util/errors.js";
 import { sumOf } from "../util/lists.js";
 import type { Counting } from "./task-tally.js";
@@ -27,6 +29,8 @@ export class Tally {
   /** As `reference=ground_truth`. */
   readonly aliases = new Set<string>();
   rejected = 0;
+  /** Rows that do not stand for their trajectory, or are not yet known to. Nothing else counts them. */
+  earlierRows = 0;
   droppedFlat = 0;
   late = 0;
   ungrouped = 0;
@@ -78,9 +82,17 @@ export class Tally {
     this.#task(task).addScored(scored, this.#termNames[rubric] as string[]);
   }
 
-  addGroup(group: FinishedGroup, emitted: boolean): void {
+  addGroup(whole: FinishedGroup, emitted: boolean): void {
+    const uncounted = whole.finals?.filter((index) => !isFinal(whole.segments?.[index])) ?? [];
+    this.earlierRows -= uncounted.length;
+    if (uncounted.length > 0)
+      this.addScored(
+        uncounted.map((index) => whole.members[index] as ScoredRollout),
+        whole.route,
+      );
+    const group = ofAttempts(whole);
     this.#task(group.route.task).addGroup(group, emitted);
-    if (group.late) this.late++;
+    if (group.late) this.late += group.members.length;
     if (emitted) return;
     this.droppedFlat += group.members.length;
     this.#totals.discarded.add("flat", group.members.length);
@@ -96,11 +108,14 @@ export class Tally {
     this.#totals.discarded.add("rejected", count);
   }
 
-  #addScores({ assignment: { routes, routeOf }, from, rollouts }: Scores): void {
+  #addScores({ assignment: { routes, routeOf, segments }, from, rollouts }: Scores): void {
     for (let start = 0, end = 1; start < rollouts.length; start = end++) {
       const route = routeOf[from + start] as number;
       while (end < rollouts.length && routeOf[from + end] === route) end++;
-      this.addScored(rollouts.slice(start, end), routes[route] as Route);
+      const rows = rollouts.slice(start, end);
+      const finals = segments ? rows.filter((_, at) => isFinal(segments[from + start + at])) : rows;
+      this.earlierRows += rows.length - finals.length;
+      this.addScored(finals, routes[route] as Route);
     }
   }
 

@@ -132,8 +132,16 @@ const PARAMETERS: [open: RegExp, close: (opening: RegExpExecArray) => string][] 
   [/\s*<([\w.-]{1,200})>/y, ([, name]) => `</${name}>`],
 ];
 
+const untypedArguments = new WeakMap<JsonObject, Map<string, string>>();
+
+/** The text of each argument whose spelling has no types, so that a tool's schema can decide them. */
+export function untypedIn(given: JsonObject): ReadonlyMap<string, string> | undefined {
+  return untypedArguments.get(given);
+}
+
 function parametersIn(text: string): JsonObject {
   const entries: [string, Json][] = [];
+  const untyped = new Map<string, string>();
   for (let at = 0, more = true; more; ) {
     more = PARAMETERS.some(([open, closerOf]) => {
       open.lastIndex = at;
@@ -142,12 +150,16 @@ function parametersIn(text: string): JsonObject {
       if (opening === null || end < 0) return false;
       const value = text.slice(open.lastIndex, end);
       const isText = /string="true"|type="string"/.test(opening[2] ?? "");
-      entries.push([opening[1] ?? "", isText ? value : typed(value.replace(/^\n|\n$/g, ""))]);
+      const [name, bare] = [opening[1] ?? "", value.replace(/^\n|\n$/g, "")];
+      entries.push([name, isText ? value : typed(bare)]);
+      if (!isText) untyped.set(name, bare);
       at = end + closerOf(opening).length;
       return true;
     });
   }
-  return objectOf(entries);
+  const parameters = objectOf(entries);
+  untypedArguments.set(parameters, untyped);
+  return parameters;
 }
 
 /** A tag for the function and one for each argument: Qwen 3.5, Seed, MiniMax, DeepSeek V3.2 and Kimi K3. */

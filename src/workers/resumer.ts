@@ -5,6 +5,8 @@ import type { Extent } from "../model/group.js";
 import type { Score } from "../model/output.js";
 import type { ScoredRollout } from "../model/scored.js";
 import type { TermResult } from "../model/term-result.js";
+import type { Segments } from "../model/trajectory.js";
+import { attemptsIn, NOT_LAST } from "../model/trajectory.js";
 import { failed } from "../rewards/result.js";
 import { JsonWriter, withRoom } from "../util/json-writer.js";
 import { sumOf } from "../util/lists.js";
@@ -84,13 +86,22 @@ export class Resumer {
     ).start();
   }
 
-  /** Unless the members are a whole group, the terms that need one fail. */
-  async resumeGroup(members: readonly ScoredRollout[], route: Route, extent: Extent): Promise<ScoredRollout[]> {
+  /** Unless the members are a whole group, the terms that need one fail. They get each trajectory's last row. */
+  async resumeGroup(
+    members: readonly ScoredRollout[],
+    route: Route,
+    extent: Extent,
+    segments?: Segments,
+  ): Promise<ScoredRollout[]> {
     const plan = this.#plans[route.rubric] as RubricPlan;
     const { rubric, hosted } = plan;
     const pending = members.map((member) => (member.partial ? new PendingRollout(member, now(), plan) : undefined));
     const all = pending.filter((member) => member !== undefined);
+    const earlier = segments ? attemptsIn(segments, members.length).flatMap((rows) => rows.slice(0, -1)) : [];
     for (const index of rubric.order) {
+      for (const member of earlier.map((at) => pending[at])) {
+        if (member && rubric.next(member.scores) === index) member.record(index, NOT_LAST, undefined);
+      }
       const due = all.filter(({ scores }) => rubric.next(scores) === index);
       if (due.length > 0) await call(hosted[index] as Hosted, due, index, extent);
     }

@@ -1,15 +1,21 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { estimators } from "../../src/advantages/registry.js";
-import { finishGroup } from "../../src/pipeline/finish.js";
+import { finishGroups } from "../../src/pipeline/finish.js";
 import { outsideData } from "../support/data.js";
 import { member, ROUTE } from "../support/events.js";
 
 function finished(name, members, options = {}, weights = [1]) {
   const estimator = estimators.get(name);
   const rubrics = [{ task: "default", terms: weights.map((weight) => ({ weight })) }];
-  const settings = { estimator, estimatorOptions: estimator.options.parse(options), plan: { rubrics } };
-  return finishGroup({ key: "g", route: ROUTE, closedBy: "size", late: false, members }, settings);
+  const estimatorOptions = estimator.options.parse(options);
+  const settings = {
+    estimator,
+    estimatorOptions,
+    scalingOfStep: estimator.overStep?.(estimatorOptions),
+    plan: { rubrics },
+  };
+  return finishGroups([{ key: "g", route: ROUTE, closedBy: "size", late: false, members }], settings)[0];
 }
 const advantages = (name, rewards, options = {}) =>
   finished(
@@ -18,7 +24,7 @@ const advantages = (name, rewards, options = {}) =>
     options,
   ).advantages;
 const near = (values) => values.map((value) => expect.closeTo(value, 5));
-const withinGroup = [...estimators.keys()].filter((name) => name !== "remax");
+const withinGroup = [...estimators].filter(([, { outsideBaseline }]) => !outsideBaseline).map(([name]) => name);
 
 test.each([
   ["grpo", {}, [1.5, -0.5, -0.5, -0.5]],
@@ -29,6 +35,10 @@ test.each([
   ["passk", { epsilon: 0 }, [2, 0, 0, 0]],
   ["maxrl", { epsilon: 0 }, [3, -1, -1, -1]],
   ["entropic", { beta: Math.log(3) }, [1, -1 / 3, -1 / 3, -1 / 3]],
+  ["loo-grpo", { epsilon: 0 }, [1, ...Array(3).fill(-1 / Math.sqrt(3))]],
+  ["gigpo", {}, [0.75, -0.25, -0.25, -0.25]],
+  ["step-zscore", { epsilon: 0.75 }, [0.75, -0.25, -0.25, -0.25]],
+  ["reinforce-baseline", {}, [0.9, -0.1, -0.1, -0.1].map((value) => value / Math.sqrt(9 / 99))],
   ["remax", {}, [-9, -20, -30, -40]],
 ])("%s %j on one success in four", (name, options, expected) => {
   expect(advantages(name, [1, 0, 0, 0], options)).toEqual(near(expected));
@@ -94,4 +104,30 @@ test.skipIf(!golden).each([
     compared++;
   }
   expect(compared).toBeGreaterThan(2);
+});
+
+test("gigpo gives each turn its return, less that of the turns that began in the same state", () => {
+  const { byTurn } = estimators.get("gigpo");
+  const turns = (...rewards) => [
+    [
+      { state: "start", reward: rewards[0] },
+      { state: "door", reward: rewards[1] },
+    ],
+    [{ state: "start", reward: rewards[2] }, { reward: rewards[3] }],
+  ];
+  const parts = (...rewards) =>
+    byTurn({ rewards: [8, 0], turns: () => turns(...rewards) }, { gamma: 0.5, turn_weight: 2 });
+  expect(parts(1, 4, undefined, 2)).toEqual([
+    [2, 0],
+    [-2, 0],
+  ]);
+  expect(parts()).toEqual([
+    [4, 0],
+    [-4, 0],
+  ]);
+});
+
+test("loo-grpo keeps the others' deviation beside an outlier", () => {
+  const [, , outlier] = advantages("loo-grpo", [0, 2, 1e12], { epsilon: 0 });
+  expect(outlier).toBe((1e12 - 1) / Math.SQRT2);
 });

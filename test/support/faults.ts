@@ -17,7 +17,7 @@ function seeded(seed) {
   };
 }
 
-/** Hundreds of groups are open at any moment. */
+/** Hundreds of groups are open at any moment. In every fourth, each rollout is a trajectory of two rows. */
 function interleaved(count, random) {
   const rollouts = Array.from({ length: count }, (_, n) => ({
     id: n,
@@ -26,7 +26,19 @@ function interleaved(count, random) {
     reference: 1,
     at: n + random(400 * SIZE),
   }));
-  return rollouts.sort((a, b) => a.at - b.at);
+  const cut = (rollout) => [
+    { ...rollout, trajectory: rollout.id, turn: 1, last: true },
+    {
+      ...rollout,
+      trajectory: rollout.id,
+      turn: 0,
+      last: false,
+      id: `${rollout.id}-0`,
+      at: rollout.id + random(400 * SIZE),
+    },
+  ];
+  const rows = rollouts.flatMap((rollout) => (Math.floor(rollout.id / SIZE) % 4 === 0 ? cut(rollout) : rollout));
+  return rows.sort((a, b) => a.at - b.at);
 }
 
 /** `brokerFault` is made once, half way. Each kind of worker fault is made `rounds` times. */
@@ -79,7 +91,7 @@ export async function surviveFaults({ url, count, rounds, seed, brokerFault, fla
   })();
 
   // Each fault has its share of the input, which goes on arriving while it lasts.
-  const share = Math.ceil(count / faults.length);
+  const share = Math.ceil(rollouts.length / faults.length);
   for (const [index, fault] of faults.entries()) {
     const own = rollouts.slice(index * share, (index + 1) * share);
     const faulting = sleep(200 + random(300)).then(fault);

@@ -96,6 +96,21 @@ export function testLasting(deploy) {
     expect(new Set(groups.flatMap(({ rollouts }) => rollouts.map(({ id }) => id))).size).toBe(8);
   });
 
+  test("trajectories go on after a restart, also where the next group of their name has begun", async () => {
+    const { start } = await deploy(...PAIRS);
+    const row = (trajectory, turn, answer) => ({
+      ...{ id: `${trajectory}${turn}`, group: "g", trajectory, turn, last: answer !== undefined },
+      ...{ completion: `#### ${answer}`, reference: 1 },
+    });
+    const first = await start();
+    await first.upload([row("a", 1, 1), row("b", 0), row("c", 0, 0), row("d", 0)]);
+    await first.stop("SIGKILL");
+    const second = await start();
+    await second.upload([row("d", 1, 1), row("b", 1, 0), row("a", 0)]);
+    const told = ({ rollouts }) => rollouts.map(({ id, reward }) => `${id}=${reward}`).join(" ");
+    expect((await second.untilGroups(2)).map(told).sort()).toEqual(["a1=1 b0=0 b1=0 a0=1", "c0=0 d0=1 d1=1"]);
+  });
+
   test("time-outs and stray markers take effect after a restart where they did before it", async () => {
     const { flags, go } = loggingReward("hosted");
     const { start } = await deploy(...flags.slice(0, 2), "--set", "group.timeout=1s");

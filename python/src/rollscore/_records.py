@@ -23,6 +23,7 @@ class Score:
     code: str | None = None
     message: str | None = None
     fallback: float | None = None
+    turns: list[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,9 @@ class Row:
     late: bool = False
     kept: Mapping[str, object] = field(default_factory=dict)
     """The input fields that the server's `--keep` carried along."""
+    trajectory: str | None = None
+    turn: int | None = None
+    last: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@ import { isatty } from "node:tty";
 import { Command } from "commander";
 import { FORMAT_NAMES, resolveInputs } from "../../io/read/inputs.js";
 import { supportingFiles } from "../../pipeline/input.js";
+import { refuseWholeSteps } from "../../pipeline/whole-steps.js";
 import { ConfigError } from "../../util/errors.js";
 import type { Log } from "../../util/log.js";
 import { duration } from "../../util/quantities.js";
@@ -43,6 +44,7 @@ async function reading(files: string[], flags: ScoreFlags): Promise<RunPlan> {
 
 async function following(paths: string[], flags: ScoreFlags, log: Log): Promise<RunPlan> {
   const settings = await pipelineSettings(flags);
+  refuseWholeSteps(settings, "files that are followed");
   const settleMs = validate(duration, flags.settle ?? DEFAULT_SETTLE, "--settle");
   const { followInput } = await import("../../io/follow/follow.js");
   const { checkFollowable } = await import("../../io/follow/listing.js");

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Command } from "commander";
 import type { RunSettings, Settings } from "../../config/settings.js";
+import { refuseWholeSteps } from "../../pipeline/whole-steps.js";
 import type { Output } from "../../runs/in-memory.js";
 import type { Storage } from "../../runs/store.js";
 import { guard } from "../../server/guard.js";
@@ -63,6 +64,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   if ([flags.output, settings.server.state, settings.nats.url].filter(Boolean).length > 1) {
     throw new ConfigError("only one of --state, --nats and -o can say where groups are kept");
   }
+  if (flags.output ?? settings.server.state ?? settings.nats.url) refuseWholeSteps(settings, "uploads");
   // They load while the threads start.
   const modules = Promise.all([import("../../server/service.js"), import("../../server/app.js")]);
   await standUntilDone(flags, settings, voice, async ({ engine, output, onRejected, fileFailures, closeFiles }) => {

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { refuseWholeSteps } from "../../pipeline/whole-steps.js";
 import { ConfigError } from "../../util/errors.js";
 import { openMetricsPort } from "../metrics-port.js";
 import { natsUrl, type PipelineFlags, pipelineSettings, withPipelineFlags } from "../pipeline-flags.js";
@@ -27,6 +28,7 @@ async function work(flags: WorkerFlags): Promise<void> {
   const stop = stopOnSignals(log);
   const settings = await pipelineSettings(flags, [natsUrl(flags.nats)]);
   if (settings.nats.url === undefined) throw new ConfigError("a worker needs --nats URL");
+  refuseWholeSteps(settings, "uploads");
   const [{ joinDeployment }, { Worker }] = await Promise.all([
     import("../../storage/nats/deployment.js"),
     import("../../storage/nats/worker.js"),

@@ -4,6 +4,7 @@ import { identity, map } from "rxjs";
 import type { Input } from "../../io/read/readers.js";
 import type { Scoring } from "../../model/events.js";
 import type { FinishedGroup } from "../../model/group.js";
+import { ofAttempts } from "../../model/group.js";
 import type { Row } from "../../model/output.js";
 import type { Rejection } from "../../model/rejection.js";
 import type { ScoredRollout } from "../../model/scored.js";
@@ -33,7 +34,9 @@ export function scoreDump(stream: Stream, inputs: readonly Input[], listener: Li
     .read(inputs)
     .pipe(stream.score(listener.onRejected), groupsStayOpen ? spooling : identity, stream.collect(), stream.finish())
     .forEach((groups) => {
-      for (const group of groups) if (group.members.length > 0) listener.onGroup(runGroupOf(group, out, spool));
+      for (const group of groups.map(ofAttempts)) {
+        if (group.members.length > 0) listener.onGroup(runGroupOf(group, out, spool));
+      }
     });
 }
 

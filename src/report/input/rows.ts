@@ -1,4 +1,5 @@
 // Reads back the records that `rollscore score` writes.
+
 import { estimators } from "../../advantages/registry.js";
 import type { GroupName } from "../../model/group-key.js";
 import type { Score } from "../../model/output.js";
@@ -9,7 +10,7 @@ import { FieldFinder } from "../../records/fields.js";
 import { readRecord } from "../../records/read-record.js";
 import { ReferenceJoiner } from "../../records/references.js";
 import { clip, RecordError } from "../../util/errors.js";
-import { type Json, type JsonObject, valueAt } from "../../util/json.js";
+import { isAbsent, type Json, type JsonObject, valueAt } from "../../util/json.js";
 import type { Member } from "../group.js";
 import { savedRowSchema } from "./row-schema.js";
 
@@ -21,6 +22,8 @@ export interface ScoredRow extends GroupName {
   run: string | undefined;
   size: number;
   late: boolean;
+  /** A later row stands for its trajectory. */
+  isEarlier: boolean;
   member: Member;
 }
 
@@ -64,7 +67,8 @@ export class RowReader {
     const { facts, texts } = factsOf(content, isOneEach ? (old[indexInRecord(id)] ?? null) : old);
     const estimatorInput = estimatorInputs(content, row);
     const member = { id, reward, advantage, correct, scores, facts, texts: () => texts, estimatorInput };
-    return { group, task, step, run, size, late, member };
+    const isEarlier = !isAbsent(row.trajectory) && row.last === false;
+    return { group, task, step, run, size, late, isEarlier, member };
   }
 
   /** Kept fields have the names that the input gave them, so they are found as they were when it was scored. */

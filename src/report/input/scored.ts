@@ -20,7 +20,7 @@ export async function readScored(
       for (const row of fault === undefined ? rowsIn(value) : []) {
         const read = reader.read(row);
         if (typeof read === "string") onRejected({ file, line, reason: read, text: stringifyJson(row) });
-        else regrouper.add(read);
+        else if (!read.isEarlier) regrouper.add(read);
       }
     }
   }

@@ -10,7 +10,7 @@ export interface Statement {
 }
 
 /** A string that never closes ends with its line, or with the text. */
-const QUOTED = /#.*|("""|''')(?:\\[^]|[^\\])*?(?:\1|$(?![^]))|(["'])(?:\\[^]|[^\\\n])*?(?:\2|$)/gm;
+const QUOTED = /#.*|("""|''')(?:\\[\s\S]|[^\\])*?(?:\1|$(?![\s\S]))|(["'])(?:\\[\s\S]|[^\\\n])*?(?:\2|$)/gm;
 const CONTINUES = /^(?:[\s)\]}]|$|(?:else|elif|except|finally)\b)/;
 const NAME = /(?<![\w.])[A-Za-z_]\w*/g;
 
@@ -42,12 +42,12 @@ export function namesIn(code: string): string[] {
 function bindingsOf(code: string): Pick<Statement, "kind" | "defines"> {
   const [, defined] = /^(?:async +def|def|class) +(\w+)/m.exec(code) ?? [];
   if (defined !== undefined) return { kind: "definition", defines: [defined] };
-  const [, imported] = /^(?:from +[\w.]+ +)?import\b([^]*)/.exec(code) ?? [];
+  const [, imported] = /^(?:from +[\w.]+ +)?import\b([\s\S]*)/.exec(code) ?? [];
   if (imported !== undefined) {
     const items = imported.split(",").map((item) => item.split(" as ").at(-1) as string);
     return { kind: "import", defines: items.flatMap((item) => /\w+|\*/.exec(item) ?? []) };
   }
-  const [, targets, value = ""] = /^(\w[\w, ]*)(?::[^=\n]*)?=(?!=)([^]*)/.exec(code) ?? [];
+  const [, targets, value = ""] = /^(\w[\w, ]*)(?::[^=\n]*)?=(?!=)([\s\S]*)/.exec(code) ?? [];
   if (targets === undefined || /^(?:if|for|while|with|assert|try|lambda)\b/.test(code))
     return { kind: "other", defines: [] };
   const calls = /[\w\])]\(/.test(

@@ -1,6 +1,8 @@
 // POST /v1/rollouts: takes rollouts in, to be delivered with their groups.
+
 import type { FastifyInstance } from "fastify";
 import { oneRecord } from "../../io/text/body-records.js";
+import { needsWholeSteps } from "../../pipeline/whole-steps.js";
 import { Upload } from "../../runs/outcome.js";
 import type { Run } from "../../runs/run.js";
 import { formatOf, readBody, recordsIn } from "../body.js";
@@ -14,6 +16,8 @@ export function rolloutsRoute(app: FastifyInstance, service: Service): void {
   const { settings } = service;
   app.post("/v1/rollouts", async (request, reply) => {
     const query = queryOf(request, ["run"]);
+    const refusal = needsWholeSteps(service.engine.settings, "uploads");
+    if (refusal !== undefined) throw new HttpError(400, refusal);
     const format = formatOf(request.raw);
     const charge = letIn(service, request);
     try {

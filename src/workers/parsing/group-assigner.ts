@@ -1,6 +1,7 @@
 import { type GroupAssignment, NO_SIZE, type Route, type SpanRecords } from "../../model/assignment.js";
 import { groupKey } from "../../model/group-key.js";
 import type { Rejection } from "../../model/rejection.js";
+import type { Segment, Segments } from "../../model/trajectory.js";
 import type { Reading } from "../../records/read-record.js";
 
 /** An assignment under construction. */
@@ -18,6 +19,7 @@ export class GroupAssigner {
   readonly #routeOf: number[] = [];
   readonly #lineOf: number[] = [];
   readonly #findRubric: (task: string | undefined) => number;
+  #segments: Segments | undefined;
   #last: Reading | undefined;
   #lastKey = "";
 
@@ -56,7 +58,11 @@ export class GroupAssigner {
     sizes.push(size);
   }
 
-  addRollout(line: number, route: number): void {
+  addRollout(line: number, route: number, segment: Segment | undefined): void {
+    if (segment !== undefined) {
+      this.#segments ??= [];
+      this.#segments[this.#lineOf.length] = segment;
+    }
     this.#lineOf.push(line);
     this.#routeOf.push(route);
   }
@@ -72,6 +78,7 @@ export class GroupAssigner {
       routes,
       routeOf,
       lineOf,
+      segments: this.#segments,
       rejections,
       aliases,
       ungrouped,

@@ -1,16 +1,19 @@
 // Turns one batch's records into rollouts, and works out where each belongs.
 
+import { TOKENS } from "../../advantages/estimator.js";
 import type { GroupAssignment, Route } from "../../model/assignment.js";
 import type { Lines } from "../../model/batch.js";
 import { wholeRecordKey } from "../../model/group-key.js";
 import type { Score } from "../../model/output.js";
 import type { Plan } from "../../model/plan.js";
 import type { RolloutRecord } from "../../model/rollout.js";
+import { NOT_LAST } from "../../model/trajectory.js";
 import { factFields } from "../../records/fact-fields.js";
 import { FieldFinder } from "../../records/fields.js";
 import { type Kept, keptFields } from "../../records/keep.js";
 import { fieldAt, type Reading, readRecord, stepOfFile } from "../../records/read-record.js";
 import { ReferenceJoiner } from "../../records/references.js";
+import { SegmentReader } from "../../records/segments.js";
 import { reshaped } from "../../records/shapes.js";
 import { router } from "../../rewards/router.js";
 import { readTranscript } from "../../transcript/read.js";
@@ -50,12 +53,14 @@ export class Rules {
   /** The last record that the references file did not have. */
   unjoined: Json | undefined;
   readonly #joiner: ReferenceJoiner | undefined;
+  readonly #segments: SegmentReader;
   readonly #inputPath: string[] | undefined;
 
   constructor(plan: Plan, hosted: readonly boolean[]) {
     this.plan = plan;
     this.hosted = hosted;
     this.finder = new FieldFinder(plan.map);
+    this.#segments = new SegmentReader(plan.map);
     this.route = router(plan.rubrics.map(({ task }) => task));
     this.kept = extraFields(plan);
     this.needs = plan.rubrics.map(({ terms }) => ({
@@ -76,10 +81,16 @@ export class Rules {
     return joined;
   }
 
-  estimatorInput(rollout: RolloutRecord): number {
+  read(completed: Json, position: number, fileStep?: number): Reading {
+    return readRecord(completed, position, this.finder, fileStep, this.#segments);
+  }
+
+  /** A trajectory's tokens are those of all its rows. Any other number is its last row's. */
+  estimatorInput(rollout: RolloutRecord, isEarlier: boolean): number {
     if (this.#inputPath === undefined || rollout.finish_reason === "abort") return 0;
-    const value =
-      this.#inputPath[0] === "completion_tokens" ? rollout.completion_tokens : fieldAt(rollout, this.#inputPath);
+    const isTokens = this.#inputPath[0] === TOKENS;
+    if (isEarlier && !isTokens) return 0;
+    const value = isTokens ? rollout.completion_tokens : fieldAt(rollout, this.#inputPath);
     if (typeof value === "number" && Math.abs(value) < 1e100) return value;
     const { estimator, path } = this.plan.estimatorInput ?? {};
     const found = value === undefined ? "it is missing" : `it is ${typeof value === "number" ? value : kindOf(value)}`;
@@ -131,7 +142,7 @@ export class Parsing {
   /** `source` is the record's JSON, if it came as that. */
   addRecord(record: Json, source: string | undefined, line: number, position: number): void {
     const completed = this.rules.completed(record);
-    const reading = readRecord(completed, position, this.rules.finder, this.#fileStep);
+    const reading = this.rules.read(completed, position, this.#fileStep);
     this.add(reading, completed === record ? source : undefined, line, position);
   }
 
@@ -153,7 +164,10 @@ export class Parsing {
     }
     const route = assigner.routeOf(reading.task);
     const { rubric } = assigner.routes[route] as Route;
-    const { instead } = this;
+    // Without a group, nothing can tell which of the rows that do not say so is the last.
+    const segment = grouped || reading.segment?.last !== undefined ? reading.segment : undefined;
+    const isEarlier = segment?.last === false;
+    const instead = isEarlier ? NOT_LAST : this.instead;
     const isHosted = rules.hosted[rubric] && instead === undefined;
     const needs = rules.needs[rubric] as Needs;
     const extras =
@@ -167,20 +181,20 @@ export class Parsing {
         line,
         rubric,
         key,
-        kept: extras?.kept(index) ?? rules.kept(rollout, assigner.run),
-        estimatorInput: grouped ? rules.estimatorInput(rollout) : 0,
+        kept: extras?.kept(index) ?? rules.kept(rollout, assigner.run, undefined, segment),
+        estimatorInput: grouped ? rules.estimatorInput(rollout, isEarlier) : 0,
         payload: extras ? extras.payload(index) : isHosted ? payloadsOf(reading, source, needs)(0) : undefined,
         instead,
       });
     }
     this.#sound = parsed.length;
     assigner.span(
-      reading.kind === "member" ? key : wholeRecordKey(key, position),
+      reading.kind === "member" || segment !== undefined ? key : wholeRecordKey(key, position),
       reading.rollouts.length,
       reading.size,
     );
-    for (const _ of reading.rollouts) assigner.addRollout(line, route);
-    if (reading.kind === "ungrouped") assigner.ungrouped++;
+    for (const _ of reading.rollouts) assigner.addRollout(line, route, segment);
+    if (reading.kind === "ungrouped" && !isEarlier) assigner.ungrouped++;
     if (reading.rollouts[0]?.fields === rules.unjoined) assigner.unjoined += reading.rollouts.length;
   }
 

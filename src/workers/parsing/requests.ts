@@ -4,6 +4,7 @@ import type { SpanRecords } from "../../model/assignment.js";
 import type { Piece, Requests } from "../../model/batch.js";
 import { idempotencyKeyOf, takeSampling, withoutSampling } from "../../model/idempotency.js";
 import type { Records } from "../../model/layout.js";
+import { isFinal } from "../../model/trajectory.js";
 import { FieldFinder } from "../../records/fields.js";
 import { type Reading, readRecord, withinLimit } from "../../records/read-record.js";
 import { fromOpenRlhf, fromSlime, verifyRequest } from "../../records/trainer-requests.js";
@@ -57,10 +58,11 @@ function add(
     return;
   }
   const completed = parsing.rules.completed(protocol === "nemo-gym" ? verifyRequest(record, task) : record);
-  const reading = readRecord(completed, position, parsing.rules.finder);
+  const reading = parsing.rules.read(completed, position);
   const source = completed === record && parsing.rules.hosted.includes(true) ? records.text(line) : undefined;
   put(reading, sampling === undefined ? source : withoutSampling(source));
   if (protocol !== "upload") return;
+  if (!isFinal(reading.segment)) spans.earlier = (spans.earlier ?? new Set<number>()).add(spans.lines.length - 1);
   const id = reading.hasId ? reading.rollouts[0]?.id : undefined;
   spans.idempotencyKeys.push(id === undefined ? "" : idempotencyKeyOf(parsing.assigner.keyOf(reading), id, sampling));
   spans.fingerprints.push(id === undefined ? 0 : fingerprint(record));

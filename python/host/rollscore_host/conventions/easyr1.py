@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 
 from ..errors import BadResult
-from ..results import Result, each, kind, metrics_of, number
+from ..results import Result, details_of, each, kind, number
 from ..rollout import Fields, Rollout
 from .base import Reader, Spec, Term
 
@@ -42,6 +42,7 @@ def _input(rollout: Rollout) -> Fields:
 def _read(result: object) -> Result:
     if not isinstance(result, Mapping) or "overall" not in result:
         raise BadResult(f'returned {kind(result)} without "overall"')
-    metrics = metrics_of({name: value for name, value in result.items() if name != "overall"})
+    details = details_of({name: value for name, value in result.items() if name != "overall"})
+    metrics = details["metrics"] or {}
     correct = bool(metrics["accuracy"]) if metrics.get("accuracy") in (0, 1) else None
-    return {"value": number(result["overall"]), "correct": correct, "metrics": metrics or None}
+    return {"value": number(result["overall"]), "correct": correct, **details}

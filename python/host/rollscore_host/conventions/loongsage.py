@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from ..errors import BadResult, LoadError
-from ..results import Result, each, kind, metrics_of, number
+from ..results import Result, each, kind, metrics_of, number, turns_of
 from ..rollout import Fields, Rollout
 from .base import Reader, Settings, Spec, Term
 
@@ -144,4 +144,5 @@ def _read(reward: object, has_threshold: bool) -> Result:
         "value": value,
         "correct": None if correct is None else bool(correct),
         "metrics": metrics_of(extra) or None,
+        "turns": turns_of(getattr(reward, "completion_rewards", None) or []) or None,
     }

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 
 from ..errors import BadResult
-from ..results import Result, each, metrics_of, number
+from ..results import Result, details_of, each, number
 from ..rollout import Rollout
 from .base import Reader, Settings, Spec, Term
 
@@ -35,7 +35,7 @@ class Single(Term):
         if key not in result:
             raise BadResult(f"returned a dict, so the option reward_key must name one of {', '.join(map(str, result))}")
         others = {name: value for name, value in result.items() if name != key}
-        return {"value": number(result[key]), "metrics": metrics_of(others) or None}
+        return {"value": number(result[key]), **details_of(others)}
 
 
 class Group(Single):

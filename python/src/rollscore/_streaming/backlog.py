@@ -123,5 +123,6 @@ class Backlog:
                 break
             elif copy.awaited > 0:
                 adjacent.clear()
-        fitting = [marker for marker in adjacent if marker.naming.size in (None, str(len(group.rollouts)))]
+        size = group.rollouts[0].group_size or len(group.rollouts)
+        fitting = [marker for marker in adjacent if marker.naming.size in (None, str(size))]
         return fitting or ([] if group.closed_by == "size" else adjacent)

@@ -12,7 +12,8 @@ from .._errors import UnreachableError
 from .._records import Group, Receipt, Rejection, Row, Score
 
 _SCORE_FIELDS = {field.name for field in fields(Score)}
-_ROW_FIELDS = {field.name for field in fields(Row)} - {"kept"}
+_SEGMENT_FIELDS = {field.name for field in fields(Row)} - {"kept"}
+_ROW_FIELDS = _SEGMENT_FIELDS - {"trajectory", "turn", "last"}
 _GROUP_FIELDS = {field.name for field in fields(Group)}
 # JavaScript writes 1.0 as 1, and a tensor built from such numbers would be one of integers.
 _FLOAT_FIELDS = ("value", "fallback", "reward", "advantage", "mean", "std")
@@ -82,8 +83,11 @@ def _row(record: dict[str, object]) -> Row:
         raise TypeError
     for name, score in scores.items():
         _restore_floats(score)
+        if "turns" in score:
+            score["turns"] = [float(reward) for reward in score["turns"]]
         scores[name] = Score(**{key: score[key] for key in score.keys() & _SCORE_FIELDS})
-    kept = {key: record.pop(key) for key in list(record) if key not in _ROW_FIELDS}
+    own = _SEGMENT_FIELDS if isinstance(record.get("trajectory"), str) and "last" in record else _ROW_FIELDS
+    kept = {key: record.pop(key) for key in list(record) if key not in own}
     _restore_floats(record)
     return Row(**record, kept=kept)  # type: ignore[arg-type]  # The server's schema vouches for the values.
 

@@ -1,0 +1,58 @@
+// The calls that a reference asks for, in the forms that data sets give them.
+
+import { RewardError } from "../../model/reward-error.js";
+import type { Rollout } from "../../model/rollout.js";
+import { noReference } from "../../records/fields.js";
+import { callOf } from "../../transcript/calls.js";
+import { readTranscript } from "../../transcript/read.js";
+import { clip } from "../../util/errors.js";
+import { isAbsent, isObject, type Json, type JsonObject, stringifyJson } from "../../util/json.js";
+import { parseLiteral } from "../../util/python-literal.js";
+
+export interface ExpectedCall {
+  name: string;
+  arguments: JsonObject;
+  /** As in BFCL: each argument is a list of accepted values, in which an empty text lets it be left out. */
+  hasChoices: boolean;
+}
+
+const WRAPPERS = ["expected_action", "ground_truth", "tool_calls", "calls", "actions"];
+
+/** None, where a message is expected in the place of calls. */
+export function expectedCalls(reference: Json | undefined, { fields }: Rollout): ExpectedCall[] {
+  const given = isAbsent(reference) ? fields.expected_action : reference;
+  if (isAbsent(given) || given === "") throw new RewardError("bad_reference", noReference(fields));
+  return callsOf(given);
+}
+
+function callsOf(value: Json | undefined): ExpectedCall[] {
+  if (typeof value === "string") return callsOf(parseLiteral(value.trim()) ?? writtenIn(value));
+  if (Array.isArray(value)) return value.flatMap(callsOf);
+  if (!isObject(value)) throw notCalls(value);
+  if (value.type === "message") return [];
+  const call = callOf({ arguments: value.kwargs, ...value });
+  if (call !== undefined) {
+    if (!isObject(call.arguments)) throw notCalls(value);
+    return [{ name: call.name, arguments: call.arguments, hasChoices: false }];
+  }
+  const [[name, choices] = [], other] = Object.entries(value).filter(([, item]) => item !== null);
+  if (name !== undefined && other === undefined && isObject(choices) && Object.values(choices).every(Array.isArray)) {
+    return [{ name, arguments: choices, hasChoices: true }];
+  }
+  const wrapper = WRAPPERS.find((key) => !isAbsent(value[key]));
+  if (wrapper !== undefined) return callsOf(value[wrapper]);
+  if (value.role === "assistant") return [];
+  throw notCalls(value);
+}
+
+/** A reply as a model would write it. ToolRL's has a `<response>` where it has no calls. */
+function writtenIn(completion: string): Json {
+  const calls = readTranscript({ completion }).turns.flatMap(({ tool_calls }) => tool_calls);
+  if (calls.length === 0 && !completion.includes("<response>")) throw notCalls(completion);
+  return calls;
+}
+
+function notCalls(value: Json | undefined): RewardError {
+  const forms = "a list of {name, arguments}, BFCL's ground_truth or NeMo Gym's expected_action";
+  return new RewardError("bad_reference", `the reference must be ${forms}, not ${clip(stringifyJson(value), 100)}`);
+}
