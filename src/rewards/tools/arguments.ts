@@ -42,7 +42,8 @@ export function differenceIn(
 function acceptedFor(expected: Json | undefined, property: Json | undefined, rules: Rules): (Json | undefined)[] {
   if (rules.hasChoices) {
     const choices = (expected ?? []) as Json[];
-    const empties = isText(property, choices) ? [""] : choices.some(Array.isArray) ? [[]] : [];
+    const isList = valueAt(property, ["type"]) === "array" || choices.some(Array.isArray);
+    const empties = isText(property, choices) ? [""] : isList ? [[]] : [];
     return choices.flatMap((choice) => (choice === "" ? [undefined, ...empties] : [choice]));
   }
   // Leaving an argument out is the same call as giving its default.

@@ -20,7 +20,7 @@ const WRAPPERS = ["expected_action", "ground_truth", "tool_calls", "calls", "act
 
 /** None, where a message is expected in the place of calls. */
 export function expectedCalls(reference: Json | undefined, { fields }: Rollout): ExpectedCall[] {
-  const given = isAbsent(reference) ? fields.expected_action : reference;
+  const given = isAbsent(reference) ? (fields.expected_action ?? fields.expected_answers) : reference;
   if (isAbsent(given) || given === "") throw new RewardError("bad_reference", noReference(fields));
   return callsOf(given);
 }
