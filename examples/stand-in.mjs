@@ -32,6 +32,11 @@ function repliesTo(prompt) {
   /** @type {(tag: string) => string | undefined} */
   const inside = (tag) => new RegExp(`<${tag}>\\n(.*)\\n</${tag}>`, "s").exec(prompt)?.[1];
   const [rubric, response, completion, reference] = ["rubric", "response", "completion", "reference"].map(inside);
+  const keyword = inside("criterion")?.match(/\w+(?=\W*$)/)?.[0];
+  if (keyword) return [JSON.stringify({ criteria_met: completion?.includes(keyword) })];
+  const attempts = [...prompt.matchAll(/<trajectory id="(\d+)">\n(.*?)\n<\/trajectory>/gs)];
+  const scores = attempts.map(([, trajectory_id, text]) => ({ trajectory_id, score: rate("reason", text) / 100 }));
+  if (scores.length > 0) return [JSON.stringify({ scores })];
   if (rubric && response) return [`<score>${rate(rubric, response)}</score>`];
   if (completion && reference) return [completion.includes(reference) ? "yes" : "no"];
   if (prompt.includes("polite")) return [/please|thank/i.test(prompt) ? "yes" : "no"];

@@ -3,7 +3,7 @@ import { type JsonObject, stringifyWith } from "../util/json.js";
 import { print } from "./terminal.js";
 
 const HIDDEN = "***";
-const SECRET_KEY = /(?:^|[_-])(?:api[_-]?key|token|secret|password|authorization)$/i;
+const SECRET_KEY = /(?:^|[_-])(?:api[_-]?key|(?<=-)key|cookie|token|secret|password|authorization)$/i;
 /** A tokeniser's tokens are no secrets, and they decide scores. */
 const MODEL_TOKEN =
   /(?:^|_)(?:eos|bos|eot|pad|unk|sep|cls|mask|start|begin|end|stop|special|think|answer|step|image)(?:_\w+)?_token$/i;

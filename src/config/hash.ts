@@ -7,7 +7,7 @@ import type { Settings } from "./settings.js";
 
 /** Options of the built-ins that set how fast, how often or as whom they work. */
 const OPERATIONAL = /^(?:judge_)?(?:max_concurrent(?:_requests)?|max_per_minute|retries|timeout|cache_size|lazy)$/;
-const KEY = /^(?:judge_)?api_key$/;
+const KEY = /^(?:judge_)?(?:api_key|headers)$/;
 
 /** Covers all that decides rewards and advantages, the user's code included, and nothing else. */
 export function configHashOf(settings: Settings, sources: Sources): string {

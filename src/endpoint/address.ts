@@ -6,11 +6,11 @@ const SHORTEST_SECRET = 4;
 
 export class Address {
   readonly #base: URL;
-  readonly #authorization: string | undefined;
+  readonly headers: Record<string, string> = {};
   readonly #secrets: string[];
 
   /** Credentials in the URL are sent as basic authentication, in place of the key. */
-  constructor(baseUrl: string, apiKey: string | undefined) {
+  constructor(baseUrl: string, apiKey: string | undefined, headers: Record<string, string> = {}) {
     const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
     // The text is not repeated, since a password could be anywhere in it.
     if (url === undefined || !/^https?:$/.test(url.protocol)) {
@@ -21,18 +21,19 @@ export class Address {
 
     const [user, password] = [url.username, url.password].map(percentDecoded) as [string, string];
     const basic = user + password === "" ? "" : Buffer.from(`${user}:${password}`).toString("base64");
-    if (basic !== "") this.#authorization = `Basic ${basic}`;
-    else if (key !== "") this.#authorization = `Bearer ${key}`;
-    this.#secrets = [key, basic, password || user, url.password, url.search.slice(1), ...url.searchParams.values()]
+    if (basic !== "") this.headers.authorization = `Basic ${basic}`;
+    else if (key !== "") this.headers.authorization = `Bearer ${key}`;
+    for (const [name, value] of Object.entries(headers)) {
+      if (!/^[\w-]+$/.test(name) || /[^\x20-\x7e]/.test(value)) throw new ConfigError(`"${name}" is no valid header`);
+      this.headers[name.toLowerCase()] = value;
+    }
+    const inUrl = [basic, password || user, url.password, url.search.slice(1), ...url.searchParams.values()];
+    this.#secrets = [key, ...inUrl, ...Object.values(headers)]
       .filter((secret) => secret.length >= SHORTEST_SECRET)
       .sort((a, b) => b.length - a.length);
     url.username = url.password = url.hash = "";
     url.pathname = url.pathname.replace(/\/+$/, "") || "/v1";
     this.#base = url;
-  }
-
-  get headers(): Record<string, string> {
-    return this.#authorization === undefined ? {} : { authorization: this.#authorization };
   }
 
   url(route: string): URL {

@@ -135,7 +135,7 @@ export class Endpoint {
       throw this.#failureOfReply("the server reported an error", { ...error, retryAfterMs: retryAfterMs({}, text) });
     }
     if (!isObject(body)) throw this.#failure("transient", "the server sent something that is not a JSON object", text);
-    if (Array.isArray(body.choices)) this.accepted = true;
+    if (Array.isArray(body.choices ?? body.data)) this.accepted = true;
     return body;
   }
 

@@ -1,4 +1,5 @@
 // The one client through which every judge's requests go. It runs on the main thread.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { Address } from "../endpoint/address.js";
@@ -11,11 +12,11 @@ import type { JudgeEvent } from "../model/judging.js";
 import { contentText } from "../model/messages.js";
 import { messageOf } from "../util/errors.js";
 import { hashValue } from "../util/hash.js";
-import { type JsonObject, valueAt } from "../util/json.js";
+import { type JsonObject, stringifyJson, valueAt } from "../util/json.js";
 import { type Log, occasionally } from "../util/log.js";
-import type { JudgeReply, JudgeRequest } from "./ask.js";
+import { CHAT_ROUTE, type JudgeReply, type JudgeRequest } from "./ask.js";
 import { Limiter } from "./limiter.js";
-import { type JudgeSettings, NO_KEY } from "./settings.js";
+import { addressOf, type JudgeSettings, NO_KEY } from "./settings.js";
 
 interface ClientOptions {
   log: Log;
@@ -29,7 +30,6 @@ interface Server {
   answered: number;
 }
 
-const ROUTE = "chat/completions";
 const REMEMBERED_CHARS = 2 ** 24;
 /** While a server answers others, its refusals are only load. So many of them are not counted as retries. */
 const MAX_THROTTLES = 30;
@@ -58,7 +58,7 @@ export class JudgeClient {
     let server = this.#servers.get(settings.base_url);
     if (server === undefined) {
       // One address can be spelt in several ways.
-      const name = new Address(settings.base_url, undefined).shown(ROUTE);
+      const name = new Address(settings.base_url, undefined).shown(CHAT_ROUTE);
       server = this.#servers.get(name) ?? { limiter: new Limiter(), answered: 0 };
       this.#servers.set(name, server).set(settings.base_url, server);
     }
@@ -67,10 +67,10 @@ export class JudgeClient {
   }
 
   /** Identical requests share one call, whether it is still in flight or was answered lately. */
-  async ask({ settings, messages }: JudgeRequest, term: string): Promise<JudgeReply> {
-    const given = Object.entries({ model: settings.model, messages, temperature: 0, ...settings.extra_body });
+  async ask({ settings, route, body }: JudgeRequest, term: string): Promise<JudgeReply> {
+    const given = Object.entries({ model: settings.model, ...body, ...settings.extra_body });
     const payload = Object.fromEntries(given.filter(([, value]) => value !== null)) as JsonObject;
-    const key = hashValue([settings.base_url, payload]);
+    const key = hashValue([settings.base_url, route, payload]);
     const text = this.#replies.get(key);
     const known = text === undefined ? this.#inFlight.get(key) : { text };
     if (known !== undefined) {
@@ -79,7 +79,9 @@ export class JudgeClient {
     }
     const server = this.expect(settings);
     // A request keeps its place while it waits to be tried again, so a struggling server gets fewer.
-    const pending = server.limiter.slots.within(() => this.#withRetries(server, settings, payload, term));
+    const pending = server.limiter.slots.within(() =>
+      this.#withRetries(server, { settings, route, body: payload }, term),
+    );
     this.#inFlight.set(key, pending);
     const reply = await pending.finally(() => this.#inFlight.delete(key));
     if ("text" in reply) this.#replies.set(key, reply.text);
@@ -91,13 +93,13 @@ export class JudgeClient {
     await Promise.all([...this.#endpoints.values()].map((endpoint) => endpoint.close()));
   }
 
-  async #withRetries(server: Server, settings: JudgeSettings, payload: JsonObject, term: string): Promise<JudgeReply> {
+  async #withRetries(server: Server, request: JudgeRequest, term: string): Promise<JudgeReply> {
     const { log, onEvent, onFatal } = this.#options;
     for (let failures = 0, throttles = 0, answered = server.answered; ; ) {
       await server.limiter.pace();
       // Its run is over, and must not go on to write this rollout out as merely unscored.
       if (this.#stopped) return new Promise(() => {});
-      const result = await this.#try(server, settings, payload, term);
+      const result = await this.#try(server, request, term);
       if (!(result instanceof EndpointFailure)) return result;
       if (this.#stopped) continue;
 
@@ -106,7 +108,7 @@ export class JudgeClient {
       if (status === 429 && answersOthers && throttles < MAX_THROTTLES) throttles++;
       else failures++;
       answered = server.answered;
-      const mayRetry = result.mayPass && failures <= settings.retries;
+      const mayRetry = result.mayPass && failures <= request.settings.retries;
       onEvent({ term, outcome: mayRetry ? "retried" : kind === "too_long" ? "overflow" : "failed" });
       if (kind === "too_long") return { overflow: true };
       if (kind === "fatal" || (kind === "denied" && !mayRetry && !answersOthers)) {
@@ -122,19 +124,19 @@ export class JudgeClient {
 
   async #try(
     server: Server,
-    settings: JudgeSettings,
-    payload: JsonObject,
+    { settings, route, body: payload }: JudgeRequest,
     term: string,
   ): Promise<JudgeReply | EndpointFailure> {
     const started = performance.now();
     try {
       let reply: JsonObject | undefined;
-      for await (const { body, whole } of this.#endpoint(settings).post(payload, new AbortController().signal)) {
+      for await (const { body, whole } of this.#endpoint(settings, route).post(payload, new AbortController().signal)) {
         if (whole) reply = body;
       }
       const choice = valueAt(reply, ["choices", "0"]);
-      if (valueAt(choice, ["message"]) === undefined) {
-        return new EndpointFailure("transient", "the judge's reply has no message");
+      const isChat = route === CHAT_ROUTE;
+      if ((isChat ? valueAt(choice, ["message"]) : reply?.data) === undefined) {
+        return new EndpointFailure("transient", `the judge's reply has no ${isChat ? "message" : "data"}`);
       }
       server.answered++;
       const tokens = (name: string): number => Math.max(0, Number(valueAt(reply, ["usage", name])) || 0);
@@ -144,6 +146,7 @@ export class JudgeClient {
         completion: tokens("completion_tokens"),
       };
       this.#options.onEvent({ term, outcome: "answered", usage });
+      if (!isChat) return { text: stringifyJson(reply?.data) };
       const ending = finishReasonOf(choice) ?? "stop";
       if (CUT_OFF.includes(ending)) return { code: "bad_result", message: `the judge's reply was cut off (${ending})` };
       return { text: contentText(valueAt(choice, ["message", "content"])) };
@@ -152,11 +155,12 @@ export class JudgeClient {
     }
   }
 
-  #endpoint(settings: JudgeSettings): Endpoint {
-    const name = JSON.stringify([settings.base_url, settings.model, settings.api_key, settings.timeout]);
+  #endpoint(settings: JudgeSettings, route: string): Endpoint {
+    const { base_url, model, api_key, headers, timeout } = settings;
+    const name = JSON.stringify([base_url, route, model, api_key, headers, timeout]);
     let endpoint = this.#endpoints.get(name);
     if (endpoint === undefined) {
-      endpoint = new Endpoint(new Address(settings.base_url, settings.api_key), ROUTE, {
+      endpoint = new Endpoint(addressOf(settings), route, {
         idleTimeoutMs: settings.timeout * 1000,
         log: this.#options.log,
         keyAdvice: settings.api_key === NO_KEY ? withheldKeyAdvice(settings.base_url, KEY_SETTINGS) : undefined,

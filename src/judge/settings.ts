@@ -18,6 +18,10 @@ export const endpointOptions = {
     .string()
     .optional()
     .describe(`Else JUDGE_API_KEY, else OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL, else ${NO_KEY}.`),
+  headers: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("More headers of the request, such as Azure's api-key. They are treated as secrets."),
   max_concurrent: z
     .int()
     .min(1)
@@ -52,6 +56,7 @@ export function judgeSettings(options: JudgeOptions, defaultModel = DEFAULT_MODE
     base_url,
     model: options.model || JUDGE_MODEL || defaultModel,
     api_key: options.api_key || JUDGE_API_KEY || openAiKeyFor(base_url) || NO_KEY,
+    headers: options.headers,
     max_concurrent: options.max_concurrent ?? limitInEnvironment(),
     max_per_minute: options.max_per_minute,
     retries: options.retries ?? DEFAULT_RETRIES,
@@ -64,10 +69,15 @@ export function judgeSettings(options: JudgeOptions, defaultModel = DEFAULT_MODE
 export function checkJudge(find: () => JudgeSettings | undefined, context: z.RefinementCtx): void {
   try {
     const settings = find();
-    if (settings !== undefined) new Address(settings.base_url, settings.api_key);
+    if (settings !== undefined) addressOf(settings);
   } catch (error) {
     context.addIssue({ code: "custom", message: messageOf(error) });
   }
+}
+
+/** Azure refuses a placeholder for a key beside its own header. */
+export function addressOf({ base_url, api_key, headers }: JudgeSettings): Address {
+  return new Address(base_url, headers !== undefined && api_key === NO_KEY ? undefined : api_key, headers);
 }
 
 function limitInEnvironment(): number | undefined {

@@ -46,7 +46,7 @@ export class GroupWarnings {
     if (trajectories?.lacksRows) {
       this.#log.warn(
         `a trajectory lacked some of its rows when its group closed (${nameOf(key)}). Turns count from 0, with no gaps. ` +
-          `If each turn has its own prompt, name the group with --map group=FIELD`,
+          `If each turn has its own prompt, name the group with --map group=FIELD. If "step" is the turn, give --map turn=step`,
       );
     } else if (rows > 1 && first !== undefined && segments.every(isBare)) {
       this.#log.warn(

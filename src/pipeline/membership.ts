@@ -4,9 +4,8 @@ import { NO_SIZE, type Route } from "../model/assignment.js";
 import type { ClosedBy } from "../model/closing.js";
 import type { CollectedGroup, Filling } from "../model/group.js";
 import type { Segment } from "../model/trajectory.js";
-import { isFinal } from "../model/trajectory.js";
 import { sumOf } from "../util/lists.js";
-import { Trajectories } from "./trajectories.js";
+import { type StoredProgress, Trajectories } from "./trajectories.js";
 
 export interface MembershipOptions {
   size: number | undefined;
@@ -21,6 +20,8 @@ export interface MembershipOptions {
 /** What is known of a key between its groups. JSON has no Infinity, so a group without a size closes at null. */
 export interface Expectation {
   absent?: [joined: number, closesAt: number | null] | undefined;
+  /** Those of the group that timed out. */
+  trajectories?: StoredProgress[] | undefined;
   announced?: number | undefined;
   trailed?: number | undefined;
 }
@@ -45,10 +46,11 @@ export interface OpenGroup extends CollectedGroup {
 }
 
 interface Absent {
-  /** How many rollouts had come, and how many were expected, when the group timed out. */
+  /** How many attempts have begun, and how many were expected when the group timed out. */
   joined: number;
   closesAt: number;
   since: number;
+  trajectories?: Trajectories | undefined;
   /** Set if it closed with its step file. Only that file can have its stragglers. */
   file?: number;
 }
@@ -66,7 +68,7 @@ export class Membership {
   readonly #onClose: (group: OpenGroup) => void;
   // Maps keep insertion order, so in each of these the oldest entry comes first.
   readonly #open = new Map<string, OpenGroup>();
-  /** Groups that began while an earlier one of their key, which is full, still waited for its trajectories to end. */
+  /** Groups that began while an earlier one of their key, still waited for its trajectories to end. */
   readonly #successors = new Map<string, OpenGroup[]>();
   #successorCount = 0;
   /** The open group of each trajectory, by `homeKey`. */
@@ -95,7 +97,7 @@ export class Membership {
   /** The open group of that key, or else one that has timed out and has stragglers to come. */
   find(key: string): Filling | undefined {
     const absent = this.#timedOut.get(key);
-    return this.#newest(key) ?? (absent && { ...absent, late: true });
+    return this.#newest(key) ?? (absent && absent.joined < absent.closesAt ? { ...absent, late: true } : undefined);
   }
 
   /** The next to time out. */
@@ -118,20 +120,30 @@ export class Membership {
   }
 
   expectationOf(key: string): Expectation {
-    const { joined, closesAt = 0 } = this.#timedOut.get(key) ?? {};
+    const { joined, closesAt = 0, trajectories } = this.#timedOut.get(key) ?? {};
     const absent: Expectation["absent"] =
       joined === undefined ? undefined : [joined, Number.isFinite(closesAt) ? closesAt : null];
-    return { absent, announced: this.#announced.get(key), trailed: this.#trailed.get(key) };
+    return {
+      absent,
+      trajectories: trajectories?.toStored(),
+      announced: this.#announced.get(key),
+      trailed: this.#trailed.get(key),
+    };
   }
 
   /** Puts back what `expectationOf` gave. A group that had timed out by then does so again. */
-  expect(key: string, { absent, announced, trailed }: Expectation): void {
+  expect(key: string, { absent, trajectories, announced, trailed }: Expectation): void {
     for (const known of [this.#timedOut, this.#announced, this.#trailed]) known.delete(key);
     if (announced !== undefined) this.#remember(this.#announced, key, announced);
     if (trailed !== undefined) this.#remember(this.#trailed, key, trailed, MAX_TRAILED);
     if (absent === undefined) return;
     const [joined, closesAt] = absent;
-    this.#remember(this.#timedOut, key, { joined, closesAt: closesAt ?? Number.POSITIVE_INFINITY, since: this.#time });
+    this.#remember(this.#timedOut, key, {
+      joined,
+      closesAt: closesAt ?? Number.POSITIVE_INFINITY,
+      since: this.#time,
+      trajectories: trajectories && Trajectories.fromStored(trajectories),
+    });
     for (const group of this.#allOf(key)) this.#close(group, "timeout");
   }
 
@@ -147,10 +159,8 @@ export class Membership {
     file?: number,
     segment?: Segment,
   ): [group: OpenGroup, taken: number] {
-    const home = segment && this.#homes.get(homeKey(key, segment.trajectory));
-    const newest = home ?? this.#newest(key);
-    const open = home ?? (newest?.trajectories !== undefined && isFull(newest) ? undefined : newest);
-    const group = open ?? this.#start(key, statedSize, route, file, isFinal(segment));
+    const open = this.#groupFor(key, segment);
+    const group = open ?? this.#start(key, statedSize, route, file, segment);
     group.file = file;
     if (statedSize !== NO_SIZE && group.closedBy === "size") group.closesAt = statedSize;
     const isSingle = this.#options.alone || segment !== undefined;
@@ -178,7 +188,7 @@ export class Membership {
       for (const open of this.#allOf(key).filter(mayClose)) this.#close(open, "marker");
     } else if (absent !== undefined) {
       absent.closesAt = size;
-      if (absent.joined >= size) this.#timedOut.delete(key);
+      if (isComplete(absent)) this.#timedOut.delete(key);
     } else if (size > 0 && size !== this.#options.size && size !== this.#trailed.get(key)) {
       this.#remember(this.#announced, key, size);
     } else return undefined;
@@ -196,8 +206,7 @@ export class Membership {
       if (time - group.openedAt < this.#options.timeoutMs) break;
       // Its successors go with it, since they would take its stragglers for their own.
       const groups = this.#allOf(group.key);
-      const [joined, closesAt] = [sumOf(groups, (open) => open.joined), sumOf(groups, (open) => open.closesAt)];
-      this.#remember(this.#timedOut, group.key, { joined, closesAt, since: time });
+      this.#remember(this.#timedOut, group.key, absentFrom(groups, time));
       this.#onExpectation(group.key);
       for (const open of groups) this.#close(open, "timeout");
     }
@@ -208,18 +217,22 @@ export class Membership {
     for (const group of this.#open.values()) {
       const isDue = !Number.isFinite(group.closesAt) || (isFull(group) && !group.trajectories?.lacksRows);
       if (group.file !== file || !isDue) continue;
-      this.#remember(this.#timedOut, group.key, {
-        joined: group.joined,
-        closesAt: group.closesAt,
-        since: this.#time,
-        file,
-      });
+      this.#remember(this.#timedOut, group.key, { ...absentFrom([group], this.#time), file });
       this.#close(group, "input_end");
     }
   }
 
   closeAll(closedBy: ClosedBy): void {
     for (const group of this.#open.values()) this.#close(group, closedBy);
+  }
+
+  /** Nothing, if the rollout starts a group. */
+  #groupFor(key: string, segment: Segment | undefined): OpenGroup | undefined {
+    const home = segment && this.#homes.get(homeKey(key, segment.trajectory));
+    if (segment !== undefined && home?.trajectories?.awaits(segment)) return home;
+    const newest = this.#newest(key);
+    if (newest?.trajectories === undefined) return newest;
+    return isFull(newest) || (segment && newest.trajectories.has(segment)) ? undefined : newest;
   }
 
   #newest(key: string): OpenGroup | undefined {
@@ -251,7 +264,9 @@ export class Membership {
 
   #remove(group: OpenGroup): void {
     const { key, trajectories } = group;
-    for (const name of trajectories?.names() ?? []) this.#homes.delete(homeKey(key, name));
+    for (const name of trajectories?.names() ?? []) {
+      if (this.#homes.get(homeKey(key, name)) === group) this.#homes.delete(homeKey(key, name));
+    }
     const successors = this.#successorCount > 0 ? this.#successors.get(key) : undefined;
     const isOldest = this.#open.get(key) === group && this.#open.delete(key);
     if (successors === undefined) return;
@@ -261,7 +276,13 @@ export class Membership {
     if (successors.length === 0) this.#successors.delete(key);
   }
 
-  #start(key: string, statedSize: number, route: Route, file: number | undefined, isFinal: boolean): OpenGroup {
+  #start(
+    key: string,
+    statedSize: number,
+    route: Route,
+    file: number | undefined,
+    segment: Segment | undefined,
+  ): OpenGroup {
     const group: OpenGroup = {
       key,
       route,
@@ -287,10 +308,10 @@ export class Membership {
     const absent = this.#timedOut.get(key);
     if (absent?.file !== undefined && absent.file !== file) this.#timedOut.delete(key);
     else if (absent !== undefined) {
-      if (isFinal) absent.joined++;
-      if (absent.joined >= absent.closesAt) this.#timedOut.delete(key);
+      const isLate = takeStraggler(absent, segment);
+      if (!isLate || isComplete(absent)) this.#timedOut.delete(key);
       this.#onExpectation(key);
-      return Object.assign(group, { closedBy: "timeout", late: true, closesAt: 1 });
+      if (isLate) return Object.assign(group, { closedBy: "timeout", late: true, closesAt: 1 });
     }
     const announced = this.#announced.get(key);
     if (announced === undefined) return group;
@@ -337,6 +358,27 @@ function isFull(group: OpenGroup): boolean {
   return begun(group) >= group.closesAt;
 }
 
-function isComplete({ joined, closesAt, trajectories }: OpenGroup): boolean {
+function isComplete({ joined, closesAt, trajectories }: OpenGroup | Absent): boolean {
   return joined >= closesAt && !trajectories?.incomplete;
+}
+
+function absentFrom(groups: OpenGroup[], since: number): Absent {
+  const stored = new Map(
+    groups.flatMap(({ trajectories }) => trajectories?.toStored() ?? []).map((one) => [one[0], one]),
+  );
+  const trajectories = stored.size > 0 ? Trajectories.fromStored([...stored.values()]) : undefined;
+  return { joined: sumOf(groups, begun), closesAt: sumOf(groups, ({ closesAt }) => closesAt), since, trajectories };
+}
+
+/** Counts the rollout, unless it belongs to the next sampling. */
+function takeStraggler(absent: Absent, segment: Segment | undefined): boolean {
+  if (segment === undefined || !absent.trajectories?.awaits(segment)) {
+    if (absent.joined >= absent.closesAt) return false;
+    absent.joined++;
+  }
+  if (segment !== undefined) {
+    absent.trajectories ??= new Trajectories();
+    absent.trajectories.add(segment);
+  }
+  return true;
 }

@@ -11,13 +11,49 @@ interface Progress {
   early: Set<number> | undefined;
 }
 
-/** How far the trajectories of one open group have come. */
+/** A `Progress` as JSON. It is part of the stored format. */
+export type StoredProgress = [name: string, lastTurn: number | null, rows: number, nextTurn: number, early: number[]];
+
+/** How far the trajectories of one group have come. */
 export class Trajectories {
   /** How many lack their last row. */
   withoutEnd = 0;
   /** How many lack that or an earlier one. */
   incomplete = 0;
   readonly #byName = new Map<string, Progress>();
+
+  static fromStored(stored: StoredProgress[]): Trajectories {
+    const trajectories = new Trajectories();
+    for (const [name, last, rows, nextTurn, early] of stored) {
+      const progress = trajectories.#begin(name);
+      Object.assign(progress, { lastTurn: last ?? undefined, rows, nextTurn, early: new Set(early) });
+      if (isComplete(progress)) trajectories.incomplete--;
+    }
+    return trajectories;
+  }
+
+  /** Enough to tell its stragglers from the rows of another sampling. */
+  toStored(): StoredProgress[] {
+    return [...this.#byName].map(([name, { lastTurn = null, rows, nextTurn, early = [] }]) => [
+      name,
+      lastTurn,
+      rows,
+      nextTurn,
+      [...early],
+    ]);
+  }
+
+  /** Whether the row is a new one of a trajectory here. One that has come before is another attempt's, of the same name. */
+  awaits({ trajectory, turn, last }: Segment): boolean {
+    const progress = this.#byName.get(trajectory);
+    if (progress === undefined || (progress.lastTurn !== undefined && (last === true || turn === undefined)))
+      return false;
+    return turn === undefined || (turn >= progress.nextTurn && !progress.early?.has(turn));
+  }
+
+  has({ trajectory }: Segment): boolean {
+    return this.#byName.has(trajectory);
+  }
 
   names(): Iterable<string> {
     return this.#byName.keys();

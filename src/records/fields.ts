@@ -103,7 +103,7 @@ export class FieldFinder {
         continue;
       }
       // A name that the user gave to one field is no alias of another.
-      const free = (name: string): boolean => name === field || !mapped.includes(name);
+      const free = (name: string): boolean => (name === field && name !== map.turn) || !mapped.includes(name);
       for (const [rank, name] of NAMES[field].filter(free).entries()) this.#add(field, name, rank);
       for (const name of VAGUE_NAMES[field]?.filter(free) ?? []) this.#add(field, name, VAGUE);
     }

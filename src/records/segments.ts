@@ -14,11 +14,11 @@ const NAMES: Record<Field, string[]> = {
   trajectory: ["trajectory", "trajectory_id", "traj_uid", "traj_id", "trajectory_ids"],
   turn: ["turn"],
   last: ["last", "is_last_step"],
-  turn_reward: ["turn_reward", "step_reward"],
+  turn_reward: ["turn_reward", "step_reward", "step_scores"],
   state: ["state", "anchor_obs", "state_hash"],
 };
 /** Data sets also keep whole transcripts under "trajectory". */
-const ID = /^[^\n[{][^\n]{0,255}$/;
+const ID = /^(?!\{|\[\s*[\]{"'])[^\n]{1,256}$/;
 const BOOLEANS = new Map(Object.entries({ true: true, false: false, 1: true, 0: false }));
 
 export class SegmentReader {

@@ -16,6 +16,7 @@ const VERL_UID = /^((.+)_\d+)_(\d+)$/;
 export function reshaped(record: JsonObject, map: FieldMap): JsonObject {
   if (record.uid !== undefined && record.gts !== undefined) return fromVerl(record);
   if (record.is_truncated !== undefined && record.example_id !== undefined) return fromVerifiers(record);
+  if (record.traj_group_id !== undefined && map.turn === undefined) return fromRoll(record);
   if (map.completion !== undefined) return record;
   if (isSkyRl(record)) return fromSkyRl(record);
   const decoded = record.completion === undefined ? record[WITH_TOKENS] : undefined;
@@ -31,6 +32,11 @@ export function reshaped(record: JsonObject, map: FieldMap): JsonObject {
 function fromVerl(record: JsonObject): JsonObject {
   const [id, trajectory, group, turn] = (typeof record.uid === "string" && VERL_UID.exec(record.uid)) || [];
   return group === undefined ? record : { id, group, trajectory, turn: Number(turn), ...record };
+}
+
+/** ROLL's `step` is a turn, and not a step of training. */
+function fromRoll({ step, ...rest }: JsonObject): JsonObject {
+  return { group: rest.traj_group_id, turn: step, ...rest };
 }
 
 /** SkyRL numbers the repetitions of an instance, and keeps the reference among the environment's extras. */

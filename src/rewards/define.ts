@@ -37,7 +37,10 @@ export type ListRewardFunction<Options = Record<string, unknown>> = (
   references: (Json | undefined)[],
   rollouts: Rollout[],
   options: Options,
-) => RewardResult[] | Promise<RewardResult[]>;
+) => ListResult | Promise<ListResult>;
+
+/** An item that rejects fails only its own rollout. */
+type ListResult = (RewardResult | Promise<RewardResult>)[];
 
 interface Described<Options extends z.ZodObject> {
   name: string;

@@ -10,23 +10,28 @@ import { field } from "./basic/field.js";
 import { unscored } from "./basic/unscored.js";
 import { code } from "./code/code.js";
 import { r2eGym } from "./code/r2e-gym/r2e-gym.js";
-import type { AnyReward, Plugin, Reward } from "./define.js";
+import type { AnyReward, Plugin } from "./define.js";
 import { cosineLength } from "./format/cosine-length.js";
+import { groupLength } from "./format/group-length.js";
 import { ifeval } from "./format/ifeval/ifeval.js";
+import { jsonSchema } from "./format/json-schema/json-schema.js";
 import { overlong } from "./format/overlong.js";
 import { regex } from "./format/regex.js";
 import { repetition } from "./format/repetition.js";
 import { thinkFormat } from "./format/think-format.js";
 import { xmlFormat } from "./format/xml-format.js";
 import { bcp } from "./judges/bcp.js";
+import { checklist } from "./judges/checklist.js";
 import { judge } from "./judges/judge.js";
 import { pointwise } from "./judges/pointwise.js";
+import { ranking } from "./judges/ranking.js";
+import { rewardModel } from "./judges/reward-model.js";
 import { toolCalls } from "./tools/tool-calls.js";
 import { verlDapo } from "./verl/dapo.js";
 import { verlGsm8k } from "./verl/gsm8k.js";
 import { verlMath } from "./verl/math.js";
 
-export const builtIns: readonly Reward[] = [
+export const builtIns: readonly AnyReward[] = [
   math,
   gsm8k,
   match,
@@ -35,6 +40,9 @@ export const builtIns: readonly Reward[] = [
   wordle,
   qa,
   judge,
+  checklist,
+  ranking,
+  rewardModel,
   pointwise,
   code,
   r2eGym,
@@ -43,7 +51,9 @@ export const builtIns: readonly Reward[] = [
   thinkFormat,
   xmlFormat,
   regex,
+  jsonSchema,
   overlong,
+  groupLength,
   cosineLength,
   repetition,
   ifeval,

@@ -38,6 +38,14 @@ reward_model: { enable: "\${oc.select:a.b,False}", reward_manager: dapo, overlon
   expect(await printed("verl.yaml", text)).toEqual({ rubrics: { default: DAPO } });
 });
 
+test("verl's reward model becomes a term", async () => {
+  const text = "reward: { reward_model: { enable: true, model_path: org/rm, rollout: { name: sglang } } }";
+  const options = { model: "org/rm", server: "sglang", reasoning_tags: [] };
+  expect(await printed("verl.yaml", text)).toEqual({
+    rubrics: { default: { "reward-model": { use: "reward-model", options } } },
+  });
+});
+
 test("--set takes verl's keys as Hydra does, beside ours", async () => {
   const flags = sets(
     "custom_reward_function.path=pkg://my/rewards",
@@ -96,7 +104,7 @@ test.each([
   ["reward: { type: custom }", "custom_module"],
   ["data_source: { reward: { name: dapo_math, overlong_penalty_length: 8 } }", "max_response_len_per_trajectory"],
   ["custom_reward_function: { path: r.py }\nreward_model: { reward_manager: embodied }", "unknown reward manager"],
-  ["custom_reward_function: { path: r.py }\nreward_model: { enable: true }", "does not run reward models"],
+  ["custom_reward_function: { path: r.py }\nreward_model: { enable: true }", "beside a custom function"],
   ['custom_reward_function: { path: "${root}/r.py" }', "${root} has no value"],
   ["reward: { type: math }\nrubrics: { default: math }", "both rubrics and"],
 ])("%j is refused", async (text, message) => {

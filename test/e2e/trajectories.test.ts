@@ -101,7 +101,21 @@ test("a trajectory that times out is unscored, and its rest is late", async () =
   expect(job.err).toContain("a trajectory lacked some of its rows");
 });
 
+test("a sampling that repeats its names is a group of its own, also after a time-out", async () => {
+  const sampling = (first, last) => [row("a", 0, last, first), row("b", 0, last, 1 - first)];
+  const twice = await run(["score", ...FIELD, "--advantage", "dr-grpo"], [...sampling(1), ...sampling(0)]);
+  expect(told(twice.rows)).toEqual(["a0 0.5", "b0 -0.5", "a0 -0.5", "b0 0.5"]);
+
+  const job = start(["score", ...CENTRED, "--set", "group.timeout=200ms"]);
+  job.send(...sampling(1));
+  await job.untilRows(2);
+  job.send(row("a", 1, undefined, 1), ...sampling(0, true));
+  await job.untilRows(5);
+  expect(told(job.rows().slice(2))).toEqual(["a1 0", "a0 -0.5", "b0 0.5"]);
+});
+
 test.each([
+  ["ROLL", (name, step) => ({ traj_group_id: "p", traj_id: `[run] ${name}`, step, completion: "" })],
   ["verl", (name, turn) => ({ uid: `p_${name === "a" ? 0 : 1}_${turn}`, input: `${turn}`, output: "", gts: 1 })],
   ["GiGPO", (name, turn) => ({ uid: "p", traj_uid: name, prompt: `${name} ${turn}`, response: "" })],
   ["a spreadsheet", (name, turn) => ({ Group: 1, "Trajectory ID": name, Turn: `${turn}`, Completion: "" })],

@@ -172,9 +172,12 @@ test("a slot that nothing fills is refused at start-up, and other braces reach t
   await run(["score", ...judging(judge, { template })], numbered(1));
   expect(judge.requests[0].prompt).toBe(String.raw`${literal}42 \boxed{42} n0`);
 
-  const wrong = await run(["score", ...judging(judge, { template: "{completion}{gold}\\n{info.a} {{ question }}" })]);
+  const wrong = await run([
+    "score",
+    ...judging(judge, { template: "{completion}{gold!r}\\n{info[0]} {{ question }}" }),
+  ]);
   expect(wrong.status).toBe(2);
-  expect(wrong.err).toContain("{gold}, {info.a}, { question }; the slots are {question}, {reference}, {completion}");
+  expect(wrong.err).toContain("{gold!r}, {info[0]}, { question }; the slots are {question}, {reference}, {completion}");
   const rated = await run([
     "score",
     "--reward",

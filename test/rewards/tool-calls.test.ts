@@ -33,6 +33,14 @@ test.each([
 
 test.each([
   [JSON.stringify([call("g", { a: 1 })])],
+  [{ role: "assistant", content: hermes(call("g", { a: 1 })) }],
+  [
+    [
+      { role: "assistant", content: [{ type: "tool_use", name: "g", input: { a: 1 } }] },
+      { role: "tool", name: "g", content: "ok" },
+    ],
+  ],
+  [["g(a=1)"]],
   [[{ name: "g", kwargs: { a: 1 } }]],
   [[{ type: "function", function: call("g", '{"a": 1}') }]],
   [[call("g", { a: 1, b: null })]],
@@ -43,12 +51,13 @@ test.each([
   expect([1, true].map((a) => score(hermes(call("g", { a })), reference).value)).toEqual([1, 0]);
 });
 
-test.each([undefined, "", "42", "Paris", [1], { answer: 1 }, [call("g", "{")]].map((one) => [one]))(
-  "%j is a bad reference",
-  (reference) => {
-    expect(score("Paris", reference).code).toBe("bad_reference");
-  },
-);
+test.each(
+  [undefined, "", "42", "Paris", [1], { answer: 1 }, [{ name: "g", values: { a: 1 } }], [call("g", "{")]].map((one) => [
+    one,
+  ]),
+)("%j is a bad reference", (reference) => {
+  expect(score("Paris", reference).code).toBe("bad_reference");
+});
 
 test("where no call is expected, only a message is right", () => {
   for (const reference of [[], { type: "message", content: "Hello" }]) {
@@ -63,6 +72,12 @@ test("loose texts keep a number's sign and point, and calls are paired so that m
   expect(score(hermes(call("g", { a: 1 }), call("g", { a: 2 })), [{ g: { a: [1, 2] } }, { g: { a: [1] } }]).value).toBe(
     1,
   );
+});
+
+test.each(["STRING", "str, optional", "Identifier"])("text stays text under the type %s", (type) => {
+  const tools = [{ name: "a_b", parameters: { properties: { a: { type } } } }];
+  const value = (a) => score(hermes(call("a_b", { a })), [call("a.b", { a: "17" })], { tools }).value;
+  expect(["17", 17].map(value)).toEqual([1, 0]);
 });
 
 test("f1 counts the calls of a whole conversation", () => {

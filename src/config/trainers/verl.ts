@@ -1,13 +1,15 @@
 // verl and siiRL. Later versions of verl keep the same keys under `reward`.
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { ConfigError } from "../../util/errors.js";
-import { isObject, type JsonObject } from "../../util/json.js";
+import { isObject, type JsonObject, withoutAbsent } from "../../util/json.js";
 import { unknownName } from "../../util/validation.js";
 import type { Source, Trainer } from "./source.js";
 import { verlRubrics } from "./verl-routes.js";
 
 const FUNCTION = ["reward.custom_reward_function", "custom_reward_function"];
+const MODEL = ["reward.reward_model", "reward_model"];
 const MANAGER_OPTIONS = ["reward.reward_kwargs", "reward_model.reward_kwargs"];
 /** All but `batch`, `dapo` and `gdpo` differ only in how they schedule calls. */
 const MANAGERS = ["naive", "batch", "prime", "dapo", "parallel", "remote", "rate_limited", "gdpo"];
@@ -15,15 +17,20 @@ const MANAGERS = ["naive", "batch", "prime", "dapo", "parallel", "remote", "rate
 export const verl: Trainer = {
   name: "verl",
   recognises: (source) =>
-    [...FUNCTION, "reward_model", "reward.reward_manager", "reward.reward_kwargs"].some((path) => source.has(path)),
+    [...FUNCTION, ...MODEL, "reward.reward_manager", "reward.reward_kwargs"].some((path) => source.has(path)),
 
   rubrics(source) {
-    if (source.get("reward.reward_model.enable", "reward_model.enable") === true) {
-      throw new ConfigError("reward_model.enable: rollscore does not run reward models");
-    }
+    const model = MODEL.find((path) => source.get(`${path}.enable`) === true);
     const manager = managerOf(source);
     // A file can have both spellings, one of them left empty.
     const section = FUNCTION.find((path) => source.text(`${path}.path`) !== undefined);
+    if (model !== undefined && section === undefined) return { default: { "reward-model": modelTerm(source, model) } };
+    if (model !== undefined) {
+      throw new ConfigError(
+        `${model}.enable: versions of verl differ in what a reward model does beside a custom function. ` +
+          "Write a rubric with the terms that you mean, such as reward-model or judge",
+      );
+    }
     const penalty = manager === "dapo" ? overlongTerm(source) : {};
     if (section === undefined) return verlRubrics(penalty);
     const name = source.text(`${section}.name`) ?? "compute_score";
@@ -38,6 +45,14 @@ export const verl: Trainer = {
     return { default: { [name]: term, ...penalty } };
   },
 };
+
+/** verl starts the server itself, so its files have no address. It shows the model the reasoning too. */
+function modelTerm(source: Source, path: string): JsonObject {
+  const model = source.text(`${path}.model_path`) ?? source.text(`${path}.model.path`);
+  if (model === undefined) throw new ConfigError(`${path}.model_path: an enabled reward model needs one`);
+  const [server, base_url] = ["rollout.name", "base_url"].map((key) => source.text(`${path}.${key}`));
+  return { use: "reward-model", options: withoutAbsent({ model, server, base_url, reasoning_tags: [] }) };
+}
 
 function managerOf(source: Source): string {
   const names = ["reward.reward_manager", "reward_model.reward_manager", "reward_manager"].map((path) => {

@@ -12,7 +12,8 @@ interface Rules {
   loose: boolean;
 }
 
-const TEXT_TYPES = new Set<Json | undefined>(["string", "str", "any"]);
+const TEXT_TYPE = /^(?:str|any$)/i;
+const OTHER_TYPE = /^(?:int|float|double|number|bool|array|list|tuple|dict|object)/i;
 const TOLERANCE = 1e-9;
 
 /** The first difference, in words. `schema` is that of the tool's parameters, if the record has it. */
@@ -68,8 +69,8 @@ function valueFor(
 
 /** By the schema, else by the values that are accepted. */
 function isText(property: Json | undefined, accepted: (Json | undefined)[]): boolean {
-  const types = [valueAt(property, ["type"]) ?? []].flat();
-  if (types.length === 1) return TEXT_TYPES.has(types[0]);
+  const type = valueAt(property, ["type"]);
+  if (typeof type === "string" && (TEXT_TYPE.test(type) || OTHER_TYPE.test(type))) return TEXT_TYPE.test(type);
   return accepted.some((one) => typeof one === "string" && one !== "");
 }
 

@@ -1,12 +1,12 @@
 // The calls that a reference asks for, in the forms that data sets give them.
 
 import { RewardError } from "../../model/reward-error.js";
-import type { Rollout } from "../../model/rollout.js";
+import type { Message, Rollout, ToolCall } from "../../model/rollout.js";
 import { noReference } from "../../records/fields.js";
-import { callOf } from "../../transcript/calls.js";
+import { callOf, callsIn } from "../../transcript/calls.js";
 import { readTranscript } from "../../transcript/read.js";
 import { clip } from "../../util/errors.js";
-import { isAbsent, isObject, type Json, type JsonObject, stringifyJson } from "../../util/json.js";
+import { isAbsent, isObject, type Json, type JsonObject, stringifyJson, valueAt } from "../../util/json.js";
 import { parseLiteral } from "../../util/python-literal.js";
 
 export interface ExpectedCall {
@@ -27,12 +27,16 @@ export function expectedCalls(reference: Json | undefined, { fields }: Rollout):
 
 function callsOf(value: Json | undefined): ExpectedCall[] {
   if (typeof value === "string") return callsOf(parseLiteral(value.trim()) ?? writtenIn(value));
+  const items = [value].flat();
+  if (items.length > 0 && items.every(hasRole)) return callsOf(callsMadeIn(items));
   if (Array.isArray(value)) return value.flatMap(callsOf);
   if (!isObject(value)) throw notCalls(value);
   if (value.type === "message") return [];
-  const call = callOf({ arguments: value.kwargs, ...value });
+  const call = callOf({ arguments: value.kwargs ?? value.params, ...value });
   if (call !== undefined) {
-    if (!isObject(call.arguments)) throw notCalls(value);
+    const hasNone = isObject(call.arguments) && Object.keys(call.arguments).length === 0;
+    // Arguments under a key that is not known must not pass for none.
+    if (!isObject(call.arguments) || (hasNone && Object.entries(value).some(holdsArguments))) throw notCalls(value);
     return [{ name: call.name, arguments: call.arguments, hasChoices: false }];
   }
   const [[name, choices] = [], other] = Object.entries(value).filter(([, item]) => item !== null);
@@ -40,15 +44,26 @@ function callsOf(value: Json | undefined): ExpectedCall[] {
     return [{ name, arguments: choices, hasChoices: true }];
   }
   const wrapper = WRAPPERS.find((key) => !isAbsent(value[key]));
-  if (wrapper !== undefined) return callsOf(value[wrapper]);
-  if (value.role === "assistant") return [];
-  throw notCalls(value);
+  if (wrapper === undefined) throw notCalls(value);
+  return callsOf(value[wrapper]);
 }
 
-/** A reply as a model would write it. ToolRL's has a `<response>` where it has no calls. */
-function writtenIn(completion: string): Json {
-  const calls = readTranscript({ completion }).turns.flatMap(({ tool_calls }) => tool_calls);
-  if (calls.length === 0 && !completion.includes("<response>")) throw notCalls(completion);
+function hasRole(item: Json | undefined): item is Message {
+  return typeof valueAt(item, ["role"]) === "string";
+}
+
+function holdsArguments([key, value]: [string, Json | undefined]): boolean {
+  return key !== "function" && isObject(value) && Object.keys(value).length > 0;
+}
+
+function callsMadeIn(completion: string | Message[]): ToolCall[] {
+  return readTranscript({ completion }).turns.flatMap(({ tool_calls }) => tool_calls);
+}
+
+/** A reply as a model would write it, or `name(key=value)`. ToolRL's has a `<response>` where it has no calls. */
+function writtenIn(text: string): Json {
+  const calls = (/^\[?[\w.]+\(/.test(text) ? callsIn(text) : undefined) ?? callsMadeIn(text);
+  if (calls.length === 0 && !text.includes("<response>")) throw notCalls(text);
   return calls;
 }
 

@@ -30,7 +30,9 @@ export const toolCalls = defineReward({
     const calls = turns.flatMap(({ tool_calls }) => tool_calls);
     const schemas = schemasIn(rollout.fields.tools ?? rollout.fields.function ?? rollout.metadata?.tools);
     const difference: Difference = ({ name, arguments: given }, wanted) => {
-      if (name !== wanted.name || !isObject(given)) return "it is another call";
+      // Where an API allows no dots in names, the tools that the model saw have underscores.
+      const isRespelt = schemas.has(name) && !schemas.has(wanted.name) && name === wanted.name.replaceAll(".", "_");
+      if ((name !== wanted.name && !isRespelt) || !isObject(given)) return "it is another call";
       return differenceIn(given, wanted, schemas.get(name), text === undefined ? wanted.hasChoices : text === "loose");
     };
     const pairs = pairUp(calls, expected, difference);

@@ -59,7 +59,8 @@ function hosted(
     if (scope === "rollout") return [resultOf(toScore(await score(texts[0], references[0], rollouts[0])))];
     const results = await score(texts, references, rollouts);
     if (Array.isArray(results) && results.length === rollouts.length) {
-      return Array.from(await Promise.all(results), (result) => resultOf(toScore(result)));
+      const scores = Array.from(results, (result) => Promise.resolve(result).then(toScore, scoreOfError));
+      return (await Promise.all(scores)).map(resultOf);
     }
     const found = Array.isArray(results) ? `${results.length} results` : kindOf(results);
     return failureOf(failed("bad_result", `${term.name} returned ${found} for ${rollouts.length} rollouts`));

@@ -93,6 +93,7 @@ describe.skipIf(lacksPyarrow())("beside pyarrow", () => {
         ...{ id: "string", group: "string", task: "string", step: "int64", run: "string", reward: "double" },
         ...{ advantage: "double", correct: "bool", group_size: "int64", closed_by: "string", flat: "bool" },
         ...{ late: "bool", scores: "string", kept: "string", cursor: "string" },
+        ...{ trajectory: "string", turn: "int64", last: "bool" },
       });
       const unpacked = table.rows.map((row) => ({ ...row, scores: JSON.parse(row.scores), ...JSON.parse(row.kept) }));
       expect(unpacked).toMatchObject(rows);

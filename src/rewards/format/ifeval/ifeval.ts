@@ -19,7 +19,7 @@ const schema = z.object({
 
 export const ifeval = defineReward({
   name: "ifeval",
-  description: "The share of IFEval instructions followed. The reference is {instruction_id_list, kwargs}.",
+  description: "The share of IFEval instructions followed. The reference is IFEval's or open-instruct's.",
   options: schema,
   // Not `async`, which would move it off the threads, as if it waited for something outside.
   score(_completion, reference, rollout, options) {

@@ -1,35 +1,21 @@
 // IFEval's instruction types, under its names. Keywords and markers are text, never patterns.
 import * as z from "zod";
 import { oneOf } from "../../../util/validation.js";
-import { occurrences, strip } from "../../reading/python-text.js";
+import { strip } from "../../reading/python-text.js";
+import {
+  bounded,
+  type Check,
+  count,
+  folded,
+  type Instruction,
+  instruction,
+  mentions,
+  phrase,
+  relation,
+} from "./instruction.js";
 import { inLanguage, LANGUAGE_CODES } from "./language.js";
 import * as layout from "./layout.js";
 import * as prose from "./prose.js";
-
-export type Check = (text: string) => boolean;
-
-interface Instruction<Kwargs extends z.ZodObject = z.ZodObject> {
-  /** Other keys are ignored: tables give every instruction every key, as nulls. */
-  kwargs: Kwargs;
-  build(kwargs: z.output<Kwargs>): Check | Promise<Check>;
-}
-
-function instruction<Shape extends z.ZodRawShape>(shape: Shape, build: Instruction<z.ZodObject<Shape>>["build"]) {
-  return { kwargs: z.object(shape), build };
-}
-
-const count = z.int().min(0);
-const phrase = z.string().trim().min(1);
-const folded = phrase.toLowerCase();
-const relation = oneOf("relation", ["less than", "at least"]);
-
-function bounded(measure: (text: string) => number, how: z.output<typeof relation>, bound: number): Check {
-  return (text) => (how === "less than" ? measure(text) < bound : measure(text) >= bound);
-}
-
-function mentions(part: string): (text: string) => number {
-  return (text) => occurrences(text.toLowerCase(), part);
-}
 
 async function inEnglishAnd(check: Check): Promise<Check> {
   const isEnglish = await inLanguage("en");

@@ -38,9 +38,27 @@ const ABBREVIATION = /^(?:mrs?|ms|dr|prof|sr|jr|st|vs|inc|corp|co|ltd|(?:[a-z]\.
 const TITLE = /^(?:mrs?|ms|dr|prof|st|vs)$/i;
 const SENTENCE_OPENER = /^(?:The|This|These|It|He|She|They|I|In|But|However|If|When|While)\b/;
 
+/** What stands between white space. */
+export function spaced(text: string): string[] {
+  return text.match(/\S+/g) ?? [];
+}
+
 export function sentences(text: string): number {
-  const tokens = text.match(/\S+/g) ?? [];
-  return tokens.filter((token, index) => endsSentence(token, tokens[index + 1])).length;
+  return sentencesIn(text).length;
+}
+
+export function sentencesIn(text: string): string[] {
+  const parts = spaced(text);
+  const ends = parts.flatMap((part, index) => (endsSentence(part, parts[index + 1]) ? index + 1 : []));
+  return ends.map((end, at) => parts.slice(ends[at - 1] ?? 0, end).join(" "));
+}
+
+/** Marks that are tokens wherever they stand, the ends of contractions, and a sentence's full stop. */
+const OWN_TOKEN = /([;!?@#$%&*()[\]{}<>"“”‘’`]|[,:](?!\d)|--|\.\.\.|n't\b|'(?:s|m|d|ll|re|ve)\b|\.(?=["')\]]{0,4}$))/gi;
+
+/** Words and punctuation, as NLTK counts them. */
+export function tokens(text: string): string[] {
+  return sentencesIn(text).flatMap((sentence) => spaced(sentence.replace(OWN_TOKEN, " $1 ")));
 }
 
 function endsSentence(token: string, next: string | undefined): boolean {

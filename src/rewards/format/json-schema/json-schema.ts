@@ -1,0 +1,45 @@
+import { createContext, Script } from "node:vm";
+import * as z from "zod";
+import { clip, codeOf, messageOf } from "../../../util/errors.js";
+import { defineReward } from "../../define.js";
+import { noAnswer, reasoningTags, transcriptFor, UNCLOSED } from "../../reading/reasoning.js";
+import { schemaOf } from "./schema.js";
+
+const FENCED = /^```[ \t]*(?:json)?[ \t]*\r?\n?(.*)```$/is;
+/** A schema's patterns backtrack, and a reply could make one run for years. */
+const LIMIT_MS = 2000;
+
+export const jsonSchema = defineReward({
+  name: "json-schema",
+  description: "Whether the reply is JSON that the reference, a JSON schema, accepts.",
+  options: z.object({
+    strict: z.boolean().default(false).describe("Each object needs all its properties, and may have no others."),
+    fence: z.boolean().default(false).describe("Also accept JSON that stands in one code fence."),
+    reasoning_tags: reasoningTags,
+  }),
+  score(_completion, reference, rollout, options) {
+    const schema = schemaOf(reference, rollout, options.strict);
+    const transcript = transcriptFor(rollout, options);
+    if (transcript.unclosed) return noAnswer(UNCLOSED);
+    const reply = transcript.reply.trim();
+    const text = (options.fence ? FENCED.exec(reply)?.[1] : undefined) ?? reply;
+    try {
+      const [error] = withinLimit(() => schema.validate(JSON.parse(text)).errors);
+      return error === undefined ? true : noAnswer(clip(error.message, 300));
+    } catch (error) {
+      if (error instanceof SyntaxError) return noAnswer(`it is not JSON: ${messageOf(error)}`);
+      if (error instanceof RangeError) return noAnswer("it is nested too deeply to check");
+      if (codeOf(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT")
+        return noAnswer(`it took over ${LIMIT_MS / 1000} s to check`);
+      throw error;
+    }
+  },
+});
+
+let caller: { script: Script; context: object } | undefined;
+
+/** Only a script's time-out can stop a regular expression. */
+function withinLimit<Value>(work: () => Value): Value {
+  caller ??= { script: new Script("work()"), context: createContext() };
+  return caller.script.runInContext(Object.assign(caller.context, { work }), { timeout: LIMIT_MS });
+}

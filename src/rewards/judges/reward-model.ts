@@ -1,0 +1,134 @@
+import * as z from "zod";
+import { askEndpoint } from "../../judge/ask.js";
+import { checkJudge, endpointOptions, type JudgeSettings, judgeSettings, NO_KEY } from "../../judge/settings.js";
+import { contentText } from "../../model/messages.js";
+import { RewardError } from "../../model/reward-error.js";
+import type { Message, Rollout } from "../../model/rollout.js";
+import { escapeTokens } from "../../transcript/tokens.js";
+import { clip } from "../../util/errors.js";
+import { type JsonObject, parseJson, stringifyJson, valueAt } from "../../util/json.js";
+import { inParts } from "../../util/lists.js";
+import { oneOf } from "../../util/validation.js";
+import { defineReward, type RewardDetails } from "../define.js";
+import { reasoningTags, transcriptFor } from "../reading/reasoning.js";
+import { type ChatTemplate, chatTemplateIn, hasTokenizer } from "./chat-template.js";
+
+/** The routes that give raw scores, from /v1. SGLang's /v1/classify applies a softmax, which makes one output always 1. */
+const SERVERS = {
+  vllm: { route: "../classify", key: "probs", body: { use_activation: false } },
+  sglang: { route: "embeddings", key: "embedding", body: {} },
+};
+
+const shape = z.object({
+  ...endpointOptions,
+  base_url: z.string().optional().describe("The server. Else REWARD_MODEL_BASE_URL."),
+  model: z.string().min(1).describe("Its name on the server."),
+  api_key: z.string().optional().describe(`Else REWARD_MODEL_API_KEY, else ${NO_KEY}.`),
+  server: oneOf("server", ["vllm", "sglang"]).default("vllm").describe("Whose protocol it speaks."),
+  tokenizer: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      "A folder with the model's tokenizer_config.json, for its chat template. Else the model, if that is one.",
+    ),
+  per_request: z.int().min(1).default(32).describe("How many texts a request may hold."),
+  output: z.int().default(-1).describe("Which of the model's outputs is the score. -1 is the last."),
+  reasoning_tags: reasoningTags,
+});
+type Options = z.output<typeof shape>;
+
+export const rewardModel = defineReward({
+  name: "reward-model",
+  description: "The raw score of a reward model that vLLM or SGLang serves.",
+  scope: "batch",
+  options: shape.superRefine((options, context) =>
+    checkJudge(() => {
+      templateOf(options);
+      return settingsOf(options);
+    }, context),
+  ),
+  judge: settingsOf,
+  score(_completions, _references, rollouts, options) {
+    const conversations = rollouts.map((rollout) => conversationOf(rollout, options));
+    const template = templateOf(options);
+    // vLLM applies the template itself, but then takes one conversation a request.
+    if (options.server === "vllm" && folderOf(options) === undefined) {
+      return conversations.map(async (messages) => resultOf((await scoresOf({ messages }, 1, options))?.[0]));
+    }
+    if (folderOf(options) === undefined) warnOfPlainText();
+    const added = template !== undefined && options.server === "vllm" ? { add_special_tokens: false } : {};
+    const ask = (input: string[]) => scoresOf({ input, ...added }, input.length, options);
+    const texts = conversations.map((messages) => textOf(messages, template, options));
+    return inParts(texts, options.per_request).flatMap((part) => {
+      // One text that the server refuses must not cost the others.
+      const together = ask(part).catch((error) => (error.code === "invalid" ? undefined : Promise.reject(error)));
+      return part.map(async (text, at) => resultOf((await together)?.[at] ?? (await ask([text]))?.[0]));
+    });
+  },
+});
+
+/** Neither the address nor the key of a judge stands in for its own. */
+function settingsOf(options: Options): JudgeSettings {
+  const { REWARD_MODEL_BASE_URL, REWARD_MODEL_API_KEY } = process.env;
+  const given = options.base_url || REWARD_MODEL_BASE_URL;
+  if (!given) throw new Error("the reward model has no address: set its base_url option or REWARD_MODEL_BASE_URL");
+  const base_url = given.replace(/(?:\/v1)?\/*(\?.*)?$/, "/v1$1");
+  return judgeSettings({ ...options, base_url, api_key: options.api_key || REWARD_MODEL_API_KEY || NO_KEY });
+}
+
+function folderOf({ tokenizer, model }: Options): string | undefined {
+  return tokenizer ?? (hasTokenizer(model) ? model : undefined);
+}
+
+function templateOf(options: Options): ChatTemplate | undefined {
+  const folder = folderOf(options);
+  return folder === undefined ? undefined : chatTemplateIn(folder);
+}
+
+function conversationOf(rollout: Rollout, options: Options): Message[] {
+  const { prompt = [] } = rollout;
+  const asked = typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt;
+  const turns = transcriptFor(rollout, options).realTurns.map(({ role, text, tool_calls }) => ({
+    role,
+    content: escapeTokens([text, ...tool_calls.map(stringifyJson)].filter(Boolean).join("\n")),
+  }));
+  return [
+    ...asked.map(({ role = "assistant", content }) => ({ role, content: contentText(content) })),
+    ...(turns.length > 0 ? turns : [{ role: "assistant", content: "" }]),
+  ];
+}
+
+/** SGLang adds a start token of its own. */
+function textOf(messages: Message[], template: ChatTemplate | undefined, { server }: Options): string {
+  if (template === undefined) return messages.map(({ content }) => content).join("\n\n");
+  const text = template.render(messages);
+  return server === "sglang" && text.startsWith(template.startToken) ? text.slice(template.startToken.length) : text;
+}
+
+/** Gives nothing if the input does not fit the model. */
+async function scoresOf(input: JsonObject, count: number, options: Options): Promise<number[] | undefined> {
+  const { route, key, body } = SERVERS[options.server];
+  const reply = await askEndpoint({ settings: settingsOf(options), route, body: { ...input, ...body } });
+  if (reply === undefined) return undefined;
+  const items = [parseJson(reply)].flat();
+  const byIndex = new Map(items.map((item, at) => [valueAt(item, ["index"]) ?? at, [valueAt(item, [key])].flat()]));
+  const scores = items.map((_, at) => byIndex.get(at)?.at(options.output)).filter((score) => typeof score === "number");
+  if (items.length === count && scores.length === count) return scores;
+  throw new RewardError(
+    "bad_result",
+    `the reply does not have "${key}" for each of ${count} texts: ${clip(reply, 200)}`,
+  );
+}
+
+function resultOf(score: number | undefined): RewardDetails {
+  if (score !== undefined) return { value: score, shaping: true };
+  throw new RewardError("invalid", "it does not fit the reward model's context; give the term a low fallback");
+}
+
+let hasWarned = false;
+
+function warnOfPlainText(): void {
+  if (!hasWarned) console.warn("reward-model: SGLang applies no chat template, so set tokenizer if the model has one");
+  hasWarned = true;
+}

@@ -1,0 +1,108 @@
+import { expect, test } from "vitest";
+import { qa } from "../../../src/rewards/answers/qa.js";
+import { ifeval } from "../../../src/rewards/format/ifeval/ifeval.js";
+import { jsonSchema } from "../../../src/rewards/format/json-schema/json-schema.js";
+import { outsideData } from "../../support/data.js";
+import { rolloutOf, scoreWith } from "../../support/reward.js";
+
+const values = (options, reference, ...texts) =>
+  texts.map((text) => scoreWith(jsonSchema, options)(text, reference)).map(({ value, code }) => value ?? code);
+const ITEMS = { type: "array", items: { type: "object", properties: { a: { type: "integer" } } } };
+
+test("json-schema wants the whole reply, unless a fence is allowed", () => {
+  const texts = [
+    '<think>{</think> [{"a": 1}]',
+    '```json\n[{"a": 1}]\n```',
+    'Here: [{"a": 1}]',
+    '[{"a": NaN}]',
+    '[{"a": 1.5}]',
+    "",
+  ];
+  for (const reference of [
+    ITEMS,
+    JSON.stringify(ITEMS),
+    { type: "json_schema", json_schema: { name: "n", schema: ITEMS } },
+  ]) {
+    expect(values({}, reference, ...texts)).toEqual([1, 0, 0, 0, 0, 0]);
+  }
+  expect(values({ fence: true }, ITEMS, ...texts)).toEqual([1, 1, 0, 0, 0, 0]);
+});
+
+test("the strict reading wants every property and no other", () => {
+  const texts = ['[{"a": 1}]', "[{}]", '[{"a": 1, "b": 2}]'];
+  expect([values({}, ITEMS, ...texts), values({ strict: true }, ITEMS, ...texts)]).toEqual([
+    [1, 1, 1],
+    [1, 0, 0],
+  ]);
+});
+
+test.each([
+  { properties: { a: { $ref: "http://127.0.0.1:1/schema.json" } } },
+  { $defs: { b: { $ref: "#/$defs/c" } }, items: { $ref: "#/$defs/b" } },
+  { properties: { a: { pattern: "(" } } },
+  { type: "integr" },
+  { answer: 1 },
+  "Paris",
+])("%j is a bad reference, whatever the reply", (reference) => {
+  expect(values({}, reference, "{}", "not JSON")).toEqual(["bad_reference", "bad_reference"]);
+});
+
+test("a reply that makes a pattern backtrack, or is nested without end, is wrong", () => {
+  expect(values({}, { pattern: "^(?=a)(a+)+$" }, '"aaa"', `"${"a".repeat(80)}!"`)).toEqual([1, 0]);
+  expect(values({}, { items: { $ref: "#" } }, "[".repeat(50_000) + "]".repeat(50_000))).toEqual([0]);
+});
+
+const suite = outsideData("open-ended/json-schema.jsonl");
+test.skipIf(!suite)("json-schema agrees with the JSON Schema Test Suite", () => {
+  expect(
+    suite.filter(({ completion, reference, expected }) => values({}, reference, completion)[0] !== expected),
+  ).toEqual([]);
+});
+
+test("qa's F1 counts shared words with repeats, and yes and no only whole", () => {
+  const f1 = (answer, target) => scoreWith(qa, { mode: "f1" })(`<answer>${answer}</answer>`, target).value;
+  const found = [f1("the New York", "new york"), f1("York York", ["Paris", "New York"]), f1("yes no", "yes")];
+  expect(found).toEqual([1, 0.5, 0]);
+});
+
+const followed = async (completion, reference) =>
+  (await ifeval.score(completion, reference, rolloutOf({ completion }), ifeval.options.parse({}))).value;
+const typed = (id, kwargs = null) => [{ instruction_id: [id], kwargs: [kwargs] }];
+const named = (func_name, kwargs = {}) => JSON.stringify({ func_name, N: null, quantifier: null, ...kwargs });
+
+test.each([
+  ["[{'instruction_id': ['punctuation:punctuation_dot'], 'kwargs': [None]}]", "Tea", "Tea."],
+  [[JSON.stringify(typed("count:count_unique")[0])], "One, two.", "One. Two."],
+  [typed("copy:copy", { prompt_to_repeat: "Say hi." }), "<answer>say hi.</answer>", "<answer></answer>"],
+  [
+    typed("copy:repeat_phrase", { phrase: "Time heals all wounds", small_n: 1 }),
+    "Time mends all wounds",
+    "Time heals all wounds",
+  ],
+  [
+    typed("keywords:keyword_specific_position", { keyword: "tea", n: 2, m: 3 }),
+    "Hi. Well, tea it is.",
+    "Hi. Well tea it is.",
+  ],
+  [typed("last_word:last_word_sent", { last_word: "now" }), "Go now! Stop now.", "Go now! Stop."],
+  [typed("detectable_format:sentence_hyphens"), "I woke.-I ate.", "I woke. I ate."],
+  [typed("detectable_format:bigram_wrapping"), "<<I woke>> up", "<<I>> woke"],
+  [named("verify_keywords", { keyword_list: ["tea"] }), "Tea.", "Milk."],
+  [named("validate_word_constraint", { N: 2, quantifier: "around" }), "a b c", "a b c d"],
+  [named("validate_paragraphs", { N: 2, i: 2, first_word: "so" }), "A\n\nSo b", "So\n\nb"],
+  [named("validate_choice", { options: ["yes", "no"] }), "yes", "y"],
+  [named("verify_paragraph_count", { N: 2 }), "a\n* * *\nb", "a\n\nb"],
+])("ifeval reads %j", async (reference, right, wrong) => {
+  expect([await followed(right, reference), await followed(wrong, reference)]).toEqual([1, 0]);
+});
+
+const cases = outsideData("open-ended/instructions.jsonl");
+test.skipIf(!cases)("ifeval differs from open-instruct's checker on four cases", async () => {
+  const found = await Promise.all(cases.map(({ completion, reference }) => followed(completion, reference)));
+  expect(cases.filter(({ expected }, at) => found[at] !== expected).map(({ id }) => id)).toEqual([
+    "keywords:start_end/10",
+    "first_word:first_word_sent/12",
+    "count:counting_composition/12",
+    "detectable_format:sentence_hyphens/12",
+  ]);
+});
