@@ -1,4 +1,5 @@
 // Removes or disarms the families' special tokens in a text.
+import { groupBy } from "../util/lists.js";
 import { THINK } from "./families.js";
 import { isOrdinary, type Marker, markersFor, mayBeMarked } from "./markers.js";
 
@@ -33,13 +34,19 @@ let tokens: RegExp | undefined;
 
 /** The text with the first character of each family's markers as an entity, so that no tokeniser finds one in it. */
 export function escapeTokens(text: string): string {
-  tokens ??= new RegExp(
-    markersFor()
-      .all.filter((marker) => !isOrdinary(marker) && /^\S/.test(marker.text))
-      .map((marker) => `(?=${marker.text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}).`)
-      .concat("<(?=\\/?[|｜]|SPECIAL_\\d)", String.raw`\[(?=\/?(?:SYSTEM_PROMPT|AVAILABLE_TOOLS|ARGS|CALL_ID)\])`)
-      .join("|"),
-    "g",
-  );
+  tokens ??= tokenStarts();
   return text.replace(tokens, (char) => (char === "<" ? "&lt;" : `&#${char.charCodeAt(0)};`));
+}
+
+function tokenStarts(): RegExp {
+  const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const texts = markersFor()
+    .all.filter((marker) => !isOrdinary(marker) && /^\S/.test(marker.text))
+    .map(({ text }) => text);
+  // Each alternative begins with a character, since a look-ahead there would be tried at every place in the text.
+  const starts = [...groupBy(texts, (text) => text.charAt(0))].map(
+    ([first, alike]) => `${literal(first)}(?=${alike.map((text) => literal(text.slice(1))).join("|")})`,
+  );
+  const others = ["<(?=\\/?[|｜]|SPECIAL_\\d)", String.raw`\[(?=\/?(?:SYSTEM_PROMPT|AVAILABLE_TOOLS|ARGS|CALL_ID)\])`];
+  return new RegExp([...starts, ...others].join("|"), "g");
 }
