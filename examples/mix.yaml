@@ -9,6 +9,7 @@ rubrics:
   instructions: ifeval
   extraction: json-schema
   chat:
-    checklist: { use: checklist, options: &judge { base_url: "http://127.0.0.1:8000/v1", model: my-judge } }
-    ranking: { use: ranking, weight: 0.5, options: *judge }
+    # Their judge is at JUDGE_BASE_URL.
+    checklist: checklist
+    ranking: { use: ranking, weight: 0.5 }
 group: { size: 2 }
