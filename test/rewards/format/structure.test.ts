@@ -28,6 +28,12 @@ test("json-schema wants the whole reply, unless a fence is allowed", () => {
   expect(values({ fence: true }, ITEMS, ...texts)).toEqual([1, 1, 0, 0, 0, 0]);
 });
 
+test("JSON in the shape of a tool call is still JSON", () => {
+  expect(
+    values({}, { required: ["name"] }, '{"name": "f", "arguments": {}}', '[{"name": "f", "parameters": {}}]'),
+  ).toEqual([1, 1]);
+});
+
 test("the strict reading wants every property and no other", () => {
   const texts = ['[{"a": 1}]', "[{}]", '[{"a": 1, "b": 2}]'];
   expect([values({}, ITEMS, ...texts), values({ strict: true }, ITEMS, ...texts)]).toEqual([

@@ -21,7 +21,8 @@ export const jsonSchema = defineReward({
     const schema = schemaOf(reference, rollout, options.strict);
     const transcript = transcriptFor(rollout, options);
     if (transcript.unclosed) return noAnswer(UNCLOSED);
-    const reply = transcript.reply.trim();
+    // JSON that has the shape of a tool call is no part of the reply.
+    const reply = (transcript.reply.trim() || transcript.lastWritten({ reasoning: false })).trim();
     const text = (options.fence ? FENCED.exec(reply)?.[1] : undefined) ?? reply;
     try {
       const [error] = withinLimit(() => schema.validate(JSON.parse(text)).errors);
