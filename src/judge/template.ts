@@ -55,13 +55,18 @@ export function fill(template: string, values: Record<string, string | Turn[]>, 
   const asText = (value: string): string =>
     fences.reduce(
       (text, fence) => text.replace(fence, (run) => [...run].join(" ")),
-      withoutKey(escapeTokens(value).replace(tag, "&lt;").replace(IN_BRACKETS, "[ [$1]]")),
+      withoutKey(escapeTokens(wellFormed(value)).replace(tag, "&lt;").replace(IN_BRACKETS, "[ [$1]]")),
     );
   const show = (value: string | Turn[]): string =>
     typeof value === "string" ? asText(value) : value.map((turn) => turnText(turn, asText)).join("\n");
   return template.replace(SLOT, (slot, name: string) =>
     Object.hasOwn(values, name) ? show(values[name] ?? "") : slot,
   );
+}
+
+/** Servers refuse half of a surrogate pair. */
+function wellFormed(text: string): string {
+  return Buffer.from(text).toString();
 }
 
 /** Without its reasoning. */

@@ -47,13 +47,15 @@ export function numberOnScale(
 
 /** The value at a path of the last outermost JSON object that has one, outside the judge's reasoning. */
 export function fieldIn(reply: string, path: string): Json | undefined {
-  const said = replyOf(reply);
+  const [said, keys] = [replyOf(reply), path.split(".")];
   let [found, from]: [Json | undefined, number] = [undefined, 0];
   for (const { index } of [...said.matchAll(/\{\s*["']/g)].slice(-MOST_OBJECTS)) {
     const end = index < from ? undefined : bracketEnd(said, index);
     const object = end === undefined ? undefined : parseLiteral(said.slice(index, end));
     if (end === undefined || object === undefined) continue;
-    [found, from] = [valueAt(object, path.split(".")) ?? found, end];
+    // Only this spelling of the key is escaped in what the judge was shown, so any other may be a quotation.
+    const isOwn = said.slice(index, end).includes(`"${keys.at(-1)}"`);
+    [found, from] = [(isOwn ? valueAt(object, keys) : undefined) ?? found, end];
   }
   return found;
 }

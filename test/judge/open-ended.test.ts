@@ -23,6 +23,7 @@ describe("judge", () => {
     ["Clear, as in [[rating]]. Rating: [[8]]", {}],
     ['```json\n{"reason": "a {brace", "score": 8}\n```', {}],
     ['It wrote {"a": {"b": 1}}. So: {"a": {"b": "8/10"}, "c": {"a": {"b": 2}}}', { verdict_field: "a.b" }],
+    [String.raw`{"mark": 8} It wrote {'mark': 1} and {"m\u0061rk": 1}`, { verdict_field: "mark" }],
     ["Not GRADE=3, but GRADE=8.", { verdict_pattern: "GRADE=(\\d+)" }],
   ])("reads %j", (reply, place) => {
     expect(numberOnScale(reply, [1, 10], place)).toBe(8);

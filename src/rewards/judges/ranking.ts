@@ -57,7 +57,12 @@ export const ranking = defineReward({
     const members = rollouts.map((rollout, at) => {
       const found = shownOf(transcriptFor(rollout, options));
       const shown = "shown" in found ? withoutReasoning(found.shown) : undefined;
-      return { at, shown, why: "why" in found ? found.why : TOO_LONG, hash: hashValue(shown ?? null) };
+      return {
+        at,
+        shown,
+        why: "why" in found ? found.why : `${TOO_LONG}, or the judge refused it`,
+        hash: hashValue(shown ?? null),
+      };
     });
     // By a hash of their content, so that neither a place in the input nor a choice of first word can help.
     const sorted = members.filter(({ shown }) => shown !== undefined).sort((a, b) => (a.hash < b.hash ? -1 : 1));
@@ -82,13 +87,16 @@ export const ranking = defineReward({
   },
 });
 
-/** One that overflows by itself has no rating. The rest are compared in the largest requests that fit. */
-async function rated(attempts: Shown[], method: Method, ask: Ask): Promise<(Rating | undefined)[]> {
+/** One that overflows or is refused by itself has no rating. The rest are compared in the largest requests that fit. */
+async function rated(attempts: Shown[], method: Method, strictly: Ask): Promise<(Rating | undefined)[]> {
+  const ask: Ask = (some) =>
+    strictly(some).catch((error) => (error.code === "invalid" ? undefined : Promise.reject(error)));
   const whole = await method(attempts, ask);
   if (whole !== undefined) return whole;
   const alone = await Promise.all(attempts.map(async (attempt) => (await ask([attempt]))?.[0]));
   const fitting = attempts.filter((_, at) => alone[at] !== undefined);
-  if (fitting.length === 0) return checkRestFits(ask([""])).then(() => alone);
+  // This fails if the judge refuses everything.
+  if (fitting.length === 0) return checkRestFits(Promise.resolve(await strictly([""]))).then(() => alone);
   const rest = (await method(fitting, ask)) ?? (await pairwise(fitting, ask));
   return rest === undefined ? alone : alone.map((rating) => rating && rest.shift());
 }

@@ -63,7 +63,12 @@ export const FUNCTIONS: Record<string, Instruction> = {
   verify_bullet_points: renamed("detectable_format:number_bullet_lists", { num_bullets: "N" }),
   validate_title: renamed("detectable_format:title"),
   validate_choice: instruction(
-    { options: z.union([z.array(phrase).min(1), phrase.transform((text) => text.split(/\s*[,/]\s*/))]) },
+    {
+      options: z.union([
+        z.array(phrase).min(1),
+        phrase.transform((text) => text.split(/\s*[,/]\s*(?:or\s+)?|\s+or\s+/)),
+      ]),
+    },
     (kwargs) => (text) => kwargs.options.some((option) => [option, `${option}.`].includes(text.trim())),
   ),
   validate_highlighted_sections: renamed("detectable_format:number_highlighted_sections", { num_highlights: "N" }),

@@ -15,6 +15,8 @@ import { dividedBy } from "./layout.js";
 import { sentencesIn, spaced, tokens } from "./prose.js";
 
 const place = z.int().min(1);
+/** Some data sets give a keyword as a list of one. */
+const listed = z.union([folded, z.tuple([folded]).transform(([keyword]) => keyword)]);
 const isCopy = (text: string, original: string): boolean => text.trim().toLowerCase() === original.trim().toLowerCase();
 const matches = (pattern: RegExp) => (text: string) => text.match(pattern)?.length ?? 0;
 
@@ -65,7 +67,7 @@ export const OPEN_INSTRUCT: Record<string, Instruction> = {
     bounded(mentions(kwargs.keyword), kwargs.relation, kwargs.frequency),
   ),
   "count:count_increment_word": instruction(
-    { keyword1: folded, keyword2: folded },
+    { keyword1: listed, keyword2: listed },
     (kwargs) => (text) => mentions(kwargs.keyword1)(text) === 1 && mentions(kwargs.keyword2)(text) === 2,
   ),
   "keywords:exclude_word_harder": instruction(

@@ -4,6 +4,7 @@ import { clip, codeOf, messageOf } from "../../../util/errors.js";
 import { defineReward } from "../../define.js";
 import { noAnswer, reasoningTags, transcriptFor, UNCLOSED } from "../../reading/reasoning.js";
 import { schemaOf } from "./schema.js";
+import type { Validator } from "./validator.js";
 
 const FENCED = /^```[ \t]*(?:json)?[ \t]*\r?\n?(.*)```$/is;
 /** A schema's patterns backtrack, and a reply could make one run for years. */
@@ -17,25 +18,28 @@ export const jsonSchema = defineReward({
     fence: z.boolean().default(false).describe("Also accept JSON that stands in one code fence."),
     reasoning_tags: reasoningTags,
   }),
+  // Not `async`, which would move it off the threads, as if it waited for something outside.
   score(_completion, reference, rollout, options) {
-    const schema = schemaOf(reference, rollout, options.strict);
-    const transcript = transcriptFor(rollout, options);
-    if (transcript.unclosed) return noAnswer(UNCLOSED);
-    // JSON that has the shape of a tool call is no part of the reply.
-    const reply = (transcript.reply.trim() || transcript.lastWritten({ reasoning: false })).trim();
-    const text = (options.fence ? FENCED.exec(reply)?.[1] : undefined) ?? reply;
-    try {
-      const [error] = withinLimit(() => schema.validate(JSON.parse(text)).errors);
-      return error === undefined ? true : noAnswer(clip(error.message, 300));
-    } catch (error) {
-      if (error instanceof SyntaxError) return noAnswer(`it is not JSON: ${messageOf(error)}`);
-      if (error instanceof RangeError) return noAnswer("it is nested too deeply to check");
-      if (codeOf(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT")
-        return noAnswer(`it took over ${LIMIT_MS / 1000} s to check`);
-      throw error;
-    }
+    return schemaOf(reference, rollout, options.strict).then((validator) => {
+      const transcript = transcriptFor(rollout, options);
+      if (transcript.unclosed) return noAnswer(UNCLOSED);
+      // JSON that has the shape of a tool call is no part of the reply.
+      const reply = (transcript.reply.trim() || transcript.lastWritten({ reasoning: false })).trim();
+      const fault = faultIn((options.fence ? FENCED.exec(reply)?.[1] : undefined) ?? reply, validator);
+      return fault === undefined ? true : noAnswer(clip(fault, 300));
+    });
   },
 });
+
+/** The schema has compiled, so whatever goes wrong now is the reply's doing. */
+function faultIn(text: string, validator: Validator): string | undefined {
+  try {
+    return withinLimit(() => validator(text));
+  } catch (error) {
+    if (codeOf(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT") return `it took over ${LIMIT_MS / 1000} s to check`;
+    return `${error instanceof SyntaxError ? "it is not JSON" : "it cannot be checked"}: ${messageOf(error)}`;
+  }
+}
 
 let caller: { script: Script; context: object } | undefined;
 
