@@ -68,7 +68,7 @@ export class Membership {
   readonly #onClose: (group: OpenGroup) => void;
   // Maps keep insertion order, so in each of these the oldest entry comes first.
   readonly #open = new Map<string, OpenGroup>();
-  /** Groups that began while an earlier one of their key, still waited for its trajectories to end. */
+  /** Groups that began while an earlier one of their key still waited for its trajectories to end. */
   readonly #successors = new Map<string, OpenGroup[]>();
   #successorCount = 0;
   /** The open group of each trajectory, by `homeKey`. */

@@ -1,6 +1,6 @@
 // A reward model's own chat template, for servers that take only text.
 
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Message } from "../../model/rollout.js";
@@ -23,7 +23,7 @@ export function chatTemplateIn(folder: string): ChatTemplate | undefined {
   if (loaded.has(folder)) return loaded.get(folder);
   const config = parseJson(readFileSync(join(folder, CONFIG), "utf8")) as JsonObject;
   const own = join(folder, TEMPLATE);
-  const source = statSync(own, { throwIfNoEntry: false }) ? readFileSync(own, "utf8") : usualOf(config.chat_template);
+  const source = existsSync(own) ? readFileSync(own, "utf8") : usualOf(config.chat_template);
   if (typeof source !== "string") return undefined;
   // Loaded here, since every worker would pay for it.
   const { Template }: typeof import("@huggingface/jinja") = createRequire(import.meta.url)("@huggingface/jinja");

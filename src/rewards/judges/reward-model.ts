@@ -44,19 +44,20 @@ export const rewardModel = defineReward({
   scope: "batch",
   options: shape.superRefine((options, context) =>
     checkJudge(() => {
-      templateOf(options);
+      templateIn(folderOf(options));
       return settingsOf(options);
     }, context),
   ),
   judge: settingsOf,
   score(_completions, _references, rollouts, options) {
     const conversations = rollouts.map((rollout) => conversationOf(rollout, options));
-    const template = templateOf(options);
+    const folder = folderOf(options);
+    const template = templateIn(folder);
     // vLLM applies the template itself, but then takes one conversation a request.
-    if (options.server === "vllm" && folderOf(options) === undefined) {
+    if (options.server === "vllm" && folder === undefined) {
       return conversations.map(async (messages) => resultOf((await scoresOf({ messages }, 1, options))?.[0]));
     }
-    if (folderOf(options) === undefined) warnOfPlainText();
+    if (folder === undefined) warnOfPlainText();
     const added = template !== undefined && options.server === "vllm" ? { add_special_tokens: false } : {};
     const ask = (input: string[]) => scoresOf({ input, ...added }, input.length, options);
     const texts = conversations.map((messages) => textOf(messages, template, options));
@@ -81,8 +82,7 @@ function folderOf({ tokenizer, model }: Options): string | undefined {
   return tokenizer ?? (hasTokenizer(model) ? model : undefined);
 }
 
-function templateOf(options: Options): ChatTemplate | undefined {
-  const folder = folderOf(options);
+function templateIn(folder: string | undefined): ChatTemplate | undefined {
   return folder === undefined ? undefined : chatTemplateIn(folder);
 }
 
