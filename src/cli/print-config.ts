@@ -1,5 +1,5 @@
 import { ConfigError } from "../util/errors.js";
-import { type JsonObject, stringifyWith } from "../util/json.js";
+import { isObject, type JsonObject, stringifyWith } from "../util/json.js";
 import { print } from "./terminal.js";
 
 const HIDDEN = "***";
@@ -16,6 +16,9 @@ function isSecret(key: string, value: string): boolean {
 /** As JSON, which `--config` reads back. Secrets are hidden. */
 export function printConfig(config: JsonObject): Promise<void> {
   const hide = (key: string, value: unknown): unknown => {
+    if (/^(?:judge_)?headers$/.test(key) && isObject(value)) {
+      return Object.fromEntries(Object.keys(value).map((name) => [name, HIDDEN]));
+    }
     if (typeof value !== "string") return value;
     return isSecret(key, value) ? HIDDEN : value.replace(URL_CREDENTIALS, HIDDEN);
   };

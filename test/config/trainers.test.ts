@@ -38,6 +38,12 @@ reward_model: { enable: "\${oc.select:a.b,False}", reward_manager: dapo, overlon
   expect(await printed("verl.yaml", text)).toEqual({ rubrics: { default: DAPO } });
 });
 
+test("a printed configuration hides every header of a judge", async () => {
+  const text = "rubrics: { default: { j: { use: judge, options: { headers: { X-Auth: hunter22 } } } } }";
+  const shown = JSON.stringify(await printed("own.yaml", text));
+  expect([shown.includes("X-Auth"), shown.includes("hunter22")]).toEqual([true, false]);
+});
+
 test("verl's reward model becomes a term", async () => {
   const text = "reward: { reward_model: { enable: true, model_path: org/rm, rollout: { name: sglang } } }";
   const options = { model: "org/rm", server: "sglang", reasoning_tags: [] };

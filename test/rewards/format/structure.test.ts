@@ -88,6 +88,7 @@ test.each([
   ],
   [{ properties: { a: {} }, additionalProperties: false }, '{"a": 1}', '{"a": 1, "_id": 1}'],
   [{ uniqueItems: true }, '[{"valueOf": 1}, {"valueOf": 2}]', '[{"valueOf": 1}, {"valueOf": 1}]'],
+  [{ required: ["a"] }, '{"a": "use </think> to close"}', '{"b": "</think>"}'],
   [{ type: "number", maximum: 0 }, "0", "3"],
   [{ enum: [{ a: 1, b: 2 }] }, '{"b": 2, "a": 1}', '{"a": 1}'],
   [{ items: [{ type: "string" }] }, '["a", 1]', "[1]"],

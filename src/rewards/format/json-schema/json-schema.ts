@@ -1,6 +1,6 @@
 import { createContext, Script } from "node:vm";
 import * as z from "zod";
-import { clip, codeOf, messageOf } from "../../../util/errors.js";
+import { clip, codeOf, messageOf, unlessFails } from "../../../util/errors.js";
 import { defineReward } from "../../define.js";
 import { noAnswer, reasoningTags, transcriptFor, UNCLOSED } from "../../reading/reasoning.js";
 import { schemaOf } from "./schema.js";
@@ -19,13 +19,16 @@ export const jsonSchema = defineReward({
     reasoning_tags: reasoningTags,
   }),
   // Not `async`, which would move it off the threads, as if it waited for something outside.
-  score(_completion, reference, rollout, options) {
+  score(completion, reference, rollout, options) {
     return schemaOf(reference, rollout, options.strict).then((validator) => {
       const transcript = transcriptFor(rollout, options);
       if (transcript.unclosed) return noAnswer(UNCLOSED);
       // JSON that has the shape of a tool call is no part of the reply.
       const reply = (transcript.reply.trim() || transcript.lastWritten({ reasoning: false })).trim();
-      const fault = faultIn((options.fence ? FENCED.exec(reply)?.[1] : undefined) ?? reply, validator);
+      // A tag within one of its strings ends no reasoning.
+      const isWhole = reply !== completion.trim() && unlessFails(() => JSON.parse(completion)) !== undefined;
+      const text = isWhole ? completion : reply;
+      const fault = faultIn((options.fence ? FENCED.exec(text)?.[1] : undefined) ?? text, validator);
       return fault === undefined ? true : noAnswer(clip(fault, 300));
     });
   },
