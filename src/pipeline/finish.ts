@@ -61,6 +61,12 @@ class Attempts {
     if (group.late || scored.rewards.length === 0 || (scored.flat && !estimator.outsideBaseline)) return advantages;
     const estimates = estimator.estimate(scored, estimatorOptions);
     const byTurn = estimator.byTurn?.(scored, estimatorOptions);
+    if (this.#rows === undefined && byTurn === undefined) {
+      let at = 0;
+      return group.members.map(({ reward }) =>
+        reward === null ? 0 : ((estimates[at++] as number) - mean) / deviation,
+      );
+    }
     for (const [at, rows] of this.#scoredRows().entries()) {
       const advantage = ((estimates[at] as number) - mean) / deviation;
       for (const [turn, index] of rows.entries()) advantages[index] = advantage + (byTurn?.[at]?.[turn] ?? 0);

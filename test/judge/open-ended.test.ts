@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { numberOnScale, yesOrNo } from "../../src/judge/verdict.js";
 import { byId, folder, run } from "../support/command.js";
 import { options, standIn } from "../support/judge.js";
@@ -132,7 +132,7 @@ describe.each(["listwise", "pairwise"])("ranking, %s,", (mode) => {
   });
 });
 
-test("reward-model sends texts in batches, and one that overflows costs only itself", async () => {
+test("reward-model sends texts in batches, and one that overflows scores as an empty reply", async () => {
   const requests = [];
   const server = createServer(async (request, response) => {
     const { input } = await json(request);
@@ -145,11 +145,19 @@ test("reward-model sends texts in batches, and one that overflows costs only its
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
   const chat_template = "{{ bos_token }}{% for m in messages %}{{ m.role[0] }}:{{ m.content }};{% endfor %}";
-  const path = folder({ "tokenizer_config.json": JSON.stringify({ bos_token: { content: "<s>" }, chat_template }) });
-  const given = { base_url: `http://127.0.0.1:${server.address().port}`, model: path(), server: "sglang" };
+  const path = folder({
+    "models--org--rm/refs/main": "abc",
+    "models--org--rm/snapshots/abc/tokenizer_config.json": JSON.stringify({
+      bos_token: { content: "<s>" },
+      chat_template,
+    }),
+  });
+  vi.stubEnv("HF_HUB_CACHE", path());
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const given = { base_url: `http://127.0.0.1:${server.address().port}`, model: "org/rm", server: "sglang" };
   const texts = ["<think>Hm.</think>a", "endless", ...Array.from({ length: 198 }, (_, at) => "b".repeat(at + 1))];
   const found = await values("reward-model", given, group("g", texts));
-  expect(found).toEqual([-12, "invalid", ...texts.slice(2).map(({ length }) => -11 - length)]);
+  expect(found).toEqual([-12, -11, ...texts.slice(2).map(({ length }) => -11 - length)]);
   expect(requests).toContainEqual({ input: ["u:Help.;a:a;"], url: "/v1/embeddings", key: "Bearer EMPTY" });
   expect(requests.length).toBeLessThan(100);
 });

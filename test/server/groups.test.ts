@@ -72,7 +72,8 @@ test("a marker that is sent again does not cut the next group short", async () =
   for (const _ of [1, 2]) await upload([...pair("a"), marker(2)]);
   await upload([marker(2)]);
   await upload([...[2, 3, 4].map((id) => ({ ...pair("a")[0], id })), marker(3)]);
-  expect((await untilGroups(2)).map(({ rollouts }) => rollouts.length)).toEqual([2, 3]);
+  // Groups go out as they are scored, so the later one may come first.
+  expect((await untilGroups(2)).map(({ rollouts }) => rollouts.length).sort()).toEqual([2, 3]);
 });
 
 test("cursors resume and release, and belong to one run of one server", async () => {

@@ -2,8 +2,10 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Message } from "../../model/rollout.js";
+import { unlessFails } from "../../util/errors.js";
 import { isObject, type Json, type JsonObject, parseJson, valueAt } from "../../util/json.js";
 
 export interface ChatTemplate {
@@ -14,8 +16,12 @@ export interface ChatTemplate {
 const [CONFIG, TEMPLATE] = ["tokenizer_config.json", "chat_template.jinja"];
 const loaded = new Map<string, ChatTemplate>();
 
-export function hasTokenizer(folder: string): boolean {
-  return existsSync(join(folder, CONFIG));
+/** The folder of a model's tokeniser: the model itself, or the copy that Hugging Face's libraries have downloaded. */
+export function tokenizerOf(model: string): string | undefined {
+  const { HF_HUB_CACHE, HF_HOME = join(homedir(), ".cache", "huggingface") } = process.env;
+  const cached = join(HF_HUB_CACHE ?? join(HF_HOME, "hub"), `models--${model.replaceAll("/", "--")}`);
+  const revision = unlessFails(() => readFileSync(join(cached, "refs", "main"), "utf8").trim()) ?? "";
+  return [model, join(cached, "snapshots", revision)].find((folder) => existsSync(join(folder, CONFIG)));
 }
 
 /** From a folder as transformers saves it. A tokeniser without a template gives nothing. */

@@ -11,13 +11,15 @@ import { inParts } from "../../util/lists.js";
 import { oneOf } from "../../util/validation.js";
 import { defineReward, type RewardDetails } from "../define.js";
 import { reasoningTags, transcriptFor } from "../reading/reasoning.js";
-import { type ChatTemplate, chatTemplateIn, hasTokenizer } from "./chat-template.js";
+import { type ChatTemplate, chatTemplateIn, tokenizerOf } from "./chat-template.js";
 
 /** The routes that give raw scores, from /v1. SGLang's /v1/classify applies a softmax, which makes one output always 1. */
 const SERVERS = {
   vllm: { route: "../classify", key: "probs", body: { use_activation: false } },
   sglang: { route: "embeddings", key: "embedding", body: {} },
 };
+
+const TOO_LONG = "the completion does not fit the reward model's context, so it has the score of an empty one";
 
 const shape = z.object({
   ...endpointOptions,
@@ -30,7 +32,7 @@ const shape = z.object({
     .min(1)
     .optional()
     .describe(
-      "A folder with the model's tokenizer_config.json, for its chat template. Else the model, if that is one.",
+      "A folder with the model's tokenizer_config.json, for its chat template. Else the model's own folder, or its copy in the Hugging Face cache.",
     ),
   per_request: z.int().min(1).default(32).describe("How many texts a request may hold."),
   output: z.int().default(-1).describe("Which of the model's outputs is the score. -1 is the last."),
@@ -50,21 +52,35 @@ export const rewardModel = defineReward({
   ),
   judge: settingsOf,
   score(_completions, _references, rollouts, options) {
-    const conversations = rollouts.map((rollout) => conversationOf(rollout, options));
     const folder = folderOf(options);
     const template = templateIn(folder);
     // vLLM applies the template itself, but then takes one conversation a request.
-    if (options.server === "vllm" && folder === undefined) {
-      return conversations.map(async (messages) => resultOf((await scoresOf({ messages }, 1, options))?.[0]));
-    }
-    if (folder === undefined) warnOfPlainText();
+    const isOneByOne = options.server === "vllm" && folder === undefined;
+    if (folder === undefined && !isOneByOne) warnOfPlainText();
     const added = template !== undefined && options.server === "vllm" ? { add_special_tokens: false } : {};
-    const ask = (input: string[]) => scoresOf({ input, ...added }, input.length, options);
-    const texts = conversations.map((messages) => textOf(messages, template, options));
-    return inParts(texts, options.per_request).flatMap((part) => {
+    const ask = (conversations: Message[][]) => {
+      if (isOneByOne) return scoresOf({ messages: conversations[0] }, 1, options);
+      const input = conversations.map((messages) => textOf(messages, template, options));
+      return scoresOf({ input, ...added }, input.length, options);
+    };
+    const alone = async (rollout: Rollout): Promise<RewardDetails> => {
+      const [value] = (await ask([conversationOf(rollout, options)])) ?? [];
+      if (value !== undefined) return { value, shaping: true };
+      // A raw score has no lowest value, and an unscored rollout would beat a bad one.
+      const [empty] = (await ask([conversationOf(rollout, options, [])])) ?? [];
+      if (empty !== undefined) return { value: empty, shaping: true, explanation: TOO_LONG };
+      throw new RewardError("invalid", "the reward model's context overflows even without the completion");
+    };
+    if (isOneByOne) return rollouts.map(alone);
+    return inParts(rollouts, options.per_request).flatMap((part) => {
       // One text that the server refuses must not cost the others.
-      const together = ask(part).catch((error) => (error.code === "invalid" ? undefined : Promise.reject(error)));
-      return part.map(async (text, at) => resultOf((await together)?.[at] ?? (await ask([text]))?.[0]));
+      const together = ask(part.map((rollout) => conversationOf(rollout, options))).catch((error) =>
+        error.code === "invalid" ? undefined : Promise.reject(error),
+      );
+      return part.map(async (rollout, at) => {
+        const value = (await together)?.[at];
+        return value === undefined ? alone(rollout) : { value, shaping: true };
+      });
     });
   },
 });
@@ -79,17 +95,21 @@ function settingsOf(options: Options): JudgeSettings {
 }
 
 function folderOf({ tokenizer, model }: Options): string | undefined {
-  return tokenizer ?? (hasTokenizer(model) ? model : undefined);
+  return tokenizer ?? tokenizerOf(model);
 }
 
 function templateIn(folder: string | undefined): ChatTemplate | undefined {
   return folder === undefined ? undefined : chatTemplateIn(folder);
 }
 
-function conversationOf(rollout: Rollout, options: Options): Message[] {
+function conversationOf(
+  rollout: Rollout,
+  options: Options,
+  own = transcriptFor(rollout, options).realTurns,
+): Message[] {
   const { prompt = [] } = rollout;
   const asked = typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt;
-  const turns = transcriptFor(rollout, options).realTurns.map(({ role, text, tool_calls }) => ({
+  const turns = own.map(({ role, text, tool_calls }) => ({
     role,
     content: escapeTokens([text, ...tool_calls.map(stringifyJson)].filter(Boolean).join("\n")),
   }));
@@ -119,11 +139,6 @@ async function scoresOf(input: JsonObject, count: number, options: Options): Pro
     "bad_result",
     `the reply does not have "${key}" for each of ${count} texts: ${clip(reply, 200)}`,
   );
-}
-
-function resultOf(score: number | undefined): RewardDetails {
-  if (score !== undefined) return { value: score, shaping: true };
-  throw new RewardError("invalid", "it does not fit the reward model's context; give the term a low fallback");
 }
 
 let hasWarned = false;
