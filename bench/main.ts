@@ -11,7 +11,7 @@ import { memory } from "./memory.js";
 import { python } from "./python.js";
 import { report } from "./report.js";
 import { scaling } from "./scaling.js";
-import { serve } from "./serve.js";
+import { overload, record, serve, tail } from "./serve.js";
 import { start } from "./start.js";
 import { verl } from "./verl.js";
 
@@ -25,6 +25,9 @@ const benchmarks: Record<string, () => Promise<void>> = {
   math,
   verl,
   serve,
+  record,
+  tail,
+  overload,
   lasting,
   python,
   judge,

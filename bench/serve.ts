@@ -1,6 +1,6 @@
 // The server under load from this process, on real math rollouts.
 import { atRate, flatOut, post } from "./load.js";
-import { outsideData, quantile, ROLLSCORE, round } from "./measure.js";
+import { outsideData, quantile, ROLLSCORE, round, scratch } from "./measure.js";
 import { consume, rateOf, type Server, started } from "./servers.js";
 
 const CONNECTIONS = 64;
@@ -11,18 +11,39 @@ const SERVE = [ROLLSCORE, "serve", "--port", "0", "--workers", "2", "--group-siz
 const EMPTY = ["bench/empty-route.mjs"];
 const UNCACHED = [...SERVE, "--option", "cache_size=0"];
 
-export async function serve(): Promise<void> {
-  const data = outsideData<Record<string, unknown>>("math/math-rollouts.jsonl");
-  if (data === undefined) return;
-  const rollouts = data.map(({ prompt, response, ground_truth }) => JSON.stringify({ prompt, response, ground_truth }));
-  await rates(rollouts);
-  await delivery(rollouts);
-  await overload(rollouts);
+const OVERLOAD_SECONDS = 600;
+
+export const serve = onRollouts(rates);
+export const record = onRollouts(recording);
+export const tail = onRollouts(delivery);
+export const overload = onRollouts(atTwiceThePeak);
+
+function onRollouts(benchmark: (rollouts: string[]) => Promise<void>): () => Promise<void> {
+  return async () => {
+    const data = outsideData<Record<string, unknown>>("math/math-rollouts.jsonl");
+    if (data === undefined) return;
+    await benchmark(
+      data.map(({ prompt, response, ground_truth }) => JSON.stringify({ prompt, response, ground_truth })),
+    );
+  };
 }
 
-async function rates(rollouts: string[]): Promise<void> {
-  const next = scoreRequests(rollouts, 1);
-  const commands = { "empty route": EMPTY, math: SERVE, "math, caches off": UNCACHED };
+function rates(rollouts: string[]): Promise<void> {
+  return compare({ "empty route": EMPTY, math: SERVE, "math, caches off": UNCACHED }, scoreRequests(rollouts, 1));
+}
+
+async function recording(rollouts: string[]): Promise<void> {
+  for (const each of [1, 32]) {
+    console.log(`rollouts a request: ${each}`);
+    await compare(
+      { math: SERVE, "--record": [...SERVE, "--record", scratch("record")] },
+      scoreRequests(rollouts, each),
+    );
+  }
+}
+
+/** The servers take turns, and the first is the one that the others are measured by. */
+async function compare(commands: Record<string, string[]>, next: () => Buffer): Promise<void> {
   const servers: { name: string; server: Server; rates: number[] }[] = [];
   for (const [name, command] of Object.entries(commands)) {
     const server = await started(command);
@@ -32,11 +53,15 @@ async function rates(rollouts: string[]): Promise<void> {
   for (let pass = 0; pass < ROUNDS; pass++) {
     for (const { server, rates } of servers) rates.push(rateOf(await flatOut(server.port, CONNECTIONS, 4, next), 200));
   }
+  for (const { name, server } of servers.filter(({ name }) => name === "--record")) {
+    const metrics = await (await fetch(`http://127.0.0.1:${server.port}/metrics`)).text();
+    console.log(name, metrics.match(/^rollscore_rollouts_recorded.*/gm)?.join(" "));
+  }
   await Promise.all(servers.map(({ server }) => server.stop()));
   const medians = servers.map(({ name, rates }): [string, number] => [name, quantile(rates, 0.5)]);
   const row = (rate: number) => ({
     "requests/s": round(rate),
-    "of the floor": round(rate / (medians[0]?.[1] ?? 0), 2),
+    "of the first": round(rate / (medians[0]?.[1] ?? 0), 2),
   });
   console.table(Object.fromEntries(medians.map(([name, rate]) => [name, row(rate)])));
 }
@@ -82,7 +107,7 @@ async function delivery(rollouts: string[]): Promise<void> {
   console.table({ "empty route": row(emptyPeak, rateOf(floor, 200), floor.waitsMs), uploads: row(peak, half, delays) });
 }
 
-async function overload(rollouts: string[]): Promise<void> {
+async function atTwiceThePeak(rollouts: string[]): Promise<void> {
   const server = await started(UNCACHED);
   const next = scoreRequests(rollouts, 32);
   await flatOut(server.port, CONNECTIONS, WARM_UP_SECONDS, next);
@@ -91,14 +116,22 @@ async function overload(rollouts: string[]): Promise<void> {
   const sampling = setInterval(async () => {
     const metrics = await (await fetch(`http://127.0.0.1:${server.port}/metrics`)).text();
     resident.push(round(Number(/^rollscore_resident_memory_bytes (\d+)/m.exec(metrics)?.[1]) / 2 ** 20));
-  }, 5000);
-  const { statuses, sent } = await atRate(server.port, 2 * peak, 41, next);
+  }, 30_000);
+  const { statuses, sent } = await atRate(server.port, 2 * peak, OVERLOAD_SECONDS + 1, next);
   clearInterval(sampling);
   await server.stop();
   const { 200: results = 0, 429: refusals = 0 } = statuses;
   const other = sent - results - refusals;
-  console.table({ "twice the peak": { "peak/s": round(peak), "sent/s": round(sent / 41), results, refusals, other } });
-  console.log(`resident MiB, every 5 s: ${resident.join(" ")}`);
+  console.table({
+    "twice the peak": {
+      "peak/s": round(peak),
+      "sent/s": round(sent / (OVERLOAD_SECONDS + 1)),
+      results,
+      refusals,
+      other,
+    },
+  });
+  console.log(`resident MiB, every 30 s: ${resident.join(" ")}`);
 }
 
 function scoreRequests(rollouts: string[], each: number): () => Buffer {

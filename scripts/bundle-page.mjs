@@ -10,6 +10,7 @@ export async function bundlePage() {
     bundle: true,
     minify: true,
     format: "iife",
+    loader: { ".woff2": "dataurl" },
     target: "es2023",
     metafile: true,
     logLevel: "warning",

@@ -8,8 +8,9 @@ export const dashboards = {
   "metrics/grafana/dashboards/keeping-up.json": numbered(keepingUp),
 };
 
-/** The builders leave panels without ids, which links to a panel need. */
+/** The builders leave panels without ids, which links to a panel need, and hide the dashboard's links in a menu. */
 function numbered(builder: DashboardBuilder): object {
   const dashboard = builder.build();
-  return { ...dashboard, panels: dashboard.panels?.map((panel, index) => ({ ...panel, id: index + 1 })) };
+  const links = dashboard.links?.map(({ placement: _, ...link }) => link);
+  return { ...dashboard, links, panels: dashboard.panels?.map((panel, index) => ({ ...panel, id: index + 1 })) };
 }

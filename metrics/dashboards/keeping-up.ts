@@ -3,9 +3,10 @@ import { level, quantile, RUN, rate, TASK } from "./queries.js";
 
 const workerUse = `${rate("worker_busy_seconds_total")} / ${level("workers")}`;
 const lag = (share: number): string => quantile(share, "group_lag_seconds", TASK);
-const byTerm = (histogram: string) => ({
-  "{{function}} median": quantile(0.5, histogram, "", "function"),
-  "{{function}} p99": quantile(0.99, histogram, "", "function"),
+const sandboxed = (query: string): string => `${query} and on (function) rollscore_sandboxes`;
+const byTerm = (histogram: string, filtered = (query: string): string => query) => ({
+  "{{function}} median": filtered(quantile(0.5, histogram, "", "function")),
+  "{{function}} p99": filtered(quantile(0.99, histogram, "", "function")),
 });
 
 export const keepingUp = board("rollscore-keeping-up", "rollscore: is the scorer keeping up?")
@@ -81,6 +82,46 @@ export const keepingUp = board("rollscore-keeping-up", "rollscore: is the scorer
     graph({ title: "Working", description: "The length of a call.", unit: "s" }, byTerm("score_duration_seconds")),
   )
 
+  .withRow(row("Judges, over all runs"))
+  .withPanel(
+    stack(
+      { title: "Judge requests", description: "Retries mean that the endpoint is at its limit.", unit: "reqps" },
+      { "{{function}}: {{outcome}}": rate("judge_requests_total", "", "function, outcome") },
+    ),
+  )
+  .withPanel(
+    graph({ title: "Judge delay", description: "Of answered requests.", unit: "s" }, byTerm("judge_duration_seconds")),
+  )
+  .withPanel(
+    graph(
+      { title: "Judge tokens", description: "A second, as the endpoint reports them." },
+      { "{{function}}: {{kind}}": rate("judge_tokens_total", "", "function, kind") },
+    ),
+  )
+
+  .withRow(row("Sandboxes, over all runs"))
+  .withPanel(
+    graph(
+      { title: "Sandbox use", description: "More calls than sandboxes means that programs wait for one." },
+      {
+        "{{function}}: calls under way": sandboxed(rate("score_duration_seconds_sum", "", "function")),
+        "{{function}}: sandboxes": "sum by (function) (rollscore_sandboxes)",
+      },
+    ).min(0),
+  )
+  .withPanel(
+    graph(
+      { title: "Time for a program", description: "For all of its tests.", unit: "s" },
+      byTerm("score_duration_seconds", sandboxed),
+    ),
+  )
+  .withPanel(
+    graph(
+      { title: "Programs", description: "Failed is a fault of the tests or the sandbox.", unit: "ops" },
+      { "{{function}}: {{outcome}}": sandboxed(rate("scores_total", "", "function, outcome")) },
+    ),
+  )
+
   .withRow(row("Faults, over all runs"))
   .withPanel(
     graph(
@@ -100,6 +141,7 @@ export const keepingUp = board("rollscore-keeping-up", "rollscore: is the scorer
       },
       {
         "{{reason}}": rate("rollouts_discarded_total", "", "reason"),
+        "not recorded": rate("rollouts_recorded_total", 'outcome="left_out"'),
         "fallback: {{route}}": rate("fallbacks_total", "", "route"),
       },
     ),

@@ -63,9 +63,14 @@ export const learning = board("rollscore-learning", "rollscore: is the run learn
   )
   .withPanel(
     graph(
-      { title: "Cut off, aborted and unscored", description: "Shares of all rollouts.", unit },
+      { title: "Cut off", description: "Rollouts that hit the length limit, or were stopped for repeating.", unit },
+      { "{{task}}": share("rollouts_received_total", 'finish_reason=~"length|repetition"', TASK, "task") },
+    ),
+  )
+  .withPanel(
+    graph(
+      { title: "Aborted and unscored", description: "Shares of all rollouts.", unit },
       {
-        "cut off": share("rollouts_received_total", 'finish_reason="length"', TASK),
         aborted: share("rollouts_received_total", 'finish_reason="abort"', TASK),
         "unscored: {{task}}": unscored("task"),
       },

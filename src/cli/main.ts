@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { ConfigError, messageOf } from "../util/errors.js";
 import { VERSION } from "../util/paths.js";
+import { checkCommand } from "./commands/check/command.js";
 import { explainCommand } from "./commands/explain.js";
 import { preferencesCommand } from "./commands/preferences.js";
 import { reportCommand } from "./commands/report/command.js";
@@ -17,6 +18,7 @@ const program = new Command("rollscore")
   .exitOverride();
 for (const command of [
   scoreCommand(),
+  checkCommand(),
   serveCommand(),
   workerCommand(),
   sampleCommand(),

@@ -18,6 +18,8 @@ export interface PipelineFlags extends RewardFlags {
   keep?: string[];
   emit?: string;
   dropFlat?: boolean;
+  passRate?: string;
+  tensorboard?: string;
   logFormat: LogFormat;
 }
 
@@ -28,12 +30,14 @@ export function withPipelineFlags(command: Command): Command {
     .option("--advantage <name>", "the estimator, or none (default: grpo)")
     .option("--keep <fields>", "input fields to carry into the rows, or all", repeatable)
     .option("--drop-flat", "leave out groups whose rewards are all equal")
+    .option("--pass-rate <low,high>", "keep only groups whose share of right rollouts is strictly between these")
     .option("--map <field=path>", "where the input has a field, such as reference=gold.answer", repeatable)
     .option("--references <file>", "references and prompts, joined to the rollouts by group or id")
     .option("--rejects <file>", "save rejected lines, with the reasons")
     .option("--max-line-bytes <size>", "reject longer lines (default: 16MiB)", jsonOrText)
     .option("--workers <n>", "threads that parse and score (default: one a core, at most 8)", jsonOrText)
     .option("--metrics-port <n>", "serve Prometheus metrics on this port", jsonOrText)
+    .option("--tensorboard <folder>", "write reward, accuracy and each term there, by training step and task")
     .addOption(
       new Option("--log-format <format>", "of messages on standard error").choices(["text", "json"]).default("text"),
     );
@@ -58,6 +62,8 @@ function overridesOf(flags: PipelineFlags): Override[] {
     ["input.references", flags.references],
     ["output.emit", flags.emit],
     ["output.drop_flat", flags.dropFlat],
+    ["output.pass_rate", flags.passRate?.split(",").map((share) => jsonOrText(share.trim().replace(/^\./, "0.")))],
+    ["metrics.tensorboard", flags.tensorboard],
     ["output.keep", kept?.includes("all") ? "all" : kept],
     ...mapOverrides(flags.map),
   ];

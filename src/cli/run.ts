@@ -17,7 +17,7 @@ import { DEFAULT_RUN } from "../telemetry/monitor.js";
 import type { Log } from "../util/log.js";
 import { tuneCompiler } from "./compiler.js";
 import { Exit } from "./exit.js";
-import { openMetricsPort } from "./metrics-port.js";
+import { openMetricsPort, openTensorBoard } from "./monitoring.js";
 import { type PipelineFlags, withPipelineFlags } from "./pipeline-flags.js";
 import { rejectionReporter } from "./rejections.js";
 import { stopOnSignals } from "./signals.js";
@@ -59,6 +59,7 @@ export async function run(flags: PipelineFlags, prepare: (log: Log) => Promise<R
   let cutShort = false;
   try {
     await openMetricsPort(engine);
+    await openTensorBoard(engine);
     const { rows, rejects, staged, written } = await openSinks(flags, {
       inUse: [...plan.read, ...supportingFiles(settings, flags.config)],
       live: plan.writesLive ?? false,

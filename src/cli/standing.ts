@@ -1,19 +1,25 @@
 // What `serve` and `worker` share: both stand until they are told to stop, and append to their files meanwhile.
 
 import type { Settings } from "../config/settings.js";
+import { Recorder } from "../io/write/recorder.js";
+import type { Plan } from "../model/plan.js";
 import type { Rejection } from "../model/rejection.js";
 import { Engine } from "../pipeline/engine.js";
 import type { Output } from "../runs/in-memory.js";
 import { AppendedFiles } from "./appended-files.js";
 import { Exit } from "./exit.js";
+import { openTensorBoard } from "./monitoring.js";
 import type { PipelineFlags } from "./pipeline-flags.js";
 import { rejectionReporter } from "./rejections.js";
 import { summaries } from "./summary.js";
 import type { Voice } from "./voice.js";
 
+export const RECORD_FLAG = ["--record <folder>", "save what is scored there, with its texts, for a report"] as const;
+
 interface Standing {
   engine: Engine;
   output: Output | undefined;
+  recorder: Recorder | undefined;
   onRejected(rejection: Rejection): void;
   /** Each rejects if one of the files cannot be written. */
   fileFailures: Promise<never>[];
@@ -28,13 +34,20 @@ export async function standUntilDone(
   { log, say }: Voice,
   work: (standing: Standing) => Promise<void>,
 ): Promise<void> {
-  const engine = await Engine.start(settings, log);
+  const { record, max_record_bytes } = settings.server;
+  const plan: Plan = record === undefined ? settings.plan : { ...settings.plan, extraFields: { kind: "texts" } };
+  const engine = await Engine.start({ ...settings, plan }, log);
   const started = performance.now();
   try {
     const { sinks, rejects, output } = new AppendedFiles(flags, engine.settings);
+    const { observers, recorded } = engine.monitor;
+    const recorder = record === undefined ? undefined : new Recorder(record, max_record_bytes, recorded, log);
+    if (recorder !== undefined) observers.push(recorder);
+    await openTensorBoard(engine);
     await work({
       engine,
       output,
+      recorder,
       onRejected: rejectionReporter(log, rejects),
       fileFailures: sinks.map((sink) => sink.failed),
       closeFiles: () => Promise.all(sinks.map((sink) => sink.close())),

@@ -11,12 +11,14 @@ import { Counts } from "../telemetry/totals.js";
 import { sumOf } from "../util/lists.js";
 
 const HEADINGS = ["task", "rollouts", "mean reward", "accuracy", "groups", "flat", "unscored"];
+const DROPPED = { flat: "flat groups", pass_rate: "groups outside --pass-rate" };
 
 export function progressLine(tally: Tally, seconds: number): string {
   const { unscored, rejected, openGroups } = tally;
   const received = tally.received + tally.earlierRows;
-  const counts = `${count(openGroups)} groups open, ${count(unscored)} unscored, ${count(rejected)} rejected`;
-  return `${count(received)} rollouts, ${count(received / seconds)}/s, ${counts}`;
+  const [, , reward, accuracy] = cells("", [...tally.tasks.values()]);
+  const counts = `${count(unscored)} unscored, ${count(rejected)} rejected, ${count(openGroups)} groups open`;
+  return `${count(received)} rollouts, ${count(received / seconds)}/s, reward ${reward}, accuracy ${accuracy}, ${counts}`;
 }
 
 export function summary(tally: Tally, seconds: number): string {
@@ -70,7 +72,8 @@ function notes(tally: Tally): string[] {
   }
   if (tally.unjoined > 0) lines.push(unjoinedNote(counted(tally.unjoined, "rollout")));
   if (tally.late > 0) lines.push(`${counted(tally.late, "rollout")} came late, after the group had timed out.`);
-  if (tally.droppedFlat > 0) lines.push(`${counted(tally.droppedFlat, "rollout")} dropped from flat groups.`);
+  for (const [drop, rollouts] of tally.dropped)
+    lines.push(`${counted(rollouts, "rollout")} dropped from ${DROPPED[drop]}.`);
   const reasons = [...tally.tasks.values()].flatMap(({ received }) => [...received]);
   const cutOff = sumOf(reasons, ([reason, rollouts]) => (isCutOff(reason) ? rollouts : 0));
   if (cutOff > 0) lines.push(`${counted(cutOff, "rollout")} (${percent(cutOff, tally.received)}) had been cut off.`);
@@ -100,8 +103,9 @@ function percent(part: number, whole: number): string {
 }
 
 /** One for each run that got any input. */
-export function summaries({ runs }: Monitor, seconds: number): string {
+export function summaries({ runs, recorded }: Monitor, seconds: number): string {
   const used = [...runs].filter(([, tally]) => tally.received + tally.rejected > 0);
   const heading = (name: string): string => (runs.size > 1 ? `\nrun ${printable(name)}\n` : "");
-  return used.map(([name, tally]) => heading(name) + summary(tally, seconds)).join("");
+  const leftOut = recorded.left_out > 0 ? `${counted(recorded.left_out, "rollout")} could not be recorded.\n` : "";
+  return used.map(([name, tally]) => heading(name) + summary(tally, seconds)).join("") + leftOut;
 }

@@ -74,6 +74,11 @@ export const configSchema = section({
       .union([z.literal("all"), z.array(z.string().min(1))], { error: 'expected "all" or a list of fields' })
       .default([]),
     drop_flat: z.boolean().default(false),
+    pass_rate: z
+      .tuple([z.number(), z.number()], { error: "expected two numbers, such as 0,1" })
+      .refine(([low, high]) => low < high && low < 1 && high > 0, "expected shares, the lower first, such as 0.1,0.9")
+      .refine(([, high]) => high <= 2, "expected shares and not percentages, such as 0.1,0.9")
+      .optional(),
   }).prefault({}),
   server: section({
     host: z.string().min(1).default("127.0.0.1"),
@@ -82,6 +87,8 @@ export const configSchema = section({
     allow_unauthenticated: z.boolean().default(false),
     allowed_hosts: z.array(z.string().min(1).toLowerCase()).default([]),
     state: z.string().min(1).optional(),
+    record: z.string().min(1).optional(),
+    max_record_bytes: bytes.prefault("1GiB"),
     fallback: z.number().optional(),
     retry_window: duration.prefault("10m"),
     max_retry_ids: z.int().min(1).max(10_000_000).default(500_000),
@@ -116,6 +123,7 @@ export const configSchema = section({
   metrics: section({
     port: z.int().min(0).max(65_535).optional(),
     host: z.string().min(1).default("127.0.0.1"),
+    tensorboard: z.string().min(1).optional(),
     reward_buckets: z
       .array(z.number())
       .refine((bounds) => bounds.every((bound, at) => at === 0 || bound > (bounds[at - 1] as number)), "must ascend")

@@ -32,6 +32,11 @@ export interface RunSettings extends Settings {
 
 export type ServerSettings = Settings["server"];
 
+/** For a command that must see every group, though its configuration may be a training run's. */
+export function withEveryGroup(settings: Settings): Settings {
+  return { ...settings, output: { ...settings.output, drop_flat: false, pass_rate: undefined } };
+}
+
 export function resolveSettings(config: Config | JsonObject): Settings {
   const { rubrics = { default: DEFAULT_REWARD }, ...rest } = config as JsonObject;
   const checked = validate(configSchema, expand({ ...rest, rubrics }, process.cwd()));
@@ -42,8 +47,10 @@ export function resolveSettings(config: Config | JsonObject): Settings {
   if (estimator === undefined && name !== "none") {
     throw new ConfigError(`advantage: ${unknownName("estimator", name, [...estimators.keys(), "none"])}`);
   }
-  if (estimator === undefined && (output.emit === "groups" || output.drop_flat)) {
-    throw new ConfigError("the estimator none forms no groups, so it cannot go with --emit groups or --drop-flat");
+  if (estimator === undefined && (output.emit === "groups" || output.drop_flat || output.pass_rate)) {
+    throw new ConfigError(
+      "the estimator none forms no groups, so it cannot go with --emit groups, --drop-flat or --pass-rate",
+    );
   }
   const estimatorOptions = validate(section(estimator?.options.shape ?? {}, `${name} option`), given, "advantage");
 

@@ -55,14 +55,15 @@ export class PromptReader {
     return this.#finder.aliasesUsed();
   }
 
-  read(given: Json, position: number): Prompt {
+  /** `standIn` is the prompt of a record that has none. */
+  read(given: Json, position: number, standIn?: string): Prompt {
     if (!isObject(given)) throw new RecordError(`expected a JSON object, found ${kindOf(given)}`);
     const record = this.#finder.respelt(given);
     if (record.type === "group_end") throw new RecordError("a group_end marker is not a prompt");
     const joined = this.#joiner?.join(record);
     if (joined === record) this.unjoined++;
     const fields = this.#withStandardNames(joined ?? record);
-    fields.prompt ??= withoutCompletion(valueAt(record, this.#finder.conversation.split(".")));
+    fields.prompt ??= withoutCompletion(valueAt(record, this.#finder.conversation.split("."))) ?? standIn;
     // Not a hash of the prompt, as it is for rollouts: each line is a sampling of its own.
     fields.group ??= fields.id ?? position;
     const { rollouts, size = this.#groupSize } = readRecord({ ...fields, completion: "" }, position, this.#standard);

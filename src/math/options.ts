@@ -104,6 +104,8 @@ export function byOption(
 /** Options may be equal in value, or round alike, so the closest kind of match counts. */
 function optionsMatching(answer: Reading, options: Options, decide: Parameters<typeof byOption>[3]): string[] {
   const readings = [...options].map(([letter, text]) => ({ letter, option: new Reading(text, "answer") }));
+  // An option that is a picture has no text, and an empty answer is not that option.
+  if (answer.isEmpty) return [];
   const mayBeUnlisted = readings.some(({ option }) => /none of/i.test(option.text));
   const tests = [
     (option: Reading) => option.normalised === answer.normalised,

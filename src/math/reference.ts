@@ -16,10 +16,17 @@ const ANYTHING: Wanted = {
 
 /** Reads a reference, taking the answer out of it if it is a worked solution or comes in a box. */
 export function readReference(text: string): Reading {
-  if (!/\\boxed|\\fbox|####|answer/i.test(text)) return new Reading(text, "reference");
-  const answer =
-    hashedOnly(text, ANYTHING).answer ?? boxedOnly(text, ANYTHING).answer ?? cuedAnswer(text, 0, ANYTHING)?.answer;
-  return new Reading(answer ?? text, "reference");
+  return new Reading(answerInReference(text), "reference");
+}
+
+export function answerInReference(text: string): string {
+  if (!/\\boxed|\\fbox|####|answer/i.test(text)) return text;
+  return (
+    hashedOnly(text, ANYTHING).answer ??
+    boxedOnly(text, ANYTHING).answer ??
+    cuedAnswer(text, 0, ANYTHING)?.answer ??
+    text
+  );
 }
 
 /** The shape of answer that a reference calls for. */

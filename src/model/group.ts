@@ -1,8 +1,10 @@
 // A group on its way from open to finished.
 
+import { sumOf } from "../util/lists.js";
 import type { Route } from "./assignment.js";
 import type { ClosedBy } from "./closing.js";
 import type { ScoredRollout } from "./scored.js";
+import { verdictOf } from "./term-result.js";
 import type { Place, Segments } from "./trajectory.js";
 
 export interface Filling {
@@ -43,6 +45,21 @@ export interface FinishedGroup extends CollectedGroup {
   finals?: number[];
   /** For each member that is part of a trajectory, its place, and the member whose reward it has. */
   places?: ((Place & { final: ScoredRollout }) | undefined)[];
+}
+
+/** What a row takes from its group. */
+export type Standing = Pick<
+  FinishedGroup,
+  "members" | "advantages" | "closedBy" | "flat" | "late" | "finals" | "places"
+>;
+
+/** A finished group, or without advantages, some rollouts of one group that got only their rewards. */
+export type Results = Standing & Pick<FinishedGroup, "key" | "route">;
+
+/** The share of a group's verdicts that are right, or NaN if it has none. */
+export function passRateOf(group: FinishedGroup): number {
+  const verdicts = ofAttempts(group).members.map(({ terms }) => verdictOf(terms[0]));
+  return sumOf(verdicts, Number) / sumOf(verdicts, (verdict) => Number(verdict !== null));
 }
 
 /** The group with only the last row of each trajectory. */

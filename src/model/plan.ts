@@ -75,6 +75,13 @@ interface EstimatorInput {
   path: string;
 }
 
+export interface FactOptions {
+  /** The field that has the old reward. */
+  against: string | undefined;
+  /** Whether prompts and references are kept whole, for lists. */
+  whole?: boolean;
+}
+
 export const DEFAULT_LIMITS = { maxLineBytes: 2 ** 24, maxBlockBytes: 2 ** 30 };
 
 /** All that a worker needs to turn lines into rows. Plain data, so that it can cross threads. */
@@ -97,8 +104,8 @@ export interface Plan {
   traces?: boolean;
   /** With it, only one rollout is scored: that of this id, else the first. */
   select?: { id: string | undefined };
-  /** Rows also carry what was set aside, or in the place of kept fields, facts with the old reward from `against`. */
-  extraFields?: { kind: "set_aside" } | { kind: "facts"; against: string | undefined };
+  /** Rows also carry what was set aside, or their texts for the record, or facts in the place of kept fields. */
+  extraFields?: { kind: "set_aside" | "texts" } | ({ kind: "facts" } & FactOptions);
 }
 
 const MODULE_USE = /^(.+\.(?:[cm]?[jt]s|py))(?::([^:/\\]+))?$/;

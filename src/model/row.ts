@@ -3,7 +3,7 @@
 import { hashText } from "../util/hash.js";
 import { JsonWriter, type Literal, literal } from "../util/json-writer.js";
 import { CLOSINGS } from "./closing.js";
-import type { FinishedGroup } from "./group.js";
+import type { FinishedGroup, Standing } from "./group.js";
 import { nameOf } from "./group-key.js";
 import { samplingsIn } from "./idempotency.js";
 import type { ScoredRollout } from "./scored.js";
@@ -21,6 +21,21 @@ export function writeRows(out: JsonWriter, group: FinishedGroup, separator: stri
 
 /** The row of the member at `index` of a group, or without a group, a row that has only its reward. */
 export function writeRow(out: JsonWriter, rollout: ScoredRollout, group: Standing = UNGROUPED, index = 0): void {
+  writeUpToScores(out, rollout, group, index);
+  rollout.writeTail(out);
+}
+
+/** The same rows with their texts, as lines. `stamp` is their last field, and closes each. */
+export function writeRecordedRows(out: JsonWriter, group: Standing, stamp: Literal): void {
+  for (const [index, rollout] of group.members.entries()) {
+    writeUpToScores(out, rollout, group, index);
+    rollout.writeTailWithTexts(out);
+    out.length--;
+    out.literal(stamp);
+  }
+}
+
+function writeUpToScores(out: JsonWriter, rollout: ScoredRollout, group: Standing, index: number): void {
   const place = group.places?.[index];
   if (place === undefined) rollout.writeHead(out);
   else {
@@ -33,10 +48,8 @@ export function writeRow(out: JsonWriter, rollout: ScoredRollout, group: Standin
     out.number(group.advantages[index] as number);
   }
   out.literal(standing(group, verdictOf((place?.final ?? rollout).terms[0])));
-  rollout.writeTail(out);
 }
 
-type Standing = Pick<FinishedGroup, "members" | "advantages" | "closedBy" | "flat" | "late" | "finals" | "places">;
 export const UNGROUPED: Standing = { members: [], advantages: undefined, closedBy: "size", flat: true, late: false };
 const standings = new Map<number, Literal>();
 

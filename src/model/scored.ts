@@ -6,9 +6,11 @@
 //     partial  head: three lines, which are the id and the key, the scores so far (or nothing), and the kept fields
 //              tail: the payload for other processes
 //
+// For `--record`, the kept fields end with the rollout's texts, between two tabs. JSON has no other raw tab.
+//
 // Both forms are stored, so changing either needs a new FORMAT_VERSION and a migration.
 
-import { NEWLINE } from "../util/bytes.js";
+import { NEWLINE, TAB } from "../util/bytes.js";
 import type { JsonWriter, Literal } from "../util/json-writer.js";
 import { bytesOf, copyOf, literal } from "../util/json-writer.js";
 import type { Numbers } from "../util/numbers.js";
@@ -127,7 +129,14 @@ export class ScoredRollout {
     out.number(reward);
   }
 
+  /** Leaves out the texts that are only for the record. */
   writeTail(out: JsonWriter): void {
+    const hasTexts = !this.partial && this.#bytes.getUint8(this.#end - 2) === TAB;
+    out.raw(this.#bytes, this.#gap, hasTexts ? this.#next(TAB, this.#gap) : this.#end);
+    if (hasTexts) out.char("}");
+  }
+
+  writeTailWithTexts(out: JsonWriter): void {
     out.raw(this.#bytes, this.#gap, this.#end);
   }
 
@@ -249,10 +258,19 @@ export class ScoredRollout {
   }
 
   #lineEnd(from: number): number {
+    return this.#next(NEWLINE, from);
+  }
+
+  #next(byte: number, from: number): number {
     let at = from;
-    while (this.#bytes.getUint8(at) !== NEWLINE) at++;
+    while (this.#bytes.getUint8(at) !== byte) at++;
     return at;
   }
+}
+
+/** Marks the last of a row's kept fields as being only for the record. */
+export function asTexts(fields: string): string {
+  return `\t${fields}\t`;
 }
 
 function writeName(out: JsonWriter, { id, key }: Naming): void {

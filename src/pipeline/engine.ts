@@ -31,6 +31,12 @@ export class Engine {
       await executor.close();
       throw new ConfigError("the estimator none forms no groups, so it cannot go with a reward of group scope");
     }
+    for (const [at, { terms }] of plan.rubrics.entries()) {
+      for (const [index, { name }] of terms.entries()) {
+        const sandboxes = executor.traits[at]?.[index]?.sandboxes;
+        if (sandboxes !== undefined) monitor.sandboxes.set(name, sandboxes);
+      }
+    }
     return new Engine({ ...settings, configHash: configHashOf(settings, executor.sources) }, executor, monitor, log);
   }
 
@@ -51,7 +57,7 @@ export class Engine {
     return this.executor.pool.batchSize.bytes;
   }
 
-  close(): Promise<void> {
-    return this.executor.close();
+  async close(): Promise<void> {
+    await Promise.all([this.executor, ...this.monitor.observers].map((part) => part.close()));
   }
 }

@@ -4,11 +4,12 @@ import type { Members, Scaling, Turn } from "../advantages/estimator.js";
 import { TOKENS } from "../advantages/estimator.js";
 import { moments } from "../advantages/statistics.js";
 import type { Settings } from "../config/settings.js";
-import { type CollectedGroup, type FinishedGroup, placesAsGiven } from "../model/group.js";
+import { type CollectedGroup, type FinishedGroup, passRateOf, placesAsGiven } from "../model/group.js";
 import { stepOf } from "../model/group-key.js";
 import type { RubricSpec } from "../model/plan.js";
 import type { ScoredRollout } from "../model/scored.js";
 import { attemptsIn, lastOf } from "../model/trajectory.js";
+import type { Drop } from "../telemetry/tally.js";
 import { groupBy, sumOf } from "../util/lists.js";
 
 const UNSCALED: Scaling = { mean: 0, deviation: 1 };
@@ -124,4 +125,12 @@ class Attempts {
     });
     return this.#scoredRows().map((rows) => rows.map(turnAt));
   }
+}
+
+/** Why the output leaves a group out, if it does. */
+export function dropOf(group: FinishedGroup, { drop_flat, pass_rate }: Settings["output"]): Drop | undefined {
+  if (drop_flat && group.flat) return "flat";
+  if (pass_rate === undefined) return undefined;
+  const rate = passRateOf(group);
+  return pass_rate[0] < rate && rate < pass_rate[1] ? undefined : "pass_rate";
 }

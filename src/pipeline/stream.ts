@@ -14,8 +14,9 @@ import type { Route } from "../model/assignment.js";
 import type { Batch, Refused } from "../model/batch.js";
 import type { Admitted, Scoring } from "../model/events.js";
 import type { CollectedGroup, Extent, FinishedGroup } from "../model/group.js";
-import { WITHOUT_GROUP } from "../model/group.js";
+import { placesAsGiven, WITHOUT_GROUP } from "../model/group.js";
 import type { Rejection } from "../model/rejection.js";
+import { UNGROUPED } from "../model/row.js";
 import type { ScoredRollout } from "../model/scored.js";
 import type { Segments } from "../model/trajectory.js";
 import { isFinal } from "../model/trajectory.js";
@@ -27,7 +28,7 @@ import type { CollectOptions } from "./collect.js";
 import { Collector, collect } from "./collect.js";
 import { Credits } from "./credits.js";
 import type { Engine } from "./engine.js";
-import { finishGroups } from "./finish.js";
+import { dropOf, finishGroups } from "./finish.js";
 import { GroupWarnings } from "./group-warnings.js";
 import type { AtHand } from "./group-within.js";
 import { groupWithin } from "./group-within.js";
@@ -139,10 +140,10 @@ export class Stream {
   finish(onDropped?: (group: FinishedGroup) => void): OperatorFunction<CollectedGroup[], FinishedGroup[]> {
     const { settings } = this.engine;
     const count = (group: FinishedGroup): boolean => {
-      const emitted = !(settings.output.drop_flat && group.flat);
-      this.tally.addGroup(group, emitted);
-      if (!emitted) onDropped?.(group);
-      return emitted;
+      const drop = dropOf(group, settings.output);
+      this.tally.addGroup(group, drop);
+      if (drop !== undefined) onDropped?.(group);
+      return drop === undefined;
     };
     return pipe(
       settings.scalingOfStep ? untilTheEnd(settings.group.max_bytes) : identity,
@@ -156,8 +157,24 @@ export class Stream {
     const { groups, places } = groupWithin(scored, settings.group.size, arrivedAt);
     const scoring = groups.map(async (group) => ({ ...group, members: await this.#scoreGroup(group, "group") }));
     const finished = finishGroups(await Promise.all(scoring), settings);
-    for (const group of finished) this.tally.addGroup(group, true);
+    for (const group of finished) this.tally.addGroup(group);
     return places.map(([group, index]) => [finished[group] as FinishedGroup, index]);
+  }
+
+  /** Counts rollouts that go out with their rewards alone. */
+  answer({ spans, rollouts, routes, segments }: AtHand): void {
+    for (const [index, rollout] of rollouts.entries()) {
+      if (isFinal(segments[index])) this.tally.addRow(routes[index] as Route, rollout);
+    }
+    if (this.engine.monitor.observers.length === 0) return;
+    let end = 0;
+    for (const { key, count } of spans.filter(({ count }) => count > 0)) {
+      const start = end;
+      end += count;
+      const members = rollouts.slice(start, end);
+      const places = placesAsGiven(segments.slice(start, end), members);
+      this.tally.observe({ ...UNGROUPED, members, places, key, route: routes[start] as Route });
+    }
   }
 
   /** Runs the terms that need a group, on members that wait for any. They share a rubric, but perhaps not a task. */

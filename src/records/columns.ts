@@ -29,6 +29,7 @@ export const ROW_COLUMNS = {
 } as const;
 
 export type ColumnKind = (typeof ROW_COLUMNS)[keyof typeof ROW_COLUMNS];
+export type Columns = Record<string, ColumnKind>;
 export type Cells = Record<string, Json | undefined>;
 
 /** `cursor` is that of the row's group, if a server delivered it. */

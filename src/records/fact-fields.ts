@@ -1,7 +1,7 @@
 // How facts travel from the workers: in a row, in the place of its kept fields.
 
-import type { RolloutRecord } from "../model/rollout.js";
-import { hashText } from "../util/hash.js";
+import type { FactOptions } from "../model/plan.js";
+import type { RolloutRecord, TranscriptSettings } from "../model/rollout.js";
 import type { Json } from "../util/json.js";
 import { type Facts, factsOf } from "./facts.js";
 import { fieldAt } from "./read-record.js";
@@ -12,11 +12,13 @@ const FACT_NAMES = ["reference", "characters", "digest", "tokens", "finishReason
 /** It leads into a row's last field, and cannot occur earlier: no score has that key, and within a string its quotes would be escaped. */
 export const BEFORE_TEXTS = Buffer.from(`],"texts":`);
 
-export function factFields(against: string | undefined): (rollout: RolloutRecord) => string {
+export function factFields(
+  { against, whole }: FactOptions,
+  transcript: TranscriptSettings,
+): (rollout: RolloutRecord) => string {
   const path = against?.split(".");
   return (rollout) => {
-    const { facts, texts } = factsOf(rollout, path && fieldAt(rollout, path));
-    if (facts.digest !== undefined) facts.digest = hashText(facts.digest);
+    const { facts, texts } = factsOf(rollout, path && fieldAt(rollout, path), transcript, whole);
     return `,"facts":${JSON.stringify(FACT_NAMES.map((name) => facts[name]))},"texts":${JSON.stringify(texts)}`;
   };
 }

@@ -1,27 +1,22 @@
 // What a report needs to know of a rollout, besides its row.
 
 import { conversationText } from "../model/messages.js";
-import type { RolloutRecord, Turn } from "../model/rollout.js";
+import type { RolloutRecord, TranscriptSettings, Turn } from "../model/rollout.js";
 import { indexInRecord } from "../model/rollout.js";
 import { readTranscript } from "../transcript/read.js";
+import { hashText } from "../util/hash.js";
 import { type Json, stringifyJson } from "../util/json.js";
-
-export const MAX_EXCERPT = 3000;
-
-/** The start and the end of a text, where the question and the answer are. */
-export interface Excerpt {
-  start: string;
-  /** How many characters lie between the two. */
-  omitted: number;
-  end: string;
-}
+import type { Excerpt, TurnExcerpt } from "./excerpts.js";
+import { excerpt, MAX_EXCERPT, turnExcerpts } from "./excerpts.js";
 
 export interface Facts {
-  reference?: Excerpt | undefined;
+  /** Enough of it to tell prompts of one name apart. */
+  reference?: string | undefined;
   /** Of the model's own turns. */
   characters?: number | undefined;
-  /** Equal for identical completions: the text itself, or its hash where it has to travel. */
+  /** Equal for identical completions: a hash of all of it. */
   digest?: string | undefined;
+  /** Absent where they may count what tools wrote. */
   tokens?: number | undefined;
   finishReason?: string | undefined;
   /** The reward that the input already had. */
@@ -32,42 +27,42 @@ export interface Facts {
 export interface Texts {
   prompt?: Excerpt | undefined;
   completion?: Excerpt | undefined;
+  /** Only if the completion has more than one plain text. */
+  turns?: TurnExcerpt[] | undefined;
+  reference?: Excerpt | undefined;
 }
 
 export type Content = Partial<RolloutRecord>;
 
-export function factsOf(content: Content, old: Json | undefined): { facts: Facts; texts: Texts } {
+export function factsOf(
+  content: Content,
+  old: Json | undefined,
+  settings: TranscriptSettings,
+  whole = false,
+): { facts: Facts; texts: Texts } {
   const { prompt, reference, completion } = content;
-  const transcript = completion === undefined ? undefined : readTranscript({ ...content, completion });
-  const text = typeof completion === "string" ? completion : transcript && shown(transcript.turns);
+  const transcript = completion === undefined ? undefined : readTranscript({ ...content, completion }, settings);
+  const turns = transcript?.turns ?? [];
+  const text = typeof completion === "string" ? completion : transcript && shown(turns);
+  const most = whole ? undefined : MAX_EXCERPT / 2;
+  const isPlain = turns.length <= 1 && !turns[0]?.reasoning && !turns[0]?.tool_calls[0];
   const expected = reference === undefined || typeof reference === "string" ? reference : stringifyJson(reference);
   return {
     facts: {
-      reference: expected === undefined ? undefined : excerpt(expected, MAX_EXCERPT / 10),
+      reference: expected?.slice(0, 100),
       characters: transcript?.length,
-      digest: text,
-      tokens: content.completion_tokens,
+      digest: text === undefined ? undefined : hashText(text),
+      tokens: turns.some(({ role }) => role !== "assistant") ? undefined : content.completion_tokens,
       finishReason: content.finish_reason,
       old: rewardOf(ownShare(old, content)),
     },
     texts: {
-      prompt: prompt === undefined ? undefined : excerpt(conversationText(prompt), MAX_EXCERPT / 2),
+      prompt: prompt === undefined ? undefined : excerpt(conversationText(prompt), most),
       completion: text === undefined ? undefined : excerpt(text, MAX_EXCERPT),
+      turns: isPlain ? undefined : turnExcerpts(turns),
+      reference: expected === undefined ? undefined : excerpt(expected, most),
     },
   };
-}
-
-function excerpt(text: string, most: number): Excerpt {
-  return shortened({ start: text, omitted: 0, end: "" }, most);
-}
-
-export function shortened(text: Excerpt, most: number): Excerpt {
-  const { start, omitted, end } = text;
-  if (start.length + end.length <= most) return text;
-  // Neither cut may split a surrogate pair.
-  const head = start.slice(0, Math.floor(most / 3)).replace(/[\ud800-\udbff]$/, "");
-  const tail = (omitted > 0 ? end : start).slice(head.length - most).replace(/^[\udc00-\udfff]/, "");
-  return { start: head, omitted: start.length + omitted + end.length - head.length - tail.length, end: tail };
 }
 
 /** A record that holds a whole group has a list of rewards, beside its list of completions. */

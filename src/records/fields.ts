@@ -27,7 +27,7 @@ const VAGUE_NAMES: Partial<Record<FieldName, string[]>> = {
   reference: ["label", "answer"],
 };
 /** Fields that tell problems with the same text apart: their media, or the name that verl or slime gave a sampling. */
-const DISTINGUISHING =
+export const DISTINGUISHING =
   /^(?:uid|group[ _-]?index|(?:image|video|audio)(?:[ _-]?(?:url|path|file|id|data))?s?|multi[ _-]?modal[ _-]?(?:data|inputs))$/i;
 const VAGUE = 100;
 const MAX_REMEMBERED_KEYS = 1000;

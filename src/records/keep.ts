@@ -1,6 +1,7 @@
 import type { FieldMap } from "../model/plan.js";
 import type { RolloutRecord } from "../model/rollout.js";
 import { indexInRecord } from "../model/rollout.js";
+import { asTexts } from "../model/scored.js";
 import type { Place } from "../model/trajectory.js";
 import { isAbsent, isObject, type Json, type JsonObject, stringifyJson } from "../util/json.js";
 import type { FoundFields } from "./fields.js";
@@ -42,6 +43,17 @@ export function keptFields(keep: readonly string[] | "all", map: FieldMap): Kept
     }
     return text;
   };
+}
+
+/** What `--record` saves of a rollout beside its row, under the standard names. */
+export function recordedTexts({
+  prompt,
+  completion,
+  reference,
+  finish_reason,
+  completion_tokens,
+}: RolloutRecord): string {
+  return asTexts(`,${stringifyJson({ prompt, completion, reference, finish_reason, completion_tokens }).slice(1, -1)}`);
 }
 
 /** A whole group's record, with the rollout's own item in place of each list that has one for every completion. */

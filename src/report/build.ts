@@ -1,11 +1,14 @@
 // From a run's groups to its report.
+
 import type { Settings } from "../config/settings.js";
 import { router } from "../rewards/router.js";
+import { type ChosenEstimator, chosen, estimatorOf, oldAdvantages, withAdvantages } from "./advantages.js";
 import type { Comparison } from "./audit/against.js";
 import { Audit } from "./audit/audit.js";
+import { inspect } from "./audit/inspect.js";
 import type { AuditOptions } from "./audit/slice.js";
 import type { RunGroup } from "./group.js";
-import { type ChosenEstimator, chosen, estimatorOf, oldAdvantages } from "./old-advantages.js";
+import type { List } from "./lists.js";
 import type { Report, Source } from "./shape.js";
 
 /** A scored run's estimator is told from this many groups with advantages, or from what this many rows hold. */
@@ -22,8 +25,10 @@ export class ReportBuilder {
   /** The first groups, until the estimator is known. */
   #held: RunGroup[] | undefined;
   readonly #telling: RunGroup[] = [];
+  readonly #lists: readonly List[];
 
-  constructor(settings: Settings, scoredNow: boolean, comparison: Comparison | undefined) {
+  constructor(settings: Settings, scoredNow: boolean, comparison: Comparison | undefined, lists: readonly List[] = []) {
+    this.#lists = lists;
     this.#options = { comparison, weightsOf: configuredWeights(settings) };
     this.#audit = new Audit(this.#options);
     this.#configured = settings.estimator && chosen(settings.estimator, settings.estimatorOptions);
@@ -32,7 +37,8 @@ export class ReportBuilder {
     else if (comparison !== undefined) this.#held = [];
   }
 
-  add(group: RunGroup): void {
+  add(given: RunGroup): void {
+    const group = given.lacksAdvantages ? withAdvantages(given, this.#configured) : given;
     this.rollouts += group.members.length;
     if (this.#held === undefined) {
       this.#pass(group);
@@ -59,7 +65,12 @@ export class ReportBuilder {
   }
 
   #pass(group: RunGroup): void {
-    this.#audit.add(group, this.#options.comparison && this.#estimator && oldAdvantages(group, this.#estimator));
+    const inspected = inspect(
+      group,
+      this.#options.comparison && this.#estimator && oldAdvantages(group, this.#estimator),
+    );
+    this.#audit.add(inspected);
+    for (const list of this.#lists) list.add(inspected);
   }
 }
 

@@ -22,6 +22,8 @@ export interface RunGroup extends GroupName {
   members: Member[];
   /** False for a straggler, and where the input lacks some of the rows that the advantages came from. */
   whole: boolean;
+  /** Set for recorded rollouts that got only their rewards, and have been put together here. */
+  lacksAdvantages?: boolean;
 }
 
 /** The score that gives the verdict. */
@@ -37,4 +39,13 @@ export function answerOf(member: Member): string | undefined {
 
 export function reasonOf(score: Score | undefined): string | undefined {
   return score?.status === "failed" ? `${score.code}: ${score.message}` : score?.explanation;
+}
+
+/** Why a term has refused the reference, if one has. */
+export function referenceFault({ scores }: Pick<Member, "scores">): string | undefined {
+  for (const name in scores) {
+    const score = scores[name];
+    if (score?.status === "failed" && score.code === "bad_reference") return score.message;
+  }
+  return undefined;
 }

@@ -17,6 +17,8 @@ export function pageOf(report: Report): string {
     `script-src 'sha256-${hash("sha256", script, "base64")}'`,
     // The plotting library puts a style element in each chart.
     "style-src 'unsafe-inline'",
+    // A few letters for math.
+    "font-src data:",
     "base-uri 'none'",
     "form-action 'none'",
   ];

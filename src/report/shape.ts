@@ -9,7 +9,19 @@ export interface Report {
   all: Slice;
   /** Largest first. Empty where the run has only one task. */
   tasks: Slice[];
+  /** Those that figures point to come first. As many other groups as fit follow them. */
   examples: Example[];
+  lists: IdList[];
+}
+
+/** What one count has counted. */
+export interface IdList {
+  count: number;
+  of: "groups" | "rollouts";
+  /** Each name or id once, in order. */
+  ids: string[];
+  /** False if only some of them fit. */
+  whole: boolean;
 }
 
 export interface Source {
@@ -27,6 +39,8 @@ export interface Source {
 export interface Pointer {
   example: number;
   seat?: number;
+  /** An index into `lists`. */
+  list: number;
 }
 
 export interface Figure {
@@ -50,6 +64,8 @@ export interface Finding {
   severity: Severity;
   headline: string;
   detail: string;
+  /** Among the whole run's findings, the task that it is about, if it is about one. */
+  task?: string;
   examples: Pointer[];
 }
 
@@ -112,6 +128,7 @@ export interface StepBin extends Bin {
   reward: { count: number; mean: number; std: number; least: number; most: number } | null;
   accuracy: number | null;
   mean_length: number | null;
+  length_effect: LengthEffect | null;
   groups: Record<GroupKind, number>;
   advantages: Record<Sign, number>;
 }
@@ -126,13 +143,22 @@ export interface Gaming {
   identical: { rollouts: Figure; whole_groups: Figure } | null;
 }
 
-export type LengthUnit = "tokens" | "characters";
+export const LENGTH_UNITS = ["tokens", "characters"] as const;
+export type LengthUnit = (typeof LENGTH_UNITS)[number];
+
+/** Over groups, the correlation of reward with length among rollouts of the same verdict. It is 0 where their rewards are equal. */
+export interface LengthEffect {
+  groups: number;
+  mean: number;
+  std: number;
+}
 
 export interface Length {
   unit: LengthUnit;
   bins: (Bin & { mean_reward: number })[];
   /** With the reward, within groups. */
   correlation: number | null;
+  effect: LengthEffect | null;
   /** Rollouts that are the best of their group, and also its longest or its shortest. */
   longest_wins: Figure;
   shortest_wins: Figure;
@@ -181,6 +207,15 @@ export interface Text {
   end: string;
 }
 
+export interface ExampleTurn {
+  /** Its place in the transcript. A long one lacks some in the middle. */
+  index: number;
+  role: string;
+  reasoning: Text;
+  text: Text;
+  calls: { name: string; arguments: Text }[];
+}
+
 export interface Example {
   group: string;
   task: string | null;
@@ -202,6 +237,8 @@ export interface ExampleRollout {
   reason: string | null;
   terms: { name: string; status: string; value: number | null; reason: string | null }[];
   completion: Text | null;
+  /** Only if the completion has more than one plain text. */
+  turns: ExampleTurn[] | null;
   tokens: number | null;
   /** The seat of the first rollout with the same completion. */
   same_as: number | null;

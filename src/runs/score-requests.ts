@@ -124,11 +124,12 @@ export class ScoreRequests {
     const { keys, counts, sizes } = assignment.spans;
     const give = this.#owners.begin(assignment);
     let next = 0;
+    const needsKeys = this.#needsGroups || this.stream.engine.monitor.observers.length > 0;
     const { max_records: most } = this.stream.engine.settings.server;
     for (const { request: pending, count, firstSpan, endSpan, rejections } of this.intake.sharesOf(assignment)) {
       for (let span = firstSpan; span < endSpan; span++) {
         const length = counts[span] as number;
-        if (pending.protocol === "advantages" || this.#needsGroups) {
+        if (pending.protocol === "advantages" || needsKeys) {
           const key = keys[span] as string;
           pending.spans.push({ key, count: length, size: sizes[span] as number });
           if (assignment.records?.ungrouped?.has(span)) pending.ungrouped.add(key);

@@ -7,6 +7,7 @@ import { addressOf } from "../util/origin.js";
 import { HttpError, withStatus } from "./errors.js";
 import type { Guard } from "./guard.js";
 import { groupsRoutes } from "./routes/groups.js";
+import { reportRoutes } from "./routes/report.js";
 import { rolloutsRoute } from "./routes/rollouts.js";
 import { rubricsRoute } from "./routes/rubrics.js";
 import { scoreRoute } from "./routes/score.js";
@@ -21,7 +22,16 @@ interface Listening {
   close(): Promise<void>;
 }
 
-const ROUTES = [scoreRoute, rolloutsRoute, groupsRoutes, rubricsRoute, trainerRoutes, sessionRoutes, statusRoutes];
+const ROUTES = [
+  scoreRoute,
+  rolloutsRoute,
+  groupsRoutes,
+  rubricsRoute,
+  trainerRoutes,
+  sessionRoutes,
+  statusRoutes,
+  reportRoutes,
+];
 /** Trainers open thousands of connections in the same instant. The system may cap this. */
 const BACKLOG = 8192;
 /** How long the rest of a refused body is read and thrown away. A client that is cut off while sending sees no reply. */

@@ -19,6 +19,8 @@ interface ServiceOptions {
   storage: Storage;
   /** Whether groups go to a file, and not to consumers. */
   writesFile: boolean;
+  /** With `--record`, the page on what is recent, of one run or of all. It gives nothing if there is nothing yet. */
+  report?: ((run: string | undefined) => Promise<Uint8Array | undefined>) | undefined;
   onRejected(rejection: Rejection): void;
 }
 

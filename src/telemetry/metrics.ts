@@ -112,6 +112,12 @@ function keepingUp(add: Instruments, monitor: Monitor, { pool, server }: Gauges)
     return only(pool().bytes + open + (server?.().bufferedBytes ?? 0));
   });
   add.gauge("workers", "Threads in the pool.", [], () => only(pool().workers));
+  add.gauge("sandboxes", "How many sandboxes a term that runs in them shares.", ["function"], () =>
+    within("function", monitor.sandboxes, only),
+  );
+  add.counter("rollouts_recorded_total", "Rollouts that --record saved or left out.", ["outcome"], () =>
+    within("outcome", Object.entries(monitor.recorded), only),
+  );
   add.counter("input_paused_seconds_total", "Time for which input was made to wait.", [], () =>
     only(monitor.pausedSeconds),
   );

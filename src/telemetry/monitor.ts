@@ -1,7 +1,7 @@
 import type { JudgeEvent } from "../model/judging.js";
 import type { RubricSpec } from "../model/plan.js";
 import { CallTally, JudgeTally } from "./call-tally.js";
-import type { Discard } from "./tally.js";
+import type { Discard, Observer } from "./tally.js";
 import { Tally } from "./tally.js";
 import { Counts } from "./totals.js";
 
@@ -13,6 +13,11 @@ export class Monitor {
   readonly calls: ReadonlyMap<string, CallTally>;
   readonly judging = new Map<string, JudgeTally>();
   readonly discarded = new Counts<Discard>();
+  readonly observers: Observer[] = [];
+  /** Rollouts, by what `--record` did with them. */
+  readonly recorded = { saved: 0, left_out: 0 };
+  /** How many sandboxes each term that runs in them shares. */
+  readonly sandboxes = new Map<string, number>();
   readonly rubrics: readonly RubricSpec[];
   readonly rewardBuckets: readonly number[];
   readonly #paused = new Set<object>();
@@ -27,7 +32,7 @@ export class Monitor {
   }
 
   tallyOf(run: string): Tally {
-    const tally = this.runs.get(run) ?? new Tally(this);
+    const tally = this.runs.get(run) ?? new Tally(this, run);
     this.runs.set(run, tally);
     return tally;
   }

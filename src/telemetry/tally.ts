@@ -1,6 +1,6 @@
 import type { Route } from "../model/assignment.js";
 import type { Scores, Scoring } from "../model/events.js";
-import type { FinishedGroup } from "../model/group.js";
+import type { FinishedGroup, Results } from "../model/group.js";
 import { ofAttempts } from "../model/group.js";
 import type { RubricSpec } from "../model/plan.js";
 import type { ScoredRollout } from "../model/scored.js";
@@ -9,18 +9,29 @@ import { clip } from "../util/errors.js";
 import { sumOf } from "../util/lists.js";
 import type { Counting } from "./task-tally.js";
 import { TaskTally } from "./task-tally.js";
-import type { Counts } from "./totals.js";
+import { Counts } from "./totals.js";
 
 /** Tasks past this many are counted together as `other`, unless a rubric names them, so input cannot grow the labels. */
 const MAX_TASKS = 32;
 
-export const DISCARDS = ["rejected", "duplicate", "flat", "abandoned"] as const;
+export const DISCARDS = ["rejected", "duplicate", "flat", "pass_rate", "abandoned"] as const;
 export type Discard = (typeof DISCARDS)[number];
+
+/** Why a finished group is left out. */
+export type Drop = Extract<Discard, "flat" | "pass_rate">;
+
+/** Hears of all that has been scored, also of what is then dropped. It must never wait, nor throw. */
+export interface Observer {
+  /** `task` is its label in the metrics. */
+  add(results: Results, run: string, task: string): void;
+  close(): Promise<void>;
+}
 
 /** What the tallies of all runs share. */
 interface Totals extends Counting {
   rubrics: readonly RubricSpec[];
   discarded: Counts<Discard>;
+  observers: readonly Observer[];
 }
 
 /** Everything that a run has counted. The summary and the metrics both read it. */
@@ -31,7 +42,7 @@ export class Tally {
   rejected = 0;
   /** Rows that do not stand for their trajectory, or are not yet known to. Nothing else counts them. */
   earlierRows = 0;
-  droppedFlat = 0;
+  readonly dropped = new Counts<Drop>();
   late = 0;
   ungrouped = 0;
   unjoined = 0;
@@ -43,8 +54,10 @@ export class Tally {
   readonly #termNames: string[][];
   readonly #configured: Set<string>;
   readonly #totals: Totals;
+  readonly #run: string;
 
-  constructor(totals: Totals) {
+  constructor(totals: Totals, run: string) {
+    this.#run = run;
     const { rubrics } = totals;
     this.#termNames = rubrics.map(({ terms }) => terms.map(({ name }) => name));
     this.#configured = new Set(["default", ...rubrics.map(({ task }) => task)]);
@@ -82,7 +95,7 @@ export class Tally {
     this.#task(task).addScored(scored, this.#termNames[rubric] as string[]);
   }
 
-  addGroup(whole: FinishedGroup, emitted: boolean): void {
+  addGroup(whole: FinishedGroup, drop?: Drop): void {
     const uncounted = whole.finals?.filter((index) => !isFinal(whole.segments?.[index])) ?? [];
     this.earlierRows -= uncounted.length;
     if (uncounted.length > 0)
@@ -91,11 +104,16 @@ export class Tally {
         whole.route,
       );
     const group = ofAttempts(whole);
-    this.#task(group.route.task).addGroup(group, emitted);
+    this.#task(group.route.task).addGroup(group, drop === undefined);
+    this.observe(whole);
     if (group.late) this.late += group.members.length;
-    if (emitted) return;
-    this.droppedFlat += group.members.length;
-    this.#totals.discarded.add("flat", group.members.length);
+    if (drop === undefined) return;
+    this.dropped.add(drop, group.members.length);
+    this.#totals.discarded.add(drop, group.members.length);
+  }
+
+  observe(results: Results): void {
+    for (const observer of this.#totals.observers) observer.add(results, this.#run, this.#labelOf(results.route.task));
   }
 
   /** A row that went out without a group. */
@@ -119,13 +137,14 @@ export class Tally {
     }
   }
 
-  #task(task = "default"): TaskTally {
-    const known = this.tasks.get(task);
-    if (known !== undefined) return known;
+  #labelOf(task = "default"): string {
+    if (this.tasks.has(task)) return task;
     const name = clip(task, 100);
-    const label = this.tasks.size < MAX_TASKS || this.tasks.has(name) || this.#configured.has(task) ? name : "other";
-    const tally = this.tasks.get(label) ?? new TaskTally(this.#totals);
-    this.tasks.set(label, tally);
-    return tally;
+    return this.tasks.size < MAX_TASKS || this.tasks.has(name) || this.#configured.has(task) ? name : "other";
+  }
+
+  #task(task: string | undefined): TaskTally {
+    const label = this.#labelOf(task);
+    return this.tasks.get(label) ?? (this.tasks.set(label, new TaskTally(this.#totals)).get(label) as TaskTally);
   }
 }

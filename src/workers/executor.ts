@@ -12,6 +12,7 @@ import type { Log } from "../util/log.js";
 import { inPackage, pythonCommand } from "../util/paths.js";
 import type { RubricPlan } from "./pending-rollout.js";
 import type { Launch } from "./processes/process.js";
+import type { TermTraits } from "./processes/protocol.js";
 import type { Runtime } from "./processes/runtime.js";
 import type { Resumer } from "./resumer.js";
 import { Pool } from "./threads/pool.js";
@@ -34,6 +35,8 @@ export interface Executor {
   resumer: Resumer | undefined;
   judges: Judges;
   sources: Sources;
+  /** For each rubric, what is known of each of its terms that runs in another process. */
+  traits: (TermTraits | undefined)[][];
   load(): PoolLoad;
   listRewards(): Promise<RewardListing[]>;
   close(): Promise<void>;
@@ -83,7 +86,8 @@ export async function startExecutor(given: Plan, options: ExecutorOptions): Prom
       ...(python?.rewards ?? []),
     ];
     const sources = { ...plan.scripts, ...python?.sources };
-    return { pool, resumer, judges, sources, load: () => loadOf(pool, resumer), listRewards, close };
+    const traits = plans.map((rubric) => rubric.hosted.map((found) => found?.term));
+    return { pool, resumer, judges, sources, traits, load: () => loadOf(pool, resumer), listRewards, close };
   } catch (error) {
     await close();
     throw error;

@@ -64,3 +64,18 @@ test("a reference that stands for a missing value fails", async () => {
     1,
   ]);
 });
+
+test("--pass-rate goes by verdicts, though a length term makes every group varied", async () => {
+  const records = Object.entries({ none: "22", some: "12", all: "11" }).flatMap(([group, answers]) =>
+    [...answers].map((answer, at) => ({
+      group,
+      completion: `#### ${answer}`,
+      completion_tokens: at + 1,
+      reference: 1,
+    })),
+  );
+  const rubric = `rubrics=${JSON.stringify({ default: { right: "gsm8k", short: "group-length" } })}`;
+  const { rows, err } = await run(["score", "--set", rubric, "--drop-flat", "--pass-rate", "0,1"], records);
+  expect(rows.map(({ group }) => group)).toEqual(["some", "some"]);
+  expect(err).toContain("4 rollouts dropped from groups outside --pass-rate");
+});

@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { resolveInputs } from "../../src/io/read/inputs.js";
+import { plainRecords } from "../../src/io/read/plain-records.js";
 import { folder, run, start } from "../support/command.js";
 import { toLines } from "../support/data.js";
 import { finding, jsonReport, pointedAt, times } from "../support/report.js";
@@ -159,4 +161,43 @@ test("a signal leaves no page", async () => {
   job.child.kill("SIGTERM");
   expect(await job.exited).toBe(1);
   expect(readdirSync(path())).toEqual([]);
+});
+
+test("the lists are whole in every format, their cells stay text, and no report is read as input", async () => {
+  const long = `=cmd()\n${"x".repeat(5000)}`;
+  const dump = [1, 2].flatMap((step) => [
+    ...["1", "2"].map((answer) => ({ prompt: long, reference: "1", completion: `#### ${answer}`, step, old: 0 })),
+    ...["7", "7.0"].map((answer) => ({ prompt: "Sum?", reference: "-9", completion: `#### ${answer}`, step, old: 0 })),
+  ]);
+  const path = folder({ "dump.jsonl": toLines(dump) });
+  const args = [path(), "--reward", "gsm8k", "--against", "old", "--workers", "1", "-o", path("report.json")];
+  for (const [prompts, changes] of [
+    ["p.csv", "c.parquet"],
+    ["p.arrow", "c.csv"],
+    ["p.jsonl", "c.jsonl"],
+  ]) {
+    const { status, err } = await run(["report", ...args, "--prompts", path(prompts), "--changes", path(changes)]);
+    expect(status, err).toBe(0);
+  }
+  const rowsOf = async (name) => {
+    const rows = [];
+    for await (const records of plainRecords(resolveInputs([path(name)])))
+      rows.push(...records.map(({ value }) => value));
+    return rows;
+  };
+  expect(JSON.parse(readFileSync(path("report.json"), "utf8")).all.signal.rollouts).toBe(8);
+  for (const name of ["p.jsonl", "p.arrow"]) {
+    expect(await rowsOf(name)).toMatchObject([
+      { prompt: long, reference: "1", rollouts: 4, pass_rate: 0.5, flat: false, suspect_reference: false },
+      { prompt: "Sum?", reference: "-9", rollouts: 4, pass_rate: 0, flat: true, suspect_reference: true },
+    ]);
+  }
+  for (const name of ["c.jsonl", "c.parquet"]) {
+    expect(await rowsOf(name)).toMatchObject(
+      [1, 2].map((step) => ({ step, prompt: long, was_correct: false, answer: "1" })),
+    );
+  }
+  expect(readFileSync(path("p.csv"), "utf8")).toMatch(
+    /,"'=cmd\(\)\nx+",1,4,0.5,false,false\r\n.*,Sum\?,-9,4,0,true,true\r\n$/,
+  );
 });

@@ -6,6 +6,7 @@ import { SimulatedTrainer } from "../../examples/demo/trainer.js";
 import { dashboards } from "../../metrics/dashboards/index.js";
 import { folder } from "../support/command.js";
 import { lacks } from "../support/data.js";
+import { standIn } from "../support/judge.js";
 import { serve } from "../support/server.js";
 
 const committed = Object.keys(dashboards).map((path) => JSON.parse(readFileSync(path, "utf8")));
@@ -51,10 +52,18 @@ test.skipIf(lacks("promtool"))("the configuration is valid, and the alerts pass 
   }
 });
 
-test.skipIf(lacks("prometheus"))(
+test.skipIf(lacks("prometheus") || lacks("python3"))(
   "on the demo, every panel has data, and the mean reward is the rows' own",
   async () => {
-    const { url } = await serve("--config", "examples/demo/rollscore.yaml");
+    const judge = { use: "judge", options: { base_url: (await standIn(() => "1")).url, model: "m" } };
+    const others = ["--set", `rubrics.others=${JSON.stringify({ code: "code", judge })}`];
+    const { url, post } = await serve("--config", "examples/demo/rollscore.yaml", ...others);
+    const program = (n) => ({
+      task: "others",
+      completion: `\`\`\`python\nprint(${n})\n\`\`\``,
+      reference: { inputs: [""], outputs: ["1"] },
+    });
+    const scoreProgram = (n) => post("/v1/score?run=others", { rollouts: [program(n)] });
     const ask = await prometheus(new URL(url).host);
     const trainer = new SimulatedTrainer(url);
     /** The time of the first scrape from now on. */
@@ -64,10 +73,11 @@ test.skipIf(lacks("prometheus"))(
       return (await eventually(after))[0];
     };
 
-    await trainer.step(50);
+    await Promise.all([trainer.step(50), scoreProgram(0)]);
     const from = await nextScrape();
     const rows = [];
     for (let step = 0; step < 6; step++) rows.push(...(await trainer.step(200)).flatMap(({ rollouts }) => rollouts));
+    await scoreProgram(1);
     const to = await nextScrape();
 
     const window = `${Math.round((to - from) * 1000) + 1}ms`;

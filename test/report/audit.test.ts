@@ -100,7 +100,10 @@ describe("signal", () => {
       ["fair", 60, expect.closeTo(0.5)],
       ["hard", 20, 0],
     ]);
-    expect(finding(report, "task_without_signal").headline).toContain("hard, 100%");
+    expect(finding(report, "no_signal")).toMatchObject({
+      task: "hard",
+      headline: expect.stringContaining("hard, 100%"),
+    });
   });
 });
 
@@ -310,4 +313,76 @@ describe("examples", () => {
     for (const { id, severity, examples } of report.all.findings)
       if (severity !== "fine") expect(examples, id).not.toEqual([]);
   });
+});
+
+test("answers that mean the same agree", () => {
+  const answers = (group, given) =>
+    groupRows(
+      group,
+      given.map((answer) => ({ reward: 0, answer })),
+    );
+  const report = reportOn([
+    ...answers("alike", ["5", "296", "296.0", "\\frac{592}{2}"]),
+    ...answers("not", ["296", "296.5", "29.6", "-296"]),
+  ]);
+  expect(pointedAt(report, report.all.data.agreed_wrong)).toEqual(["alike-1"]);
+});
+
+test("a task that pays for length from some step reaches the top, with that step", () => {
+  const group = (task, step, at) =>
+    groupRows(
+      `${task}${at}`,
+      [0, 1, 2, 3].map((seat) => {
+        const [right, tokens] = [Number((seat + at) % 2 === 0), 100 + ((seat * 37 + at * 11 + step * 7) % 90)];
+        const bonus = task === "essay" && step >= 20 ? tokens / 2000 : 0;
+        return { terms: { right, bonus }, reward: right + bonus, completion_tokens: tokens };
+      }),
+      { task, step },
+    );
+  const report = reportOn(
+    ["sums", "code", "facts", "essay"].flatMap((task) => times(30, (step) => times(3, (at) => group(task, step, at)))),
+  );
+  expect(report.all.findings[0]).toMatchObject({
+    severity: "problem",
+    task: "essay",
+    headline: "In the task essay, from step 20, the reward pays for length",
+  });
+  expect(report.all.findings.filter(({ id }) => id === "length")).toHaveLength(1);
+});
+
+test("the largest tasks are named, however many come before them, and the whole is their sum", () => {
+  const small = times(900, (at) => groupRows(`s${at}`, [1, 0], { task: `small${at}`, step: at }));
+  const { all, tasks } = reportOn([...small, ...times(50, (at) => groupRows(`l${at}`, [1, 1], { task: "large" }))]);
+  expect(tasks.slice(0, 2).map(({ task, signal }) => [task, signal.rollouts])).toEqual([
+    ["(other tasks)", 1762],
+    ["large", 100],
+  ]);
+  expect(all.signal).toMatchObject({
+    rollouts: 1900,
+    mean_reward: expect.closeTo(1000 / 1900),
+    groups: { no_signal: { count: 50 } },
+  });
+  expect(all.signal.steps.reduce((sum, { count }) => sum + count, 0)).toBe(1800);
+});
+
+test("reasoning and calls set completions apart, and a tool's output is not the model's length", () => {
+  const call = (name) => ({ role: "assistant", tool_calls: [{ function: { name, arguments: "{}" } }] });
+  const [result, end] = [
+    { role: "tool", content: "x".repeat(9000) },
+    { role: "assistant", content: "Done." },
+  ];
+  const completions = [
+    [call("a"), result, end],
+    [call("b"), result, end],
+    [call("a"), result, { ...end, reasoning_content: "Hm." }],
+    `<tool_call>{"name": "a", "arguments": {}}</tool_call><tool_response>${result.content}</tool_response>Done.`,
+  ];
+  const { identical, length } = reportOn(
+    groupRows(
+      "g",
+      completions.map((completion) => ({ reward: 1, completion, completion_tokens: 3000 })),
+    ),
+  ).all.gaming;
+  expect(identical.rollouts.count).toBe(0);
+  expect([length.unit, length.bins.at(-1).most < 100]).toEqual(["characters", true]);
 });

@@ -70,7 +70,7 @@ describe.skipIf(lacks("chromium"))("in Chromium", () => {
       for (let task = 0; task < chooser.length; task++) {
         chooser.selectedIndex = task;
         chooser.dispatchEvent(new Event("change"));
-        for (const link of document.querySelectorAll("main a")) {
+        for (const link of document.querySelectorAll("main a[*|href*=group]")) {
           link.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true }));
           const dialog = document.querySelector("dialog");
           if (!dialog.open) throw new Error(`${link.textContent} leads nowhere`);
@@ -113,9 +113,89 @@ describe.skipIf(lacks("chromium"))("in Chromium", () => {
     await page.getByRole("button", { name: "Close" }).click();
 
     expect(await page.locator(".card", { hasText: "Identical completions" }).innerText()).toMatch(/^\D*--keep all\D*$/);
-    await page.getByRole("button", { name: "second" }).click();
+    await page.getByRole("link", { name: "second" }).click();
     expect(await page.locator("#findings li").first().innerText()).toContain("100% of groups give no signal");
     expect(errors).toEqual([]);
+  });
+
+  const agentRun = () => {
+    const completion = [
+      {
+        role: "assistant",
+        reasoning_content: "A private thought",
+        tool_calls: [{ function: { name: "look", arguments: '{"city":"Oslo"}' } }],
+      },
+      { role: "tool", content: "4 degrees" },
+      { role: "assistant", content: "It costs $5 or $6, so $\\frac{1}{2}$." },
+    ];
+    const rows = times(30, (at) =>
+      groupRows(`q${at}`, [{ reward: 0, completion }, 0], {
+        task: at % 2 ? "odd" : "even",
+        step: at,
+        prompt: `Riddle ${at}.`,
+      }),
+    );
+    return saved(reportOn(rows));
+  };
+
+  test("a count offers all its ids, and the task and the example survive reload and Back", async () => {
+    const { page, errors } = await open(agentRun());
+    await page.getByLabel("Task").selectOption("odd");
+    await page.locator(".line", { hasText: "Without signal" }).getByRole("link").click();
+    await page.getByText("a sample of 15 groups. Show all 15 ids").click();
+    const ids = (await page.getByLabel("Ids").inputValue()).split("\n");
+    expect(ids).toEqual(times(15, (at) => [`q${2 * at + 1}`]).sort());
+
+    await page.getByRole("button", { name: "Next" }).focus();
+    for (const _ of [1, 2]) await page.keyboard.press("Enter");
+    const shown = () => page.locator("dialog :is([role=status], .prompt)").allInnerTexts();
+    const third = await shown();
+    expect(third[0]).toBe("3 of 3");
+    await page.reload();
+    expect(await shown()).toEqual(third);
+    await page.goBack();
+    await page.locator("dialog").waitFor({ state: "hidden" });
+    expect(await page.getByLabel("Task").inputValue()).toBe("odd");
+    expect(errors).toEqual([]);
+  });
+
+  test("a search leads to a transcript as turns, which fits a narrow, dark screen", async () => {
+    const { page, errors } = await open(agentRun(), { viewport: { width: 390, height: 800 }, colorScheme: "dark" });
+    const overflow = (selector) => page.locator(selector).evaluate((box) => box.scrollWidth - box.clientWidth);
+    for (const query of ["q17-1", "riddle 17."]) {
+      await page.getByRole("searchbox").fill(query);
+      expect(await page.locator(".found a").allInnerTexts()).toEqual(["q17, step 17"]);
+    }
+    expect(await overflow("html")).toBe(0);
+    await page.locator(".found a").click();
+    const turns = await page.locator(".turn").allInnerTexts();
+    expect(turns.slice(0, 2)).toEqual([
+      expect.stringMatching(/Reasoning, 17 characters\nlook\ncity\nOslo$/),
+      "result\n4 degrees",
+    ]);
+    expect([turns[2], await page.locator(".turn mfrac").count()]).toEqual([expect.stringContaining("$5 or $6"), 1]);
+    await page.getByText("Reasoning, 17").click();
+    expect(await page.locator(".reasoning").innerText()).toContain("A private thought");
+    expect(await overflow("dialog")).toBe(0);
+    expect(
+      await page
+        .locator(".rollout")
+        .first()
+        .evaluate((box) => getComputedStyle(box).backgroundColor),
+    ).toBe("rgb(29, 34, 43)");
+    expect(errors).toEqual([]);
+  });
+
+  test("a chart is one tab stop, within which the arrow keys move", async () => {
+    const { page } = await open(agentRun());
+    const marks = page.locator(".card", { hasText: "Accuracy over steps" }).locator("a");
+    await marks.first().focus();
+    await page.keyboard.press("ArrowRight");
+    await page.keyboard.press("Tab");
+    expect(await page.locator(".card:focus-within h3").innerText()).toBe("Groups over steps");
+    await page.keyboard.press("Shift+Tab");
+    await page.keyboard.press("Enter");
+    expect(await page.locator("dialog h2").innerText()).toBe("step 1: accuracy 0%");
   });
 
   test("a run with nothing scored, and one without groups, are drawn without a made-up number", async () => {

@@ -2,6 +2,7 @@ import { text as readAll } from "node:stream/consumers";
 import { isatty } from "node:tty";
 import { Command } from "commander";
 import { firstValueFrom, mergeAll } from "rxjs";
+import { withEveryGroup } from "../../config/settings.js";
 import { resolveInputs } from "../../io/read/inputs.js";
 import { objectInput } from "../../io/read/objects.js";
 import type { Input } from "../../io/read/readers.js";
@@ -73,10 +74,7 @@ async function explainedRow(input: string | undefined, flags: ExplainFlags): Pro
   const plan = { ...settings.plan, estimatorInput: undefined, ...explaining };
   const inputs = await inputsFor(input, flags);
   const log = createLog();
-  const engine = await Engine.start(
-    { ...settings, plan, estimator: undefined, output: { ...settings.output, drop_flat: false } },
-    log,
-  );
+  const engine = await Engine.start({ ...withEveryGroup(settings), plan, estimator: undefined }, log);
   let rejected: Rejection | undefined;
   const noteFirst = (rejection: Rejection): void => {
     rejected ??= rejection;

@@ -8,10 +8,10 @@ import { guard } from "../../server/guard.js";
 import { ConfigError } from "../../util/errors.js";
 import { jsonOrText } from "../../util/json.js";
 import type { Log } from "../../util/log.js";
-import { openMetricsPort } from "../metrics-port.js";
+import { openMetricsPort } from "../monitoring.js";
 import { natsUrl, type PipelineFlags, pipelineSettings, withPipelineFlags } from "../pipeline-flags.js";
 import { stopOnSignals, stopWithStdin } from "../signals.js";
-import { standUntilDone } from "../standing.js";
+import { RECORD_FLAG, standUntilDone } from "../standing.js";
 import { print } from "../terminal.js";
 import { voiceIn } from "../voice.js";
 
@@ -19,6 +19,7 @@ interface ServeFlags extends PipelineFlags {
   host?: string;
   port?: number;
   state?: string;
+  record?: string;
   nats?: string;
   token?: string;
   allowUnauthenticated?: boolean;
@@ -45,6 +46,7 @@ export function serveCommand(): Command {
       jsonOrText,
     )
     .option("--state <folder>", "store uploads and groups there, so that a crash loses nothing")
+    .option(...RECORD_FLAG)
     .option("--nats <url>", "store them on NATS JetStream, for rollscore worker to score")
     .option("--stop-with-stdin", "stop when standard input closes, so as not to outlive the parent process")
     .option("--print-address", "print the URL on standard output once it is listening, for the parent process")
@@ -67,10 +69,12 @@ async function serve(flags: ServeFlags): Promise<void> {
   if (flags.output ?? settings.server.state ?? settings.nats.url) refuseWholeSteps(settings, "uploads");
   // They load while the threads start.
   const modules = Promise.all([import("../../server/service.js"), import("../../server/app.js")]);
-  await standUntilDone(flags, settings, voice, async ({ engine, output, onRejected, fileFailures, closeFiles }) => {
+  await standUntilDone(flags, settings, voice, async (standing) => {
+    const { engine, output, recorder, onRejected, fileFailures, closeFiles } = standing;
     const [{ Service }, { listen }] = await modules;
     const storage = await storageFor(engine.settings, output, log);
-    const service = new Service(engine, { storage, writesFile: output !== undefined, onRejected });
+    const report = recorder && new (await import("../../report/live.js")).LiveReport(recorder, settings).page;
+    const service = new Service(engine, { storage, writesFile: output !== undefined, report, onRejected });
     await openMetricsPort(engine, service.load);
     const server = await listen(service, mayCall);
     log.info(`listening on ${server.address}`);
@@ -100,6 +104,7 @@ async function serverSettings(flags: ServeFlags): Promise<Settings> {
     ["server.allow_unauthenticated", flags.allowUnauthenticated],
     ["server.fallback", flags.fallback],
     ["server.state", flags.state],
+    ["server.record", flags.record],
     natsUrl(flags.nats),
   ]);
   return { ...settings, plan: { ...settings.plan, timed: true } };

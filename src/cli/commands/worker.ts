@@ -1,14 +1,15 @@
 import { Command } from "commander";
 import { refuseWholeSteps } from "../../pipeline/whole-steps.js";
 import { ConfigError } from "../../util/errors.js";
-import { openMetricsPort } from "../metrics-port.js";
+import { openMetricsPort } from "../monitoring.js";
 import { natsUrl, type PipelineFlags, pipelineSettings, withPipelineFlags } from "../pipeline-flags.js";
 import { stopOnSignals } from "../signals.js";
-import { standUntilDone } from "../standing.js";
+import { RECORD_FLAG, standUntilDone } from "../standing.js";
 import { voiceIn } from "../voice.js";
 
 interface WorkerFlags extends PipelineFlags {
   nats?: string;
+  record?: string;
 }
 
 export function workerCommand(): Command {
@@ -18,6 +19,7 @@ export function workerCommand(): Command {
       "--nats <url>",
       "the NATS servers, with commas between; ROLLSCORE_NATS keeps secrets out of the process list",
     )
+    .option(...RECORD_FLAG)
     .addHelpText("after", "\nExample:\n  rollscore worker --nats nats://127.0.0.1:4222 --reward code --group-size 8")
     .action(work);
 }
@@ -26,7 +28,7 @@ async function work(flags: WorkerFlags): Promise<void> {
   const voice = voiceIn(flags.logFormat);
   const { log } = voice;
   const stop = stopOnSignals(log);
-  const settings = await pipelineSettings(flags, [natsUrl(flags.nats)]);
+  const settings = await pipelineSettings(flags, [natsUrl(flags.nats), ["server.record", flags.record]]);
   if (settings.nats.url === undefined) throw new ConfigError("a worker needs --nats URL");
   refuseWholeSteps(settings, "uploads");
   const [{ joinDeployment }, { Worker }] = await Promise.all([

@@ -1,4 +1,5 @@
 // Rows as Arrow IPC.
+
 import {
   AsyncByteQueue,
   Bool,
@@ -16,6 +17,7 @@ import {
   vectorFromArray,
 } from "apache-arrow";
 import type { Row } from "../../model/output.js";
+import type { Columns } from "../../records/columns.js";
 import { type Cells, type ColumnKind, cellsOf, ROW_COLUMNS } from "../../records/columns.js";
 import type { TableEncoder } from "../write/output-format.js";
 
@@ -25,8 +27,6 @@ const TYPES: Record<ColumnKind, DataType> = {
   float: new Float64(),
   boolean: new Bool(),
 };
-const FIELDS = Object.entries(ROW_COLUMNS).map(([name, kind]) => new Field(name, TYPES[kind], true));
-const SCHEMA = new Schema(FIELDS);
 
 /** A row, and the cursor of its group if a server delivered it. */
 export type Delivered = readonly [row: Row, cursor?: string];
@@ -40,12 +40,13 @@ export async function* arrowStream(batches: AsyncIterable<Delivered[]>): AsyncGe
 }
 
 /** Writes a record batch for each list of rows, in the file format or else as a stream. */
-export function arrowEncoder(asFile: boolean): TableEncoder<Cells[]> {
+export function arrowEncoder(asFile: boolean, columns: Columns = ROW_COLUMNS): TableEncoder<Cells[]> {
+  const schema = new Schema(Object.entries(columns).map(([name, kind]) => new Field(name, TYPES[kind], true)));
   const sink = new Written();
-  const writer = new (asFile ? RecordBatchFileWriter : RecordBatchStreamWriter)().reset(sink, SCHEMA);
+  const writer = new (asFile ? RecordBatchFileWriter : RecordBatchStreamWriter)().reset(sink, schema);
   return {
     add(rows) {
-      if (rows.length > 0) writer.write(recordBatch(rows));
+      if (rows.length > 0) writer.write(recordBatch(rows, schema));
       return sink.chunks.splice(0);
     },
     end() {
@@ -64,10 +65,10 @@ class Written extends AsyncByteQueue {
   }
 }
 
-function recordBatch(rows: Cells[]): RecordBatch {
-  const children = FIELDS.flatMap(({ name, type }) => {
+function recordBatch(rows: Cells[], schema: Schema): RecordBatch {
+  const children = schema.fields.flatMap(({ name, type }) => {
     const values = rows.map((row) => row[name] ?? null);
     return vectorFromArray(values, type).data;
   });
-  return new RecordBatch(SCHEMA, makeData({ type: new Struct(FIELDS), length: rows.length, children }));
+  return new RecordBatch(schema, makeData({ type: new Struct(schema.fields), length: rows.length, children }));
 }

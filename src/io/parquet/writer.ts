@@ -1,5 +1,7 @@
 // Rows as Parquet.
+
 import { ByteWriter, ParquetWriter, type SchemaElement } from "hyparquet-writer";
+import type { Columns } from "../../records/columns.js";
 import { type Cells, type ColumnKind, ROW_COLUMNS } from "../../records/columns.js";
 import type { TableEncoder } from "../write/output-format.js";
 
@@ -11,8 +13,8 @@ const TYPES: Record<ColumnKind, Omit<SchemaElement, "name">> = {
 };
 
 /** Writes a row group for each list of rows. */
-export function parquetEncoder(): TableEncoder<Cells[]> {
-  const columns = Object.entries(ROW_COLUMNS).map(
+export function parquetEncoder(kinds: Columns = ROW_COLUMNS): TableEncoder<Cells[]> {
+  const columns = Object.entries(kinds).map(
     ([name, kind]): SchemaElement => ({ name, repetition_type: "OPTIONAL", ...TYPES[kind] }),
   );
   const writer = new ByteWriter();

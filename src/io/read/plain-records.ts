@@ -16,7 +16,7 @@ export type PlainRecord = {
   text(): string;
 } & ({ value: Json; fault?: undefined } | { value?: undefined; fault: string });
 
-export type PlainOptions = Partial<Omit<ReadOptions, "batchBytes">>;
+export type PlainOptions = Partial<ReadOptions>;
 
 const BATCH_BYTES = 2 ** 18;
 const SHOWN_OF_LONG_LINE = 1000;
@@ -31,7 +31,7 @@ const SHOWN_OF_LONG_LINE = 1000;
 export async function* plainRecords(inputs: readonly Input[], given: PlainOptions = {}): AsyncGenerator<PlainRecord[]> {
   const { map = {}, stop = new AbortController().signal } = given;
   const { maxLineBytes = DEFAULT_LIMITS.maxLineBytes, maxBlockBytes = DEFAULT_LIMITS.maxBlockBytes } = given;
-  const options = { map, stop, maxLineBytes, maxBlockBytes, batchBytes: () => BATCH_BYTES };
+  const options = { map, stop, maxLineBytes, maxBlockBytes, batchBytes: given.batchBytes ?? (() => BATCH_BYTES) };
   let midLine = false;
   for await (const item of batchesOf(inputs, options)) {
     if (item.type === "batch") {

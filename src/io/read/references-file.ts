@@ -9,7 +9,10 @@ import { resolveInputs } from "./inputs.js";
 import { type PlainOptions, plainRecords } from "./plain-records.js";
 
 /** Reads all of a file, in any format. Any fault in it is a `ConfigError`, since it would spoil whole groups. */
-export async function readReferences(file: string, options: Required<Omit<PlainOptions, "stop">>): Promise<References> {
+export async function readReferences(
+  file: string,
+  options: Required<Omit<PlainOptions, "stop" | "batchBytes">>,
+): Promise<References> {
   const entryOf = entryReader(options.map);
   const entries: { keys: string[]; text: string }[] = [];
   let bytes = 0;

@@ -53,8 +53,12 @@ export class Sink {
   }
 
   /** Resolves once everything is written. */
+  flush(): Promise<void> {
+    return Promise.race([this.failed, this.#lastWrite]);
+  }
+
   async close(): Promise<void> {
-    await Promise.race([this.failed, this.#lastWrite]);
+    await this.flush();
     if (this.#stream === process.stdout) return;
     // Network file systems may report a full disk only on closing.
     await Promise.race([this.failed, new Promise((closed) => this.#stream.end().once("close", closed))]);

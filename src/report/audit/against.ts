@@ -2,7 +2,7 @@ import type { Facts } from "../../records/facts.js";
 import { sumOf } from "../../util/lists.js";
 import { type Against, SIGNS } from "../shape.js";
 import { type Inspected, signOf } from "./inspect.js";
-import { type Cite, recordOf, Sample } from "./sample.js";
+import { type Cite, mergeEach, recordOf, Sample } from "./sample.js";
 
 export interface Comparison {
   field: string;
@@ -35,6 +35,15 @@ export class AgainstTally {
       if (before === undefined || advantage === undefined) return;
       this.#signs[signOf(before)][signOf(advantage)].add(group, seat);
     });
+  }
+
+  merge(other: AgainstTally): void {
+    this.#rollouts += other.#rollouts;
+    this.#missing.merge(other.#missing);
+    this.#unusable.merge(other.#unusable);
+    this.#undecided.merge(other.#undecided);
+    mergeEach(this.#verdicts, other.#verdicts);
+    for (const sign of SIGNS) mergeEach(this.#signs[sign], other.#signs[sign]);
   }
 
   result(cite: Cite): Against {

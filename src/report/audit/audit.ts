@@ -1,48 +1,43 @@
-import { clip } from "../../util/errors.js";
 import { findingsOf } from "../findings/findings.js";
 import { unavailableIn } from "../findings/unavailable.js";
-import type { RunGroup } from "../group.js";
 import { scriptJson } from "../html.js";
 import { type Measures, REPORT_VERSION, type Report, type Slice, type Source } from "../shape.js";
 import { Gallery } from "./gallery.js";
-import { inspect } from "./inspect.js";
+import { idLists } from "./id-lists.js";
+import type { Inspected } from "./inspect.js";
 import { type AuditOptions, SliceTally } from "./slice.js";
+import { TaskTallies } from "./tasks.js";
 
-/** Tasks past this many are taken together, so that input cannot grow the report. */
-const MAX_TASKS = 20;
-/** For the figures and the examples. The findings, the pointers and the script still fit beside them in 5 MB. */
-const MAX_BYTES = 3_600_000;
-const OTHER_TASKS = "(other tasks)";
+/** The findings, the pointers and the script still fit beside these two in 5 MB. */
+const MAX_BYTES = { figuresAndExamples: 3_100_000, ids: 750_000 };
 const NO_TASK = "(no task)";
 
 /** Takes a run's groups one at a time, in memory that does not grow with them. */
 export class Audit {
   readonly #options: AuditOptions;
-  readonly #all: SliceTally;
-  readonly #tasks = new Map<string | null, SliceTally>();
+  readonly #tasks: TaskTallies;
+  readonly #gallery = new Gallery();
 
   constructor(options: AuditOptions) {
     this.#options = options;
-    this.#all = new SliceTally(null, options);
+    this.#tasks = new TaskTallies(options);
   }
 
-  add(group: RunGroup, oldAdvantages?: number[]): void {
-    const inspected = inspect(group, oldAdvantages);
-    const named = group.task === undefined ? null : clip(group.task, 100);
-    const task = this.#tasks.has(named) || this.#tasks.size < MAX_TASKS ? named : OTHER_TASKS;
-    const tally = this.#tasks.get(task) ?? new SliceTally(task ?? NO_TASK, this.#options);
-    this.#tasks.set(task, tally);
-    tally.add(inspected, task);
-    this.#all.add(inspected, task);
+  add(group: Inspected): void {
+    this.#tasks.add(group);
+    this.#gallery.offer(group);
   }
 
   report(source: Source): Report {
-    const gallery = new Gallery();
-    const all = this.#all.result(gallery.citer(0), gallery.citer(1));
-    const tasks = (this.#tasks.size > 1 ? [...this.#tasks.values()] : [])
-      .sort((a, b) => b.rollouts - a.rollouts)
-      .map((tally) => tally.result(gallery.citer(2, 3), gallery.citer(3, 1)));
-    const examples = gallery.close(MAX_BYTES - Buffer.byteLength(scriptJson([all, tasks])));
+    const gallery = this.#gallery;
+    const tallies = this.#tasks.close();
+    const whole = tallies.reduce((sum, tally) => sum.merge(tally), new SliceTally(null, this.#options));
+    const all = whole.result(gallery.citer(0), gallery.citer(1));
+    const tasks = (tallies.length > 1 ? tallies : []).map((tally) => ({
+      ...tally.result(gallery.citer(2, 3), gallery.citer(3, 1)),
+      task: tally.task ?? NO_TASK,
+    }));
+    const examples = gallery.close(MAX_BYTES.figuresAndExamples - Buffer.byteLength(scriptJson([all, tasks])));
     const complete = (slice: Measures, parts: Measures[] = []): Slice => ({
       ...slice,
       findings: findingsOf(slice, parts, slice === all ? source.rejected : 0),
@@ -54,6 +49,7 @@ export class Audit {
       all: complete(all, tasks),
       tasks: tasks.map((task) => complete(task)),
       examples,
+      lists: idLists(gallery.citations, MAX_BYTES.ids),
     };
   }
 }

@@ -38,12 +38,7 @@ export class Bins<Cell extends Mergeable = Mergeable> {
   /** Returns the cell of the value's bin, for whatever else is to be added up there. */
   add(value: number, group: Inspected, seat?: number): Cell {
     if (value < this.#low || value > this.#high) this.#stretchTo(value);
-    const index = Math.floor(value / this.#width);
-    let slot = this.#slots.get(index);
-    if (slot === undefined) {
-      slot = { least: value, most: value, sample: new Sample(2), cell: this.#newCell() };
-      this.#slots.set(index, slot);
-    }
+    const slot = this.#slotAt(value);
     if (value < slot.least) slot.least = value;
     if (value > slot.most) slot.most = value;
     slot.sample.add(group, seat);
@@ -56,9 +51,35 @@ export class Bins<Cell extends Mergeable = Mergeable> {
       .sort(([a], [b]) => a - b)
       .map(([index, { least, most, sample, cell }]) => {
         const [from, to] = [index * this.#width, (index + 1) * this.#width];
-        const bin = { from, to, least, most, count: sample.count, examples: cite(sample.picks) };
+        const bin = { from, to, least, most, count: sample.count, examples: cite(sample) };
         return { ...bin, ...more(cell, bin) };
       });
+  }
+
+  merge(other: Bins<Cell>): void {
+    if (other.#slots.size === 0) return;
+    while (this.#width < other.#width) this.#widen();
+    this.#stretchTo(other.#low);
+    this.#stretchTo(other.#high);
+    for (const slot of other.#slots.values()) this.#absorb(slot);
+  }
+
+  #slotAt(value: number): Slot<Cell> {
+    const index = Math.floor(value / this.#width);
+    let slot = this.#slots.get(index);
+    if (slot === undefined) {
+      slot = { least: value, most: value, sample: new Sample(2), cell: this.#newCell() };
+      this.#slots.set(index, slot);
+    }
+    return slot;
+  }
+
+  #absorb({ least, most, sample, cell }: Slot<Cell>): void {
+    const slot = this.#slotAt(least);
+    slot.least = Math.min(slot.least, least);
+    slot.most = Math.max(slot.most, most);
+    slot.sample.merge(sample);
+    slot.cell.merge(cell);
   }
 
   #stretchTo(value: number): void {
@@ -71,15 +92,6 @@ export class Bins<Cell extends Mergeable = Mergeable> {
     const narrow = this.#slots;
     this.#slots = new Map();
     this.#width *= 2;
-    for (const [index, slot] of narrow) {
-      const wide = this.#slots.get(Math.floor(index / 2));
-      if (wide === undefined) this.#slots.set(Math.floor(index / 2), slot);
-      else {
-        wide.least = Math.min(wide.least, slot.least);
-        wide.most = Math.max(wide.most, slot.most);
-        wide.sample.merge(slot.sample);
-        wide.cell.merge(slot.cell);
-      }
-    }
+    for (const slot of narrow.values()) this.#absorb(slot);
   }
 }

@@ -1,11 +1,13 @@
 // What can be told from one group alone.
+
 import { moments } from "../../advantages/statistics.js";
 import { hashText } from "../../util/hash.js";
-import { answerOf, type Member, type RunGroup } from "../group.js";
-import type { GroupKind, Sign } from "../shape.js";
-
-/** The share of a group that must give the same wrong answer to cast doubt on the reference. */
-const AGREEMENT = 0.75;
+import { groupBy } from "../../util/lists.js";
+import type { Member, RunGroup } from "../group.js";
+import type { GroupKind, LengthUnit, Sign } from "../shape.js";
+import type { Agreement } from "./agreement.js";
+import { agreedWrong } from "./agreement.js";
+import { WithinGroups } from "./moments.js";
 
 export interface Inspected extends RunGroup {
   /** Decides which groups become examples: the same on every run, and unrelated to anything in them. */
@@ -22,7 +24,9 @@ export interface Inspected extends RunGroup {
   flat: boolean;
   /** For each member, the seat of an earlier one with the same completion. */
   sameAs: (number | undefined)[];
-  agreedWrong: { seat: number; count: number } | undefined;
+  agreedWrong: Agreement | undefined;
+  /** As `LengthEffect` has it. Absent unless two rollouts of one verdict differ in length. */
+  lengthEffects: Record<LengthUnit, number | undefined>;
   oldAdvantages: number[] | undefined;
 }
 
@@ -55,6 +59,7 @@ export function inspect(group: RunGroup, oldAdvantages: number[] | undefined): I
     flat,
     sameAs: repeats(members),
     agreedWrong: agreedWrong(members, decided, right),
+    lengthEffects: { tokens: lengthEffect(members, "tokens"), characters: lengthEffect(members, "characters") },
     oldAdvantages,
   };
 }
@@ -74,18 +79,15 @@ function repeats(members: Member[]): (number | undefined)[] {
   });
 }
 
-function agreedWrong(members: Member[], decided: number, right: number): Inspected["agreedWrong"] {
-  const needed = Math.max(2, AGREEMENT * decided);
-  if (decided - right < needed) return undefined;
-  const votes = new Map<string, { seat: number; count: number }>();
-  members.forEach((member, seat) => {
-    const answer = member.correct === false ? answerOf(member)?.replace(/\s+/g, "") : undefined;
-    if (!answer) return;
-    const vote = votes.get(answer) ?? { seat, count: 0 };
-    vote.count++;
-    votes.set(answer, vote);
-  });
-  return [...votes.values()].find(({ count }) => count >= needed);
+function lengthEffect(members: Member[], unit: LengthUnit): number | undefined {
+  const known = members.filter(({ reward, facts }) => reward !== null && facts[unit] !== undefined);
+  if (known.length < 2) return undefined;
+  const within = new WithinGroups(2);
+  for (const alike of groupBy(known, ({ correct }) => correct).values()) {
+    within.add([alike.map(({ facts }) => facts[unit] as number), alike.map(({ reward }) => reward as number)]);
+  }
+  if (within.at(0, 0) === 0) return undefined;
+  return within.at(1, 1) === 0 ? 0 : within.at(0, 1) / Math.sqrt(within.at(0, 0)) / Math.sqrt(within.at(1, 1));
 }
 
 /** From 0 up to 1. */

@@ -1,11 +1,9 @@
 import type { Member } from "../group.js";
-import type { Length, LengthUnit } from "../shape.js";
+import type { Length, LengthEffect, LengthUnit } from "../shape.js";
 import { Bins } from "./bins.js";
 import type { Inspected } from "./inspect.js";
 import { Running, WithinGroups } from "./moments.js";
 import { type Cite, Sample } from "./sample.js";
-
-export const LENGTH_UNITS = ["tokens", "characters"] as const satisfies LengthUnit[];
 
 // Lengths span orders of magnitude, and may be 0.
 const toScale = (length: number): number => Math.log2(length + 1);
@@ -17,8 +15,9 @@ export class LengthTally {
   measured = 0;
   readonly #bins = new Bins(24, 2 ** -6, () => new Running());
   readonly #within = new WithinGroups(2);
-  readonly #longestWins = new Sample();
-  readonly #shortestWins = new Sample();
+  readonly #longestWins = new Sample(undefined, true);
+  readonly #shortestWins = new Sample(undefined, true);
+  readonly #effects = new Running();
   #contests = 0;
 
   constructor(unit: LengthUnit) {
@@ -37,6 +36,8 @@ export class LengthTally {
       rewards.push(reward);
     }
     this.measured += seats.length;
+    const effect = group.lengthEffects[this.unit];
+    if (effect !== undefined) this.#effects.add(effect);
     if (group.flat || seats.length < 2) return;
     this.#within.add([lengths, rewards]);
 
@@ -48,6 +49,16 @@ export class LengthTally {
     const wins = (length: number): boolean => lengths.every((other, at) => other !== length || rewards[at] === best);
     if (wins(longest)) this.#longestWins.add(group, seats[lengths.indexOf(longest)]);
     if (wins(shortest)) this.#shortestWins.add(group, seats[lengths.indexOf(shortest)]);
+  }
+
+  merge(other: LengthTally): void {
+    this.measured += other.measured;
+    this.#contests += other.#contests;
+    this.#bins.merge(other.#bins);
+    this.#within.merge(other.#within);
+    this.#effects.merge(other.#effects);
+    this.#longestWins.merge(other.#longestWins);
+    this.#shortestWins.merge(other.#shortestWins);
   }
 
   result(cite: Cite, citeBin: Cite): Length {
@@ -62,10 +73,15 @@ export class LengthTally {
         mean_reward: rewards.mean,
       })),
       correlation: spread > 0 ? this.#within.at(0, 1) / spread : null,
+      effect: effectOf(this.#effects),
       longest_wins: this.#longestWins.figure(this.#contests, cite),
       shortest_wins: this.#shortestWins.figure(this.#contests, cite),
     };
   }
+}
+
+export function effectOf({ count, mean, std }: Running): LengthEffect | null {
+  return count === 0 ? null : { groups: count, mean, std };
 }
 
 function extremes(values: number[]): [least: number, most: number] {

@@ -58,6 +58,10 @@ export class WithinGroups {
     });
   }
 
+  merge(other: WithinGroups): void {
+    for (const [i, row] of this.products.entries()) for (const j of row.keys()) (row[j] as number) += other.at(i, j);
+  }
+
   at(i: number, j: number): number {
     return this.products[i]?.[j] ?? 0;
   }

@@ -11,11 +11,15 @@ interface Outcome {
 export class PassAtK {
   readonly #outcomes = new Map<string, Outcome>();
 
-  add(decided: number, right: number): void {
+  add(decided: number, right: number, groups = 1): void {
     const key = `${right}/${decided}`;
     const outcome = this.#outcomes.get(key) ?? { decided, right, groups: 0 };
-    outcome.groups++;
+    outcome.groups += groups;
     this.#outcomes.set(key, outcome);
+  }
+
+  merge(other: PassAtK): void {
+    for (const { decided, right, groups } of other.#outcomes.values()) this.add(decided, right, groups);
   }
 
   /** At each power of two and at the largest group's size, over the groups that have that many verdicts. */

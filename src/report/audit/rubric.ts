@@ -40,6 +40,14 @@ class TermTally {
     return counted;
   }
 
+  merge(other: TermTally): void {
+    this.values.merge(other.values);
+    this.failures.merge(other.failures);
+    this.varying.merge(other.varying);
+    this.any.merge(other.any);
+    this.skipped += other.skipped;
+  }
+
   get rollouts(): number {
     return this.values.count + this.skipped + this.failures.all.count;
   }
@@ -80,6 +88,16 @@ export class RubricTally {
       else if (!member.correct) this.noAnswer.add(score.explanation ?? "no reason given", group, seat);
     });
   }
+
+  /** The other must have the same terms. */
+  merge(other: RubricTally): void {
+    for (const [at, term] of this.terms.entries()) term.merge(other.terms[at] as TermTally);
+    this.within.merge(other.within);
+    this.namesAnswers ||= other.namesAnswers;
+    this.decided += other.decided;
+    this.comparableGroups += other.comparableGroups;
+    this.noAnswer.merge(other.noAnswer);
+  }
 }
 
 /** Terms of the same name are taken together. */
@@ -109,10 +127,10 @@ export function termsOf(rubrics: RubricTally[], cite: Cite): Term[] {
           task,
           value: values.meanOrNull,
           rollouts: values.count || rollouts,
-          examples: cite(any.picks),
+          examples: cite(any),
         })),
       failures: failures.commonest(cite),
-      examples: cite(varying.count > 0 ? varying.picks : (own[0]?.tally.any.picks ?? [])),
+      examples: cite(varying.count > 0 ? varying : (own[0]?.tally.any ?? varying)),
     };
   });
 }

@@ -1,6 +1,8 @@
 // Counts that remember a few of the groups behind them.
+
 import { clip } from "../../util/errors.js";
-import type { Figure, Pointer, Reason } from "../shape.js";
+import type { Member } from "../group.js";
+import type { Figure, IdList, Pointer, Reason } from "../shape.js";
 import type { Inspected } from "./inspect.js";
 
 export interface Picked {
@@ -9,34 +11,46 @@ export interface Picked {
   rank: number;
 }
 
-/** Turns picks into pointers. The list is filled in once it is known which examples fit. */
-export type Cite = (picks: readonly Picked[]) => Pointer[];
+/** Turns a sample's picks into pointers. The list is filled in once it is known which examples fit. */
+export type Cite = (sample: Sample) => Pointer[];
 
 const FIGURE_EXAMPLES = 8;
+export const MAX_IDS = 10_000;
 
 /** Keeps the groups of lowest rank, so the order of the input does not matter. */
 export class Sample {
   count = 0;
   readonly picks: Picked[] = [];
+  /** Of the first that were counted. */
+  readonly ids: string[] = [];
   readonly #size: number;
+  readonly #isOfGroups: boolean;
 
-  constructor(size = FIGURE_EXAMPLES) {
+  /** With `isOfGroups`, a seat only says which rollout to look at. */
+  constructor(size = FIGURE_EXAMPLES, isOfGroups = false) {
+    this.#isOfGroups = isOfGroups;
     this.#size = size;
   }
 
+  get counts(): IdList["of"] {
+    return this.#isOfGroups || this.picks[0]?.seat === undefined ? "groups" : "rollouts";
+  }
+
   add(group: Inspected, seat?: number, rank = group.rank): void {
-    this.count++;
+    if (this.count++ < MAX_IDS)
+      this.ids.push(seat === undefined || this.#isOfGroups ? group.group : (group.members[seat] as Member).id);
     this.#offer(group, seat, rank);
   }
 
   merge(other: Sample): this {
     this.count += other.count;
+    this.ids.push(...other.ids.slice(0, MAX_IDS - this.ids.length));
     for (const { group, seat, rank } of other.picks) this.#offer(group, seat, rank);
     return this;
   }
 
   figure(of: number, cite: Cite): Figure {
-    return { count: this.count, of, examples: cite(this.picks) };
+    return { count: this.count, of, examples: cite(this) };
   }
 
   #offer(group: Inspected, seat: number | undefined, rank: number): void {
@@ -53,11 +67,19 @@ export class Sample {
 
 function isSamePrompt(a: Inspected, b: Inspected): boolean {
   if (a.group !== b.group || a.task !== b.task) return false;
-  return a.members[0]?.facts.reference?.start === b.members[0]?.facts.reference?.start;
+  return a.members[0]?.facts.reference === b.members[0]?.facts.reference;
 }
 
 export function samples<Key extends string>(keys: readonly Key[]): Record<Key, Sample> {
   return recordOf(keys, () => new Sample());
+}
+
+/** Merges each of a record's tallies into the one of the same key. */
+export function mergeEach<Key extends string, Tally extends { merge(other: Tally): unknown }>(
+  own: Record<Key, Tally>,
+  others: Record<Key, Tally>,
+): void {
+  for (const key in own) own[key].merge(others[key]);
 }
 
 export function recordOf<Key extends string, Value>(keys: readonly Key[], make: (key: Key) => Value) {
@@ -88,7 +110,7 @@ export class Reasons {
     return [...this.#byText]
       .sort(([a, first], [b, second]) => second.count - first.count || (a < b ? -1 : 1))
       .slice(0, SHOWN_REASONS)
-      .map(([text, { count, picks }]) => ({ text, count, examples: cite(picks) }));
+      .map(([text, sample]) => ({ text, count: sample.count, examples: cite(sample) }));
   }
 
   #sampleFor(text: string): Sample {

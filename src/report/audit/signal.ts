@@ -3,7 +3,7 @@ import { Bins } from "./bins.js";
 import { type Inspected, signOf } from "./inspect.js";
 import { Running } from "./moments.js";
 import { PassAtK } from "./pass-at-k.js";
-import { type Cite, recordOf, Sample, samples } from "./sample.js";
+import { type Cite, mergeEach, recordOf, Sample, samples } from "./sample.js";
 
 /** Rewards, advantages and the kinds of group. */
 export class SignalTally {
@@ -42,6 +42,22 @@ export class SignalTally {
     this.#kinds[group.kind].add(group);
     this.#passAtK.add(group.decided, group.right);
     if (group.members.every(({ advantage = 0 }) => signOf(advantage) === "zero")) this.#noSignal.add(group);
+  }
+
+  merge(other: SignalTally): void {
+    this.rollouts += other.rollouts;
+    this.#decided += other.#decided;
+    this.#groups += other.#groups;
+    this.#withAdvantage += other.#withAdvantage;
+    this.#unscored.merge(other.#unscored);
+    this.#right.merge(other.#right);
+    this.#noSignal.merge(other.#noSignal);
+    this.#zero.merge(other.#zero);
+    mergeEach(this.#kinds, other.#kinds);
+    this.#mean.merge(other.#mean);
+    this.#rewards.merge(other.#rewards);
+    this.#advantages.merge(other.#advantages);
+    this.#passAtK.merge(other.#passAtK);
   }
 
   result(cite: Cite, citeBin: Cite): Omit<Signal, "steps"> {

@@ -1,7 +1,9 @@
 // The simple counts that point at a gamed reward or at bad data.
+
 import { isCutOff } from "../../model/finish-reason.js";
 import { sumOf } from "../../util/lists.js";
 import type { Member } from "../group.js";
+import { referenceFault } from "../group.js";
 import type { Data, Gaming } from "../shape.js";
 import type { Inspected } from "./inspect.js";
 import type { RubricTally } from "./rubric.js";
@@ -15,24 +17,21 @@ export class SymptomTally {
   #withFinishReason = 0;
   #withCompletion = 0;
   #groupsWithCompletions = 0;
-  readonly #wrongBeatsRight = new Sample();
+  readonly #wrongBeatsRight = new Sample(undefined, true);
   readonly #cutOff = new Sample();
   readonly #repeats = new Sample();
   readonly #allRepeats = new Sample();
   readonly #badReferences = new Reasons();
-  readonly #agreedWrong = new Sample(SUSPECT_EXAMPLES);
+  readonly #agreedWrong = new Sample(SUSPECT_EXAMPLES, true);
 
   add(group: Inspected): void {
     this.#rollouts += group.members.length;
-    group.members.forEach(({ facts: { finishReason }, scores }, seat) => {
+    group.members.forEach((member, seat) => {
+      const { finishReason } = member.facts;
       if (finishReason !== undefined) this.#withFinishReason++;
       if (isCutOff(finishReason)) this.#cutOff.add(group, seat);
-      for (const name in scores) {
-        const score = scores[name];
-        if (score?.status !== "failed" || score.code !== "bad_reference") continue;
-        this.#badReferences.add(score.message, group, seat);
-        break;
-      }
+      const fault = referenceFault(member);
+      if (fault !== undefined) this.#badReferences.add(fault, group, seat);
     });
     this.#addRepeats(group);
     // The more rollouts agree, the likelier the reference is at fault, so those come first.
@@ -41,6 +40,20 @@ export class SymptomTally {
     this.#mixed++;
     const seat = wrongAboveRight(group.members);
     if (seat >= 0) this.#wrongBeatsRight.add(group, seat);
+  }
+
+  merge(other: SymptomTally): void {
+    this.#rollouts += other.#rollouts;
+    this.#mixed += other.#mixed;
+    this.#withFinishReason += other.#withFinishReason;
+    this.#withCompletion += other.#withCompletion;
+    this.#groupsWithCompletions += other.#groupsWithCompletions;
+    this.#wrongBeatsRight.merge(other.#wrongBeatsRight);
+    this.#cutOff.merge(other.#cutOff);
+    this.#repeats.merge(other.#repeats);
+    this.#allRepeats.merge(other.#allRepeats);
+    this.#badReferences.merge(other.#badReferences);
+    this.#agreedWrong.merge(other.#agreedWrong);
   }
 
   gaming(rubrics: RubricTally[], cite: Cite): Omit<Gaming, "length" | "terms"> {

@@ -113,3 +113,20 @@ export function splitBar(segments: Segment[], width: number, height: number): El
     ],
   });
 }
+
+/** Tab passes a chart in one step, and the arrow keys move among its marks. */
+export function oneTabStop(svg: SVGSVGElement): void {
+  const links = [...svg.querySelectorAll<SVGAElement>("a")];
+  const allow = (place: number): void => {
+    for (const [at, link] of links.entries()) link.tabIndex = at === place ? 0 : -1;
+  };
+  allow(0);
+  svg.addEventListener("keydown", (event) => {
+    const at = links.indexOf(event.target as SVGAElement);
+    const next = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: links.length - 1 }[event.key] ?? -1;
+    if (links[next] === undefined) return;
+    event.preventDefault();
+    allow(next);
+    links[next].focus();
+  });
+}

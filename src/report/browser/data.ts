@@ -14,7 +14,7 @@ export function dataSection({ data, unavailable }: Slice, examples: Example[]): 
       2,
       ...(agreed
         ? [
-            figureLine("Groups where three in four give the same wrong answer", agreed),
+            figureLine("Groups where most give the same wrong answer", agreed),
             pointedTable(title, agreed.examples, examples),
           ]
         : [lacking(unavailable.groups ?? unavailable.answers ?? "Needs groups with two or more verdicts.")]),

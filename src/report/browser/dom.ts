@@ -32,3 +32,17 @@ export function oneLine(className: string, text: string): HTMLElement {
   made.title = text;
   return made;
 }
+
+export function anchor(address: string, ...content: Child[]): HTMLAnchorElement {
+  const made = element("a", "", ...content);
+  made.href = address;
+  return made;
+}
+
+export function folded(className: string, summary: Child, ...content: Child[]): HTMLDetailsElement {
+  return element("details", className, element("summary", "", summary), ...content);
+}
+
+export function entry(label: string, ...content: Child[]): HTMLElement[] {
+  return [element("dt", "", label), element("dd", "", ...content)];
+}

@@ -1,7 +1,7 @@
 import type { GroupKind, Sign } from "../shape.js";
 
 /** Right and wrong differ in more than red and green. */
-export const COLOURS = { main: "#3566b0", right: "#4a9d8f", wrong: "#dd8452", neutral: "#c3c8d0", band: "#dbe5f5" };
+export const COLOURS = { main: "#4878c4", right: "#4a9d8f", wrong: "#dd8452", neutral: "#9aa2af", band: "#4878c438" };
 
 export interface Category {
   label: string;

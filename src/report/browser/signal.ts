@@ -1,9 +1,10 @@
 import * as Plot from "@observablehq/plot";
 import { type Bin, GROUP_KINDS, type Groups, type Report, type Slice } from "../shape.js";
 import { count, counted, decimal, percent, shareOf } from "../words.js";
+import { addressOfView } from "./address.js";
 import { card, figureLine, lacking, legend, line, note, section, swatch } from "./cards.js";
 import { CHART_WIDTH, chart, histogram, SHARE_AXIS, splitBar, xAxis } from "./charts.js";
-import { button, type Child, table } from "./dom.js";
+import { anchor, type Child, oneLine, table } from "./dom.js";
 import { addressOf, figureLink, link } from "./links.js";
 import { COLOURS, KINDS } from "./palette.js";
 import { stepCards } from "./steps.js";
@@ -11,7 +12,7 @@ import { stepCards } from "./steps.js";
 const REWARD = { name: "reward", colour: () => COLOURS.main };
 const ADVANTAGE = { name: "advantage", colour: ({ most }: Bin) => (most > 0 ? COLOURS.right : COLOURS.wrong) };
 
-export function signalSection(slice: Slice, report: Report, choose: (task: Slice) => void): HTMLElement {
+export function signalSection(slice: Slice, report: Report): HTMLElement {
   const { groups, rewards, unscored } = slice.signal;
   const noGroups = () => lacking(slice.unavailable.groups);
   return section(
@@ -26,7 +27,7 @@ export function signalSection(slice: Slice, report: Report, choose: (task: Slice
     ),
     card("Advantages", 1, ...(groups ? advantages(groups) : [noGroups()])),
     card("pass@k", 1, ...(groups ? passAtK(groups) : [noGroups()])),
-    card("By task", 2, ...byTask(report, choose)),
+    card("By task", 2, ...byTask(report)),
     ...stepCards(slice),
   );
 }
@@ -78,7 +79,7 @@ function passAtK({ pass_at_k: points, kinds }: Groups): Child[] {
           ...at,
           r: 5,
           stroke: COLOURS.main,
-          fill: (point: Point) => (isTypical(point) ? COLOURS.main : "white"),
+          fill: (point: Point) => (isTypical(point) ? COLOURS.main : "var(--surface)"),
           title,
           href: (point: Point) =>
             addressOf(`${title(point)}. Mixed groups, which more tries solve`, kinds.mixed.examples),
@@ -94,12 +95,12 @@ function passAtK({ pass_at_k: points, kinds }: Groups): Child[] {
   ];
 }
 
-function byTask({ all: { signal: all }, tasks }: Report, choose: (task: Slice) => void): Child[] {
+function byTask({ all: { signal: all }, tasks }: Report): Child[] {
   if (tasks.length === 0) return [lacking("Needs more than one task.")];
   const rows = tasks.map((slice): Child[] => {
     const { rollouts, right, mean_reward: mean, rewards, groups } = slice.signal;
     return [
-      button("plain one-line", slice.task ?? "", () => choose(slice)),
+      anchor(addressOfView({ task: slice.task ?? undefined }), oneLine("", slice.task ?? "")),
       count(rollouts),
       right.of > 0 ? link(`Right in ${slice.task}`, right.examples, percent(shareOf(right))) : "–",
       mean === null ? "–" : decimal(mean),

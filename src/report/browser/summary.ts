@@ -1,6 +1,6 @@
 // The top of the page: the main figures, and what they mean.
 import type { Finding, Pointer, Severity, Slice } from "../shape.js";
-import { count, counted, decimal, percent, shareOf } from "../words.js";
+import { count, decimal, percent, shareOf } from "../words.js";
 import { type Child, element } from "./dom.js";
 import { link } from "./links.js";
 
@@ -32,7 +32,7 @@ export function findingList({ findings, unavailable }: Slice, notes: string[]): 
       severity,
       LABELS[severity],
       text(element("strong", "", `${headline}. `), element("span", "muted", detail)),
-      examples.length > 0 && link(headline, examples, counted(examples.length, "example")),
+      examples.length > 0 && link(headline, examples, examples.length === 1 ? "Example" : "Examples"),
     );
   const fine = findings.filter(({ severity }) => severity === "fine");
   const unchecked = [

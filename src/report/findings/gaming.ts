@@ -1,13 +1,10 @@
 import { sumOf } from "../../util/lists.js";
-import type { Gaming, Length, Term } from "../shape.js";
+import type { Gaming, Term } from "../shape.js";
 import { counted, decimal, percent, portion, shareOf } from "../words.js";
 import { graded, type Remark } from "./remark.js";
 
-/** A correlation over fewer groups is mostly chance. */
-const LEAST_GROUPS = 20;
-
 export function* gamingRemarks(gaming: Gaming, hasTasks: boolean): Generator<Remark> {
-  const { wrong_beats_right: inverted, no_answer: noAnswer, cut_off: cutOff, identical, length } = gaming;
+  const { wrong_beats_right: inverted, no_answer: noAnswer, cut_off: cutOff, identical } = gaming;
   if (inverted !== null && inverted.count > 0) {
     yield {
       id: "wrong_beats_right",
@@ -18,7 +15,6 @@ export function* gamingRemarks(gaming: Gaming, hasTasks: boolean): Generator<Rem
     };
   }
   for (const term of gaming.terms) yield* termRemarks(term, hasTasks);
-  if (length !== null) yield* lengthRemarks(length);
   if (noAnswer !== null) {
     yield {
       id: "no_answer",
@@ -90,21 +86,4 @@ function* termRemarks(term: Term, hasTasks: boolean): Generator<Remark> {
       examples: fault.examples,
     };
   }
-}
-
-function* lengthRemarks({ correlation, longest_wins: longest, shortest_wins: shortest }: Length): Generator<Remark> {
-  if (correlation === null || longest.of < LEAST_GROUPS) return;
-  const severity = graded(Math.abs(correlation), 0.3, 0.7);
-  const tie =
-    severity === "fine"
-      ? "Within groups, reward is not closely tied to length"
-      : `${correlation > 0 ? "Longer" : "Shorter"} completions win their groups`;
-  const [long, short] = [longest, shortest].map((figure) => percent(shareOf(figure)));
-  yield {
-    id: "length",
-    severity,
-    headline: `${tie} (r = ${correlation.toFixed(2)})`,
-    detail: `The longest has the top reward in ${long} of groups with signal, and the shortest in ${short}.`,
-    examples: (correlation > 0 ? longest : shortest).examples,
-  };
 }

@@ -1,5 +1,7 @@
 import type { Finding, Severity } from "../shape.js";
 
+export const SEVERITIES: Severity[] = ["problem", "check", "fine"];
+
 /** A finding, before it is filed under its question. */
 export type Remark = Omit<Finding, "question">;
 

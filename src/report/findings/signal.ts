@@ -1,12 +1,8 @@
-import type { Groups, Measures, Signal } from "../shape.js";
+import type { Groups, Signal } from "../shape.js";
 import { count, counted, percent, portion, shareOf } from "../words.js";
 import { graded, type Remark } from "./remark.js";
 
-const MOSTLY_WITHOUT = 0.8;
-/** A task with fewer groups says too little to be singled out. */
-const LEAST_GROUPS = 10;
-
-export function* signalRemarks({ unscored, right, rewards, groups }: Signal, tasks: Measures[]): Generator<Remark> {
+export function* signalRemarks({ unscored, right, rewards, groups }: Signal): Generator<Remark> {
   if (unscored.count > 0) {
     yield {
       id: "unscored",
@@ -25,25 +21,12 @@ export function* signalRemarks({ unscored, right, rewards, groups }: Signal, tas
       examples: rewards[0]?.examples ?? [],
     };
   }
-  if (groups === null) return;
-  yield signalRemark(groups);
-  if (shareOf(groups.no_signal) >= MOSTLY_WITHOUT) return;
-  for (const { task, signal } of tasks) {
-    if (signal.groups === null || signal.groups.count < LEAST_GROUPS) continue;
-    if (shareOf(signal.groups.no_signal) < MOSTLY_WITHOUT) continue;
-    const remark = signalRemark(signal.groups);
-    yield {
-      ...remark,
-      id: "task_without_signal",
-      severity: "check",
-      headline: `In the task ${task}, ${remark.headline}`,
-    };
-  }
+  if (groups !== null) yield signalRemark(groups);
 }
 
 function signalRemark({ count: all, no_signal: without, kinds }: Groups): Remark {
   const share = shareOf(without);
-  const severity = graded(share, 0.5, MOSTLY_WITHOUT);
+  const severity = graded(share, 0.5, 0.8);
   const [right, wrong, mixed] = [kinds.all_right.count, kinds.all_wrong.count, kinds.mixed.count];
   return {
     id: "no_signal",

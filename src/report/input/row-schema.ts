@@ -42,6 +42,7 @@ export const savedRowSchema = z.object({
   correct: z.union([z.boolean().nullable(), z.nan().transform(() => null)]).default(null),
   group_size: optional(z.int().min(1)),
   late: optional(z.boolean()),
+  recorded_at: text,
   scores: z.record(z.string(), savedScoreSchema.nullable()),
 });
 

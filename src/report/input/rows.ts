@@ -18,9 +18,14 @@ const ESTIMATOR_INPUTS = [...estimators.values()].flatMap(({ input }) =>
   input ? { name: input, path: input.split(".") } : [],
 );
 
+const RECORDED_MAP = Object.fromEntries(
+  ["prompt", "completion", "reference", "finish_reason", "completion_tokens"].map((name) => [name, name]),
+);
+
 export interface ScoredRow extends GroupName {
   run: string | undefined;
-  size: number;
+  /** Absent for a recorded rollout that got only its reward. */
+  size: number | undefined;
   late: boolean;
   /** A later row stands for its trajectory. */
   isEarlier: boolean;
@@ -33,17 +38,23 @@ export class RowReader {
   /** Rows that have a reference of their own, and that the references file does not have. */
   unjoined = 0;
   readonly #finder: FieldFinder;
+  /** A record has its texts under the standard names, whatever the server's map was. */
+  readonly #recordedFinder = new FieldFinder(RECORDED_MAP);
+  readonly #whole: boolean;
+  readonly #transcript: Plan["transcript"];
   readonly #joiner: ReferenceJoiner | undefined;
   readonly #completionName: string;
   readonly #oldReward: ReturnType<typeof keptField> | undefined;
 
-  constructor({ map, references, extraFields }: Plan) {
+  constructor({ map, references, extraFields, transcript }: Plan) {
+    this.#transcript = transcript;
     // A row has its own id, group, task and step, wherever the input had them.
     const { id: _id, group: _group, task: _task, step: _step, group_size: _size, ...kept } = map;
     this.#finder = new FieldFinder(kept);
     this.#joiner = references && new ReferenceJoiner(references, kept);
     this.#completionName = map.completion ?? "completion";
-    const against = extraFields?.kind === "facts" ? extraFields.against : undefined;
+    const { against, whole = false } = extraFields?.kind === "facts" ? extraFields : {};
+    this.#whole = whole;
     this.#oldReward = against === undefined ? undefined : keptField(against);
   }
 
@@ -54,17 +65,26 @@ export class RowReader {
       const { path = [], message } = parsed.error.issues[0] ?? {};
       return `not a scored row like the first: ${[path.join("."), message].filter(Boolean).join(": ")}`;
     }
-    const { id, group, task, step, run, reward, advantage, correct, group_size: size = 1, late = false } = parsed.data;
+    const { id, group, task, step, run, reward, advantage, correct, group_size, late = false } = parsed.data;
+    const isRecorded = parsed.data.recorded_at !== undefined;
+    // A rollout with neither a group nor a prompt is named for itself.
+    const size = group_size ?? (isRecorded && group !== id ? undefined : 1);
     const scores = parsed.data.scores as Record<string, Score>;
     for (const term in scores) if (scores[term] === null) delete scores[term];
     const joined = this.#unlessFaulty(() => this.#joiner?.join(record as JsonObject));
     if (joined === record) this.unjoined++;
     const row = joined ?? (record as JsonObject);
-    const content = this.#unlessFaulty(() => this.#contentOf(row, id)) ?? {};
+    const content =
+      this.#unlessFaulty(() => this.#contentOf(row, id, isRecorded ? this.#recordedFinder : this.#finder)) ?? {};
     const old = this.#oldReward?.(row);
     // Metadata is kept whole, so it may hold the old rewards of all the group.
     const isOneEach = Array.isArray(old) && old.length === size && /-\d+$/.test(id);
-    const { facts, texts } = factsOf(content, isOneEach ? (old[indexInRecord(id)] ?? null) : old);
+    const { facts, texts } = factsOf(
+      content,
+      isOneEach ? (old[indexInRecord(id)] ?? null) : old,
+      this.#transcript,
+      this.#whole,
+    );
     const estimatorInput = estimatorInputs(content, row);
     const member = { id, reward, advantage, correct, scores, facts, texts: () => texts, estimatorInput };
     const isEarlier = !isAbsent(row.trajectory) && row.last === false;
@@ -72,14 +92,10 @@ export class RowReader {
   }
 
   /** Kept fields have the names that the input gave them, so they are found as they were when it was scored. */
-  #contentOf(row: JsonObject, id: string): Content {
-    const hasCompletion = this.#finder.find(row).completion.value !== undefined;
+  #contentOf(row: JsonObject, id: string, finder: FieldFinder): Content {
+    const hasCompletion = finder.find(row).completion.value !== undefined;
     // A rollout needs a completion to be read at all.
-    const { kind, rollouts } = readRecord(
-      hasCompletion ? row : { ...row, [this.#completionName]: "" },
-      0,
-      this.#finder,
-    );
+    const { kind, rollouts } = readRecord(hasCompletion ? row : { ...row, [this.#completionName]: "" }, 0, finder);
     if (kind === "whole") return { ...rollouts[indexInRecord(id)], id };
     return hasCompletion ? (rollouts[0] ?? {}) : { ...rollouts[0], completion: undefined };
   }

@@ -12,8 +12,9 @@ export async function readScored(
   batches: AsyncIterable<PlainRecord[]>,
   reader: RowReader,
   { onGroup, onRejected }: Listener,
+  groupSize: number | undefined,
 ): Promise<string[]> {
-  const regrouper = new Regrouper(onGroup);
+  const regrouper = new Regrouper(onGroup, groupSize);
   for await (const batch of batches) {
     for (const { value, fault, file, line, text } of batch) {
       if (fault !== undefined) onRejected({ file, line, reason: fault, text: text() });
@@ -25,12 +26,16 @@ export async function readScored(
     }
   }
   regrouper.end();
-  const { partial } = regrouper;
+  const { partial, inferred } = regrouper;
   const notes: string[] = [];
   if (partial > 0) {
     notes.push(
       `Rows are missing from ${counted(partial, "group")}, or lie far apart. Each is judged by the rows at hand.`,
     );
+  }
+  if (inferred > 0) {
+    const by = groupSize === undefined ? "by name and step; --group-size parts those of one step" : `in ${groupSize}s`;
+    notes.push(`Rollouts that got only a reward were put into ${counted(inferred, "group")}, ${by}.`);
   }
   if (reader.unjoined > 0) notes.push(unjoinedNote(counted(reader.unjoined, "rollout")));
   if (reader.contentFault !== undefined) notes.push(`Some rows are shown without their texts: ${reader.contentFault}`);

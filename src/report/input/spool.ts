@@ -25,11 +25,16 @@ export class Spool {
   moveTexts(rollout: ScoredRollout): ScoredRollout {
     if (rollout.partial) return rollout;
     const [before, texts] = rollout.splitAtLastValue(BEFORE_TEXTS);
+    this.#rows = withRoom(this.#rows);
+    return rollout.withLastValue(this.#rows, before, `[${this.put(texts)}]`);
+  }
+
+  /** Takes `Texts` as JSON. */
+  put(texts: Buffer): SpoolRange {
     const offset = this.#written + this.#unwritten.length;
     this.#unwritten.bytes(texts);
     if (this.#unwritten.length > BUFFER_BYTES) this.#flush();
-    this.#rows = withRoom(this.#rows);
-    return rollout.withLastValue(this.#rows, before, `[${offset},${texts.length}]`);
+    return [offset, texts.length];
   }
 
   read([offset, length]: SpoolRange): Texts {

@@ -49,7 +49,7 @@ function tokenF1(given: string, target: string): number {
   return (2 * shared) / (words.length + wanted.length);
 }
 
-function targetOf(reference: Json | undefined): Json | undefined {
+export function targetOf(reference: Json | undefined): Json | undefined {
   const parsed = typeof reference === "string" && reference.startsWith("{") ? jsonOrText(reference) : reference;
   const target = isObject(parsed) && "target" in parsed ? parsed.target : reference;
   // One blank alias does not spoil the others.

@@ -16,12 +16,15 @@ export interface ChatTemplate {
 const [CONFIG, TEMPLATE] = ["tokenizer_config.json", "chat_template.jinja"];
 const loaded = new Map<string, ChatTemplate>();
 
-/** The folder of a model's tokeniser: the model itself, or the copy that Hugging Face's libraries have downloaded. */
-export function tokenizerOf(model: string): string | undefined {
+export function hasTokenizer(folder: string): boolean {
+  return existsSync(join(folder, CONFIG));
+}
+
+/** Where Hugging Face's libraries put a model that they have downloaded. */
+export function cachedCopyOf(model: string): string {
   const { HF_HUB_CACHE, HF_HOME = join(homedir(), ".cache", "huggingface") } = process.env;
   const cached = join(HF_HUB_CACHE ?? join(HF_HOME, "hub"), `models--${model.replaceAll("/", "--")}`);
-  const revision = unlessFails(() => readFileSync(join(cached, "refs", "main"), "utf8").trim()) ?? "";
-  return [model, join(cached, "snapshots", revision)].find((folder) => existsSync(join(folder, CONFIG)));
+  return join(cached, "snapshots", unlessFails(() => readFileSync(join(cached, "refs", "main"), "utf8").trim()) ?? "");
 }
 
 /** From a folder as transformers saves it. A tokeniser without a template gives nothing. */

@@ -11,7 +11,7 @@ import { inParts } from "../../util/lists.js";
 import { oneOf } from "../../util/validation.js";
 import { defineReward, type RewardDetails } from "../define.js";
 import { reasoningTags, transcriptFor } from "../reading/reasoning.js";
-import { type ChatTemplate, chatTemplateIn, tokenizerOf } from "./chat-template.js";
+import { type ChatTemplate, cachedCopyOf, chatTemplateIn, hasTokenizer } from "./chat-template.js";
 
 /** The routes that give raw scores, from /v1. SGLang's /v1/classify applies a softmax, which makes one output always 1. */
 const SERVERS = {
@@ -32,7 +32,7 @@ const shape = z.object({
     .min(1)
     .optional()
     .describe(
-      "A folder with the model's tokenizer_config.json, for its chat template. Else the model's own folder, or its copy in the Hugging Face cache.",
+      "A folder with the model's tokenizer_config.json, for its chat template. Else the model, if that is one.",
     ),
   per_request: z.int().min(1).default(32).describe("How many texts a request may hold."),
   output: z.int().default(-1).describe("Which of the model's outputs is the score. -1 is the last."),
@@ -94,8 +94,9 @@ function settingsOf(options: Options): JudgeSettings {
   return judgeSettings({ ...options, base_url, api_key: options.api_key || REWARD_MODEL_API_KEY || NO_KEY });
 }
 
-function folderOf({ tokenizer, model }: Options): string | undefined {
-  return tokenizer ?? tokenizerOf(model);
+/** vLLM can apply the template that it was started with, so only SGLang needs one to be looked for. */
+function folderOf({ tokenizer, model, server }: Options): string | undefined {
+  return tokenizer ?? (server === "sglang" ? [model, cachedCopyOf(model)] : [model]).find(hasTokenizer);
 }
 
 function templateIn(folder: string | undefined): ChatTemplate | undefined {

@@ -4,13 +4,11 @@ import { buffer } from "node:stream/consumers";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { FastifyInstance } from "fastify";
 import type { Delivered } from "../../io/arrow/writer.js";
-import type { Route } from "../../model/assignment.js";
 import type { FinishedGroup } from "../../model/group.js";
 import { placesAsGiven } from "../../model/group.js";
 import type { Row } from "../../model/output.js";
 import { UNGROUPED, writeRow } from "../../model/row.js";
 import type { ScoredRollout } from "../../model/scored.js";
-import { isFinal } from "../../model/trajectory.js";
 import type { Stream } from "../../pipeline/stream.js";
 import type { ScoredRequest } from "../../runs/score-requests.js";
 import { parseJson } from "../../util/json.js";
@@ -84,10 +82,9 @@ function refuseIfRejected({ rejection }: ScoredRequest, format: Format): void {
   throw new HttpError(code === "past_limit" ? 413 : 400, `${field}: ${reason}`, { field });
 }
 
-function rewardsOnly({ rollouts, routes, segments }: ScoredRequest, { tally }: Stream): RowWriter {
-  for (const [index, rollout] of rollouts.entries()) {
-    if (isFinal(segments[index])) tally.addRow(routes[index] as Route, rollout);
-  }
+function rewardsOnly(scored: ScoredRequest, stream: Stream): RowWriter {
+  const { rollouts, segments } = scored;
+  stream.answer(scored);
   const ungrouped = { ...UNGROUPED, places: placesAsGiven(segments, rollouts) };
   return (out, index) => writeRow(out, rollouts[index] as ScoredRollout, ungrouped, index);
 }

@@ -2,7 +2,6 @@
 
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { oneRecord } from "../../io/text/body-records.js";
-import type { Route } from "../../model/assignment.js";
 import type { TrainerProtocol } from "../../model/batch.js";
 import type { ScoredRollout } from "../../model/scored.js";
 import { MOST_UNSCORED, type UnscoredWindow, WINDOW } from "../../runs/unscored-window.js";
@@ -56,13 +55,12 @@ export function trainerRoutes(app: FastifyInstance, service: Service): void {
           abandoned: () => request.raw.socket.destroyed,
         });
         if (scored === undefined) return reply.hijack();
-        const { rejection, rollouts, routes } = scored;
+        const { rejection, rollouts } = scored;
         if (rejection !== undefined) {
           const { code, reason, field } = rejection;
           throw new HttpError(code === "past_limit" ? 413 : 400, reason, { field });
         }
-        for (const [index, rollout] of rollouts.entries())
-          scoreRequests.stream.tally.addRow(routes[index] as Route, rollout);
+        scoreRequests.stream.answer(scored);
         const rewards = rewardsOf(rollouts, unscored, route);
         send(service, reply, replyTo({ rewards, rollouts, request: records.bytes.subarray(records.starts[0]) }));
         return reply;

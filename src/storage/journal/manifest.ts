@@ -50,7 +50,8 @@ export function otherRewards(found: Manifest, { configHash }: RunSettings): stri
 /** A configuration's hash, with all else that must stay the same while rollouts are stored. */
 export function storageHash(configHash: string, { plan, input, output }: Settings): string {
   const references = input.references === undefined ? [] : contentHashes(input.references);
-  return hashValue([configHash, plan.map, plan.maxLineBytes, plan.keep, output.drop_flat, ...references]);
+  const drops = [output.drop_flat, ...(output.pass_rate ?? [])];
+  return hashValue([configHash, plan.map, plan.maxLineBytes, plan.keep, ...drops, ...references]);
 }
 
 function contentHashes(path: string): string[] {

@@ -10,7 +10,7 @@ import type { RolloutRecord } from "../../model/rollout.js";
 import { NOT_LAST } from "../../model/trajectory.js";
 import { factFields } from "../../records/fact-fields.js";
 import { FieldFinder } from "../../records/fields.js";
-import { type Kept, keptFields } from "../../records/keep.js";
+import { type Kept, keptFields, recordedTexts } from "../../records/keep.js";
 import { fieldAt, type Reading, readRecord, stepOfFile } from "../../records/read-record.js";
 import { ReferenceJoiner } from "../../records/references.js";
 import { SegmentReader } from "../../records/segments.js";
@@ -100,9 +100,10 @@ export class Rules {
 
 /** What a row has besides its own fields. */
 function extraFields({ extraFields: extra, keep, map, transcript }: Plan): Kept {
-  if (extra?.kind === "facts") return factFields(extra.against);
+  if (extra?.kind === "facts") return factFields(extra, transcript);
   const kept = keptFields(keep, map);
   if (extra === undefined) return kept;
+  if (extra.kind === "texts") return (rollout, ...rest) => kept(rollout, ...rest) + recordedTexts(rollout);
   return (rollout, ...rest) => {
     const aside = readTranscript(rollout, transcript).setAside();
     return kept(rollout, ...rest) + (aside.length > 0 ? `,"set_aside":${JSON.stringify(aside)}` : "");

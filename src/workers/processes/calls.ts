@@ -45,6 +45,7 @@ export class HostedTerm {
   readonly concurrent: boolean;
   readonly spec: TermSpec;
   readonly judge: TermTraits["judge"];
+  readonly sandboxes: number | undefined;
   readonly needs: TermTraits["needs"];
   /** Whether a function of group scope is simply one that takes lists, and can do without a group. */
   readonly takesAnyList: boolean;
@@ -71,6 +72,7 @@ export class HostedTerm {
     this.concurrent = concurrent;
     this.spec = spec;
     this.judge = judge;
+    this.sandboxes = sandboxes;
     this.needs = needs;
     this.takesAnyList = anyList;
     this.#hasOwnLimits = (judge ?? sandboxes) !== undefined;

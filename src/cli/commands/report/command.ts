@@ -4,7 +4,7 @@ import { withPipelineFlags } from "../../pipeline-flags.js";
 import type { ReportFlags } from "./flags.js";
 
 /** They shape a stream of rows, and a report writes none. */
-const UNUSED_FLAGS = ["--keep", "--drop-flat", "--metrics-port"];
+const UNUSED_FLAGS = ["--keep", "--drop-flat", "--pass-rate", "--metrics-port", "--tensorboard"];
 
 const EXAMPLES = `
 Examples:
@@ -19,6 +19,8 @@ export function reportCommand(): Command {
     .option("--json", "write the figures as JSON; with -o PAGE.html, write both")
     .option("--against <field>", "compare with the rewards that the input already has in this field")
     .option("--right-above <n>", "with --against, an old reward above this counts as right (default: 0.5)", jsonOrText)
+    .option("--prompts <file>", "write a row for every prompt: .jsonl, .csv, .parquet or .arrow")
+    .option("--changes <file>", "with --against, write a row for every verdict that differs")
     .addHelpText("after", EXAMPLES);
   for (const option of withPipelineFlags(new Command()).options) {
     if (!UNUSED_FLAGS.includes(option.long ?? "")) command.addOption(option);

@@ -1,9 +1,14 @@
-// Where a report goes. Its file is claimed before any work is done, and gets its name only once it is whole.
+// Where a report goes.
+
 import { type Stats, statSync } from "node:fs";
 import { isatty } from "node:tty";
-import { ClosedPipe, outputFile, Sink } from "../../../io/write/sink.js";
-import { StagedFile } from "../../../io/write/staged-file.js";
+import { ListFile } from "../../../io/write/list-file.js";
+import { outputFile, Sink } from "../../../io/write/sink.js";
+import { WholeFile } from "../../../io/write/whole-file.js";
+import type { Comparison } from "../../../report/audit/against.js";
 import { pageOf } from "../../../report/html.js";
+import type { List } from "../../../report/lists.js";
+import { CHANGE_COLUMNS, changeList, PROMPT_COLUMNS, PromptList } from "../../../report/lists.js";
 import type { Report } from "../../../report/shape.js";
 import { ConfigError } from "../../../util/errors.js";
 import { print } from "../../terminal.js";
@@ -16,10 +21,9 @@ export class ReportOutput {
   readonly rejects: Sink | undefined;
   readonly #path: string | undefined;
   readonly #json: boolean;
-  readonly #staged: StagedFile | undefined;
-  readonly #file: Sink | undefined;
+  readonly #file: WholeFile | undefined;
 
-  constructor({ output, json = false, rejects }: ReportFlags, inUse: readonly Stats[]) {
+  constructor({ output, json = false, rejects }: ReportFlags, inUse: Stats[]) {
     const path = output === "-" ? undefined : output;
     this.#path = path;
     this.#json = json;
@@ -27,12 +31,8 @@ export class ReportOutput {
       throw new ConfigError(`cannot write ${path}: name an .html or a .json file`);
     this.rejects =
       rejects === undefined ? undefined : new Sink(rejects, outputFile(rejects, inUse), { mayClose: false });
-    if (path === undefined) return;
-    const taken = rejects === undefined ? inUse : [...inUse, statSync(rejects)];
-    this.#staged = StagedFile.open(path, taken);
-    this.#file = new Sink(path, this.#staged?.stream ?? outputFile(path, taken));
-    // Even a second signal, which exits at once, leaves nothing behind.
-    process.once("exit", () => this.#staged?.discard());
+    if (rejects !== undefined) inUse.push(statSync(rejects));
+    this.#file = path === undefined ? undefined : new WholeFile(path, inUse);
   }
 
   /** Returns what the summary says of it. */
@@ -45,11 +45,22 @@ export class ReportOutput {
     }
     const isPage = /\.html?$/i.test(path) || !(this.#json || /\.json$/i.test(path));
     this.#file.write(`${isPage ? pageOf(report) : JSON.stringify(report)}\n`);
-    await this.#file.close().catch((error) => {
-      if (!(error instanceof ClosedPipe)) throw error;
-    });
-    this.#staged?.commit();
+    await this.#file.close();
     if (isPage && this.#json) await print(JSON.stringify(report));
     return `Wrote ${path}.`;
   }
+}
+
+export async function openLists(
+  flags: ReportFlags,
+  comparison: Comparison | undefined,
+  inUse: Stats[],
+): Promise<List[]> {
+  const { prompts, changes } = flags;
+  const lists: List[] = [];
+  if (prompts !== undefined) lists.push(new PromptList(await ListFile.open(prompts, PROMPT_COLUMNS, inUse)));
+  if (changes !== undefined && comparison !== undefined) {
+    lists.push(changeList(await ListFile.open(changes, CHANGE_COLUMNS, inUse), comparison));
+  }
+  return lists;
 }

@@ -3,6 +3,7 @@
 import { isatty } from "node:tty";
 import { termName } from "../../../config/expand.js";
 import type { Settings } from "../../../config/settings.js";
+import { withEveryGroup } from "../../../config/settings.js";
 import { resolveInputs } from "../../../io/read/inputs.js";
 import { plainRecords } from "../../../io/read/plain-records.js";
 import type { ByteInput } from "../../../io/read/readers.js";
@@ -14,7 +15,7 @@ import { unjoinedNote } from "../../../records/references.js";
 import type { Comparison } from "../../../report/audit/against.js";
 import { ReportBuilder } from "../../../report/build.js";
 import { type Listener, scoreDump } from "../../../report/input/dump.js";
-import { firstRecord, rereadable } from "../../../report/input/first-record.js";
+import { firstRecord, holdsNoRollouts, rereadable } from "../../../report/input/first-record.js";
 import { isScored, rowsIn } from "../../../report/input/row-schema.js";
 import { RowReader } from "../../../report/input/rows.js";
 import { readScored } from "../../../report/input/scored.js";
@@ -24,6 +25,7 @@ import { counted } from "../../../report/words.js";
 import { printable } from "../../../telemetry/log.js";
 import { ConfigError } from "../../../util/errors.js";
 import { type Json, valueAt } from "../../../util/json.js";
+import type { Log } from "../../../util/log.js";
 import { tuneCompiler } from "../../compiler.js";
 import { Exit } from "../../exit.js";
 import { pipelineSettings } from "../../pipeline-flags.js";
@@ -33,7 +35,7 @@ import { progressLine, summary } from "../../summary.js";
 import type { Voice } from "../../voice.js";
 import { voiceIn } from "../../voice.js";
 import type { ReportFlags } from "./flags.js";
-import { ReportOutput } from "./output.js";
+import { openLists, ReportOutput } from "./output.js";
 
 const NAMED_FILES = 10;
 
@@ -51,15 +53,22 @@ export async function runReport(files: string[], flags: ReportFlags): Promise<nu
   const settings = await reportSettings(flags);
   if (files.length === 0 && isatty(0)) throw new ConfigError("name a scored run or a raw dump, or pipe one in");
   const supporting = supportingFiles(settings, flags.config);
-  const opened = resolveInputs(files.length > 0 ? files : ["-"], supporting);
-  const output = new ReportOutput(flags, [...opened.map(({ stats }) => stats), ...supporting]);
+  const opened = await withoutReports(
+    resolveInputs(files.length > 0 ? files : ["-"], supporting),
+    files,
+    settings,
+    log,
+  );
+  const inUse = [...opened.map(({ stats }) => stats), ...supporting];
+  const output = new ReportOutput(flags, inUse);
+  const lists = await openLists(flags, comparison, inUse);
   const inputs = await Promise.all(opened.map((input) => rereadable(input, stop)));
   const context = { settings, inputs, stop, log, terminal, say };
 
   const first = await firstRecord(inputs, { ...readOptions(settings), stop });
   const [firstRow] = rowsIn(first);
   const scoredNow = !isScored(first);
-  const builder = new ReportBuilder(settings, scoredNow, comparison);
+  const builder = new ReportBuilder(settings, scoredNow, comparison, lists);
   const reportRejection = rejectionReporter(log, output.rejects);
   const watchOldField = comparison && oldFieldWatcher(comparison.field, log);
   let rejected = 0;
@@ -90,26 +99,42 @@ export async function runReport(files: string[], flags: ReportFlags): Promise<nu
   const names = inputs.map(({ name }) => name);
   const report = builder.report({ files: names.slice(0, NAMED_FILES), file_count: names.length, rejected, notes });
   checkOldField(report, firstRow);
-  const outcome = await output.write(report);
-  say(printable([...findingLines(report), ...(outcome === undefined ? [] : [outcome]), ""].join("\n")));
+  for (const list of lists) await list.close();
+  const written = [flags.prompts, flags.changes].map((path) => path && `Wrote ${path}.`);
+  const outcomes = [...written, await output.write(report)].filter(Boolean);
+  say(printable([...findingLines(report), ...outcomes, ""].join("\n")));
   return rejected > 0 || report.all.signal.mean_reward === null ? Exit.incomplete : Exit.finished;
 }
 
-function comparisonOf({ against, rightAbove }: ReportFlags): Comparison | undefined {
+/** A folder may hold what earlier reports on it wrote. A file that is `named` is always read. */
+async function withoutReports<Input extends ByteInput>(
+  inputs: Input[],
+  named: string[],
+  settings: Settings,
+  log: Log,
+): Promise<Input[]> {
+  const kept: Input[] = [];
+  for (const input of inputs) {
+    const isInFolder = input.path !== undefined && !named.includes(input.path);
+    if (isInFolder && (await holdsNoRollouts(input, readOptions(settings))))
+      log.info(`skipped ${input.name}, which has no rollouts`);
+    else kept.push(input);
+  }
+  return kept;
+}
+
+function comparisonOf({ against, rightAbove, changes }: ReportFlags): Comparison | undefined {
+  if (against === undefined && changes !== undefined) throw new ConfigError("--changes needs --against FIELD");
   if (against === undefined && rightAbove !== undefined) throw new ConfigError("--right-above belongs to --against");
   if (rightAbove !== undefined && !Number.isFinite(rightAbove)) throw new ConfigError("--right-above takes a number");
   return against === undefined ? undefined : { field: against, rightAbove: Number(rightAbove ?? 0.5) };
 }
 
 async function reportSettings(flags: ReportFlags): Promise<Settings> {
-  const settings = await pipelineSettings(flags);
-  // The configuration may be a training run's, whose flat groups a report must still see.
-  const output = { ...settings.output, drop_flat: false };
-  return {
-    ...settings,
-    output,
-    plan: { ...settings.plan, timed: false, extraFields: { kind: "facts", against: flags.against } },
-  };
+  const settings = withEveryGroup(await pipelineSettings(flags));
+  const whole = flags.prompts !== undefined || flags.changes !== undefined;
+  const extraFields = { kind: "facts", against: flags.against, whole } as const;
+  return { ...settings, plan: { ...settings.plan, timed: false, extraFields } };
 }
 
 /** A scored run is never scored again, and nobody must take it that it was. */
@@ -147,7 +172,7 @@ async function fromRows(context: Context, listener: Listener, rollouts: () => nu
   const { settings, inputs, stop, terminal } = context;
   const reader = new RowReader({ ...settings.plan, references: await referencesOf(settings) });
   terminal.showProgress(() => counted(rollouts(), "rollout"));
-  return readScored(plainRecords(inputs, { ...readOptions(settings), stop }), reader, listener);
+  return readScored(plainRecords(inputs, { ...readOptions(settings), stop }), reader, listener, settings.group.size);
 }
 
 function findingLines({ all, source }: Report): string[] {

@@ -1,4 +1,4 @@
-// The advantages that a dump's own rewards would have given, under the run's estimator.
+// Advantages that the input lacks: those that a dump's own rewards would have given, and those of recorded rewards.
 import type { Estimator, Members } from "../advantages/estimator.js";
 import { estimators } from "../advantages/registry.js";
 import { moments } from "../advantages/statistics.js";
@@ -23,6 +23,18 @@ export function oldAdvantages({ members, whole }: RunGroup, by: ChosenEstimator)
   const rewards = members.map(({ facts }) => facts.old).filter((old) => typeof old === "number");
   if (!whole || rewards.length < members.length || members[0]?.advantage === undefined) return undefined;
   return estimated(by, members, rewards, () => [{ weight: 1, values: rewards }]);
+}
+
+/** Where the estimator needs more than the group has, an advantage is the distance from the group's mean. */
+export function withAdvantages(group: RunGroup, by: ChosenEstimator | undefined): RunGroup {
+  const scored = group.members.filter(({ reward }) => reward !== null);
+  const rewards = scored.map(({ reward }) => reward as number);
+  const { mean } = moments(rewards);
+  const advantages =
+    by && scored.length > 0 ? estimated(by, scored, rewards, () => [{ weight: 1, values: rewards }]) : [];
+  for (const member of group.members) member.advantage = 0;
+  for (const [at, member] of scored.entries()) member.advantage = advantages?.[at] ?? (rewards[at] as number) - mean;
+  return group;
 }
 
 /** Rows do not name their estimator, so this finds the one that gives their advantages. The configured one goes first. */

@@ -1,6 +1,14 @@
 import type { Engine } from "../pipeline/engine.js";
 import type { Gauges } from "../telemetry/metrics.js";
 
+/** Writes to `--tensorboard`, if it was given. Call it before anything is scored. */
+export async function openTensorBoard({ settings, monitor, log }: Engine): Promise<void> {
+  const folder = settings.metrics.tensorboard;
+  if (folder === undefined) return;
+  const { TensorBoard } = await import("../telemetry/tensorboard.js");
+  monitor.observers.push(new TensorBoard(folder, monitor.rubrics, log));
+}
+
 /** Serves metrics on `--metrics-port`, if it was given. */
 export async function openMetricsPort(engine: Engine, server?: Gauges["server"]): Promise<void> {
   const { metrics, server: own } = engine.settings;
