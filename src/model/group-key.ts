@@ -1,6 +1,6 @@
 // A group's identity. Its text is part of the stored format.
 
-import { fnv1a } from "../util/hash.js";
+import { mixedHash } from "../util/hash.js";
 export interface GroupName {
   group: string;
   task: string | undefined;
@@ -28,11 +28,9 @@ export function stepOf(key: string): string | undefined {
   return /,"step":(\d+)/.exec(key)?.[1];
 }
 
-/** FNV-1a, mixed. An open group's later rollouts must find the earlier ones, and a retry its original. */
+/** An open group's later rollouts must find the earlier ones, and a retry its original. */
 export function partitionOf(key: string, partitions: number): number {
   // A default group goes by its text alone, without what sets it apart from others of the same text.
   const name = nameOf(key).replace(/^("group":"[\da-f]{20})\+[\da-f]{20}/, "$1");
-  let hash = fnv1a(name);
-  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
-  return ((hash ^ (hash >>> 13)) >>> 0) % partitions;
+  return mixedHash(name) % partitions;
 }

@@ -4,7 +4,6 @@ import { conversationText } from "../model/messages.js";
 import type { RolloutRecord, TranscriptSettings, Turn } from "../model/rollout.js";
 import { indexInRecord } from "../model/rollout.js";
 import { readTranscript } from "../transcript/read.js";
-import { hashText } from "../util/hash.js";
 import { type Json, stringifyJson } from "../util/json.js";
 import type { Excerpt, TurnExcerpt } from "./excerpts.js";
 import { excerpt, MAX_EXCERPT, turnExcerpts } from "./excerpts.js";
@@ -14,7 +13,7 @@ export interface Facts {
   reference?: string | undefined;
   /** Of the model's own turns. */
   characters?: number | undefined;
-  /** Equal for identical completions: a hash of all of it. */
+  /** Equal for identical completions: the text itself, or its hash where it has to travel or wait. */
   digest?: string | undefined;
   /** Absent where they may count what tools wrote. */
   tokens?: number | undefined;
@@ -51,7 +50,7 @@ export function factsOf(
     facts: {
       reference: expected?.slice(0, 100),
       characters: transcript?.length,
-      digest: text === undefined ? undefined : hashText(text),
+      digest: text,
       tokens: turns.some(({ role }) => role !== "assistant") ? undefined : content.completion_tokens,
       finishReason: content.finish_reason,
       old: rewardOf(ownShare(old, content)),

@@ -37,3 +37,10 @@ export function fnv1a(key: string): number {
   for (let at = 0; at < key.length; at++) hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193);
   return hash >>> 0;
 }
+
+/** FNV-1a, mixed so that all of its 32 bits vary evenly. Partitions depend on it, so it must never change. */
+export function mixedHash(key: string): number {
+  const first = fnv1a(key);
+  const hash = Math.imul(first ^ (first >>> 16), 0x85ebca6b);
+  return (hash ^ (hash >>> 13)) >>> 0;
+}

@@ -2,7 +2,7 @@
 
 import { verify } from "../../math/verify.js";
 import { unlessFails } from "../../util/errors.js";
-import { groupBy, sumOf } from "../../util/lists.js";
+import { sumOf } from "../../util/lists.js";
 import { answerOf, type Member } from "../group.js";
 
 /** The share of a group that must give the same wrong answer to cast doubt on the reference. */
@@ -11,6 +11,7 @@ const AGREEMENT = 0.75;
 const MAX_SPELLINGS = 5;
 const MATH = /^(?=.*\d).{1,80}$/;
 const INTEGER = /^-?[1-9]\d*$/;
+const DECIMAL = /^-?\d{1,12}(?:\.\d+)?$/;
 
 export interface Agreement {
   seat: number;
@@ -22,14 +23,16 @@ export function agreedWrong(members: Member[], decided: number, right: number): 
   const majority = right === 0 ? Math.max(3, Math.floor(decided / 2) + 1) : decided;
   const needed = Math.max(2, Math.min(AGREEMENT * decided, majority));
   if (decided - right < needed) return undefined;
-  const given = members.flatMap((member, seat) => {
+  const votes = new Map<string, Agreement & { answer: string }>();
+  for (const [seat, member] of members.entries()) {
     const answer = member.correct === false ? answerOf(member)?.trim() : undefined;
-    return answer ? { answer, seat } : [];
-  });
-  const spellings = [...groupBy(given, ({ answer }) => answer.replace(/\s+/g, "").toLowerCase()).values()]
-    .map((alike) => ({ ...(alike[0] as (typeof given)[number]), count: alike.length }))
-    .sort((a, b) => b.count - a.count)
-    .slice(0, MAX_SPELLINGS);
+    if (!answer) continue;
+    const spelling = INTEGER.test(answer) ? answer : answer.replace(/\s+/g, "").toLowerCase();
+    const vote = votes.get(spelling) ?? { answer, seat, count: 0 };
+    votes.set(spelling, vote);
+    vote.count++;
+  }
+  const spellings = [...votes.values()].sort((a, b) => b.count - a.count).slice(0, MAX_SPELLINGS);
   for (const [at, { answer, seat }] of spellings.entries()) {
     const rest = spellings.slice(at);
     if (sumOf(rest, ({ count }) => count) < needed) break;
@@ -41,6 +44,7 @@ export function agreedWrong(members: Member[], decided: number, right: number): 
 
 export function meanTheSame(a: string, b: string): boolean {
   if (a === b) return true;
-  if (!MATH.test(a) || !MATH.test(b) || (INTEGER.test(a) && INTEGER.test(b))) return false;
+  if (DECIMAL.test(a) && DECIMAL.test(b)) return Number(a) === Number(b);
+  if (!MATH.test(a) || !MATH.test(b)) return false;
   return unlessFails(() => verify(a, b) || verify(b, a)) === true;
 }

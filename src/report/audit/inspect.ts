@@ -1,13 +1,13 @@
 // What can be told from one group alone.
 
 import { moments } from "../../advantages/statistics.js";
-import { hashText } from "../../util/hash.js";
-import { groupBy } from "../../util/lists.js";
+import { mixedHash } from "../../util/hash.js";
 import type { Member, RunGroup } from "../group.js";
 import type { GroupKind, LengthUnit, Sign } from "../shape.js";
 import type { Agreement } from "./agreement.js";
 import { agreedWrong } from "./agreement.js";
-import { WithinGroups } from "./moments.js";
+
+const VERDICTS = [true, false, null];
 
 export interface Inspected extends RunGroup {
   /** Decides which groups become examples: the same on every run, and unrelated to anything in them. */
@@ -80,17 +80,26 @@ function repeats(members: Member[]): (number | undefined)[] {
 }
 
 function lengthEffect(members: Member[], unit: LengthUnit): number | undefined {
-  const known = members.filter(({ reward, facts }) => reward !== null && facts[unit] !== undefined);
-  if (known.length < 2) return undefined;
-  const within = new WithinGroups(2);
-  for (const alike of groupBy(known, ({ correct }) => correct).values()) {
-    within.add([alike.map(({ facts }) => facts[unit] as number), alike.map(({ reward }) => reward as number)]);
+  if (members[0]?.facts[unit] === undefined) return undefined;
+  let [lengthSquares, rewardSquares, products] = [0, 0, 0];
+  for (const verdict of VERDICTS) {
+    let [count, meanLength, meanReward] = [0, 0, 0];
+    for (const { correct, reward, facts } of members) {
+      const length = facts[unit];
+      if (correct !== verdict || reward === null || length === undefined) continue;
+      const [lengthGap, rewardGap] = [length - meanLength, reward - meanReward];
+      meanLength += lengthGap / ++count;
+      meanReward += rewardGap / count;
+      lengthSquares += lengthGap * (length - meanLength);
+      rewardSquares += rewardGap * (reward - meanReward);
+      products += lengthGap * (reward - meanReward);
+    }
   }
-  if (within.at(0, 0) === 0) return undefined;
-  return within.at(1, 1) === 0 ? 0 : within.at(0, 1) / Math.sqrt(within.at(0, 0)) / Math.sqrt(within.at(1, 1));
+  if (lengthSquares === 0) return undefined;
+  return rewardSquares === 0 ? 0 : products / Math.sqrt(lengthSquares) / Math.sqrt(rewardSquares);
 }
 
 /** From 0 up to 1. */
 function rankOf(identity: string): number {
-  return Number.parseInt(hashText(identity).slice(0, 12), 16) / 2 ** 48;
+  return mixedHash(identity) / 2 ** 32;
 }

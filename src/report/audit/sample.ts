@@ -15,7 +15,7 @@ export interface Picked {
 export type Cite = (sample: Sample) => Pointer[];
 
 const FIGURE_EXAMPLES = 8;
-export const MAX_IDS = 10_000;
+const MAX_IDS = 10_000;
 
 /** Keeps the groups of lowest rank, so the order of the input does not matter. */
 export class Sample {

@@ -10,9 +10,9 @@ import type { Rejection } from "../../model/rejection.js";
 import type { ScoredRollout } from "../../model/scored.js";
 import { verdictOf } from "../../model/term-result.js";
 import type { Stream } from "../../pipeline/stream.js";
+import type { PackedFacts } from "../../records/fact-fields.js";
 import { BEFORE_TEXTS, unpacked } from "../../records/fact-fields.js";
 import type { Texts } from "../../records/facts.js";
-import type { Json } from "../../util/json.js";
 import { JsonWriter } from "../../util/json-writer.js";
 import type { Member, RunGroup } from "../group.js";
 import { Spool, type SpoolRange } from "./spool.js";
@@ -40,7 +40,7 @@ export function scoreDump(stream: Stream, inputs: readonly Input[], listener: Li
     });
 }
 
-type FactRow = Pick<Row, "id" | "group" | "task" | "step" | "scores"> & { facts: Json[] };
+type FactRow = Pick<Row, "id" | "group" | "task" | "step" | "scores"> & { facts: PackedFacts };
 
 /** Texts are most of a row and few are ever shown, so they are only copied, and parsed on demand. */
 function runGroupOf({ members, advantages, late }: FinishedGroup, out: JsonWriter, spool: Spool): RunGroup {

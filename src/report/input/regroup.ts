@@ -22,7 +22,7 @@ export class Regrouper {
   }
 
   add({ group, task, step, run, size, late, member }: ScoredRow): void {
-    const key = JSON.stringify([group, task, step, run, size, late]);
+    const key = `${step} ${size} ${late} ${group.length} ${task?.length} ${group}${task}${run}`;
     const open = this.#open.get(key) ?? {
       group,
       task,

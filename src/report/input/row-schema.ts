@@ -4,20 +4,15 @@ import { FAILURE_CODES } from "../../model/reward-error.js";
 import { rowOf } from "../../records/columns.js";
 import { isAbsent, isObject, type Json, valueAt } from "../../util/json.js";
 
-/** Tables write null, and pandas NaN, for a field that a row lacks. */
-function optional<Schema extends z.ZodType>(schema: Schema) {
-  return z.preprocess((value) => (isAbsent(value) ? undefined : value), schema.optional()).optional();
-}
-
-const name = z.union([z.string(), z.number(), z.bigint()]).transform(String);
+const name = z.union([z.string(), z.number(), z.bigint()]);
 const number = z.number().min(-1e120).max(1e120);
-const text = optional(z.string());
+const text = z.string().optional();
 
 const savedScoreSchema = z.discriminatedUnion("status", [
   z.object({
     status: z.literal("scored"),
     value: number,
-    correct: optional(z.boolean()),
+    correct: z.boolean().optional(),
     answer: text,
     explanation: text,
   }),
@@ -26,30 +21,48 @@ const savedScoreSchema = z.discriminatedUnion("status", [
     status: z.literal("failed"),
     code: z.enum(FAILURE_CODES),
     message: z.string(),
-    fallback: optional(number),
+    fallback: number.optional(),
   }),
 ]);
 
-export const savedRowSchema = z.object({
+const savedRowSchema = z.object({
   id: name,
   group: name,
-  task: optional(name),
-  step: optional(z.int().min(0)),
+  task: name.optional(),
+  step: z.int().min(0).optional(),
   run: text,
-  // pandas turns null into NaN, or into an empty cell.
-  reward: z.union([number.nullable(), z.nan().transform(() => null)]).default(null),
-  advantage: optional(number),
-  correct: z.union([z.boolean().nullable(), z.nan().transform(() => null)]).default(null),
-  group_size: optional(z.int().min(1)),
-  late: optional(z.boolean()),
+  reward: number.optional(),
+  advantage: number.optional(),
+  correct: z.boolean().optional(),
+  group_size: z.int().min(1).optional(),
+  late: z.boolean().optional(),
   recorded_at: text,
-  scores: z.record(z.string(), savedScoreSchema.nullable()),
+  scores: z.record(z.string(), savedScoreSchema),
 });
+
+export function parseSavedRow(record: Json | undefined) {
+  return savedRowSchema.safeParse(withoutGaps(record, "scores"));
+}
+
+/** Tables write null, and pandas NaN, for a field that a row lacks. Under `inner`, they go at any depth. */
+function withoutGaps(value: Json | undefined, inner?: string): Json | undefined {
+  if (!isObject(value)) return value;
+  let result = value;
+  for (const key in value) {
+    const own = isAbsent(value[key]) ? undefined : key === (inner ?? key) ? withoutGaps(value[key]) : value[key];
+    if (own === value[key]) continue;
+    result = { ...result, [key]: own };
+    if (own === undefined) delete result[key];
+  }
+  return result;
+}
 
 /** Whether a record is one of rollscore's rows or groups. Trainers' dumps have rewards too, but no such scores. */
 export function isScored(record: Json | undefined): boolean {
   const scores = valueAt(rowsIn(record)[0], ["scores"]);
-  return isObject(scores) && Object.values(scores).some((score) => savedScoreSchema.safeParse(score).success);
+  return (
+    isObject(scores) && Object.values(scores).some((score) => savedScoreSchema.safeParse(withoutGaps(score)).success)
+  );
 }
 
 /** The rows of a record that holds a group, else the record itself. */

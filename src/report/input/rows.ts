@@ -10,9 +10,10 @@ import { FieldFinder } from "../../records/fields.js";
 import { readRecord } from "../../records/read-record.js";
 import { ReferenceJoiner } from "../../records/references.js";
 import { clip, RecordError } from "../../util/errors.js";
+import { hashText } from "../../util/hash.js";
 import { isAbsent, type Json, type JsonObject, valueAt } from "../../util/json.js";
 import type { Member } from "../group.js";
-import { savedRowSchema } from "./row-schema.js";
+import { parseSavedRow } from "./row-schema.js";
 
 const ESTIMATOR_INPUTS = [...estimators.values()].flatMap(({ input }) =>
   input ? { name: input, path: input.split(".") } : [],
@@ -60,17 +61,17 @@ export class RowReader {
 
   /** Returns the reason, for a record that is no row. */
   read(record: Json | undefined): ScoredRow | string {
-    const parsed = savedRowSchema.safeParse(record);
+    const parsed = parseSavedRow(record);
     if (!parsed.success) {
       const { path = [], message } = parsed.error.issues[0] ?? {};
       return `not a scored row like the first: ${[path.join("."), message].filter(Boolean).join(": ")}`;
     }
-    const { id, group, task, step, run, reward, advantage, correct, group_size, late = false } = parsed.data;
+    const { step, run, reward = null, advantage, correct = null, group_size, late = false } = parsed.data;
+    const [id, group, task] = [String(parsed.data.id), String(parsed.data.group), parsed.data.task?.toString()];
     const isRecorded = parsed.data.recorded_at !== undefined;
     // A rollout with neither a group nor a prompt is named for itself.
     const size = group_size ?? (isRecorded && group !== id ? undefined : 1);
     const scores = parsed.data.scores as Record<string, Score>;
-    for (const term in scores) if (scores[term] === null) delete scores[term];
     const joined = this.#unlessFaulty(() => this.#joiner?.join(record as JsonObject));
     if (joined === record) this.unjoined++;
     const row = joined ?? (record as JsonObject);
@@ -85,6 +86,8 @@ export class RowReader {
       this.#transcript,
       this.#whole,
     );
+    // Such a row may wait long for its group, and must not keep all of its text meanwhile.
+    if (size === undefined) facts.digest &&= hashText(facts.digest);
     const estimatorInput = estimatorInputs(content, row);
     const member = { id, reward, advantage, correct, scores, facts, texts: () => texts, estimatorInput };
     const isEarlier = !isAbsent(row.trajectory) && row.last === false;
