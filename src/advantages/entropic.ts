@@ -5,10 +5,14 @@ import { sum } from "./statistics.js";
 /** A softmax over rewards, as sharp as it can be while staying within `target_kl` of uniform. */
 export const entropic = defineEstimator({
   options: z.object({
-    target_kl: z.number().positive().default(0.2),
-    beta_max: z.number().positive().default(50),
-    beta_search_steps: z.int().min(1).max(100).default(24),
-    beta: z.number().positive().optional(),
+    target_kl: z
+      .number()
+      .positive()
+      .default(0.2)
+      .describe("The largest KL divergence of the weights from uniform ones."),
+    beta_max: z.number().positive().default(50).describe("The largest beta that is tried."),
+    beta_search_steps: z.int().min(1).max(100).default(24).describe("How many times the range of beta is halved."),
+    beta: z.number().positive().optional().describe("A fixed beta, in the place of the search."),
   }),
   estimate({ rewards }, { target_kl, beta_max, beta_search_steps, beta }) {
     const withinTarget = (candidate: number): boolean => divergence(softmax(rewards, candidate)) <= target_kl;

@@ -7,9 +7,11 @@ import { moments } from "./statistics.js";
 /** Centres each attempt's reward in the group, and each turn's return among the turns that began in the same state. */
 export const gigpo = defineEstimator({
   options: z.object({
-    gamma: z.number().min(0).max(1).default(0.95),
-    turn_weight: z.number().min(0).default(1),
-    count: oneOf("count", ["trajectories", "rows"]).default("trajectories"),
+    gamma: z.number().min(0).max(1).default(0.95).describe("The discount from one turn to the next."),
+    turn_weight: z.number().min(0).default(1).describe("The weight of each turn's own part."),
+    count: oneOf("count", ["trajectories", "rows"])
+      .default("trajectories")
+      .describe("What the group's mean is taken over."),
   }),
   outsideBaseline: true,
   estimate({ rewards, turns }, { count }) {

@@ -6,9 +6,11 @@ import { moments } from "./statistics.js";
 
 const options = z.object({
   epsilon,
-  std: oneOf("deviation", ["sample", "population"]).default("sample"),
+  std: oneOf("deviation", ["sample", "population"])
+    .default("sample")
+    .describe("Which standard deviation to divide by."),
   // A default would change the hash that stored groups are known by.
-  scale: oneOf("scale", ["group", "step"]).optional(),
+  scale: oneOf("scale", ["group", "step"]).optional().describe("Whose deviation that is. Unset, it is the group's."),
 });
 
 /** Centres rewards within the group, and divides by the deviation of the group or of its step. */

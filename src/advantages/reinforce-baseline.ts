@@ -4,7 +4,7 @@ import { sum } from "./statistics.js";
 
 /** Centres rewards within the group, and then standardises them over the step's tokens. */
 export const reinforceBaseline = defineEstimator({
-  options: z.object({ epsilon: z.number().positive().default(1e-8) }),
+  options: z.object({ epsilon: z.number().positive().default(1e-8).describe("Added to the variance.") }),
   input: TOKENS,
   outsideBaseline: true,
   estimate: centred,

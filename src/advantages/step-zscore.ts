@@ -4,7 +4,7 @@ import { moments } from "./statistics.js";
 
 /** Standardises rewards over the step, whatever their groups. */
 export const stepZscore = defineEstimator({
-  options: z.object({ epsilon: z.number().positive().default(1e-6) }),
+  options: z.object({ epsilon: z.number().positive().default(1e-6).describe("Added to the variance.") }),
   outsideBaseline: true,
   estimate: ({ rewards }) => rewards,
   overStep:

@@ -4,18 +4,24 @@ import { estimators } from "../advantages/registry.js";
 import type { Plan } from "../model/plan.js";
 import { ConfigError } from "../util/errors.js";
 import type { JsonObject } from "../util/json.js";
+import type { Machine } from "../util/machine.js";
+import { thisMachine } from "../util/machine.js";
 import { section, unknownName, validate } from "../util/validation.js";
 import { expand } from "./expand.js";
 import { type Config, configSchema } from "./schema.js";
 
 export const DEFAULT_REWARD = "math";
+/** The main thread cannot keep more busy. */
+const MOST_THREADS = 8;
+/** What a sandbox may take by default, and ample for most Python rewards. */
+const PROCESS_BYTES = 2 ** 30;
+
+type Scoring = z.output<typeof configSchema>["scoring"];
 
 /** A checked configuration with its defaults filled in. Times are in milliseconds. */
 export interface Settings
-  extends Pick<
-    z.output<typeof configSchema>,
-    "group" | "scoring" | "python" | "input" | "output" | "server" | "nats" | "metrics"
-  > {
+  extends Pick<z.output<typeof configSchema>, "group" | "python" | "input" | "output" | "server" | "nats" | "metrics"> {
+  scoring: Scoring & { workers: number; processes: number };
   plan: Plan;
   estimator: Estimator | undefined;
   estimatorOptions: Record<string, unknown>;
@@ -80,7 +86,7 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     estimatorName: name,
     scalingOfStep: estimator?.overStep?.(estimatorOptions),
     group,
-    scoring,
+    scoring: { ...scoring, ...sized(scoring, thisMachine) },
     python,
     input,
     output,
@@ -88,4 +94,15 @@ export function resolveSettings(config: Config | JsonObject): Settings {
     nats,
     metrics,
   };
+}
+
+/** Whoever sets `workers` means to bound all the work. */
+export function sized(
+  { workers, processes }: Pick<Scoring, "workers" | "processes">,
+  machine: () => Machine,
+): { workers: number; processes: number } {
+  if (workers !== undefined) return { workers, processes: processes ?? workers };
+  const { cores, bytes } = machine();
+  const fitting = Math.max(1, Math.min(cores, Math.round(bytes / PROCESS_BYTES)));
+  return { workers: Math.min(cores, MOST_THREADS), processes: processes ?? fitting };
 }

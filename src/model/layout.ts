@@ -12,6 +12,8 @@ export interface Extents {
 
 export interface JsonLayout extends Extents {
   format: "json";
+  /** Whether records may begin with raw texts. */
+  raw?: boolean;
 }
 
 export interface CsvLayout extends Extents, Dialect {

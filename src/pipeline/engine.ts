@@ -22,6 +22,7 @@ export class Engine {
     const onJudging = (event: JudgeEvent): void => monitor.addJudging(event);
     const executor = await startExecutor(plan, {
       workers: scoring.workers,
+      processes: scoring.processes,
       maxBytes: scoring.memory,
       python,
       log,

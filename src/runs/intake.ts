@@ -169,7 +169,8 @@ export class Intake<Item extends QueuedRequest> implements AsyncIterable<Batch> 
       const { bytes, starts, ends: stops } = request.records as JsonRecords;
       for (let index = from; index < from + count; index++) at += bytes.copy(buffer, at, starts[index], stops[index]);
     }
-    const lines = this.#lines(buffer.subarray(0, length), shares, { format: "json", ends }, arrivedAt);
+    const raw = shares.some(({ request }) => (request.records as JsonRecords).raw);
+    const lines = this.#lines(buffer.subarray(0, length), shares, { format: "json", ends, raw }, arrivedAt);
     return { type: "batch", lines, release: () => buffers.give(buffer) };
   }
 

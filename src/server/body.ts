@@ -12,8 +12,9 @@ import { badField, HttpError, unreadable } from "./errors.js";
 export const JSON_TYPE = "application/json";
 export const NDJSON_TYPE = "application/x-ndjson";
 export const ARROW_TYPE = "application/vnd.apache.arrow.stream";
+export const RAW_TYPE = "application/vnd.rollscore.raw-texts";
 
-export type Format = "json" | "ndjson" | "arrow";
+export type Format = "json" | "ndjson" | "raw" | "arrow";
 
 const FORMATS = new Map<string, Format>([
   [JSON_TYPE, "json"],
@@ -21,6 +22,7 @@ const FORMATS = new Map<string, Format>([
   ["application/ndjson", "ndjson"],
   ["application/jsonl", "ndjson"],
   ["application/x-jsonlines", "ndjson"],
+  [RAW_TYPE, "raw"],
   [ARROW_TYPE, "arrow"],
   ["application/vnd.apache.arrow.file", "arrow"],
 ]);
@@ -114,7 +116,10 @@ export async function recordsIn(
     const list = await listRecords(body, "rollouts", most).catch(unreadable);
     return { records: list?.records, fields: list === undefined ? {} : fieldsIn(list.envelope, known) };
   }
-  if (format === "ndjson") return { records: (await lineRecords(body, 1, most).catch(unreadable))[0], fields: {} };
+  if (format !== "arrow") {
+    const [records] = await lineRecords(body, 1, most, format === "raw").catch(unreadable);
+    return { records, fields: {} };
+  }
   const { arrowRecords } = await import("../io/arrow/request.js");
   const onGrowth = (bytes: number): void => charge.add(bytes);
   const reading = arrowRecords(body, { maxRecords: most, maxBytes: limits.max_body_bytes, onGrowth });

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { groupSchema, rowSchema, scoreSchema } from "../model/output.js";
 import type { FieldName } from "../model/plan.js";
 import { REJECTION_CODES } from "../util/errors.js";
-import { ARROW_TYPE, JSON_TYPE, NDJSON_TYPE } from "./body.js";
+import { ARROW_TYPE, JSON_TYPE, NDJSON_TYPE, RAW_TYPE } from "./body.js";
 import { STORE_HEADER } from "./store-header.js";
 
 type Schema = Record<string, unknown>;
@@ -122,7 +122,11 @@ export const OPENAPI = {
     "/v1/score": post({
       summary: "Rows for these rollouts, in order.",
       parameters: [run, query("advantages", "Groups within the request.", boolean)],
-      body: { ...json(rollouts.extend({ advantages: boolean.optional() })), ...rolloutStreams },
+      body: {
+        ...json(rollouts.extend({ advantages: boolean.optional() })),
+        ...rolloutStreams,
+        ...content(RAW_TYPE, text),
+      },
       reply: { ...json(z.object({ results: z.array(rowSchema) })), ...arrow },
       refusals: [...WITH_A_BODY, 409, 415],
     }),

@@ -22,6 +22,8 @@ import { whereTermsRun } from "./where-terms-run.js";
 
 interface ExecutorOptions {
   workers: number;
+  /** Of each language, and sandboxes. */
+  processes: number;
   maxBytes: number;
   python: { executable?: string | undefined; path: string[] };
   log: Log;
@@ -47,7 +49,7 @@ const NODE_HOST = inPackage("dist/bundles/node-host.cjs");
 
 /** Rejects with a `ConfigError` if the plan's rewards cannot be loaded. */
 export async function startExecutor(given: Plan, options: ExecutorOptions): Promise<Executor> {
-  const { workers, maxBytes, log } = options;
+  const { workers, processes, maxBytes, log } = options;
   const restarts = { timeout: 0, crashed: 0 };
   const judges = new Judges(log, options.onJudging);
   const services: MainServices = {
@@ -59,7 +61,7 @@ export async function startExecutor(given: Plan, options: ExecutorOptions): Prom
   const startRuntime = async (launch: Omit<Launch, "log"> | undefined): Promise<Runtime | undefined> => {
     if (launch === undefined) return undefined;
     const { Runtime } = await import("./processes/runtime.js");
-    const runtime = await Runtime.start({ launch: { ...launch, log }, processes: workers, maxBytes, restarts });
+    const runtime = await Runtime.start({ launch: { ...launch, log }, processes, maxBytes, restarts });
     started.push(runtime);
     return runtime;
   };
@@ -158,7 +160,7 @@ function pythonLaunch(plan: Plan, { python }: ExecutorOptions): Omit<Launch, "lo
 
 function nodeLaunch(plan: Plan, terms: TermSpec[], options: ExecutorOptions): Omit<Launch, "log"> {
   const { plugins, scripts: sources, transcript, traces = false } = plan;
-  const sandboxes = { workers: options.workers, python: options.python.executable };
+  const sandboxes = { workers: options.processes, python: options.python.executable };
   return {
     command: process.execPath,
     args: [`--max-old-space-size=${Math.ceil(options.maxBytes / 2 ** 20)}`, NODE_HOST],

@@ -7,6 +7,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { OPTIONS_PAGE, optionsPage } from "../../scripts/options-page.js";
 import { run } from "../support/command.js";
 import { lacks } from "../support/data.js";
 import { lacksPyarrow } from "../support/files.js";
@@ -89,6 +90,10 @@ test("each entry of not-run.ts stands for one block or command", () => {
       expect(meant, `${page}: ${start}`).toHaveLength(1);
     }
   }
+});
+
+test("the page of options is what the schemas give", () => {
+  expect(readFileSync(OPTIONS_PAGE, "utf8"), "run npm run docs").toBe(optionsPage());
 });
 
 test("every link leads to a file, and to a heading of it", () => {

@@ -11,14 +11,13 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ._adapters.backend import Backend, BackendOptions
-from ._adapters.columns import examples_in
+from ._adapters.columns import add_columns, examples_in
 from ._adapters.figures import Figures, accuracy_of
 from ._adapters.slices import Slice
 from ._adapters.tokens import Tokenizer
 from ._adapters.trl_trainer import Trainer
 from ._adapters.unscored import rewards_or_none
 from ._records import Rollout, Row
-from ._wire.encoding import writable
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -66,8 +65,8 @@ class _Adapter:
             raise ValueError(f"there are {len(prompts)} prompts for {len(completions)} completions")
         trainer = Trainer(arguments, self._tokenizer)
         rollouts = examples_in(arguments, len(completions), self._reference, _NOT_COLUMNS)
-        for at, (rollout, prompt, completion) in enumerate(zip(rollouts, prompts, completions)):
-            rollout.update(writable({"prompt": prompt, "completion": completion}))
+        add_columns(rollouts, {"prompt": prompts, "completion": completions})
+        for at, rollout in enumerate(rollouts):
             rollout.update(trainer.facts(rollout, None if completion_ids is None else completion_ids[at]))
             if self._task is not None:
                 rollout["task"] = self._task
@@ -76,6 +75,9 @@ class _Adapter:
         return list(rollouts)
 
     def _rewards(self, rows: list[Row], arguments: Mapping[str, object]) -> list[float | None]:
+        log_metric = arguments.get("log_metric")
+        if not callable(log_metric) and not self._figures.are_asked_for:
+            return rewards_or_none(rows)
         figures = [
             {
                 **self._figures.of(row),
@@ -84,7 +86,7 @@ class _Adapter:
             }
             for row in rows
         ]
-        if figures and callable(log_metric := arguments.get("log_metric")):
+        if figures and callable(log_metric):
             for name in figures[0]:
                 values = [value for own in figures if (value := own[name]) is not None]
                 if values or _logs_all_names():

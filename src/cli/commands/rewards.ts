@@ -22,7 +22,7 @@ export function rewardsCommand(): Command {
     .addHelpText("after", EXAMPLES)
     .action(async (names: string[], flags: RewardFlags & { json?: boolean }) => {
       const { plan, scoring, python } = await settingsFrom(flags);
-      const options = { workers: 1, maxBytes: scoring.memory, python, log: createLog(), onJudging() {} };
+      const options = { workers: 1, processes: 1, maxBytes: scoring.memory, python, log: createLog(), onJudging() {} };
       const executor = await startExecutor(plan, options);
       const all = await executor.listRewards().finally(executor.close);
       const rewards = names.length === 0 ? all : names.map((name) => named(name, all));

@@ -2,19 +2,31 @@
 
 import type { Extents, Layout, RecordRules, Records } from "../../model/layout.js";
 import { asBuffer, decode } from "../../util/bytes.js";
+import { unlessFails } from "../../util/errors.js";
 import type { Json } from "../../util/json.js";
 import { frameRecords } from "../arrow/records.js";
 import { JsonReader } from "../text/json-reader.js";
+import { hasRawTexts, jsonWithRawTexts, readWithRawTexts } from "../text/raw-texts.js";
 
 export async function batchRecords(bytes: Uint8Array, layout: Layout, rules: RecordRules): Promise<Records> {
   if (layout.format === "arrow") return frameRecords(layout, rules);
   if (layout.format === "json") {
     const reader = new JsonReader(bytes);
-    return textRecords(bytes, layout, (start, end) => reader.read(start, end), true);
+    const read = (start: number, end: number): Json => reader.read(start, end);
+    return layout.raw ? rawRecords(asBuffer(bytes), layout, read) : textRecords(bytes, layout, read, true);
   }
   const { csvParser } = await import("../text/csv-records.js");
   const parseRow = csvParser(layout, rules.map);
   return textRecords(bytes, layout, (start, end) => parseRow(decode(bytes.subarray(start, end))), false);
+}
+
+function rawRecords(bytes: Buffer, extents: Extents, read: (start: number, end: number) => Json): Records {
+  const records = textRecords(bytes, extents, (start, end) => readWithRawTexts(bytes, start, end, read), true);
+  const text = (index: number): string | undefined => {
+    const [start, end] = [extents.ends[index - 1] ?? 0, extents.ends[index] as number];
+    return (hasRawTexts(bytes, start) && unlessFails(() => jsonWithRawTexts(bytes, start, end))) || records.text(index);
+  };
+  return { ...records, text };
 }
 
 function textRecords(

@@ -5,6 +5,7 @@ import { COMMA, isSpace, NEWLINE, OPEN_LIST, pastMark } from "../../util/bytes.j
 import { RecordError } from "../../util/errors.js";
 import { MAX_NESTING } from "../../util/json.js";
 import { Brackets } from "./brackets.js";
+import { rawTextsAt } from "./raw-texts.js";
 
 /** Pieces of JSON within `bytes`. */
 export interface JsonRecords {
@@ -14,6 +15,8 @@ export interface JsonRecords {
   ends: number[];
   /** The line of each, where it is not simply its place counted from 1. */
   lines?: number[];
+  /** Whether records may begin with raw texts. */
+  raw?: boolean;
 }
 
 /** How much is scanned before other work gets a turn. */
@@ -24,8 +27,13 @@ export function oneRecord(bytes: Buffer): JsonRecords {
 }
 
 /** The lines that are not blank, and the number of the line that would come next. */
-export async function lineRecords(bytes: Buffer, firstLine: number, most: number): Promise<[JsonRecords, number]> {
-  const records: Required<JsonRecords> = { format: "json", bytes, starts: [], ends: [], lines: [] };
+export async function lineRecords(
+  bytes: Buffer,
+  firstLine: number,
+  most: number,
+  raw = false,
+): Promise<[JsonRecords, number]> {
+  const records: Required<JsonRecords> = { format: "json", bytes, starts: [], ends: [], lines: [], raw };
   let line = firstLine;
   for (let at = 0, pause = SLICE_BYTES; at < bytes.length; at++) {
     if (at > pause) {
@@ -34,7 +42,7 @@ export async function lineRecords(bytes: Buffer, firstLine: number, most: number
     }
     at = pastMark(bytes, at);
     if (at < bytes.length && !isSpace(bytes[at] as number)) {
-      const newline = bytes.indexOf(NEWLINE, at);
+      const newline = bytes.indexOf(NEWLINE, (raw && rawTextsAt(bytes, at, bytes.length).at(-1)?.end) || at);
       records.lines.push(line);
       add(records, at, newline < 0 ? bytes.length : newline, most);
       at = records.ends.at(-1) as number;

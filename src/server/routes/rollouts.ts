@@ -19,6 +19,7 @@ export function rolloutsRoute(app: FastifyInstance, service: Service): void {
     const refusal = needsWholeSteps(service.engine.settings, "uploads");
     if (refusal !== undefined) throw new HttpError(400, refusal);
     const format = formatOf(request.raw);
+    if (format === "raw") throw new HttpError(415, "only /v1/score takes raw texts");
     const charge = letIn(service, request);
     try {
       const admitting = (): Run => {

@@ -78,7 +78,8 @@ function withoutRollouts(body: Buffer): HttpError {
 function refuseIfRejected({ rejection }: ScoredRequest, format: Format): void {
   if (rejection === undefined) return;
   const { line, reason, code } = rejection;
-  const field = line === 0 ? "rollouts" : format === "ndjson" ? `line ${line}` : `rollouts[${line - 1}]`;
+  const field =
+    line === 0 ? "rollouts" : format === "ndjson" || format === "raw" ? `line ${line}` : `rollouts[${line - 1}]`;
   throw new HttpError(code === "past_limit" ? 413 : 400, `${field}: ${reason}`, { field });
 }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 
 from .._errors import ConfigError
-from .._wire.encoding import writable
+from .._wire.encoding import is_simple, writable
 
 # The columns that the server finds a reference in. These trainers' own rewards use `solution`, the last resort here.
 _REFERENCE_COLUMNS = {"reference", "ground_truth", "gts", "reward_model", "label", "answer"}
@@ -22,13 +22,26 @@ def examples_in(
     if reference is not None and reference not in columns:
         raise ConfigError(f"the dataset has no column {reference!r}; it has {sorted(columns)}")
     step = getattr(arguments.get("trainer_state"), "global_step", None)
-    examples = [writable({name: cells[at] for name, cells in columns.items()}) for at in range(count)]
-    for at, example in enumerate(examples):
-        if reference is not None:
-            example["reference"] = columns[reference][at]
-        if step is not None:
+    examples: list[dict[str, object]] = [{} for _ in range(count)]
+    add_columns(examples, columns)
+    if reference is not None:
+        for example, cell in zip(examples, columns[reference]):
+            example["reference"] = cell
+    if step is not None:
+        for example in examples:
             example.setdefault("step", step)
     return examples
+
+
+def add_columns(records: list[dict[str, object]], columns: Mapping[str, Sequence[object]]) -> None:
+    """What JSON cannot hold is left out."""
+    for name, cells in columns.items():
+        if is_simple(cells):
+            for record, cell in zip(records, cells):
+                record[name] = cell
+        else:
+            for record, cell in zip(records, cells):
+                record.update(writable({name: cell}))
 
 
 def _cells(name: str, value: object, count: int) -> Sequence[object] | None:

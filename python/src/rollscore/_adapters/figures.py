@@ -27,6 +27,10 @@ class Figures:
         self._asked = [str(name) for name in listed]
         self._known: dict[str, tuple[str, str]] = {}
 
+    @property
+    def are_asked_for(self) -> bool:
+        return bool(self._asked)
+
     def names(self) -> list[str]:
         return list(self._sources())
 

@@ -12,16 +12,16 @@ from functools import partial
 
 from .._errors import RefusedError, RollscoreError
 from .._records import Rollout, Row
-from .._wire.batches import TOO_LARGE, Line, body_of, take_batch
-from .._wire.encoding import to_line
+from .._wire.batches import TOO_LARGE, Line, body_of, parts_of, take_batch
+from .._wire.encoding import to_raw_record
 from .._wire.names import is_one_rollout
 from .._wire.replies import rows_in
 from .threads import Threads, concatenated, fail, recovered, resolve
-from .transport import NDJSON, Transport
+from .transport import RAW_TEXTS, Transport
 
 _ROLLOUTS_AT_FAULT = (400, TOO_LARGE)
 # Says that calls may be split or joined. A server whose reward compares a call's rollouts refuses it.
-_BATCHED = {**NDJSON, "Rollscore-Batched": "true"}
+_BATCHED = {**RAW_TEXTS, "Rollscore-Batched": "true"}
 _WANTS_WHOLE_CALLS = 409
 # A part of a group waits on the server for the rest, which must not be left waiting here for a connection.
 _CONNECTIONS_FOR_GROUPS = 4096
@@ -39,18 +39,15 @@ class ScoreRequests:
 
     def score(self, rollouts: Iterable[Rollout], advantages: bool) -> Future[list[Row]]:
         listed = list(rollouts)
-        # The server's default id is the place in the request, which would make results depend on batching.
-        lines = deque(Line(place, to_line(rollout, place, str(place))) for place, rollout in enumerate(listed))
-        whole = partial(self._threads.submit, partial(self._send_whole, list(lines), advantages))
-        if lines and (advantages or self._whole_calls):
+        whole = partial(self._threads.submit, partial(self._send_whole, listed, advantages))
+        if listed and (advantages or self._whole_calls):
             return whole()
-        if len(listed) == 1 and is_one_rollout(listed[0]):
-            rows = self._join(lines[0])
-        else:
-            batches = list(iter(partial(take_batch, lines), []))
-            sends = [partial(self._send_halving, batch) for batch in batches]
-            rows = concatenated([self._threads.submit(send) for send in sends])
-        return recovered(rows, self._wants_whole_calls, whole)
+        if len(listed) == 1:
+            line = Line(0, to_raw_record(listed[0], 0))
+            if is_one_rollout(listed[0]):
+                return recovered(self._join(line), self._wants_whole_calls, whole)
+        parts = [self._threads.submit(partial(self._send_part, listed, places)) for places in parts_of(listed)]
+        return recovered(concatenated(parts), self._wants_whole_calls, whole)
 
     def _wants_whole_calls(self, error: BaseException) -> bool:
         if not (isinstance(error, RefusedError) and error.status == _WANTS_WHOLE_CALLS):
@@ -103,6 +100,10 @@ class ScoreRequests:
         self._send_joined(calls[: len(calls) // 2])
         self._send_joined(calls[len(calls) // 2 :])
 
+    def _send_part(self, rollouts: list[Rollout], places: range) -> list[Row]:
+        lines = deque(_encoded(rollouts, places))
+        return [row for batch in iter(partial(take_batch, lines), []) for row in self._send_halving(batch)]
+
     def _send_halving(self, batch: list[Line]) -> list[Row]:
         try:
             return self._send(batch, batched=True)
@@ -111,9 +112,9 @@ class ScoreRequests:
                 raise
         return self._send_halving(batch[: len(batch) // 2]) + self._send_halving(batch[len(batch) // 2 :])
 
-    def _send_whole(self, batch: list[Line], advantages: bool) -> list[Row]:
+    def _send_whole(self, rollouts: list[Rollout], advantages: bool) -> list[Row]:
         try:
-            return self._send(batch, advantages=advantages)
+            return self._send(_encoded(rollouts, range(len(rollouts))), advantages=advantages)
         except RefusedError as error:
             if error.status != TOO_LARGE:
                 raise
@@ -124,10 +125,14 @@ class ScoreRequests:
     def _send(self, batch: list[Line], *, advantages: bool = False, batched: bool = False) -> list[Row]:
         target = self._transport.address.target("/v1/score", advantages="true" if advantages else None)
         try:
-            return rows_in(self._transport.post(target, body_of(batch), _BATCHED if batched else NDJSON))
+            return rows_in(self._transport.post(target, body_of(batch), _BATCHED if batched else RAW_TEXTS))
         except RefusedError as error:
             named = re.fullmatch(r"line (\d+)", error.field or "")
             if named is None:
                 raise
             field = f"rollouts[{batch[int(named[1]) - 1].place}]"
             raise RefusedError(str(error).replace(named[0], field, 1), error.status, field) from None
+
+
+def _encoded(rollouts: list[Rollout], places: range) -> list[Line]:
+    return [Line(place, to_raw_record(rollouts[place], place)) for place in places]

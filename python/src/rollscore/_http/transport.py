@@ -18,6 +18,7 @@ from .retry import RETRIED_STATUSES, Attempts
 T = TypeVar("T")
 
 NDJSON = {"Content-Type": "application/x-ndjson"}
+RAW_TEXTS = {"Content-Type": "application/vnd.rollscore.raw-texts"}
 _CONNECT_SECONDS = 10.0
 # For this long after one request gave up, others get a single attempt, so that a long queue fails promptly too.
 _KNOWN_DOWN_SECONDS = 1.0

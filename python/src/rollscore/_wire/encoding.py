@@ -7,7 +7,7 @@ import datetime
 import enum
 import json
 import os
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 from fractions import Fraction
 from uuid import UUID
@@ -16,6 +16,11 @@ _MAX_NESTING = 200
 # Python refuses to write an integer of over 4,300 digits, so longer ones go as text.
 _MAX_INTEGER = 10**4300
 _LEFT_OUT = object()
+# The fields that can be long, and the length from which sending one raw is quicker than escaping it.
+_RAW_FIELDS = ("completion", "response", "completion_with_special_tokens", "prompt", "templated_prompt")
+_RAW_HEADS = [(name, b"@%s %%d\n" % name.encode()) for name in _RAW_FIELDS]
+_LEAST_RAW = 512
+_SIMPLE = {str, float, bool, type(None)}
 
 
 def _simpler(value: object) -> object:
@@ -64,9 +69,43 @@ def to_line(rollout: object, index: int, default_id: str) -> bytes:
     return to_json(rollout, f"rollouts[{index}]").encode() + b"\n"
 
 
+def to_raw_record(rollout: object, index: int) -> bytes:
+    """Its line, after its long texts as they are. The server's default id would depend on batching, so it gets one."""
+    if type(rollout) is not dict and not isinstance(rollout, Mapping):
+        raise TypeError(f"rollouts[{index}] must be a mapping, not {type(rollout).__name__}")
+    rest = dict(rollout)
+    if rest.get("id") is None:
+        rest["id"] = str(index)
+    parts: list[bytes] = []
+    for name, head in _RAW_HEADS:
+        if (value := rest.get(name)) is None:
+            continue
+        message = value[0] if type(value) is list and len(value) == 1 and _is_text_message(value[0]) else None
+        text = value if message is None else message.get("content")
+        if type(text) is str and len(text) >= _LEAST_RAW:
+            try:
+                encoded = text.encode()
+            except UnicodeEncodeError:
+                # Only JSON can hold half of a surrogate pair.
+                continue
+            parts += head % len(encoded), encoded
+            rest[name] = None if message is None else [{**message, "content": None}]
+    parts += to_json(rest, f"rollouts[{index}]").encode(), b"\n"
+    return b"".join(parts)
+
+
+def _is_text_message(message: object) -> bool:
+    return type(message) is dict and all(type(value) is str for value in message.values())
+
+
 def with_sampling(line: bytes, sampling: str) -> bytes:
     """The server then takes only this very line for a retry of it, however often its id and its text recur."""
     return b'%s,"rollscore_sampling":"%s"}\n' % (line[:-2], sampling.encode())
+
+
+def is_simple(values: Iterable[object]) -> bool:
+    """Whether `writable` would leave all of these as they are. It is far quicker to ask."""
+    return set(map(type, values)) <= _SIMPLE
 
 
 def writable(fields: Mapping[str, object]) -> dict[str, object]:

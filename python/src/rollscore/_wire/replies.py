@@ -6,17 +6,17 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from .._errors import UnreachableError
 from .._records import Group, Receipt, Rejection, Row, Score
 
-_SCORE_FIELDS = {field.name for field in fields(Score)}
+T = TypeVar("T")
+
 _SEGMENT_FIELDS = {field.name for field in fields(Row)} - {"kept"}
 _ROW_FIELDS = _SEGMENT_FIELDS - {"trajectory", "turn", "last"}
 _GROUP_FIELDS = {field.name for field in fields(Group)}
-# JavaScript writes 1.0 as 1, and a tensor built from such numbers would be one of integers.
-_FLOAT_FIELDS = ("value", "fallback", "reward", "advantage", "mean", "std")
+_REQUIRED = {"id", "group", "reward", "correct"}
 NO_ROOM = "no_room"
 
 
@@ -55,7 +55,7 @@ def group_in(body: bytes) -> Group:
     with _expecting("a group"):
         record = json.loads(body)
         record["rollouts"] = [_row(row) for row in record["rollouts"]]
-        _restore_floats(record)
+        _restore_floats(record, ("mean", "std"))
         return Group(**{key: record[key] for key in record.keys() & _GROUP_FIELDS})
 
 
@@ -79,23 +79,35 @@ def refusal_in(body: bytes) -> Refusal:
 
 def _row(record: dict[str, object]) -> Row:
     scores = record["scores"]
-    if not isinstance(scores, dict):
+    if not isinstance(scores, dict) or not record.keys() >= _REQUIRED:
         raise TypeError
     for name, score in scores.items():
-        _restore_floats(score)
-        if "turns" in score:
-            score["turns"] = [float(reward) for reward in score["turns"]]
-        scores[name] = Score(**{key: score[key] for key in score.keys() & _SCORE_FIELDS})
-    own = _SEGMENT_FIELDS if isinstance(record.get("trajectory"), str) and "last" in record else _ROW_FIELDS
-    kept = {key: record.pop(key) for key in list(record) if key not in own}
-    _restore_floats(record)
-    return Row(**record, kept=kept)  # type: ignore[arg-type]  # The server's schema vouches for the values.
+        scores[name] = _score(score)
+    own = _SEGMENT_FIELDS if "last" in record and isinstance(record.get("trajectory"), str) else _ROW_FIELDS
+    record["kept"] = {} if record.keys() <= own else {key: record.pop(key) for key in list(record) if key not in own}
+    _restore_floats(record, ("reward", "advantage"))
+    return _holding(Row, record)
 
 
-def _restore_floats(record: dict[str, object]) -> None:
-    for key in _FLOAT_FIELDS:
-        value = record.get(key)
-        if isinstance(value, int):
+def _score(record: dict[str, object]) -> Score:
+    _restore_floats(record, ("value", "fallback"))
+    if isinstance(turns := record.get("turns"), list):
+        record["turns"] = [float(reward) for reward in turns]
+    record.setdefault("metrics", {})
+    return _holding(Score, record)
+
+
+def _holding(kind: type[T], values: dict[str, object]) -> T:
+    """A frozen dataclass's own `__init__` takes longer than scoring does. Its class has the defaults of the rest."""
+    made = object.__new__(kind)
+    object.__setattr__(made, "__dict__", values)
+    return made
+
+
+def _restore_floats(record: dict[str, object], keys: tuple[str, ...]) -> None:
+    """JavaScript writes 1.0 as 1, and a tensor built from such numbers would be one of integers."""
+    for key in keys:
+        if type(value := record.get(key)) is int:
             record[key] = float(value)
 
 
