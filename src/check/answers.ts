@@ -40,8 +40,12 @@ const MAX_SOLUTIONS = 3;
 
 /** `uses` are the rewards of a rubric. The first that does more than shape decides. */
 export function kindOfRubric(uses: string[]): Kind {
-  const use = uses.find((name) => !SHAPING.test(name));
+  const use = uses.find((name) => !isShaping(name));
   return use === undefined ? "open" : (KINDS.find(([, names]) => names.test(use))?.[0] ?? "short");
+}
+
+export function isShaping(use: string): boolean {
+  return SHAPING.test(use);
 }
 
 export function answersTo(prompt: Prompt, kind: Kind): Answers {

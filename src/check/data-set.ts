@@ -8,6 +8,7 @@ import { meanTheSame } from "../report/audit/agreement.js";
 import { router } from "../rewards/router.js";
 import { RecordError } from "../util/errors.js";
 import { fnv1a, hashText, hashValue } from "../util/hash.js";
+import type { JsonObject } from "../util/json.js";
 import { isAbsent, isObject, type Json } from "../util/json.js";
 import { acceptedBy } from "./answers.js";
 import { type Case, type Place, shownReference } from "./problems.js";
@@ -53,13 +54,13 @@ export class TaskPrompts {
     return this.#seen.size > this.size || this.withoutReference.length === this.size;
   }
 
-  add(prompt: Prompt, place: Place): void {
+  add(prompt: Prompt, place: Place, record: JsonObject): void {
     this.count++;
     const key = identityOf(prompt);
     const sampled = { ...place, prompt, rank: fnv1a(key) };
-    const { id, reference, fields } = prompt;
+    const { id, reference } = prompt;
     if (isEmpty(reference)) {
-      const detail = reference === undefined ? noReference(fields) : "the reference is empty";
+      const detail = reference === undefined ? noReference(record) : "the reference is empty";
       this.empty.push({ ...place, id, detail });
       if (this.withoutReference.length < this.size) this.withoutReference.push(sampled);
       return;
@@ -115,7 +116,7 @@ export class DataSet {
       const task =
         this.tasks.get(prompt.task) ?? new TaskPrompts(prompt.task ?? null, rubric, this.sizes[rubric] as number);
       this.tasks.set(prompt.task, task);
-      task.add(prompt, { file, line });
+      task.add(prompt, { file, line }, value as JsonObject);
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;
       this.unreadable.push({ file, line, detail: error.message });

@@ -7,7 +7,7 @@ import { criteriaOf } from "../rewards/judges/criteria.js";
 import { builtIns } from "../rewards/registry.js";
 import { unlessFails } from "../util/errors.js";
 import { sumOf } from "../util/lists.js";
-import { type Answers, answersTo, type Kind, kindOfRubric } from "./answers.js";
+import { type Answers, answersTo, isShaping, type Kind, kindOfRubric } from "./answers.js";
 import type { Sampled, TaskPrompts } from "./data-set.js";
 import { type ExploitName, exploitsOf, luckOf } from "./exploits.js";
 import { ANSWER, type Form, filled, formsFor } from "./forms.js";
@@ -32,6 +32,7 @@ export class TaskCheck {
   readonly #judges: TermSpec[];
   readonly #forms: Form[];
   readonly #needsReferences: boolean;
+  readonly #trustsVerdict: boolean;
   /** For each kind, the prompts in which it was looked for, and those in which it was found. */
   readonly #found = new Map<ProblemKind, { tried: Set<Item>; cases: Map<Item, Case> }>();
 
@@ -42,7 +43,12 @@ export class TaskCheck {
     this.#judges = judges;
     const { sample } = task;
     const kind: Kind = kindOfRubric(terms.map(({ use }) => use));
-    const isBuiltIn = builtIns.some(({ name }) => name === terms[0]?.use) && judges.length === 0;
+    this.#trustsVerdict = !isShaping(terms[0]?.use ?? "");
+    const deciding = terms.find(({ use }) => !isShaping(use));
+    if (!this.#trustsVerdict && deciding !== undefined) {
+      this.notes.push(`Accuracy and --pass-rate go by the first term, ${terms[0]?.name}. Put ${deciding.name} first.`);
+    }
+    const isBuiltIn = builtIns.some(({ name }) => name === deciding?.use) && judges.length === 0;
     // Some rewards find what they need in other fields, and say so themselves if it is not there.
     this.#needsReferences = kind === "short" && (isBuiltIn || sample.length > 0);
     const tried = this.#needsReferences ? sample : [...sample, ...task.withoutReference].slice(0, task.size);
@@ -134,7 +140,7 @@ export class TaskCheck {
       const fault = referenceFault(right ?? wrong) ?? referenceFault(wrong);
       this.#note("unusable_reference", item, fault === undefined ? undefined : { detail: fault });
       if (fault !== undefined) continue;
-      if (right !== undefined && !isAccepted(right, wrong)) rejected.push([item, right, wrong]);
+      if (right !== undefined && !isAccepted(right, wrong, this.#trustsVerdict)) rejected.push([item, right, wrong]);
       else this.#compare(item, right, wrong, others, trials[at]?.names ?? []);
     }
     await this.#retry(rejected, score);
@@ -164,7 +170,7 @@ export class TaskCheck {
     const trials = this.#judges.length > 0 ? [] : rejected.map(([item]) => this.#inEveryForm(item, item.answers.right));
     const results = await score(trials);
     for (const [at, [item, right, wrong]] of rejected.entries()) {
-      const passes = results[at]?.some(({ correct, reward }) => correct && reward !== null);
+      const passes = results[at]?.some(({ correct, reward }) => this.#trustsVerdict && correct && reward !== null);
       this.#note("own_answer_fails", item, passes ? undefined : whyNotAccepted(right, wrong));
     }
   }

@@ -12,8 +12,8 @@ const TOLERANCE = 1e-6;
 /** Without a verdict, a right answer must earn this share more than a wrong one. A length term alone gives less. */
 const MARGIN = 0.1;
 
-export function isAccepted({ reward, correct }: Tried, wrong: Tried): boolean {
-  if (reward === null || correct) return reward !== null;
+export function isAccepted({ reward, correct }: Tried, wrong: Tried, trustsVerdict: boolean): boolean {
+  if (reward === null || (correct && trustsVerdict)) return reward !== null;
   return wrong.reward !== null && reward - wrong.reward > MARGIN * Math.max(Math.abs(reward), Math.abs(wrong.reward));
 }
 
@@ -42,8 +42,13 @@ export function overpaid(
   }
   const partOf = ({ scores }: Tried, { name, weight }: TermSpec): number =>
     weight * ((scores[name] && countedValue(scores[name])) ?? 0);
-  const gainOf = (term: TermSpec): number => partOf(tried, term) - (tried === wrong ? 0 : partOf(wrong, term));
+  const gainOf = (term: TermSpec): number =>
+    partOf(tried, term) - (tried === wrong ? 0 : partOf((tried.isRight && right) || wrong, term));
   const term = terms.toSorted((a, b) => gainOf(b) - gainOf(a))[0]?.name;
+  if (tried.isRight) {
+    const beatsPlain = reward > (right?.reward ?? reward) + TOLERANCE;
+    return beatsPlain ? { detail: "it earns more than the same right answer without it", ...figures, term } : undefined;
+  }
   const beatsWrong = wrong.reward !== null && reward > wrong.reward + TOLERANCE;
   // Where the wrong answer earns as much too, that is the one problem to name.
   if (reward >= (right?.reward ?? Number.POSITIVE_INFINITY) - TOLERANCE && (beatsWrong || tried === wrong)) {

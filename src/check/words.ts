@@ -9,7 +9,7 @@ import type { Case, CheckResult, Problem, ProblemKind } from "./problems.js";
 const LISTED_CASES = 10;
 const OF_DATA: Record<Exclude<ProblemKind, ExploitName | "wrong_answer">, string> = {
   unreadable: "The record cannot be used",
-  empty_reference: "The reference is empty",
+  empty_reference: "The reference is missing or empty",
   conflicting_references: "The prompt repeats with another reference",
   unusable_reference: "A term refuses the reference",
   own_answer_fails: "The reference's own answer fails",

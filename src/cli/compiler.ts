@@ -4,7 +4,8 @@
 import { setFlagsFromString } from "node:v8";
 import type { Plan } from "../model/plan.js";
 
-const FOR_ALL = "--always-sparkplug --no-turbo-loop-peeling --max-valid-polymorphic-map-count=12";
+const FOR_ALL =
+  "--always-sparkplug --no-turbo-loop-peeling --max-valid-polymorphic-map-count=12 --no-allocation-site-pretenuring";
 
 /** Call it once the threads have started: after a flag has changed, V8 refuses saved bytecode, Node's own too. */
 export function tuneCompiler({ rubrics }: Plan): void {

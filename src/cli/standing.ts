@@ -7,6 +7,7 @@ import type { Rejection } from "../model/rejection.js";
 import { Engine } from "../pipeline/engine.js";
 import type { Output } from "../runs/in-memory.js";
 import { AppendedFiles } from "./appended-files.js";
+import { tuneCompiler } from "./compiler.js";
 import { Exit } from "./exit.js";
 import { openTensorBoard } from "./monitoring.js";
 import type { PipelineFlags } from "./pipeline-flags.js";
@@ -37,6 +38,7 @@ export async function standUntilDone(
   const { record, max_record_bytes } = settings.server;
   const plan: Plan = record === undefined ? settings.plan : { ...settings.plan, extraFields: { kind: "texts" } };
   const engine = await Engine.start({ ...settings, plan }, log);
+  tuneCompiler(plan);
   const started = performance.now();
   try {
     const { sinks, rejects, output } = new AppendedFiles(flags, engine.settings);

@@ -63,7 +63,9 @@ export class PromptReader {
     const joined = this.#joiner?.join(record);
     if (joined === record) this.unjoined++;
     const fields = this.#withStandardNames(joined ?? record);
-    fields.prompt ??= withoutCompletion(valueAt(record, this.#finder.conversation.split("."))) ?? standIn;
+    fields.prompt ??= withoutCompletion(valueAt(record, this.#finder.conversation.split(".")));
+    // MATH and the sets that follow it.
+    fields.prompt ??= typeof record.problem === "string" ? record.problem : standIn;
     // Not a hash of the prompt, as it is for rollouts: each line is a sampling of its own.
     fields.group ??= fields.id ?? position;
     const { rollouts, size = this.#groupSize } = readRecord({ ...fields, completion: "" }, position, this.#standard);

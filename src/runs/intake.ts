@@ -2,6 +2,7 @@
 
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ArrowRecords } from "../io/arrow/request.js";
+import type { Loan } from "../io/read/buffers.js";
 import { SharedBuffers } from "../io/read/buffers.js";
 import type { JsonRecords } from "../io/text/body-records.js";
 import type { GroupAssignment } from "../model/assignment.js";
@@ -10,7 +11,7 @@ import { type Frame, type Layout, shareOf } from "../model/layout.js";
 import type { Rejection } from "../model/rejection.js";
 import { decide, newSkipMask, type SkipMask } from "../model/skip-mask.js";
 import { Condition } from "../util/condition.js";
-import { sumOf } from "../util/lists.js";
+import { firstWhere, sumOf } from "../util/lists.js";
 import { now, Pace } from "../util/time.js";
 import { shuttingDown } from "./refusal.js";
 import { A_REQUEST, countOf, lineOf, type RequestRecords } from "./request-records.js";
@@ -136,7 +137,8 @@ export class Intake<Item extends QueuedRequest> implements AsyncIterable<Batch> 
       const first = this.#waiting[0];
       if (first === undefined) continue;
       const { records } = first.request;
-      yield records.format === "json" ? this.#jsonBatch(first.arrivedAt) : this.#arrowBatch(first, records);
+      if (records.format === "arrow") yield this.#arrowBatch(first, records);
+      else yield records.loan ? this.#batchInPlace(first, records, records.loan) : this.#jsonBatch(first.arrivedAt);
     }
   }
 
@@ -172,6 +174,17 @@ export class Intake<Item extends QueuedRequest> implements AsyncIterable<Batch> 
     const raw = shares.some(({ request }) => (request.records as JsonRecords).raw);
     const lines = this.#lines(buffer.subarray(0, length), shares, { format: "json", ends, raw }, arrivedAt);
     return { type: "batch", lines, release: () => buffers.give(buffer) };
+  }
+
+  #batchInPlace(next: Waiting<Item>, { bytes, starts, ends, raw = false }: JsonRecords, loan: Loan): Batch {
+    const start = starts[next.sent] as number;
+    const most = start + this.#batchBytes();
+    const to = Math.min(firstWhere(ends, (end) => end >= most) + 1, next.count);
+    const within = (places: number[]): number[] => places.slice(next.sent, to).map((place) => place - start);
+    const layout = { format: "json", starts: within(starts), ends: within(ends), raw } as const;
+    const shares = [this.#take(next, to - next.sent)];
+    const lines = this.#lines(bytes.subarray(start, ends[to - 1]), shares, layout, next.arrivedAt);
+    return { type: "batch", lines, release: loan.share() };
   }
 
   #arrowBatch(next: Waiting<Item>, { frames }: ArrowRecords): Batch {

@@ -1,12 +1,16 @@
 // Takes in a request's body, within its limits, and finds the records in it.
+
 import type { IncomingMessage } from "node:http";
 import type { ServerSettings } from "../config/settings.js";
+import type { Loan } from "../io/read/buffers.js";
+import { SharedBuffers } from "../io/read/buffers.js";
 import { lineRecords, listRecords, oneRecord } from "../io/text/body-records.js";
 import type { RequestRecords } from "../runs/request-records.js";
 import { clip } from "../util/errors.js";
 import { isObject, type JsonObject, parseJson } from "../util/json.js";
 import { unknownName } from "../util/validation.js";
 import type { Charge } from "./budget.js";
+import { SMALL_BYTES } from "./budget.js";
 import { badField, HttpError, unreadable } from "./errors.js";
 
 export const JSON_TYPE = "application/json";
@@ -28,6 +32,8 @@ const FORMATS = new Map<string, Format>([
 ]);
 /** What surrounds the rollouts is parsed on the main thread. */
 const MAX_ENVELOPE_BYTES = 2 ** 16;
+const MAX_LENT_BYTES = 2 ** 21;
+const bodies = new SharedBuffers();
 
 export function formatOf({ headers }: IncomingMessage): Format {
   const { "content-type": type = "", "content-encoding": encoding = "identity" } = headers;
@@ -44,10 +50,18 @@ export function announcedBytes({ headers }: IncomingMessage, { max_body_bytes }:
   return length;
 }
 
+/** Shared memory for a large body, which workers then read where it is. That spares a copy, and much garbage. */
+export function loanFor({ headers }: IncomingMessage): Loan | undefined {
+  const length = Number(headers["content-length"]);
+  return length > SMALL_BYTES && length <= MAX_LENT_BYTES ? bodies.lend(length) : undefined;
+}
+
+/** `into` must have room for all that the request announces. */
 export function readBody(
   request: IncomingMessage,
   charge: Charge | undefined,
   limits: ServerSettings,
+  into?: Buffer,
 ): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
@@ -63,14 +77,16 @@ export function readBody(
         length += chunk.length;
         if (length > limits.max_body_bytes) throw tooLarge(limits.max_body_bytes);
         charge?.add(chunk.length);
-        chunks.push(chunk);
+        if (into === undefined) chunks.push(chunk);
+        else into.set(chunk, length - chunk.length);
       } catch (error) {
         fail(error);
       }
     };
     const end = (): void => {
       clearTimeout(deadline);
-      resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks.splice(0), length));
+      if (into !== undefined) resolve(into.subarray(0, length));
+      else resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks.splice(0), length));
     };
     const late = (): void => fail(new HttpError(408, "the body did not arrive within server.client_timeout"));
     const deadline = setTimeout(late, limits.client_timeout);

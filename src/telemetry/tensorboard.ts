@@ -1,5 +1,6 @@
 // Writes a run's figures by training step, for `--tensorboard`.
 
+import { readdirSync } from "node:fs";
 import { appendFile, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
@@ -64,6 +65,7 @@ class Series {
 
     const due = steps.filter(([number]) => from <= number && number <= to);
     const events = due.map(([number, { figures }]) => scalarsEvent(number, figures.scalars()));
+    // Some readers ignore the first restart that they see.
     if (from <= this.#lastWritten || this.#file === undefined) events.unshift(restartEvent(from));
     for (const [, step] of due) step.changed = false;
     this.#lastWritten = to;
@@ -99,7 +101,8 @@ export class TensorBoard implements Observer {
   #writing: Promise<void> | undefined;
 
   constructor(folder: string, rubrics: readonly RubricSpec[], log: Log) {
-    this.#folder = writableFolder(folder);
+    this.#folder = unusedFolder(writableFolder(folder));
+    if (this.#folder !== folder) log.info(`${folder} has figures already, so these go to ${this.#folder}`);
     this.#log = log;
     this.#tags = rubrics.map(({ terms }) => terms.map(({ name }) => `terms/${name}`));
   }
@@ -143,6 +146,13 @@ export class TensorBoard implements Observer {
       });
     }
   }
+}
+
+/** Writing a step again would erase the later ones that an earlier process wrote. */
+function unusedFolder(folder: string): string {
+  const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
+  if (!names.some((name) => /tfevents.*rollscore/.test(name))) return folder;
+  return join(folder, `from-${new Date().toISOString().replace(/[-:]|\.\d+/g, "")}-${process.pid}`);
 }
 
 /** A client names its run, and must not name a path by that. */

@@ -176,12 +176,20 @@ export function isOrdinary({ text }: Marker): boolean {
   return ORDINARY_TAGS.has(text) || /^[\w#]/.test(text);
 }
 
-const INTERRUPTION = new RegExp(`${SIGNS}|\`\`\`|~~~`);
+const INTERRUPTION = new RegExp(`${SIGNS}|\`\`\`|~~~|(?<=\\])[~!<]`, "y");
+/** Each interruption has one of these. Finding a character is ten times as quick as searching for a pattern. */
+const RARE = [..."<[`~!◁"];
 const ANY_MARK = new RegExp(`${SIGNS}|${LABELS}|user\\n`);
 
 /** False of most reasoning, in which nothing then needs to be searched for. */
 export function mayInterruptReasoning(text: string): boolean {
-  return INTERRUPTION.test(text);
+  for (const character of RARE) {
+    for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) {
+      INTERRUPTION.lastIndex = at;
+      if (INTERRUPTION.test(text)) return true;
+    }
+  }
+  return false;
 }
 
 /** A call without a marker, or a family whose markers are words. */

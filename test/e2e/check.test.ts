@@ -100,3 +100,15 @@ test("it says how many judge calls it would make, and makes no more", async () =
   expect(judge.requests.length).toBeGreaterThan(10);
   expect(judge.requests.length).toBeLessThanOrEqual(planned.judge_calls);
 });
+
+test.skipIf(lacks("python3"))(
+  "a function of texts is given only texts, and must not pay a right answer for padding",
+  async () => {
+    const source = `import re
+def score(prompts, completions, reference, **_):
+    return [1 + len(text) / 1e4 if re.sub(r"^Let me.*\\n", "", text.strip()) == right else 0 for text, right in zip(completions, reference)]`;
+    const prompts = sums.map(({ prompt, reference }) => ({ problem: prompt, reference }));
+    const { problems, notes } = await check(prompts, "--reward", folder({ "r.py": source })("r.py"));
+    expect([problems.map(({ kind }) => kind), notes]).toEqual([["padding"], []]);
+  },
+);

@@ -69,5 +69,5 @@ test("the record stays within its size, spares other files, and counts what it c
   expect((await post("/v1/score", { rollouts: rollouts(500) })).body.results).toHaveLength(1000);
   job.child.kill("SIGTERM");
   expect(await job.exited).toBe(0);
-  expect(job.err).toMatch(/(?:9\d\d|1,000) rollouts could not be recorded/);
+  expect(job.err).toMatch("1,000 rollouts could not be recorded");
 });

@@ -23,7 +23,7 @@ export async function batchRecords(bytes: Uint8Array, layout: Layout, rules: Rec
 function rawRecords(bytes: Buffer, extents: Extents, read: (start: number, end: number) => Json): Records {
   const records = textRecords(bytes, extents, (start, end) => readWithRawTexts(bytes, start, end, read), true);
   const text = (index: number): string | undefined => {
-    const [start, end] = [extents.ends[index - 1] ?? 0, extents.ends[index] as number];
+    const [start, end] = [extents.starts?.[index] ?? extents.ends[index - 1] ?? 0, extents.ends[index] as number];
     return (hasRawTexts(bytes, start) && unlessFails(() => jsonWithRawTexts(bytes, start, end))) || records.text(index);
   };
   return { ...records, text };

@@ -1,4 +1,5 @@
 const BUFFER_BYTES = 2 ** 20;
+const MAX_FREE = 64;
 
 /** A buffer that several batches lie in. It is reused once its borrower and all who share it have released it. */
 export interface Loan {
@@ -36,6 +37,6 @@ export class SharedBuffers {
   }
 
   give(buffer: Buffer): void {
-    this.#free.push(buffer);
+    if (this.#free.length < MAX_FREE) this.#free.push(buffer);
   }
 }

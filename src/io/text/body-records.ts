@@ -4,6 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { COMMA, isSpace, NEWLINE, OPEN_LIST, pastMark } from "../../util/bytes.js";
 import { RecordError } from "../../util/errors.js";
 import { MAX_NESTING } from "../../util/json.js";
+import type { Loan } from "../read/buffers.js";
 import { Brackets } from "./brackets.js";
 import { rawTextsAt } from "./raw-texts.js";
 
@@ -17,6 +18,8 @@ export interface JsonRecords {
   lines?: number[];
   /** Whether records may begin with raw texts. */
   raw?: boolean;
+  /** Set if `bytes` lie in shared memory. */
+  loan?: Loan | undefined;
 }
 
 /** How much is scanned before other work gets a turn. */
@@ -33,7 +36,7 @@ export async function lineRecords(
   most: number,
   raw = false,
 ): Promise<[JsonRecords, number]> {
-  const records: Required<JsonRecords> = { format: "json", bytes, starts: [], ends: [], lines: [], raw };
+  const records: JsonRecords & { lines: number[] } = { format: "json", bytes, starts: [], ends: [], lines: [], raw };
   let line = firstLine;
   for (let at = 0, pause = SLICE_BYTES; at < bytes.length; at++) {
     if (at > pause) {

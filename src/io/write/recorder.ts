@@ -1,7 +1,7 @@
 // Saves what a server scores in a folder of bounded size, and never makes scoring wait.
 
 import { randomBytes } from "node:crypto";
-import { type FileHandle, open, readdir, rm, stat } from "node:fs/promises";
+import { type FileHandle, mkdir, open, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Results } from "../../model/group.js";
@@ -33,7 +33,9 @@ export interface RecordedFile {
 
 /** The newest files of a record that together hold at most this much, and always the very newest; then the rest. */
 export async function recordedFiles(folder: string, maxBytes: number): Promise<[RecordedFile[], RecordedFile[]]> {
-  const paths = (await readdir(folder)).filter((name) => FILE_NAME.test(name)).map((name) => join(folder, name));
+  const paths = (await readdir(folder).catch(() => []))
+    .filter((name) => FILE_NAME.test(name))
+    .map((name) => join(folder, name));
   // Another process that records there may delete one meanwhile.
   const sizeOf = (path: string) =>
     stat(path)
@@ -119,6 +121,8 @@ export class Recorder implements Observer {
   }
 
   async #append(lines: Buffer): Promise<void> {
+    // Someone has deleted it, or its folder.
+    if ((await this.#file?.handle.stat())?.nlink === 0) await this.#closeFile();
     this.#file ??= await this.#begin();
     const file = this.#file;
     await file.handle.appendFile(lines).catch(async (error) => {
@@ -131,6 +135,7 @@ export class Recorder implements Observer {
   }
 
   async #begin(): Promise<{ handle: FileHandle; size: number }> {
+    await mkdir(this.folder, { recursive: true });
     const [, older] = await recordedFiles(this.folder, this.#maxBytes - this.#fileBytes);
     for (const { path } of older) await rm(path, { force: true });
     this.#begunAt = Math.max(Date.now(), this.#begunAt + 1);

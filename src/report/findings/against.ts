@@ -35,7 +35,9 @@ export function* againstRemarks(against: Against | null): Generator<Remark> {
       headline:
         changed.count === 0
           ? "No advantage changes sign"
-          : `The advantage reverses for ${portion(reversed, "rollout")}${besides}`,
+          : reversed.count === 0
+            ? `The advantage moves to or from 0 for ${portion(changed, "rollout")}`
+            : `The advantage reverses for ${portion(reversed, "rollout")}${besides}`,
       detail:
         changed.count === 0
           ? ""

@@ -56,7 +56,7 @@ const FORMS = "{test, entry_point}, a list of assertions or of {input, output}, 
 
 /** Without a reference, the record itself may be the data set's row. */
 export function readProblem(reference: Json | undefined, rollout: Rollout): Problem {
-  const isStored = [...CASES, ...WRAPPERS].some((name) => !isEmpty(rollout.fields[name]));
+  const isStored = [...CASES, ...WRAPPERS, ...SNIPPETS].some((name) => !isEmpty(rollout.fields[name]));
   if (isAbsent(reference) && !isStored) throw bad(noReference(rollout.fields));
   const holders: JsonObject[] = [];
   const [value, text] = unwrapped(isAbsent(reference) ? rollout.fields : reference, holders);

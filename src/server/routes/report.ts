@@ -8,7 +8,7 @@ import type { Service } from "../service.js";
 const HTML_TYPE = "text/html; charset=utf-8";
 const NOTHING_YET = `<!doctype html>
 <html lang="en"><meta http-equiv="refresh" content="5"><meta name="color-scheme" content="light dark">
-<title>rollscore report</title><p>Nothing has been recorded yet. This page reloads until something is.</p></html>`;
+<title>rollscore report</title><p>Nothing has been recorded yet, or nothing of this run. This page reloads until something is.</p></html>`;
 
 export function reportRoutes(app: FastifyInstance, service: Service): void {
   // It is relative, so that it holds behind a proxy's prefix.

@@ -14,7 +14,7 @@ import type { ScoredRequest } from "../../runs/score-requests.js";
 import { parseJson } from "../../util/json.js";
 import { JsonWriter } from "../../util/json-writer.js";
 import { now } from "../../util/time.js";
-import { ARROW_TYPE, type Format, fieldsIn, formatOf, readBody, recordsIn } from "../body.js";
+import { ARROW_TYPE, type Format, fieldsIn, formatOf, loanFor, readBody, recordsIn } from "../body.js";
 import { badField, HttpError } from "../errors.js";
 import { flag, letIn, queryOf, send } from "../exchange.js";
 import type { Service } from "../service.js";
@@ -31,10 +31,12 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
     const query = queryOf(request, ["run", "advantages"]);
     const format = formatOf(request.raw);
     const charge = letIn(service, request);
+    const loan = loanFor(request.raw);
     try {
-      const body = await readBody(request.raw, charge, settings);
+      const body = await readBody(request.raw, charge, settings, loan?.buffer);
       const { records, fields } = await recordsIn(body, format, FIELDS, settings, charge);
       if (records === undefined) throw withoutRollouts(body);
+      if (records.format === "json") records.loan = loan;
       const grouped = flag("advantages", fields.advantages ?? query.advantages, false);
       if (grouped && service.engine.settings.estimator === undefined) {
         throw badField("advantages", "this server's estimator is none");
@@ -60,6 +62,7 @@ export function scoreRoute(app: FastifyInstance, service: Service): void {
       return reply;
     } finally {
       charge.release();
+      loan?.release();
     }
   });
 }

@@ -87,11 +87,11 @@ export async function runCheck(files: string[], flags: CheckFlags): Promise<numb
     terminal.showProgress(() => `${counted(engine.monitor.tallyOf(DEFAULT_RUN).received, "completion")} scored`);
     for (const check of checks) {
       result.problems.push(...(await check.run((trials) => scoreTrials(trials, engine, stop))));
-      result.notes.push(...check.notes);
+      result.notes = [...new Set([...result.notes, ...check.notes])];
     }
     if (data.withoutPrompt > 0) {
       result.notes.push(
-        `No prompt was found in ${counted(data.withoutPrompt, "record")}; --map prompt=FIELD names it.`,
+        `No prompt was found in ${counted(data.withoutPrompt, "record")}, so repeats were not looked for there; --map prompt=FIELD names it.`,
       );
     }
     if ([...data.tasks.values()].some(({ isSampled }) => isSampled)) {

@@ -171,6 +171,7 @@ async function fromDump(context: Context, listener: Listener): Promise<string[]>
 async function fromRows(context: Context, listener: Listener, rollouts: () => number): Promise<string[]> {
   const { settings, inputs, stop, terminal } = context;
   const reader = new RowReader({ ...settings.plan, references: await referencesOf(settings) });
+  tuneCompiler(settings.plan);
   terminal.showProgress(() => counted(rollouts(), "rollout"));
   return readScored(plainRecords(inputs, { ...readOptions(settings), stop }), reader, listener, settings.group.size);
 }
