@@ -31,5 +31,14 @@ export function moments(values: readonly number[]): Moments {
 }
 
 export function ascending(values: readonly number[]): number[] {
-  return values.toSorted((a, b) => a - b);
+  if (values.length > 16) return values.toSorted((a, b) => a - b);
+  // For a usual group, the built-in sort's start-up is most of its time.
+  const sorted = values.slice();
+  for (let next = 1; next < sorted.length; next++) {
+    const value = sorted[next] as number;
+    let at = next;
+    for (; at > 0 && (sorted[at - 1] as number) > value; at--) sorted[at] = sorted[at - 1] as number;
+    sorted[at] = value;
+  }
+  return sorted;
 }

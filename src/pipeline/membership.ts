@@ -5,6 +5,8 @@ import type { ClosedBy } from "../model/closing.js";
 import type { CollectedGroup, Filling } from "../model/group.js";
 import type { Segment } from "../model/trajectory.js";
 import { sumOf } from "../util/lists.js";
+import type { Absent } from "./stragglers.js";
+import { takeStraggler } from "./stragglers.js";
 import { type StoredProgress, Trajectories } from "./trajectories.js";
 
 export interface MembershipOptions {
@@ -43,16 +45,6 @@ export interface OpenGroup extends CollectedGroup {
   file: number | undefined;
   /** The name of the input that its first rollout came from. */
   firstFile: string | undefined;
-}
-
-interface Absent {
-  /** How many attempts have begun, and how many were expected when the group timed out. */
-  joined: number;
-  closesAt: number;
-  since: number;
-  trajectories?: Trajectories | undefined;
-  /** Set if it closed with its step file. Only that file can have its stragglers. */
-  file?: number;
 }
 
 const MAX_TRAILED = 50_000;
@@ -169,8 +161,13 @@ export class Membership {
     else this.#addSegment(group, segment);
     group.rows += taken;
     group.unscored += taken;
-    if (open === undefined) this.#add(group);
-    if (this.#options.alone || group.late || isComplete(group)) this.#close(group, group.closedBy);
+    const closes = this.#options.alone || group.late || isComplete(group);
+    // Most groups come whole, and need never be listed as open.
+    if (closes && open === undefined && segment === undefined) this.#conclude(group, group.closedBy);
+    else {
+      if (open === undefined) this.#add(group);
+      if (closes) this.#close(group, group.closedBy);
+    }
     return [group, taken];
   }
 
@@ -323,6 +320,10 @@ export class Membership {
 
   #close(group: OpenGroup, closedBy: ClosedBy): void {
     this.#remove(group);
+    this.#conclude(group, closedBy);
+  }
+
+  #conclude(group: OpenGroup, closedBy: ClosedBy): void {
     group.closed = true;
     group.closedBy = closedBy;
     group.closedAt = this.arrivedAt;
@@ -368,17 +369,4 @@ function absentFrom(groups: OpenGroup[], since: number): Absent {
   );
   const trajectories = stored.size > 0 ? Trajectories.fromStored([...stored.values()]) : undefined;
   return { joined: sumOf(groups, begun), closesAt: sumOf(groups, ({ closesAt }) => closesAt), since, trajectories };
-}
-
-/** Counts the rollout, unless it belongs to the next sampling. */
-function takeStraggler(absent: Absent, segment: Segment | undefined): boolean {
-  if (segment === undefined || !absent.trajectories?.awaits(segment)) {
-    if (absent.joined >= absent.closesAt) return false;
-    absent.joined++;
-  }
-  if (segment !== undefined) {
-    absent.trajectories ??= new Trajectories();
-    absent.trajectories.add(segment);
-  }
-  return true;
 }
