@@ -13,6 +13,7 @@ import { report } from "./report.js";
 import { scaling } from "./scaling.js";
 import { overload, record, serve, tail } from "./serve.js";
 import { start } from "./start.js";
+import { step } from "./step.js";
 import { verl } from "./verl.js";
 
 const benchmarks: Record<string, () => Promise<void>> = {
@@ -23,6 +24,7 @@ const benchmarks: Record<string, () => Promise<void>> = {
   files,
   lag,
   math,
+  step,
   verl,
   serve,
   record,

@@ -33,7 +33,7 @@ def test_rows_are_typed(connect, server):
 def test_a_long_list_is_split_and_keeps_its_order_and_ids(connect, relay):
     rows = connect(relay.url).score(numbers(2500))
     assert [(row.id, row.reward) for row in rows] == [(str(number), number) for number in range(2500)]
-    assert len(relay.requests) == 3
+    assert len(relay.requests) == 10
 
 
 def test_nothing_needs_no_request(connect, dead_url):
@@ -188,3 +188,13 @@ def test_a_function_of_lists_never_gets_calls_joined(counting_server):
         return await asyncio.gather(*(client.score([rollout]) for rollout in numbers(50)))
 
     assert [row.reward for (row,) in asyncio.run(at_once())] == [1] * 50
+
+
+def test_long_texts_arrive_as_they_are_in_any_shape():
+    texts = ['"é😀\\\n@prompt 3\n' * 200, "half a pair \ud83d" * 100]
+    completions = [*texts, *([{"role": "assistant", "content": text}] for text in texts)] * 150
+    rollouts = [{"prompt": texts[0], "completion": completion, "reference": "1"} for completion in completions]
+    with LocalServer("gsm8k", workers=1, settings={"output.keep": "all"}) as keeping:
+        rows = keeping.client().score(rollouts)
+    assert [row.kept for row in rows] == rollouts
+    assert [row.id for row in rows] == [str(at) for at in range(len(rollouts))]

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { guard } from "../../src/server/guard.js";
-import { fixture, run } from "../support/command.js";
+import { fixture, folder, run } from "../support/command.js";
 import { toLines } from "../support/data.js";
 import { NDJSON, pair, serve } from "../support/server.js";
 
@@ -104,9 +104,9 @@ test("stalled and vanished clients hold nobody up, and lose no group", async () 
 });
 
 test("every route in the description answers", async () => {
-  const { url } = await serve();
+  const { url } = await serve("--record", folder()());
   const { paths, components } = await (await fetch(`${url}/openapi.json`)).json();
-  expect(Object.keys(paths)).toHaveLength(16);
+  expect(Object.keys(paths)).toHaveLength(17);
   const referred = JSON.stringify({ paths, components }).match(/(?<=#\/components\/schemas\/)\w+/g);
   expect(new Set(referred)).toEqual(new Set(Object.keys(components.schemas)));
   expect(components.schemas.Row.required).toEqual(["id", "group", "reward", "correct", "scores"]);
