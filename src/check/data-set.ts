@@ -2,6 +2,7 @@
 
 import type { Prompt, PromptReader } from "../generator/prompt.js";
 import type { PlainRecord } from "../io/read/plain-records.js";
+import { conversationText } from "../model/messages.js";
 import type { RubricSpec } from "../model/plan.js";
 import { DISTINGUISHING, MISSING_AS_TEXT, noReference } from "../records/fields.js";
 import { meanTheSame } from "../report/audit/agreement.js";
@@ -130,7 +131,13 @@ function identityOf({ prompt, fields, reference }: Prompt): string {
   if (prompt === STAND_IN) return hashValue([reference]);
   const isPart = (name: string): boolean =>
     /^(?:choices|options|tools)$/.test(name) || (DISTINGUISHING.test(name) && !/^(?:uid|group)/i.test(name));
-  return hashValue([prompt, Object.fromEntries(Object.entries(fields).filter(([name]) => isPart(name)))]);
+  const words = conversationText(prompt).trim().replace(/\s+/g, " ");
+  // A message may hold a picture beside its words.
+  const hasOnlyWords = typeof prompt === "string" || prompt.every(({ content }) => typeof content === "string");
+  return hashValue([
+    hasOnlyWords ? words : prompt,
+    Object.fromEntries(Object.entries(fields).filter(([name]) => isPart(name))),
+  ]);
 }
 
 /** Such as 0.5 and 1/2. Long references that only begin alike are not. */

@@ -67,7 +67,7 @@ test("each planted fault of the data is listed by its line", async () => {
   const prompts = [
     ...sums,
     { prompt: "Why?", reference: " " },
-    { ...sums[0], reference: "8" },
+    { prompt: ` ${sums[0].prompt}\n`, reference: "8" },
     { ...sums[1], reference: "12.0" },
     { ...sums[2], reference: "3", image: "other.png" },
     { prompt: "How many?", reference: "several" },
