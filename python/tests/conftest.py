@@ -14,7 +14,7 @@ from rollscore._http import retry
 @pytest.fixture(scope="session", autouse=True)
 def _own_environment():
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("ROLLSCORE_")]:
+        for name in [name for name in os.environ if name.startswith(("ROLLSCORE_", "NODE_EXTRA_CA"))]:
             patch.delenv(name)
         patch.setattr(retry, "_FIRST_PAUSE", 0.002)
         patch.setattr(retry, "_LONGEST_PAUSE", 0.064)

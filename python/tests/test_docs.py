@@ -5,6 +5,7 @@ import importlib
 import json
 import re
 import runpy
+from pathlib import Path
 from types import SimpleNamespace
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -54,6 +55,12 @@ def test_trl():
     reward = run("TRL")["reward"]
     assert reward.__name__ == "math"
     assert reward(prompts=["?"] * 2, completions=[RIGHT, WRONG], solution=["1/2"] * 2) == [1, 0]
+
+
+def test_readme(capsys):
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1], {})
+    assert capsys.readouterr().out == "[1.0]\n"
 
 
 def test_openrlhf(math_server):

@@ -54,7 +54,11 @@ export type Standing = Pick<
 >;
 
 /** A finished group, or without advantages, some rollouts of one group that got only their rewards. */
-export type Results = Standing & Pick<FinishedGroup, "key" | "route">;
+export type Results = Standing &
+  Pick<FinishedGroup, "key" | "route"> & {
+    /** It has neither a group nor a prompt, so its name may be that of an unrelated rollout of another request. */
+    isAlone?: boolean;
+  };
 
 /** The share of a group's verdicts that are right, or NaN if it has none. */
 export function passRateOf(group: FinishedGroup): number {

@@ -3,7 +3,7 @@
 import { hashText } from "../util/hash.js";
 import { JsonWriter, type Literal, literal } from "../util/json-writer.js";
 import { CLOSINGS } from "./closing.js";
-import type { FinishedGroup, Standing } from "./group.js";
+import type { FinishedGroup, Results, Standing } from "./group.js";
 import { nameOf } from "./group-key.js";
 import { samplingsIn } from "./idempotency.js";
 import type { ScoredRollout } from "./scored.js";
@@ -26,11 +26,12 @@ export function writeRow(out: JsonWriter, rollout: ScoredRollout, group: Standin
 }
 
 /** The same rows with their texts, as lines. `stamp` is their last field, and closes each. */
-export function writeRecordedRows(out: JsonWriter, group: Standing, stamp: Literal): void {
+export function writeRecordedRows(out: JsonWriter, group: Results, stamp: Literal): void {
   for (const [index, rollout] of group.members.entries()) {
     writeUpToScores(out, rollout, group, index);
     rollout.writeTailWithTexts(out);
     out.length--;
+    if (group.isAlone) out.json(`,"group_size":1`);
     out.literal(stamp);
   }
 }

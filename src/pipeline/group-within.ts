@@ -16,6 +16,8 @@ export interface AtHand {
   rollouts: ScoredRollout[];
   routes: Route[];
   segments: Segments;
+  /** The keys of those that have neither group nor prompt. */
+  ungrouped: Set<string>;
 }
 
 /** Groups rollouts that are all at hand and scored, by the same rules as a stream. Each has a place in a group. */

@@ -162,7 +162,7 @@ export class Stream {
   }
 
   /** Counts rollouts that go out with their rewards alone. */
-  answer({ spans, rollouts, routes, segments }: AtHand): void {
+  answer({ spans, rollouts, routes, segments, ungrouped }: AtHand): void {
     for (const [index, rollout] of rollouts.entries()) {
       if (isFinal(segments[index])) this.tally.addRow(routes[index] as Route, rollout);
     }
@@ -173,7 +173,14 @@ export class Stream {
       end += count;
       const members = rollouts.slice(start, end);
       const places = placesAsGiven(segments.slice(start, end), members);
-      this.tally.observe({ ...UNGROUPED, members, places, key, route: routes[start] as Route });
+      this.tally.observe({
+        ...UNGROUPED,
+        members,
+        places,
+        key,
+        route: routes[start] as Route,
+        isAlone: ungrouped.has(key),
+      });
     }
   }
 

@@ -13,8 +13,6 @@ import { shuttingDown } from "./refusal.js";
 /** A request whose rollouts have all the scores that need no others. */
 export interface Request extends AtHand {
   protocol: Protocol;
-  /** The keys of its rollouts that have neither group nor prompt. */
-  ungrouped: Set<string>;
   /** Whether the client has gone. */
   abandoned(): boolean;
 }

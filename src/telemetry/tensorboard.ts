@@ -107,7 +107,7 @@ export class TensorBoard implements Observer {
     this.#tags = rubrics.map(({ terms }) => terms.map(({ name }) => `terms/${name}`));
   }
 
-  add({ key, route, members, finals, places, advantages, late }: Results, run: string, task: string): void {
+  add({ key, route, members, finals, places, advantages, late, isAlone }: Results, run: string, task: string): void {
     const stated = stepOf(key);
     const series = this.#seriesOf(run, stated !== undefined);
     const step = Number(stated ?? Math.floor(series.rollouts / ROLLOUTS_PER_POINT));
@@ -117,7 +117,7 @@ export class TensorBoard implements Observer {
     const name = advantages === undefined ? `${step} ${key}` : undefined;
     const spread = (name && this.#spreads.get(name)) || { scored: 0, first: 0, flat: true };
     if (name !== undefined) this.#spreads.set(name, spread);
-    series.at(step).add(task, attempts, this.#tags[route.rubric] as string[], late ? undefined : spread);
+    series.at(step).add(task, attempts, this.#tags[route.rubric] as string[], late || isAlone ? undefined : spread);
   }
 
   async close(): Promise<void> {

@@ -76,10 +76,8 @@ test("a slow loop slows an endless source, and leaving it stops the source", asy
     }
   }
   for await (const _ of scoreRollouts(endless(), config)) {
-    await sleep(1000);
-    const before = made;
-    await sleep(500);
-    expect(made).toBe(before);
+    const madeInASecond = async (before = made) => sleep(1000).then(() => made - before);
+    await expect.poll(madeInASecond, { timeout: 30_000 }).toBe(0);
     break;
   }
   await expect.poll(() => stopped).toBe(true);

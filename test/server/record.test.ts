@@ -17,10 +17,11 @@ test("every route is recorded with its texts, which no reply has, and the report
   const { post, upload, untilGroups, job } = await serve(...flags);
   const prompt = "a\tsecret";
   const replies = await Promise.all([
-    post("/v1/score", { rollouts: pair("json", { prompt }) }),
+    post("/v1/score", { rollouts: pair("0", { prompt, id: undefined }) }),
     post("/v1/score?advantages=true", tableToIPC(tableFromJSON(pair("arrow", { prompt }))), ARROW),
     post("/get_reward", { query: ["Q: #### 1", "Q: #### 2"], prompts: ["Q: ", "Q: "], labels: ["1", "1"] }),
     ...["#### 1", "#### 1"].map((response) => post("/slime", { prompt, response, label: "1" })),
+    ...[1, 2].map(() => post("/v1/score", [{ completion: "#### 1", reference: 1 }])),
     upload(pair("upload", { prompt })),
   ]);
   expect(JSON.stringify([replies.map(({ body }) => body), await untilGroups(1)])).not.toMatch(/secret|recorded_at/);
@@ -29,7 +30,7 @@ test("every route is recorded with its texts, which no reply has, and the report
   await job.exited;
 
   const rows = recorded(path());
-  expect(rows).toHaveLength(10);
+  expect(rows).toHaveLength(12);
   expect(rows.find(({ id }) => id === "upload-1")).toMatchObject({
     prompt,
     completion: "#### 1",

@@ -69,8 +69,7 @@ export class RowReader {
     const { step, run, reward = null, advantage, correct = null, group_size, late = false } = parsed.data;
     const [id, group, task] = [String(parsed.data.id), String(parsed.data.group), parsed.data.task?.toString()];
     const isRecorded = parsed.data.recorded_at !== undefined;
-    // A rollout with neither a group nor a prompt is named for itself.
-    const size = group_size ?? (isRecorded && group !== id ? undefined : 1);
+    const size = group_size ?? (isRecorded ? undefined : 1);
     const scores = parsed.data.scores as Record<string, Score>;
     const joined = this.#unlessFaulty(() => this.#joiner?.join(record as JsonObject));
     if (joined === record) this.unjoined++;
