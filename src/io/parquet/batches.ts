@@ -22,10 +22,21 @@ export async function* parquetBatches(file: SeekableFile, cutting: Cutting): Asy
   if (!cutting.live) stop.addEventListener("abort", interrupt);
   try {
     await converter.call((thread) => thread.openParquet({ fd: file.handle.fd, size: file.size, map, maxBlockBytes }));
-    yield* lineBatches({ read }, cutting);
+    yield* oneAhead(lineBatches({ read }, cutting));
   } finally {
     stop.removeEventListener("abort", interrupt);
     if (ended && !stop.aborted) converter.giveBack();
     else converter.discard();
+  }
+}
+
+/** The converter fills the next batch while the caller works on this one. A fault still comes after the rows before it. */
+async function* oneAhead<Item>(items: AsyncIterator<Item>): AsyncGenerator<Item> {
+  for (let current = await items.next(); !current.done; ) {
+    const next = items.next();
+    // A caller that stops early never asks for it.
+    next.catch(() => {});
+    yield current.value;
+    current = await next;
   }
 }
