@@ -6,6 +6,7 @@ const TRAINER = "A test in python/tests/peers has the trainer itself run it.";
 /** For each page, how each command or block that docs.test.ts leaves out begins, and why it does. */
 export const NOT_RUN: Record<string, Record<string, string>> = {
   "README.md": { "npm test": "It would run this test again.", "pip install": INSTALLS, "from rollscore.trl": ADAPTER },
+  "docs/performance.md": { "ROLLSCORE_DATA=": "It takes minutes, and needs data from outside the project." },
   "docs/architecture.md": { "main thread": DIAGRAM },
   "docs/metrics.md": { "docker compose": "It needs Docker, and images from a registry." },
   "docs/report.md": { "version, source": "It is an outline of the JSON, not code." },
