@@ -1,5 +1,5 @@
 // The flags of every command that runs the pipeline.
-import { type Command, Option } from "commander";
+import { Command, Option } from "commander";
 import type { Settings } from "../config/settings.js";
 import type { LogFormat } from "../telemetry/log.js";
 import { jsonOrText } from "../util/json.js";
@@ -41,6 +41,13 @@ export function withPipelineFlags(command: Command): Command {
     .addOption(
       new Option("--log-format <format>", "of messages on standard error").choices(["text", "json"]).default("text"),
     );
+}
+
+export function withPipelineFlagsExcept(command: Command, unused: readonly string[]): Command {
+  for (const option of withPipelineFlags(new Command()).options) {
+    if (!unused.includes(option.long ?? "")) command.addOption(option);
+  }
+  return command;
 }
 
 export function pipelineSettings(flags: PipelineFlags, more: Override[] = []): Promise<Settings> {

@@ -1,11 +1,20 @@
 import { Command } from "commander";
 import { jsonOrText } from "../../../util/json.js";
 import { repeatable } from "../../flags.js";
-import { withPipelineFlags } from "../../pipeline-flags.js";
+import { withPipelineFlagsExcept } from "../../pipeline-flags.js";
 import type { CheckFlags } from "./flags.js";
 
 /** They are about rollouts, and a check has only prompts. */
-const UNUSED_FLAGS = /^--(?:group-size|advantage|keep|drop-flat|pass-rate|rejects|metrics-port|tensorboard)$/;
+const UNUSED_FLAGS = [
+  "--group-size",
+  "--advantage",
+  "--keep",
+  "--drop-flat",
+  "--pass-rate",
+  "--rejects",
+  "--metrics-port",
+  "--tensorboard",
+];
 
 export function checkCommand(): Command {
   const command = new Command("check")
@@ -16,10 +25,7 @@ export function checkCommand(): Command {
     .option("--dry-run", "say how much would be tried, and how many judge calls that takes, and stop")
     .option("--json", "write the result as JSON, with every case")
     .addHelpText("after", "\nExample:\n  rollscore check prompts.jsonl --reward gsm8k");
-  for (const option of withPipelineFlags(new Command()).options) {
-    if (!UNUSED_FLAGS.test(option.long ?? "")) command.addOption(option);
-  }
-  return command.action(async (files: string[], flags: CheckFlags) => {
+  return withPipelineFlagsExcept(command, UNUSED_FLAGS).action(async (files: string[], flags: CheckFlags) => {
     const { runCheck } = await import("./run.js");
     process.exitCode = await runCheck(files, flags);
   });

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { jsonOrText } from "../../../util/json.js";
-import { withPipelineFlags } from "../../pipeline-flags.js";
+import { withPipelineFlagsExcept } from "../../pipeline-flags.js";
 import type { ReportFlags } from "./flags.js";
 
 /** They shape a stream of rows, and a report writes none. */
@@ -22,10 +22,7 @@ export function reportCommand(): Command {
     .option("--prompts <file>", "write a row for every prompt: .jsonl, .csv, .parquet or .arrow")
     .option("--changes <file>", "with --against, write a row for every verdict that differs")
     .addHelpText("after", EXAMPLES);
-  for (const option of withPipelineFlags(new Command()).options) {
-    if (!UNUSED_FLAGS.includes(option.long ?? "")) command.addOption(option);
-  }
-  return command.action(async (files: string[], flags: ReportFlags) => {
+  return withPipelineFlagsExcept(command, UNUSED_FLAGS).action(async (files: string[], flags: ReportFlags) => {
     const { runReport } = await import("./run.js");
     process.exitCode = await runReport(files, flags);
   });
